@@ -1,0 +1,122 @@
+//! The response half of an AdmissionReview v1, shaped for what kubectl and the API server keep of it.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::Verdict;
+use crate::api::review::Request;
+use crate::field::words::Plain;
+use crate::rules::{Findings, Mode, Violation};
+
+/// Past 4,096 characters in all, the API server cuts every warning to 256.
+const WARNING_BUDGET: usize = 3_900;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Review<'a> {
+    api_version: &'static str,
+    kind: &'static str,
+    response: Response<'a>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Response<'a> {
+    uid: &'a str,
+    allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch_type: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
+    audit_annotations: serde_json::Map<String, Value>,
+}
+
+pub fn respond(request: &Request<'_>, verdict: &Verdict) -> Vec<u8> {
+    let (allowed, operations) = (verdict.is_allowed(), verdict.patch.operations());
+    let patch = (allowed && !operations.is_empty()).then(|| BASE64_STANDARD.encode(to_json(&operations)));
+    encode(Response {
+        uid: request.uid,
+        allowed,
+        status: (!allowed).then(|| invalid(request, &verdict.findings)),
+        patch_type: patch.as_ref().map(|_| "JSONPatch"),
+        patch,
+        warnings: warnings(&verdict.findings),
+        audit_annotations: audit_annotations(verdict),
+    })
+}
+
+/// A denial of a review that could not be judged. An HTTP error would show as "an unknown reason".
+pub fn refusal(uid: &str, message: &str) -> Vec<u8> {
+    let status = json!({"status": "Failure", "code": 400, "reason": "BadRequest", "message": message});
+    encode(Response { uid, status: Some(status), ..Response::default() })
+}
+
+fn encode(response: Response<'_>) -> Vec<u8> {
+    to_json(&Review { api_version: "admission.k8s.io/v1", kind: "AdmissionReview", response })
+}
+
+/// Writing to memory fails only for a map whose keys are not strings, and there is none here.
+fn to_json(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).unwrap_or_default()
+}
+
+fn line(violation: &Violation) -> String {
+    format!("{}: {violation}", violation.path)
+}
+
+/// kubectl prints the causes and hides the message. Most other clients do the reverse.
+fn invalid(request: &Request<'_>, findings: &Findings) -> Value {
+    let cause =
+        |field: String, message: String| json!({"reason": "FieldValueInvalid", "field": field, "message": message});
+    let mut causes: Vec<Value> =
+        findings.of(Mode::Enforce).map(|found| cause(found.path.to_string(), found.to_string())).collect();
+    let mut lines: Vec<String> = findings.of(Mode::Enforce).map(line).collect();
+    if let more @ 1.. = findings.count(Mode::Enforce) - lines.len() {
+        lines.push(format!("and {more} more"));
+        causes.push(cause("spec".to_owned(), format!("and {more} more; fix these first")));
+    }
+    json!({
+        "status": "Failure",
+        "code": 422,
+        "reason": "Invalid",
+        "message": format!("{} \"{}\" is invalid: {}", request.kind, Plain(request.name), lines.join(". ")),
+        "details": {"group": request.group, "kind": request.kind, "name": request.name, "causes": causes},
+    })
+}
+
+fn warnings(findings: &Findings) -> Vec<String> {
+    let mut spent = 0;
+    let within_budget = |warning: &String| {
+        spent += warning.len();
+        spent <= WARNING_BUDGET
+    };
+    let mut warnings: Vec<String> = findings.of(Mode::Warn).map(line).take_while(within_budget).collect();
+    if let more @ 1.. = findings.count(Mode::Warn) - warnings.len() {
+        warnings.push(format!("and {more} more warnings; `jobgate check` lists them"));
+    }
+    warnings
+}
+
+fn audit_annotations(verdict: &Verdict) -> serde_json::Map<String, Value> {
+    let mut annotations = serde_json::Map::new();
+    let mut add =
+        |key: &str, value: Vec<u8>| annotations.insert(key.to_owned(), String::from_utf8_lossy(&value).into());
+    let admitted = verdict.findings.violations.iter().filter(|found| found.mode != Mode::Enforce);
+    let admitted: Vec<Value> = admitted
+        .map(|found| json!({"rule": found.rule.id, "mode": found.mode, "field": found.path.to_string()}))
+        .collect();
+    if !admitted.is_empty() {
+        add("violations", to_json(&admitted));
+    }
+    if !verdict.entries.is_empty() {
+        add("ephemeral-containers", to_json(&verdict.entries));
+    }
+    annotations
+}

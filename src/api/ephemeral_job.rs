@@ -1,0 +1,146 @@
+//! Kruise's EphemeralJob, read leniently: whatever is stored, there is a `Job` to say something about.
+
+use super::{Selector, SignedDuration, Timestamp, marker, pod_spec, timestamp};
+use crate::field::Node;
+use crate::field::format::QUALIFIED_NAME;
+
+pub const GROUP: &str = "apps.kruise.io";
+pub const VERSION: &str = "v1alpha1";
+pub const KIND: &str = "EphemeralJob";
+
+pub mod annotation {
+    pub const REQUESTED_BY: &str = "jobgate.dev/requested-by";
+    pub const NODE_CONDITIONS: &str = "jobgate.dev/node-conditions";
+    pub const REVISION: &str = "jobgate.dev/revision";
+    pub const ORDER: &str = "jobgate.dev/order";
+    pub const TARGETING: [&str; 3] = [NODE_CONDITIONS, REVISION, ORDER];
+}
+
+/// What a pod's containers may have and an ephemeral one may not.
+pub const FORBIDDEN_FIELDS: [&str; 9] = [
+    "ports",
+    "resources",
+    "resizePolicy",
+    "restartPolicy",
+    "restartPolicyRules",
+    "lifecycle",
+    "livenessProbe",
+    "readinessProbe",
+    "startupProbe",
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Job {
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+    pub requested_by: Option<String>,
+    pub selector: Selector,
+    pub containers: Vec<Container>,
+    pub replicas: Option<usize>,
+    pub parallelism: usize,
+    pub is_paused: bool,
+    pub deadline: Option<SignedDuration>,
+    pub ttl: SignedDuration,
+    pub node_conditions: Vec<(String, String)>,
+    pub current_revision_only: bool,
+    pub newest_first: bool,
+    pub created: Option<Timestamp>,
+    /// Finished or being deleted, so it will add no more containers.
+    pub is_over: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Container {
+    pub name: String,
+    pub image: String,
+    pub target: Option<String>,
+    pub volumes: Vec<String>,
+}
+
+impl Job {
+    pub fn read(object: Node<'_>) -> Self {
+        let (metadata, spec, status) = (object.get("metadata"), object.get("spec"), object.get("status"));
+        let annotations = metadata.get("annotations");
+        let count = |key: &'static str| spec.get(key).int().map(|count| usize::try_from(count).unwrap_or(0));
+        let seconds = |key: &'static str| spec.get(key).int().map(SignedDuration::from_secs);
+        let conditions = node_conditions(annotations.get(annotation::NODE_CONDITIONS).text()).flatten();
+        Self {
+            namespace: metadata.get("namespace").text().to_owned(),
+            name: metadata.get("name").text().to_owned(),
+            uid: metadata.get("uid").text().to_owned(),
+            requested_by: annotations.get(annotation::REQUESTED_BY).str().map(str::to_owned),
+            selector: Selector::read(spec.get("selector")),
+            containers: containers(object).items().map(Container::read).collect(),
+            replicas: count("replicas"),
+            parallelism: count("parallelism").unwrap_or(1),
+            is_paused: spec.get("paused").is_true(),
+            deadline: seconds("activeDeadlineSeconds"),
+            ttl: seconds("ttlSecondsAfterFinished").unwrap_or(SignedDuration::from_secs(1800)),
+            node_conditions: conditions.map(|(kind, status)| (kind.to_owned(), status.to_owned())).collect(),
+            current_revision_only: annotations.get(annotation::REVISION).text() == "current",
+            newest_first: annotations.get(annotation::ORDER).text() == "newest",
+            created: timestamp(metadata.get("creationTimestamp")),
+            is_over: metadata.get("deletionTimestamp").exists()
+                || status.get("completionTime").exists()
+                || matches!(status.get("phase").text(), "Succeeded" | "Failed"),
+        }
+    }
+
+    pub fn container(&self, name: &str) -> Option<&Container> {
+        self.containers.iter().find(|container| container.name == name)
+    }
+
+    /// The markers of the job's containers, less the one that names the requester.
+    pub fn markers(&self) -> [(&'static str, &str); 4] {
+        [
+            (marker::JOB_ID, &self.uid),
+            (marker::OWNER_KIND, KIND),
+            (marker::OWNER_NAME, &self.name),
+            (marker::OWNER_UID, &self.uid),
+        ]
+    }
+}
+
+impl Container {
+    fn read(container: Node<'_>) -> Self {
+        Self {
+            name: container.get("name").text().to_owned(),
+            image: container.get("image").text().to_owned(),
+            target: container.get("targetContainerName").filled().map(|name| name.text().to_owned()),
+            volumes: volume_names(container).map(|name| name.text().to_owned()).collect(),
+        }
+    }
+}
+
+pub fn containers(job: Node<'_>) -> Node<'_> {
+    job.get("spec").get("template").get("ephemeralContainers")
+}
+
+/// The names in a container's mounts and devices.
+pub fn volume_names<'a>(container: Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    container.get("volumeMounts").each("name").chain(container.get("volumeDevices").each("name"))
+}
+
+/// Splits `Type=Status,...`. An entry that is not of that form comes back as the error.
+pub fn node_conditions(list: &str) -> impl Iterator<Item = Result<(&str, &str), &str>> {
+    list.split(',').map(|entry| match entry.split_once('=').map(|(kind, status)| (kind.trim(), status.trim())) {
+        Some((kind, status @ ("True" | "False" | "Unknown"))) if (QUALIFIED_NAME.accepts)(kind) => Ok((kind, status)),
+        _ => Err(entry),
+    })
+}
+
+/// What a pod would fill in for this field of a container.
+pub fn pod_default(field: Node<'_>) -> Option<&'static str> {
+    match field.key() {
+        "imagePullPolicy" => Some(pod_spec::default_pull_policy(field.parent().get("image").text())),
+        "terminationMessagePolicy" => Some("File"),
+        "terminationMessagePath" => Some("/dev/termination-log"),
+        "apiVersion" if field.parent().key() == "fieldRef" => Some("v1"),
+        _ => None,
+    }
+}
+
+pub fn is_pod_default(field: Node<'_>) -> bool {
+    pod_default(field).is_some_and(|default| field.text() == default)
+}

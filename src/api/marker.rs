@@ -1,0 +1,47 @@
+//! The environment variables that say who owns a container.
+
+use serde_json::{Value, json};
+
+use crate::field::Node;
+
+pub const OWNER_KIND: &str = "JOBGATE_OWNER_KIND";
+pub const OWNER_NAME: &str = "JOBGATE_OWNER_NAME";
+pub const OWNER_UID: &str = "JOBGATE_OWNER_UID";
+pub const REQUESTED_BY: &str = "JOBGATE_REQUESTED_BY";
+/// How Kruise knows a job's containers.
+pub const JOB_ID: &str = "KRUISE_EJOB_ID";
+
+pub fn claims_ownership(variable: &str) -> bool {
+    variable == JOB_ID || variable.starts_with("JOBGATE_OWNER_")
+}
+
+/// The value of a container's variable. The last of a name wins, as it does on the node.
+pub fn read<'a>(container: Node<'a>, name: &str) -> Option<&'a str> {
+    container.get("env").items().filter(|variable| variable.get("name").text() == name).last()?.get("value").str()
+}
+
+/// The kubelet expands `$(NAME)` in a value, and turns `$$` into `$`.
+pub fn escape(value: &str) -> String {
+    let mut escaped = String::with_capacity(value.len());
+    let mut characters = value.chars().peekable();
+    while let Some(character) = characters.next() {
+        if character == '$' && matches!(characters.peek(), Some('(' | '$')) {
+            escaped.push('$');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+/// An env entry that reaches the process as exactly `value`.
+pub fn variable(name: &str, value: &str) -> Value {
+    json!({"name": name, "value": escape(value)})
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn escapes_only_what_the_kubelet_would_change() {
+        assert_eq!(super::escape("a$b $(X) $$(Y) $"), "a$b $$(X) $$$$(Y) $");
+    }
+}

@@ -1,0 +1,144 @@
+//! The few facts about a live pod that target selection and run records need. Thousands are held at once.
+
+use super::{Timestamp, controller, marker, pod_spec, timestamp};
+use crate::field::Node;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pod {
+    pub namespace: Box<str>,
+    pub name: Box<str>,
+    pub uid: Box<str>,
+    pub created: Option<Timestamp>,
+    pub is_deleting: bool,
+    pub is_finished: bool,
+    /// Empty until the pod is scheduled.
+    pub node: Box<str>,
+    pub controller_uid: Box<str>,
+    /// `key=value` pairs.
+    labels: Packed,
+    /// Regular and init containers.
+    pub containers: Packed,
+    pub volumes: Packed,
+    pub ephemeral: Vec<Ephemeral>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ephemeral {
+    pub name: String,
+    pub job_uid: Option<String>,
+    /// Who added it, to finish the sentence "it belongs to".
+    pub owner: String,
+    pub state: State,
+}
+
+/// A container's state, as its status gives it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum State {
+    Waiting { reason: String, message: String, exit_code: Option<i64> },
+    Running { since: Option<Timestamp> },
+    Terminated { started: Option<Timestamp>, ended: Option<Timestamp>, exit_code: i64, reason: String },
+}
+
+/// Several short names in one allocation.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Packed(Box<str>);
+
+impl Packed {
+    fn of(names: impl Iterator<Item = impl AsRef<str>>) -> Self {
+        Self(names.fold(String::new(), |all, name| all + name.as_ref() + "\n").into())
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.lines().any(|line| line == name)
+    }
+}
+
+impl Pod {
+    pub fn read(object: Node<'_>) -> Self {
+        let (metadata, spec, status) = (object.get("metadata"), object.get("spec"), object.get("status"));
+        let statuses = status.get("ephemeralContainerStatuses").by_name();
+        let ephemeral = spec.get("ephemeralContainers").items().map(|container| {
+            let name = container.get("name").text();
+            Ephemeral {
+                name: name.to_owned(),
+                job_uid: marker::read(container, marker::JOB_ID).map(str::to_owned),
+                owner: owner_of(container),
+                state: State::read(statuses.get(name).unwrap_or(status.absent("ephemeralContainerStatuses"))),
+            }
+        });
+        Self {
+            namespace: metadata.get("namespace").text().into(),
+            name: metadata.get("name").text().into(),
+            uid: metadata.get("uid").text().into(),
+            created: timestamp(metadata.get("creationTimestamp")),
+            is_deleting: metadata.get("deletionTimestamp").exists(),
+            is_finished: matches!(status.get("phase").text(), "Succeeded" | "Failed"),
+            node: spec.get("nodeName").text().into(),
+            controller_uid: controller(metadata).map_or("", |owner| owner.get("uid").text()).into(),
+            labels: Packed::of(
+                metadata.get("labels").fields().map(|label| format!("{}={}", label.key(), label.text())),
+            ),
+            containers: Packed::of(pod_spec::containers(spec).map(|container| container.get("name").text())),
+            volumes: Packed::of(spec.get("volumes").each("name").map(Node::text)),
+            ephemeral: ephemeral.collect(),
+        }
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.labels.0.lines().find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))
+    }
+
+    /// The containers that the job with this uid added.
+    pub fn containers_of<'a>(&'a self, job_uid: &'a str) -> impl Iterator<Item = &'a Ephemeral> {
+        self.ephemeral
+            .iter()
+            .filter(move |container| !job_uid.is_empty() && container.job_uid.as_deref() == Some(job_uid))
+    }
+
+    /// Who has this container name, in any list.
+    pub fn owner_of(&self, name: &str) -> Option<&str> {
+        let ephemeral = self.ephemeral.iter().find(|container| container.name == name);
+        ephemeral
+            .map(|container| container.owner.as_str())
+            .or(self.containers.contains(name).then_some("the pod itself"))
+    }
+}
+
+fn owner_of(container: Node<'_>) -> String {
+    let read = |name| marker::read(container, name);
+    match (read(marker::JOB_ID), read(marker::OWNER_NAME), read(marker::REQUESTED_BY)) {
+        (Some(_), Some(job), _) => format!("EphemeralJob {job}"),
+        (Some(uid), None, _) => format!("the EphemeralJob with uid {uid}"),
+        (None, _, Some(user)) => format!("a debug container of {user}"),
+        (None, _, None) => "an earlier debug container".to_owned(),
+    }
+}
+
+impl State {
+    /// Reads one entry of a list of container statuses.
+    pub fn read(status: Node<'_>) -> Self {
+        let state = status.get("state");
+        let text = |field: Node<'_>| field.text().to_owned();
+        if let Some(end) = state.get("terminated").present() {
+            return Self::Terminated {
+                started: start_time(end),
+                ended: timestamp(end.get("finishedAt")),
+                exit_code: end.get("exitCode").int().unwrap_or(0),
+                reason: text(end.get("reason")),
+            };
+        }
+        if let Some(running) = state.get("running").present() {
+            return Self::Running { since: start_time(running) };
+        }
+        Self::Waiting {
+            reason: text(state.get("waiting").get("reason")),
+            message: text(state.get("waiting").get("message")),
+            exit_code: status.get("lastState").get("terminated").get("exitCode").int(),
+        }
+    }
+}
+
+/// A container that failed to start is said to have started in 1970.
+pub fn start_time(state: Node<'_>) -> Option<Timestamp> {
+    timestamp(state.get("startedAt")).filter(|time| *time > Timestamp::UNIX_EPOCH)
+}

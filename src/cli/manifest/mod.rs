@@ -1,0 +1,5 @@
+//! Reading the files that people have.
+
+mod encoding;
+
+pub use encoding::decode;

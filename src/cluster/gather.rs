@@ -1,0 +1,213 @@
+//! Collects the facts that one request needs, each inside a time budget. Creating a pod needs none.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use kube::Client;
+use tokio::sync::{Semaphore, watch};
+
+use super::lookup::{self, within};
+use super::{Cache, Freshness, kinds, lease};
+use crate::admission::Stage;
+use crate::api::ephemeral_job::Job;
+use crate::api::jobset::JobSet;
+use crate::api::kueue::{self, LocalQueue, Queues, QuotaHolder};
+use crate::api::review::{Request, Subject};
+use crate::api::{KubeVersion, Timestamp, marker};
+use crate::ephemeral::targets::Scene;
+use crate::facts::{Facts, Found, Lookup, Reference, ReferenceKind};
+use crate::rules::catalogue::{EJOB_RIGHTS, JOBSET_EXISTING_CLAIM, JOBSET_MISSING_REFERENCE};
+use crate::rules::{self, Mode};
+use crate::settings::Settings;
+
+/// For look-ups of a few small objects, whose failure costs a warning at most.
+const SHORT_BUDGET: Duration = Duration::from_secs(1);
+const MAX_REFERENCES: usize = 32;
+/// Each holds a page of pods in memory.
+const MAX_POD_LISTS: usize = 4;
+
+pub struct Cluster {
+    client: Client,
+    /// For listing pods and for the rights check.
+    budget: Duration,
+    pod_lists: Semaphore,
+    /// `None` until the API server has answered.
+    version: watch::Receiver<Option<Option<KubeVersion>>>,
+    jobs: Cache<Job>,
+    local_queues: Cache<LocalQueue>,
+    cluster_queues: Cache<QuotaHolder>,
+    cohorts: Cache<QuotaHolder>,
+    max_pod_sets: Cache<Option<usize>>,
+}
+
+impl Cluster {
+    /// Starts the watches and gives them a moment. It does not fail: they keep trying.
+    pub async fn watch(client: Client, budget: Duration) -> Self {
+        let (found_version, version) = watch::channel(None);
+        tokio::spawn(follow_version(client.clone(), found_version));
+        let cluster = Self {
+            jobs: Cache::of_all(&client, kinds::EPHEMERAL_JOB, Job::read),
+            local_queues: Cache::of_all(&client, kinds::LOCAL_QUEUE, LocalQueue::read),
+            cluster_queues: Cache::of_all(&client, kinds::CLUSTER_QUEUE, QuotaHolder::read),
+            cohorts: Cache::of_all(&client, kinds::COHORT, QuotaHolder::read),
+            max_pod_sets: Cache::of_one(&client, kinds::CRD, None, "workloads.kueue.x-k8s.io", kueue::max_pod_sets),
+            pod_lists: Semaphore::new(MAX_POD_LISTS),
+            client,
+            budget,
+            version,
+        };
+        for _ in 0..100 {
+            let is_stale = |(_, freshness): &(&str, Freshness)| matches!(freshness, Freshness::Stale(_));
+            if cluster.version.borrow().is_some() && !cluster.freshness().iter().any(is_stale) {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        cluster
+    }
+
+    pub fn freshness(&self) -> Vec<(&'static str, Freshness)> {
+        vec![
+            (kinds::EPHEMERAL_JOB.name, self.jobs.freshness()),
+            (kinds::LOCAL_QUEUE.name, self.local_queues.freshness()),
+            (kinds::CLUSTER_QUEUE.name, self.cluster_queues.freshness()),
+            (kinds::COHORT.name, self.cohorts.freshness()),
+            (kinds::CRD.name, self.max_pod_sets.freshness()),
+        ]
+    }
+
+    pub async fn facts(&self, stage: Stage, request: &Request<'_>, settings: &Settings) -> Facts {
+        let mut facts = Facts { kubernetes: self.version.borrow().flatten(), ..Facts::default() };
+        match (stage, request.subject, request.old) {
+            (Stage::Validate, Subject::JobSet, None) => {
+                let jobset = JobSet::new(request.object);
+                if jobset.metadata.get("labels").get(kueue::QUEUE_LABEL).exists() {
+                    facts.queues = self.queues(request.namespace);
+                }
+                if [&JOBSET_MISSING_REFERENCE, &JOBSET_EXISTING_CLAIM]
+                    .iter()
+                    .any(|rule| settings.mode(rule, request.namespace) != Mode::Off)
+                {
+                    facts.references = self.references(jobset, request.namespace).await;
+                }
+            }
+            (Stage::Validate, Subject::EphemeralJob, None) => {
+                let job = Job { namespace: request.namespace.to_owned(), ..Job::read(request.object) };
+                (facts.may_debug, facts.scene, facts.jobs, facts.kruise_is_running) = tokio::join!(
+                    self.may_debug(request, settings),
+                    self.scene(request, &job, settings),
+                    self.live_jobs(request.namespace),
+                    self.kruise_would_ignore(&job),
+                );
+            }
+            (Stage::Validate, Subject::EphemeralJob, Some(old)) => {
+                if !settings.trusts(request.username()) && rules::ephemeral_job::widens(request.object, old) {
+                    facts.may_debug = self.may_debug(request, settings).await;
+                }
+            }
+            (_, Subject::EphemeralContainers, _) => {
+                facts.jobs = self.jobs_for_containers(stage, request, settings).await
+            }
+            _ => {}
+        }
+        facts
+    }
+
+    fn queues(&self, namespace: &str) -> Queues {
+        let has_no_cohorts = self.cohorts.freshness() == Freshness::NotInstalled;
+        Queues {
+            local: self.local_queues.current(namespace),
+            cluster: self.cluster_queues.current(""),
+            cohorts: self.cohorts.current("").or(has_no_cohorts.then(Vec::new)),
+            max_pod_sets: self.max_pod_sets.current("").and_then(|limits| **limits.first()?),
+        }
+    }
+
+    /// Leaves out those that could not be looked up.
+    async fn references(&self, jobset: JobSet<'_>, namespace: &str) -> Vec<(Reference, Found)> {
+        let lookups =
+            rules::jobset::references::wanted(jobset).into_iter().take(MAX_REFERENCES).map(async |reference| {
+                let (kind, namespace) = match reference.kind {
+                    ReferenceKind::ServiceAccount => (kinds::SERVICE_ACCOUNT, Some(namespace)),
+                    ReferenceKind::PersistentVolumeClaim => (kinds::CLAIM, Some(namespace)),
+                    ReferenceKind::PriorityClass => (kinds::PRIORITY_CLASS, None),
+                    ReferenceKind::RuntimeClass => (kinds::RUNTIME_CLASS, None),
+                };
+                let found = within(SHORT_BUDGET, lookup::get(&self.client, kind, namespace, &reference.name)).await;
+                Some((
+                    reference,
+                    found.inspect_err(|error| tracing::debug!(kind = kind.name, %error, "a look-up failed")).ok()?,
+                ))
+            });
+        join_all(lookups).await.into_iter().flatten().collect()
+    }
+
+    async fn may_debug(&self, request: &Request<'_>, settings: &Settings) -> Lookup<bool> {
+        if settings.mode(&EJOB_RIGHTS, request.namespace) == Mode::Off {
+            return Lookup::NotMade;
+        }
+        within(self.budget, lookup::may_debug(&self.client, request)).await.into()
+    }
+
+    async fn scene(&self, request: &Request<'_>, job: &Job, settings: &Settings) -> Lookup<Scene> {
+        if !rules::ephemeral_job::has_valid_selector(request.object) {
+            return Lookup::NotMade;
+        }
+        let pods = within(self.budget, async {
+            let _turn = self.pod_lists.acquire().await;
+            lookup::pods(&self.client, &job.namespace, &job.selector.to_string()).await
+        });
+        // Only a dry run says which pods are left out, and so needs their nodes and revisions.
+        let surroundings = async {
+            let both = async { tokio::try_join!(lookup::nodes(&self.client), lookup::revisions(&self.client, job)) };
+            if request.is_dry_run { within(self.budget, both).await.ok() } else { None }
+        };
+        let (pods, surroundings) = tokio::join!(pods, surroundings);
+        let (nodes, revisions) = surroundings.unzip();
+        let (now, max_heartbeat_age) = (Timestamp::now(), settings.max_heartbeat_age());
+        pods.map(|pods| Scene { pods, nodes, revisions: revisions.unwrap_or_default(), now, max_heartbeat_age }).into()
+    }
+
+    async fn kruise_would_ignore(&self, job: &Job) -> bool {
+        let is_steered = job.current_revision_only || job.newest_first || !job.node_conditions.is_empty();
+        is_steered
+            && within(SHORT_BUDGET, lease::kruise_leader(&self.client)).await.is_ok_and(|leader| leader.is_some())
+    }
+
+    /// The watch may be behind, so it is only the fallback.
+    async fn live_jobs(&self, namespace: &str) -> Vec<Arc<Job>> {
+        within(SHORT_BUDGET, lookup::jobs(&self.client, namespace))
+            .await
+            .unwrap_or_else(|_| self.jobs.last_known(namespace))
+    }
+
+    async fn jobs_for_containers(&self, stage: Stage, request: &Request<'_>, settings: &Settings) -> Vec<Arc<Job>> {
+        let known = self.jobs.last_known(request.namespace);
+        let is_trusted = settings.trusts(request.username());
+        let is_settled = |container| match marker::read(container, marker::JOB_ID) {
+            // A job's name and creator never change, so the watch's copy will do.
+            Some(uid) if is_trusted => known.iter().any(|job| job.uid == uid),
+            _ => !is_trusted && stage == Stage::Mutate,
+        };
+        if rules::debug::new_containers(request).all(is_settled) {
+            known
+        } else {
+            self.live_jobs(request.namespace).await
+        }
+    }
+}
+
+/// Asks again now and then, because clusters are upgraded under a running webhook.
+async fn follow_version(client: Client, found: watch::Sender<Option<Option<KubeVersion>>>) {
+    loop {
+        let answer = within(Duration::from_secs(10), lookup::version(&client)).await;
+        let pause = if answer.is_ok() { 60 } else { 2 };
+        if let Ok(version) = answer
+            && found.send(Some(version)).is_err()
+        {
+            return;
+        }
+        tokio::time::sleep(Duration::from_secs(pause)).await;
+    }
+}

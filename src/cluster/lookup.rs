@@ -1,0 +1,158 @@
+//! Single questions to the API server.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
+use kube::api::{GetParams, ListParams, PostParams};
+use kube::{Api, Client};
+
+use super::Raw;
+use super::kinds::{self, Kind};
+use crate::api::KubeVersion;
+use crate::api::ephemeral_job::Job;
+use crate::api::node::NodeHealth;
+use crate::api::pod::Pod;
+use crate::api::review::Request;
+use crate::ephemeral::revisions::Revision;
+use crate::field::{Document, Node};
+
+/// A page of large pods is a few megabytes.
+pub const PAGE_SIZE: u32 = 250;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("no answer from the API server within {0:?}")]
+    TimedOut(Duration),
+    #[error("{message}")]
+    Refused { code: u16, message: String },
+    #[error("{0}")]
+    Other(String),
+}
+
+impl Error {
+    pub fn code(&self) -> Option<u16> {
+        if let Self::Refused { code, .. } = self { Some(*code) } else { None }
+    }
+}
+
+impl From<kube::Error> for Error {
+    fn from(error: kube::Error) -> Self {
+        match error {
+            kube::Error::Api(status) => Self::Refused { code: status.code, message: status.message },
+            other => Self::Other(format!("cannot reach the API server: {}", anyhow::Error::from(other).root_cause())),
+        }
+    }
+}
+
+impl From<kube::core::request::Error> for Error {
+    fn from(error: kube::core::request::Error) -> Self {
+        Self::Other(error.to_string())
+    }
+}
+
+pub async fn within<T, E: Into<Error>>(budget: Duration, work: impl Future<Output = Result<T, E>>) -> Result<T, Error> {
+    tokio::time::timeout(budget, work).await.map_err(|_| Error::TimedOut(budget))?.map_err(Into::into)
+}
+
+/// The object as JSON, or `None` if there is none.
+pub async fn get(client: &Client, kind: Kind, namespace: Option<&str>, name: &str) -> Result<Option<String>, Error> {
+    match client.request_text(kind.requests(namespace).get(name, &GetParams::default())?).await {
+        Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
+        found => Ok(Some(found?)),
+    }
+}
+
+/// Lists a page at a time, keeping only what `read` takes. A kind that is not installed has no objects.
+pub async fn list_raw<T>(
+    client: &Client,
+    kind: Kind,
+    namespace: Option<&str>,
+    labels: &str,
+    mut read: impl FnMut(Raw) -> Option<T>,
+) -> Result<Vec<T>, Error> {
+    let mut params = ListParams::default().labels(labels).limit(PAGE_SIZE);
+    let mut found = Vec::new();
+    loop {
+        let page: kube::core::ObjectList<Raw> = match client.request(kind.requests(namespace).list(&params)?).await {
+            Err(kube::Error::Api(status)) if status.code == 404 => return Ok(found),
+            page => page?,
+        };
+        found.extend(page.items.into_iter().filter_map(&mut read));
+        params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if params.continue_token.is_none() {
+            return Ok(found);
+        }
+    }
+}
+
+pub async fn list<T>(
+    client: &Client,
+    kind: Kind,
+    namespace: Option<&str>,
+    labels: &str,
+    read: impl Fn(Node<'_>) -> Option<T>,
+) -> Result<Vec<T>, Error> {
+    list_raw(client, kind, namespace, labels, |raw| read(raw.parse().ok()?.root())).await
+}
+
+pub async fn pods(client: &Client, namespace: &str, labels: &str) -> Result<Vec<Arc<Pod>>, Error> {
+    list(client, kinds::POD, Some(namespace), labels, |pod| Some(Arc::new(Pod::read(pod)))).await
+}
+
+pub async fn nodes(client: &Client) -> Result<Vec<Arc<NodeHealth>>, Error> {
+    list(client, kinds::NODE, None, "", |node| Some(Arc::new(NodeHealth::read(node)))).await
+}
+
+pub async fn jobs(client: &Client, namespace: &str) -> Result<Vec<Arc<Job>>, Error> {
+    list(client, kinds::EPHEMERAL_JOB, Some(namespace), "", |job| Some(Arc::new(Job::read(job)))).await
+}
+
+/// The revisions of a namespace's workloads, if the job asks about them.
+pub async fn revisions(client: &Client, job: &Job) -> Result<Vec<Revision>, Error> {
+    if !job.current_revision_only {
+        return Ok(Vec::new());
+    }
+    let namespace = Some(job.namespace.as_str());
+    let (replica_sets, controller_revisions, stateful_sets) = tokio::try_join!(
+        list(client, kinds::REPLICA_SET, namespace, "", Revision::of_replica_set),
+        list(client, kinds::CONTROLLER_REVISION, namespace, "", Revision::of_controller_revision),
+        list(client, kinds::STATEFUL_SET, namespace, "", Revision::of_stateful_set),
+    )?;
+    Ok([replica_sets, controller_revisions, stateful_sets].concat())
+}
+
+/// Whether the requester could add an ephemeral container in this namespace without a job.
+pub async fn may_debug(client: &Client, request: &Request<'_>) -> Result<bool, Error> {
+    let texts = |list: Node<'_>| list.items().map(|item| item.text().to_owned()).collect();
+    let spec = SubjectAccessReviewSpec {
+        user: Some(request.username().to_owned()),
+        uid: request.user.get("uid").str().map(str::to_owned),
+        groups: Some(texts(request.user.get("groups"))),
+        extra: Some(request.user.get("extra").fields().map(|extra| (extra.key().to_owned(), texts(extra))).collect()),
+        resource_attributes: Some(ResourceAttributes {
+            namespace: Some(request.namespace.to_owned()),
+            verb: Some("patch".to_owned()),
+            resource: Some("pods".to_owned()),
+            subresource: Some("ephemeralcontainers".to_owned()),
+            ..ResourceAttributes::default()
+        }),
+        ..SubjectAccessReviewSpec::default()
+    };
+    let review = SubjectAccessReview { spec, ..SubjectAccessReview::default() };
+    let answer = Api::all(client.clone()).create(&PostParams::default(), &review).await?;
+    Ok(answer.status.is_some_and(|status| status.allowed))
+}
+
+/// The release that the API server behaves as, or `None` if jobgate does not support it.
+pub async fn version(client: &Client) -> Result<Option<KubeVersion>, Error> {
+    let request = hyper::Request::get("/version").body(Vec::new()).map_err(|error| Error::Other(error.to_string()))?;
+    let text = client.request_text(request).await?;
+    let document =
+        Document::parse(text.as_bytes()).map_err(|error| Error::Other(format!("cannot read /version: {error}")))?;
+    let version = match document.root().get("emulationMinor").filled() {
+        Some(minor) => format!("1.{}", minor.text()).parse(),
+        None => document.root().get("gitVersion").text().parse(),
+    };
+    Ok(version.inspect_err(|error| tracing::warn!(%error, "using the rules that every supported version shares")).ok())
+}

@@ -1,0 +1,11 @@
+//! Which pods an EphemeralJob enters, and what becomes of them. Admission, the reconciler and `status` share this.
+
+pub mod revisions;
+pub mod targets;
+
+/// The first of `name-2`, `name-3`, ... that is free and still a valid container name.
+pub fn free_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let stem: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(56).collect();
+    let candidates = (2..100_000).map(|number| format!("{stem}-{number}"));
+    candidates.into_iter().find(|candidate| !is_taken(candidate)).unwrap_or(stem)
+}

@@ -1,0 +1,151 @@
+//! Target selection: which pods a job enters, and why not the others.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use super::revisions::{Current, Revision};
+use crate::api::ephemeral_job::Job;
+use crate::api::node::NodeHealth;
+use crate::api::pod::Pod;
+use crate::api::{SignedDuration, Timestamp};
+use crate::field::words::{Plain, Quoted};
+
+/// What selection looks at, at one moment.
+#[derive(Clone, Default)]
+pub struct Scene {
+    pub pods: Vec<Arc<Pod>>,
+    /// `None` if unknown, and then no pod is left out for its node.
+    pub nodes: Option<Vec<Arc<NodeHealth>>>,
+    pub revisions: Vec<Revision>,
+    pub now: Timestamp,
+    pub max_heartbeat_age: SignedDuration,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    Deleting,
+    Finished,
+    Unscheduled,
+    NameTaken(String),
+    NoTargetContainer(String),
+    NoVolume(String),
+    NodeNotReady,
+    NodeCondition { kind: String, status: String },
+    OldRevision,
+    OverReplicas,
+}
+
+impl Reason {
+    /// Whether the same pod may yet become a target with no change to it by its owner.
+    pub fn may_pass(&self) -> bool {
+        matches!(self, Self::Unscheduled | Self::NodeNotReady | Self::NodeCondition { .. })
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Deleting => f.write_str("being deleted"),
+            Self::Finished => f.write_str("finished"),
+            Self::Unscheduled => f.write_str("not scheduled"),
+            Self::NameTaken(name) => write!(f, "already has a container {}", Quoted(name)),
+            Self::NoTargetContainer(name) => write!(f, "no container {}", Quoted(name)),
+            Self::NoVolume(name) => write!(f, "no volume {}", Quoted(name)),
+            Self::NodeNotReady => f.write_str("node not Ready"),
+            Self::NodeCondition { kind, status } => write!(f, "node has {}={}", Plain(kind), Plain(status)),
+            Self::OldRevision => f.write_str("not the current revision"),
+            Self::OverReplicas => f.write_str("beyond replicas"),
+        }
+    }
+}
+
+/// Both lists are in the job's order, except that pods which already hold its containers come first.
+#[derive(Debug, Default, PartialEq)]
+pub struct Selection<'a> {
+    pub chosen: Vec<&'a Pod>,
+    pub left_out: Vec<(&'a Pod, Reason)>,
+}
+
+impl Selection<'_> {
+    /// Such as "2 not scheduled, 1 node not Ready".
+    pub fn why_left_out(&self) -> String {
+        let mut reasons: Vec<&Reason> = self.left_out.iter().map(|(_, reason)| reason).collect();
+        reasons.sort();
+        let counts: Vec<String> = reasons
+            .chunk_by(|a, b| a == b)
+            .filter_map(|same| Some(format!("{} {}", same.len(), same.first()?)))
+            .collect();
+        counts.join(", ")
+    }
+}
+
+pub fn matches(job: &Job, pod: &Pod) -> bool {
+    *pod.namespace == job.namespace && job.selector.matches(|key| pod.label(key))
+}
+
+pub fn holds(job: &Job, pod: &Pod) -> bool {
+    *pod.namespace == job.namespace && pod.containers_of(&job.uid).next().is_some()
+}
+
+/// Who has this name on the pod, unless it is the job itself.
+pub fn rival_for<'a>(name: &str, job: &Job, pod: &'a Pod) -> Option<&'a str> {
+    pod.owner_of(name).filter(|_| !pod.containers_of(&job.uid).any(|own| own.name == name))
+}
+
+pub fn select<'a>(job: &Job, scene: &'a Scene) -> Selection<'a> {
+    let all: Vec<&Pod> = scene.pods.iter().map(Arc::as_ref).collect();
+    let current = job.current_revision_only.then(|| Current::new(&scene.revisions, &all));
+    let nodes: Option<HashMap<&str, &NodeHealth>> =
+        scene.nodes.as_ref().map(|nodes| nodes.iter().map(|node| (node.name.as_str(), node.as_ref())).collect());
+
+    let mut candidates: Vec<&Pod> = all.iter().copied().filter(|pod| holds(job, pod) || matches(job, pod)).collect();
+    candidates.sort_by_cached_key(|pod| {
+        let age = pod.created.map_or(0, |created| created.as_second());
+        (!holds(job, pod), if job.newest_first { -age } else { age }, &pod.name)
+    });
+
+    let mut selection = Selection::default();
+    for pod in candidates {
+        let obstacle = || {
+            unfit(job, pod)
+                .or_else(|| unhealthy(job, nodes.as_ref()?.get(&*pod.node).copied(), scene))
+                .or_else(|| current.as_ref()?.supersedes(pod).then_some(Reason::OldRevision))
+                .or_else(|| (selection.chosen.len() >= job.replicas?).then_some(Reason::OverReplicas))
+        };
+        match if holds(job, pod) { None } else { obstacle() } {
+            Some(reason) => selection.left_out.push((pod, reason)),
+            None => selection.chosen.push(pod),
+        }
+    }
+    selection
+}
+
+fn unfit(job: &Job, pod: &Pod) -> Option<Reason> {
+    let phases = [
+        (pod.is_deleting, Reason::Deleting),
+        (pod.is_finished, Reason::Finished),
+        (pod.node.is_empty(), Reason::Unscheduled),
+    ];
+    let phase = phases.into_iter().find_map(|(applies, reason)| applies.then_some(reason));
+    phase.or_else(|| {
+        job.containers.iter().find_map(|container| {
+            let taken = pod.owner_of(&container.name).map(|_| Reason::NameTaken(container.name.clone()));
+            let target = container.target.iter().find(|name| !pod.containers.contains(name));
+            let volume = container.volumes.iter().find(|name| !pod.volumes.contains(name));
+            taken.or(target.cloned().map(Reason::NoTargetContainer)).or(volume.cloned().map(Reason::NoVolume))
+        })
+    })
+}
+
+fn unhealthy(job: &Job, node: Option<&NodeHealth>, scene: &Scene) -> Option<Reason> {
+    let status = |kind: &str| node.map_or("Unknown", |node| node.status(kind, scene.now, scene.max_heartbeat_age));
+    if status("Ready") != "True" {
+        return Some(Reason::NodeNotReady);
+    }
+    let unmet = job.node_conditions.iter().find(|(kind, wanted)| status(kind) != wanted);
+    unmet.map(|(kind, _)| Reason::NodeCondition { kind: kind.clone(), status: status(kind).to_owned() })
+}
+
+#[cfg(test)]
+mod tests;

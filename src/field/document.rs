@@ -1,0 +1,265 @@
+//! A JSON text parsed once into one flat table that borrows its strings.
+//!
+//! Typed structs would stop at the first wrong type, drop unknown fields and allocate for every string. A
+//! table keeps whatever was sent, costs one allocation, and lets any value find its own path afterwards,
+//! so rules carry no path around. The parsing itself is serde_json's.
+
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::Node;
+
+/// Bounds the table at 32 MiB. The largest JobSet that etcd can store holds about a fifth of this.
+const MAX_VALUES: usize = 1 << 20;
+const MAX_DEPTH: usize = 100;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ParseError {
+    #[error("it is not UTF-8: {0}")]
+    Encoding(#[from] std::str::Utf8Error),
+    #[error("it is not JSON: {0}")]
+    Syntax(serde_json::Error),
+    #[error("it exceeds a limit: {0}")]
+    Limit(serde_json::Error),
+}
+
+/// A string's place: in the source or, counting on from the source's end, in the unescaped text.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Span {
+    pub start: u32,
+    pub len: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Value {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Text(Span),
+    List { len: u32 },
+    Object { len: u32 },
+}
+
+/// One value. Its descendants follow it in the table, up to `end`.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    /// The field's name. For a list item, `start` is its index.
+    pub key: Span,
+    pub value: Value,
+    pub parent: u32,
+    pub end: u32,
+}
+
+pub struct Document<'s> {
+    source: &'s str,
+    unescaped: String,
+    entries: Vec<Entry>,
+}
+
+impl<'s> Document<'s> {
+    pub fn parse(bytes: &'s [u8]) -> Result<Self, ParseError> {
+        let source = std::str::from_utf8(bytes)?;
+        if u32::try_from(source.len().saturating_mul(2)).is_err() {
+            return Err(ParseError::Limit(de::Error::custom("larger than 2 GiB")));
+        }
+        let expected_values = (source.len() / 32).min(1 << 14);
+        let mut document = Self { source, unescaped: String::new(), entries: Vec::with_capacity(expected_values) };
+        let mut json = serde_json::Deserializer::from_str(source);
+        let root = Builder { document: &mut document, key: Span::default(), parent: 0, depth: 0 };
+        match root.deserialize(&mut json).and_then(|()| json.end()) {
+            Ok(()) => Ok(document),
+            Err(error) if error.is_data() => Err(ParseError::Limit(error)),
+            Err(error) => Err(ParseError::Syntax(error)),
+        }
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node::root(self)
+    }
+
+    pub(super) fn entry(&self, index: u32) -> &Entry {
+        const NOTHING: Entry = Entry { key: Span { start: 0, len: 0 }, value: Value::Null, parent: 0, end: u32::MAX };
+        self.entries.get(index as usize).unwrap_or(&NOTHING)
+    }
+
+    pub(super) fn text(&self, span: Span) -> &str {
+        let (text, start) = match (span.start as usize).checked_sub(self.source.len()) {
+            Some(start) => (self.unescaped.as_str(), start),
+            None => (self.source, span.start as usize),
+        };
+        text.get(start..start + span.len as usize).unwrap_or_default()
+    }
+
+    fn span_of_borrowed(&self, text: &str) -> Span {
+        Span { start: text.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr()) as u32, len: text.len() as u32 }
+    }
+
+    fn span_of_copy(&mut self, text: &str) -> Span {
+        let start = self.source.len() + self.unescaped.len();
+        self.unescaped.push_str(text);
+        Span { start: start as u32, len: text.len() as u32 }
+    }
+}
+
+/// Appends one value and its descendants to the table.
+struct Builder<'d, 's> {
+    document: &'d mut Document<'s>,
+    key: Span,
+    parent: u32,
+    depth: usize,
+}
+
+impl<'s> Builder<'_, 's> {
+    fn push<E: de::Error>(&mut self, value: Value) -> Result<u32, E> {
+        let entries = &mut self.document.entries;
+        if entries.len() >= MAX_VALUES {
+            return Err(E::custom(format_args!("more than {MAX_VALUES} values")));
+        }
+        if self.depth > MAX_DEPTH {
+            return Err(E::custom(format_args!("nested more than {MAX_DEPTH} levels deep")));
+        }
+        let index = entries.len() as u32;
+        entries.push(Entry { key: self.key, value, parent: self.parent, end: index + 1 });
+        Ok(index)
+    }
+
+    fn leaf<E: de::Error>(mut self, value: Value) -> Result<(), E> {
+        self.push(value).map(drop)
+    }
+
+    fn child(&mut self, key: Span, parent: u32) -> Builder<'_, 's> {
+        Builder { document: self.document, key, parent, depth: self.depth + 1 }
+    }
+
+    fn close(self, index: u32, value: Value) {
+        let end = self.document.entries.len() as u32;
+        if let Some(entry) = self.document.entries.get_mut(index as usize) {
+            (entry.value, entry.end) = (value, end);
+        }
+    }
+}
+
+impl<'s> DeserializeSeed<'s> for Builder<'_, 's> {
+    type Value = ();
+
+    fn deserialize<D: de::Deserializer<'s>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'s> Visitor<'s> for Builder<'_, 's> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any JSON value")
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<(), E> {
+        self.leaf(Value::Null)
+    }
+
+    fn visit_bool<E: de::Error>(self, value: bool) -> Result<(), E> {
+        self.leaf(Value::Bool(value))
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<(), E> {
+        self.leaf(Value::Int(value))
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<(), E> {
+        self.leaf(i64::try_from(value).map_or(Value::Float(value as f64), Value::Int))
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<(), E> {
+        // The API server stores 2.0 as 2.
+        let is_whole = value.fract() == 0.0 && value.abs() < 2f64.powi(53);
+        self.leaf(if is_whole { Value::Int(value as i64) } else { Value::Float(value) })
+    }
+
+    fn visit_borrowed_str<E: de::Error>(self, text: &'s str) -> Result<(), E> {
+        let span = self.document.span_of_borrowed(text);
+        self.leaf(Value::Text(span))
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
+        let span = self.document.span_of_copy(text);
+        self.leaf(Value::Text(span))
+    }
+
+    fn visit_seq<A: SeqAccess<'s>>(mut self, mut items: A) -> Result<(), A::Error> {
+        let index = self.push(Value::Null)?;
+        let mut len = 0;
+        while items.next_element_seed(self.child(Span { start: len, len: 0 }, index))?.is_some() {
+            len += 1;
+        }
+        self.close(index, Value::List { len });
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'s>>(mut self, mut fields: A) -> Result<(), A::Error> {
+        let index = self.push(Value::Null)?;
+        let is_metadata = self.document.text(self.key) == "metadata";
+        let mut len = 0;
+        while let Some(key) = fields.next_key_seed(Key(self.document))? {
+            // Often half of an object, and no rule reads it.
+            if is_metadata && self.document.text(key) == "managedFields" {
+                fields.next_value::<IgnoredAny>()?;
+            } else {
+                fields.next_value_seed(self.child(key, index))?;
+                len += 1;
+            }
+        }
+        self.close(index, Value::Object { len });
+        Ok(())
+    }
+}
+
+struct Key<'d, 's>(&'d mut Document<'s>);
+
+impl<'s> DeserializeSeed<'s> for Key<'_, 's> {
+    type Value = Span;
+
+    fn deserialize<D: de::Deserializer<'s>>(self, deserializer: D) -> Result<Span, D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl<'s> Visitor<'s> for Key<'_, 's> {
+    type Value = Span;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a field name")
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'s str) -> Result<Span, E> {
+        Ok(self.0.span_of_borrowed(text))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Span, E> {
+        Ok(self.0.span_of_copy(text))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keeps_every_value_except_managed_fields() {
+        let text = r#"{"a\n":["",-1,1.5,null,{"é":"\u003c"}],"metadata":{"managedFields":[{}],"name":"n"}}"#;
+        let document = Document::parse(text.as_bytes()).unwrap();
+        let expected = serde_json::json!({"a\n": ["", -1, 1.5, null, {"é": "<"}], "metadata": {"name": "n"}});
+        assert_eq!(document.root().to_json(), expected);
+    }
+
+    #[test]
+    fn tells_limits_from_bad_syntax() {
+        let error = |text: &[u8]| Document::parse(text).err().unwrap().to_string();
+        assert!(error("[".repeat(200).as_bytes()).contains("nested more than 100 levels"));
+        assert!(error(format!("[{}0]", "0,".repeat(MAX_VALUES)).as_bytes()).contains("more than 1048576 values"));
+        assert!(error(b"{\"a\":").starts_with("it is not JSON"));
+        assert!(error(b"\"\xff\"").starts_with("it is not UTF-8"));
+    }
+}

@@ -1,0 +1,154 @@
+//! The shapes of text that Kubernetes accepts, each with the advice given when a value misses it.
+
+use std::net::Ipv6Addr;
+
+pub struct Format {
+    /// Completes "is not ...".
+    pub noun: &'static str,
+    pub advice: &'static str,
+    pub accepts: fn(&str) -> bool,
+}
+
+pub const MAX_LABEL: usize = 63;
+const MAX_SUBDOMAIN: usize = 253;
+
+pub const DNS_LABEL: Format = Format {
+    noun: "a DNS label",
+    advice: "use up to 63 lowercase letters, digits and '-', with a letter or digit at each end",
+    accepts: is_dns_label,
+};
+pub const SERVICE_NAME: Format = Format {
+    noun: "a DNS label that starts with a letter",
+    advice: "use up to 63 lowercase letters, digits and '-', from a letter to a letter or digit",
+    accepts: |text| is_dns_label(text) && text.starts_with(|c: char| c.is_ascii_lowercase()),
+};
+pub const OBJECT_NAME: Format = Format {
+    noun: "a DNS name",
+    advice: "use up to 253 lowercase letters, digits, '-' and '.', with a letter or digit at each end of each part",
+    accepts: is_subdomain,
+};
+pub const NAME_PREFIX: Format = Format {
+    accepts: |text| match text.strip_suffix('-') {
+        Some(stem) if !stem.is_empty() => is_subdomain(&format!("{stem}a")),
+        _ => is_subdomain(text),
+    },
+    ..OBJECT_NAME
+};
+pub const QUALIFIED_NAME: Format = Format {
+    noun: "a qualified name",
+    advice: "use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end, after an optional \
+             prefix such as example.com/",
+    accepts: is_qualified_name,
+};
+pub const ANNOTATION_KEY: Format =
+    Format { accepts: |text| is_qualified_name(text) || is_qualified_name(&text.to_lowercase()), ..QUALIFIED_NAME };
+pub const LABEL_VALUE: Format = Format {
+    noun: "a label value",
+    advice: "use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
+    accepts: |text| text.is_empty() || is_label_word(text),
+};
+pub const PORT_NAME: Format = Format {
+    noun: "a port name",
+    advice: "use up to 15 lowercase letters, digits and single inner '-', with at least one letter",
+    accepts: |text| {
+        text.len() <= 15 && is_dns_label(text) && !text.contains("--") && text.bytes().any(|b| b.is_ascii_lowercase())
+    },
+};
+pub const ENV_NAME: Format = Format {
+    noun: "a variable name",
+    advice: "use printable ASCII characters other than '='",
+    accepts: |text| !text.is_empty() && text.bytes().all(|b| matches!(b, b' '..=b'~') && b != b'='),
+};
+pub const DATA_KEY: Format = Format {
+    noun: "a ConfigMap or Secret key",
+    advice: "use up to 253 letters, digits, '-', '_' and '.', not starting with '..'",
+    accepts: |text| {
+        (1..=MAX_SUBDOMAIN).contains(&text.len())
+            && text.bytes().all(is_label_byte)
+            && text != "."
+            && !text.starts_with("..")
+    },
+};
+pub const HEADER_NAME: Format = Format {
+    noun: "an HTTP header name",
+    advice: "use letters, digits and '-'",
+    accepts: |text| !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-'),
+};
+pub const CONTROLLER_NAME: Format = Format {
+    noun: "a controller name",
+    advice: "use a domain and a path of up to 63 characters in all, such as example.com/controller",
+    accepts: |text| {
+        let is_path_byte = |b: u8| b.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&b);
+        text.len() <= MAX_LABEL
+            && text.split_once('/').is_some_and(|(domain, path)| {
+                is_subdomain(domain) && !path.is_empty() && path.bytes().all(is_path_byte)
+            })
+    },
+};
+pub const IP_ADDRESS: Format = Format {
+    noun: "an IP address",
+    advice: "use an address such as 192.0.2.1 or 2001:db8::1",
+    // Kubernetes still takes IPv4 octets with leading zeros, which the standard parser refuses.
+    accepts: |text| {
+        let is_octet = |part: &str| part.bytes().all(|b| b.is_ascii_digit()) && part.parse::<u8>().is_ok();
+        (text.split('.').count() == 4 && text.split('.').all(is_octet)) || text.parse::<Ipv6Addr>().is_ok()
+    },
+};
+pub const NO_BACKSTEPS: Format =
+    Format { noun: "a path without '..'", advice: "write the path without '..'", accepts: has_no_backsteps };
+pub const RELATIVE_PATH: Format = Format {
+    noun: "a path inside its volume or directory",
+    advice: "use a relative path without '..'",
+    accepts: |text| !text.starts_with('/') && has_no_backsteps(text),
+};
+pub const PROJECTED_PATH: Format = Format {
+    noun: "a file path inside the volume",
+    advice: "use a relative path that neither starts with '..' nor has it as a part",
+    accepts: |text| !text.starts_with('/') && !text.starts_with("..") && has_no_backsteps(text),
+};
+pub const TRIMMED: Format = Format {
+    noun: "free of surrounding white space",
+    advice: "remove the white space",
+    accepts: |text| text.trim().len() == text.len(),
+};
+
+/// Not empty, with `edge` bytes at both ends and only `inner` bytes throughout.
+pub fn is_word(text: &str, edge: impl Fn(u8) -> bool, inner: impl Fn(u8) -> bool) -> bool {
+    let bytes = text.as_bytes();
+    bytes.first().is_some_and(|b| edge(*b)) && bytes.last().is_some_and(|b| edge(*b)) && text.bytes().all(inner)
+}
+
+pub fn is_lowercase_or_digit(byte: u8) -> bool {
+    byte.is_ascii_lowercase() || byte.is_ascii_digit()
+}
+
+pub fn is_dns_part(text: &str) -> bool {
+    is_word(text, is_lowercase_or_digit, |b| is_lowercase_or_digit(b) || b == b'-')
+}
+
+fn is_dns_label(text: &str) -> bool {
+    text.len() <= MAX_LABEL && is_dns_part(text)
+}
+
+fn is_subdomain(text: &str) -> bool {
+    text.len() <= MAX_SUBDOMAIN && text.split('.').all(is_dns_part)
+}
+
+fn is_label_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.')
+}
+
+fn is_label_word(text: &str) -> bool {
+    text.len() <= MAX_LABEL && is_word(text, |b| b.is_ascii_alphanumeric(), is_label_byte)
+}
+
+fn is_qualified_name(text: &str) -> bool {
+    match text.split_once('/') {
+        Some((prefix, name)) => is_subdomain(prefix) && is_label_word(name),
+        None => is_label_word(text),
+    }
+}
+
+fn has_no_backsteps(path: &str) -> bool {
+    path.split('/').all(|part| part != "..")
+}

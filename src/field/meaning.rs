@@ -1,0 +1,117 @@
+//! Comparing two versions of an object by what they mean. Typed clients rewrite `1000m` as `1`, add
+//! `resources: {}` and drop `readOnly: false`; none of that is a change.
+
+use super::{Kind, Node};
+use crate::api::Quantity;
+
+/// Fields where `false` or `0` says the same as nothing. For others, such as `runAsUser`, it does not.
+const ZERO_IS_UNSET: [&str; 18] = [
+    "failureThreshold",
+    "hostIPC",
+    "hostNetwork",
+    "hostPID",
+    "hostPort",
+    "initialDelaySeconds",
+    "jobIndex",
+    "maxRestarts",
+    "partition",
+    "periodSeconds",
+    "podIndex",
+    "readOnly",
+    "stdin",
+    "stdinOnce",
+    "successThreshold",
+    "timeoutSeconds",
+    "tty",
+    "divisor",
+];
+/// Fields where an empty value is a choice: an empty selector matches everything, an absent one nothing.
+const EMPTY_IS_SET: [&str; 4] = ["labelSelector", "namespaceSelector", "storageClassName", "managedBy"];
+const TEXT_MAPS: [&str; 6] = ["labels", "annotations", "matchLabels", "nodeSelector", "volumeAttributes", "options"];
+
+/// Whether leaving this field out would mean the same.
+pub fn is_blank(field: Node<'_>) -> bool {
+    match field.kind() {
+        Kind::Absent => true,
+        _ if EMPTY_IS_SET.contains(&field.key()) || TEXT_MAPS.contains(&field.parent().key()) => false,
+        _ if is_quantity(field) && field.key() != "divisor" => false,
+        Kind::Text => field.is_empty() || (field.key() == "divisor" && field.text() == "0"),
+        Kind::List => field.is_empty(),
+        Kind::Object => field.fields().all(is_blank),
+        Kind::Bool | Kind::Int => {
+            (field.bool() == Some(false) || field.int() == Some(0)) && ZERO_IS_UNSET.contains(&field.key())
+        }
+        Kind::Float => false,
+    }
+}
+
+fn is_quantity(field: Node<'_>) -> bool {
+    matches!(field.key(), "sizeLimit" | "divisor") || matches!(field.parent().key(), "limits" | "requests" | "overhead")
+}
+
+/// Calls `changed` with each field that differs, as it is in `new` and in `old`. `is_default` says whether a
+/// field holds the value that its absence would get.
+pub fn differences<'a>(
+    new: Node<'a>,
+    old: Node<'a>,
+    is_default: fn(Node<'_>) -> bool,
+    changed: &mut impl FnMut(Node<'a>, Node<'a>),
+) {
+    if new.is_identical_to(old) {
+        return;
+    }
+    let says_nothing = |field: Node<'_>| is_blank(field) || is_default(field);
+    match (new.kind(), old.kind()) {
+        (Kind::Object, Kind::Object) => {
+            let (now, before) = (new.by_key(), old.by_key());
+            for field in new.fields() {
+                match before.get(field.key()) {
+                    Some(stored) => differences(field, stored, is_default, changed),
+                    None if says_nothing(field) => {}
+                    None => changed(field, old.absent(field.key())),
+                }
+            }
+            for stored in old.fields().filter(|stored| !now.contains(stored.key()) && !says_nothing(*stored)) {
+                changed(new.absent(stored.key()), stored);
+            }
+        }
+        (Kind::List, Kind::List) if new.len() == old.len() => {
+            new.items().zip(old.items()).for_each(|(item, stored)| differences(item, stored, is_default, changed));
+        }
+        _ if says_nothing(new) && says_nothing(old) => {}
+        _ if is_quantity(new) && Quantity::read(new).is_some() && Quantity::read(new) == Quantity::read(old) => {}
+        _ => changed(new, old),
+    }
+}
+
+pub fn is_same(new: Node<'_>, old: Node<'_>, is_default: fn(Node<'_>) -> bool) -> bool {
+    let mut same = true;
+    differences(new, old, is_default, &mut |_, _| same = false);
+    same
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::field::Document;
+
+    fn changes(new: &str, old: &str) -> Vec<String> {
+        let (new, old) = (Document::parse(new.as_bytes()).unwrap(), Document::parse(old.as_bytes()).unwrap());
+        let mut paths = Vec::new();
+        differences(new.root(), old.root(), |_| false, &mut |field, _| paths.push(field.path().to_string()));
+        paths
+    }
+
+    #[test]
+    fn a_typed_round_trip_changes_nothing() {
+        let typed = r#"{"limits":{"cpu":"1"},"resources":{},"metadata":{"creationTimestamp":null},"divisor":"0"}"#;
+        assert!(changes(typed, r#"{"limits":{"cpu":"1000m"},"tty":false,"args":[],"workingDir":""}"#).is_empty());
+    }
+
+    #[test]
+    fn a_zero_or_an_empty_value_can_be_a_change() {
+        let new = r#"{"runAsUser":0,"privileged":false,"labelSelector":{},"labels":{"a":""},"value":"1000m"}"#;
+        let expected = ["runAsUser", "privileged", "labelSelector", "labels", "value"];
+        assert_eq!(changes(new, r#"{"value":"1"}"#), expected);
+    }
+}

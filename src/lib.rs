@@ -1,0 +1,53 @@
+//! A Kubernetes admission webhook for JobSets, EphemeralJobs and their pods.
+//!
+//! Data flows one way: bytes, review, rules, verdict, bytes. [`review`] is that whole path with no cluster,
+//! and [`run`] is the `jobgate` command.
+
+// Pure: no runtime, client, files or clock.
+mod admission;
+mod api;
+mod ephemeral;
+mod facts;
+mod field;
+mod rules;
+mod settings;
+
+// I/O.
+mod cli;
+mod cluster;
+mod server;
+mod tls;
+
+pub use admission::Stage;
+pub use api::{KubeVersion, Quantity};
+pub use cli::run;
+pub use settings::{Settings, SettingsError};
+
+/// Why some bytes are not an AdmissionReview.
+#[derive(Debug, thiserror::Error)]
+#[error("the body is not an AdmissionReview: {0}")]
+pub struct ReviewError(String);
+
+/// Answers an AdmissionReview v1 as a server with no cluster would. Both the request and the answer are JSON.
+///
+/// With no `kubernetes` version, only what every supported release refuses is denied.
+///
+/// ```
+/// let request = br#"{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {
+///     "uid": "1", "operation": "CREATE", "object": {"metadata": {"name": "empty"}},
+///     "kind": {"group": "jobset.x-k8s.io", "version": "v1alpha2", "kind": "JobSet"}}}"#;
+/// let answer = jobgate::review(jobgate::Stage::Validate, request, &jobgate::Settings::default(), None)?;
+/// assert!(String::from_utf8_lossy(&answer).contains("[jobset/replicated-jobs]"));
+/// # Ok::<(), jobgate::ReviewError>(())
+/// ```
+pub fn review(
+    stage: Stage,
+    body: &[u8],
+    settings: &Settings,
+    kubernetes: Option<KubeVersion>,
+) -> Result<Vec<u8>, ReviewError> {
+    let document = field::Document::parse(body).map_err(|error| ReviewError(error.to_string()))?;
+    let request = api::review::Request::read(document.root()).map_err(|error| ReviewError(error.to_string()))?;
+    let facts = facts::Facts { kubernetes, ..facts::Facts::default() };
+    Ok(admission::respond(&request, &admission::judge(stage, &request, settings, &facts)))
+}

@@ -1,0 +1,226 @@
+//! The vocabulary that rules are written in. Nothing here allocates unless it finds a fault.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use super::{Mode, Report, Rule};
+use crate::api::KubeVersion;
+use crate::field::format::Format;
+use crate::field::words::{Quoted, alternatives, misspelt};
+use crate::field::{Kind, Node, SmallSet};
+
+pub const NOT_NEGATIVE: RangeInclusive<i64> = 0..=i64::MAX;
+pub const POSITIVE: RangeInclusive<i64> = 1..=i64::MAX;
+
+/// Why a fault may be none. A doubt turns a denial into a warning.
+#[derive(Clone, Copy)]
+enum Doubt {
+    None,
+    RefusedSince(KubeVersion),
+    RefusedBefore(KubeVersion),
+    Because(&'static str),
+    /// The cluster's version does not have this rule.
+    NoFault,
+}
+
+#[derive(Clone, Copy)]
+pub struct Check<'r> {
+    report: &'r Report<'r>,
+    rule: &'static Rule,
+    doubt: Doubt,
+}
+
+impl<'r> Check<'r> {
+    pub(super) fn new(report: &'r Report<'r>, rule: &'static Rule) -> Self {
+        Self { report, rule, doubt: Doubt::None }
+    }
+
+    /// The same check, with its doubts, under another rule.
+    pub fn under(self, rule: &'static Rule) -> Self {
+        Self { rule, ..self }
+    }
+
+    /// For what Kubernetes refuses from 1.`minor` on.
+    pub fn since(self, minor: u32) -> Self {
+        self.versioned(|version| version.0 >= minor, Doubt::RefusedSince(KubeVersion(minor)))
+    }
+
+    /// For what Kubernetes refuses until 1.`minor`, which accepts it.
+    pub fn before(self, minor: u32) -> Self {
+        self.versioned(|version| version.0 < minor, Doubt::RefusedBefore(KubeVersion(minor)))
+    }
+
+    /// For what deserves a warning at most. `why` is added to the message, unless it is empty.
+    pub fn warning(self, why: &'static str) -> Self {
+        self.doubting(Doubt::Because(why))
+    }
+
+    fn versioned(self, applies: impl Fn(KubeVersion) -> bool, if_unknown: Doubt) -> Self {
+        match self.report.kubernetes {
+            Some(version) if applies(version) => self,
+            Some(_) => self.doubting(Doubt::NoFault),
+            None => self.doubting(if_unknown),
+        }
+    }
+
+    fn doubting(self, doubt: Doubt) -> Self {
+        if matches!(self.doubt, Doubt::NoFault) { self } else { Self { doubt, ..self } }
+    }
+
+    /// Reports that the field `problem`, and that the user should `fix`.
+    #[cold]
+    pub fn fail(self, at: Node<'_>, problem: impl Display, fix: impl Display) {
+        let mode = match (self.doubt, self.report.mode(self.rule)) {
+            (Doubt::NoFault, _) => return,
+            (Doubt::None, mode) => mode,
+            (_, mode) => mode.max(Mode::Warn),
+        };
+        self.report.add(self.rule, mode, at, || {
+            let problem = match self.doubt {
+                Doubt::RefusedSince(version) => format!("{problem} (refused from Kubernetes {version})"),
+                Doubt::RefusedBefore(version) => format!("{problem} (refused before Kubernetes {version})"),
+                Doubt::Because(why) if !why.is_empty() => format!("{problem} ({why})"),
+                _ => problem.to_string(),
+            };
+            (problem, fix.to_string())
+        });
+    }
+
+    /// The string, list or map has something in it. Returns whether it does.
+    pub fn required(self, field: Node<'_>) -> bool {
+        if field.is_empty() {
+            self.fail(field, "is required", "give it a value");
+        }
+        !field.is_empty()
+    }
+
+    pub fn forbidden(self, field: Node<'_>, why: &str) {
+        if field.exists() {
+            self.fail(field, format_args!("cannot be set {why}"), "remove it");
+        }
+    }
+
+    /// The text, if there is a field, is in the format. An empty string is tested like any other.
+    pub fn format(self, field: Node<'_>, format: &Format) {
+        if let Some(text) = field.str() {
+            self.text(field, text, format);
+        }
+    }
+
+    /// Like [`Self::format`], where an empty string means unset.
+    pub fn optional(self, field: Node<'_>, format: &Format) {
+        if !field.is_empty() {
+            self.format(field, format);
+        }
+    }
+
+    /// Required, and in the format.
+    pub fn named(self, field: Node<'_>, format: &Format) {
+        if self.required(field) {
+            self.format(field, format);
+        }
+    }
+
+    /// `text`, which comes from the field at `at`, is in the format.
+    pub fn text(self, at: Node<'_>, text: &str, format: &Format) {
+        if !(format.accepts)(text) {
+            self.fail(at, format_args!("{} is not {}", Quoted(text), format.noun), format.advice);
+        }
+    }
+
+    /// The number, if there is one, is in the range.
+    pub fn range(self, field: Node<'_>, range: RangeInclusive<i64>) {
+        match (field.int(), range.start(), range.end()) {
+            (Some(value), least, &i64::MAX) if value < *least => {
+                self.fail(field, format_args!("is {value}"), format_args!("use {least} or more"));
+            }
+            (Some(value), least, most) if !range.contains(&value) => {
+                self.fail(field, format_args!("is {value}"), format_args!("use a number from {least} to {most}"));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn required_range(self, field: Node<'_>, range: RangeInclusive<i64>) {
+        if self.required(field) {
+            self.range(field, range);
+        }
+    }
+
+    pub fn at_most(self, list: Node<'_>, most: usize) {
+        if list.len() > most {
+            self.fail(list, format_args!("has {} entries", list.len()), format_args!("keep at most {most}"));
+        }
+    }
+
+    /// The text, if there is a field, is one of Kubernetes' values. A newer cluster may know more of them.
+    pub fn one_of(self, field: Node<'_>, known: &[&str]) {
+        match field.str() {
+            Some(text) if !known.contains(&text) => {
+                let is_newer = self.report.kubernetes.is_some_and(|version| version > KubeVersion::NEWEST_VERIFIED);
+                let may_be_new = is_newer && !text.is_empty() && !known.iter().any(|k| k.eq_ignore_ascii_case(text));
+                let check = if may_be_new { self.warning("unless this newer cluster knows it") } else { self };
+                check.exactly_one_of(field, known);
+            }
+            _ => {}
+        }
+    }
+
+    /// Like [`Self::one_of`], where an empty string means unset.
+    pub fn optional_one_of(self, field: Node<'_>, known: &[&str]) {
+        if !field.is_empty() {
+            self.one_of(field, known);
+        }
+    }
+
+    pub fn required_one_of(self, field: Node<'_>, known: &[&str]) {
+        if field.exists() { self.one_of(field, known) } else { self.required_exactly_one_of(field, known) }
+    }
+
+    /// Like [`Self::one_of`], for values that do not depend on the Kubernetes version.
+    pub fn exactly_one_of(self, field: Node<'_>, known: &[&str]) {
+        if let Some(text) = field.str().filter(|text| !known.contains(text)) {
+            let fix = match misspelt(text, known.iter().copied()) {
+                Some(meant) => format!("did you mean {meant}?"),
+                None => format!("use {}", alternatives(known)),
+            };
+            self.fail(field, format_args!("{} is not a known value", Quoted(text)), fix);
+        }
+    }
+
+    pub fn required_exactly_one_of(self, field: Node<'_>, known: &[&str]) {
+        if field.exists() {
+            self.exactly_one_of(field, known);
+        } else {
+            self.fail(field, "is required", format_args!("set it to {}", alternatives(known)));
+        }
+    }
+
+    /// No two of the fields hold the same text.
+    pub fn unique<'a>(self, fields: impl Iterator<Item = Node<'a>>) {
+        let mut seen = SmallSet::new();
+        for field in fields.filter(|field| field.kind() == Kind::Text && !field.is_empty()) {
+            if seen.claim(field.text(), ()).is_some() {
+                self.fail(
+                    field,
+                    format_args!("{} is used twice", Quoted(field.text())),
+                    "change or remove one of them",
+                );
+            }
+        }
+    }
+
+    /// Exactly one of the fields `choices` is set. A field that jobgate does not know may be a newer choice.
+    pub fn one_choice(self, object: Node<'_>, choices: &[&str], beside: &[&str]) {
+        let mut chosen = object.fields().filter(|field| !beside.contains(&field.key()));
+        let Some(first) = chosen.find(|field| choices.contains(&field.key())) else {
+            if object.fields().all(|field| beside.contains(&field.key())) {
+                self.fail(object, "is missing its one required choice", format_args!("set {}", alternatives(choices)));
+            }
+            return;
+        };
+        for extra in chosen.filter(|field| choices.contains(&field.key())) {
+            self.fail(extra, format_args!("cannot be set together with {}", first.key()), "keep one of them");
+        }
+    }
+}

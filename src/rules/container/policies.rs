@@ -1,0 +1,53 @@
+//! A container's own restart and resize policies.
+
+use super::Role;
+use crate::field::Node;
+use crate::rules::Check;
+use crate::rules::catalogue::CONTAINER_POLICIES;
+
+pub(super) fn check(check: Check<'_>, container: Node<'_>, role: Role, pod_restart_policy: &str) {
+    let check = check.under(&CONTAINER_POLICIES);
+    restart(check, container, role);
+    // Older releases drop the field.
+    resize(check.since(33), container.get("resizePolicy"), role, pod_restart_policy);
+}
+
+fn restart(check: Check<'_>, container: Node<'_>, role: Role) {
+    const POLICIES: [&str; 3] = ["Always", "OnFailure", "Never"];
+    let (policy, rules) = (container.get("restartPolicy"), container.get("restartPolicyRules"));
+    check.one_of(policy, &POLICIES);
+    match role {
+        _ if !POLICIES.contains(&policy.text()) => {}
+        Role::Regular => check.before(35).forbidden(policy, "on a regular container"),
+        Role::Init => {
+            check.before(35).fail(policy, "can only be Always on an init container", "remove it, or set Always")
+        }
+        Role::Sidecar => {}
+    }
+
+    let check = check.since(35);
+    if !rules.is_empty() && !policy.exists() {
+        check.fail(policy, "is required beside restartPolicyRules", "set it to Never, OnFailure or Always");
+    }
+    check.at_most(rules, 20);
+    for rule in rules.items() {
+        let exit_codes = rule.get("exitCodes");
+        check.required_one_of(rule.get("action"), &["Restart", "RestartAllContainers"]);
+        check.required_one_of(exit_codes.get("operator"), &["In", "NotIn"]);
+        check.at_most(exit_codes.get("values"), 255);
+    }
+}
+
+fn resize(check: Check<'_>, policies: Node<'_>, role: Role, pod_restart_policy: &str) {
+    check.unique(policies.each("resourceName"));
+    for policy in policies.items() {
+        let restart = policy.get("restartPolicy");
+        check.required_one_of(policy.get("resourceName"), &["cpu", "memory"]);
+        check.required_one_of(restart, &["NotRequired", "RestartContainer"]);
+        if restart.text() == "RestartContainer" && pod_restart_policy == "Never" {
+            check.fail(restart, "restarts a container in a pod that never restarts", "use NotRequired");
+        } else if restart.text() == "RestartContainer" && role == Role::Init {
+            check.since(36).fail(restart, "restarts an init container that is no sidecar", "use NotRequired");
+        }
+    }
+}

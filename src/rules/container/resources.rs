@@ -1,0 +1,170 @@
+//! Requests, limits and resource claims, of a container and of a whole pod.
+
+use crate::api::Quantity;
+use crate::api::pod_spec::{self, is_hugepages, is_pod_level};
+use crate::field::format::{DNS_LABEL, OBJECT_NAME, QUALIFIED_NAME};
+use crate::field::words::{Plain, Quoted};
+use crate::field::{Node, SmallMap, SmallSet};
+use crate::rules::Check;
+use crate::rules::catalogue::{
+    RESOURCES_CLAIMS, RESOURCES_LIMITS, RESOURCES_NAME, RESOURCES_POD_LEVEL, RESOURCES_QUANTITY,
+};
+
+/// A device or anything else that is not Kubernetes' own, and so is counted in whole units.
+fn is_extended(resource: &str) -> bool {
+    resource.contains('/') && !resource.contains("kubernetes.io/")
+}
+
+pub fn amounts(check: Check<'_>, resources: Node<'_>) {
+    let (requests, limits) = (resources.get("requests"), resources.get("limits"));
+    let entries = requests.fields().chain(limits.fields());
+    entries.clone().for_each(|entry| amount(check, entry));
+    hugepages_need_company(check, resources, entries);
+
+    let check = check.under(&RESOURCES_LIMITS);
+    let limit_of = limits.by_key();
+    for request in requests.fields() {
+        let resource = request.key();
+        let is_exclusive = is_extended(resource) || is_hugepages(resource);
+        let Some(limit) = limit_of.get(resource) else {
+            if is_exclusive {
+                let problem = format_args!("has no limit for {}, which cannot be overcommitted", Plain(resource));
+                check.fail(limits, problem, "add a limit equal to the request");
+            }
+            continue;
+        };
+        let (Some(asked), Some(allowed)) = (Quantity::read_resource(request), Quantity::read_resource(limit)) else {
+            continue;
+        };
+        if is_exclusive && asked != allowed {
+            let problem = format_args!("is {asked} with a limit of {allowed}, but cannot be overcommitted");
+            check.fail(request, problem, "make them equal, or set only the limit");
+        } else if asked > allowed {
+            check.fail(
+                request,
+                format_args!("is {asked}, above its limit of {allowed}"),
+                "lower the request or raise the limit",
+            );
+        }
+    }
+}
+
+pub fn hugepages_need_company<'a>(check: Check<'_>, at: Node<'_>, mut entries: impl Iterator<Item = Node<'a>> + Clone) {
+    if entries.clone().any(|entry| is_hugepages(entry.key()))
+        && !entries.any(|entry| matches!(entry.key(), "cpu" | "memory"))
+    {
+        check.under(&RESOURCES_LIMITS).fail(at, "has hugepages without cpu or memory", "add a cpu or memory request");
+    }
+}
+
+/// One entry of requests, limits or overhead.
+pub fn amount(check: Check<'_>, entry: Node<'_>) {
+    let resource = entry.key();
+    let naming = check.under(&RESOURCES_NAME);
+    if !matches!(resource, "cpu" | "memory" | "ephemeral-storage") {
+        naming.text(entry, resource, &QUALIFIED_NAME);
+        if !resource.contains('/') && !is_hugepages(resource) {
+            let fix =
+                "use cpu, memory, ephemeral-storage, hugepages-SIZE, or a name with a domain such as nvidia.com/gpu";
+            naming.fail(entry, format_args!("{} is not a resource", Quoted(resource)), fix);
+        } else if is_extended(resource) && resource.starts_with("requests.") {
+            naming.fail(entry, "is a quota's name for a resource", "remove the prefix \"requests.\"");
+        }
+    }
+
+    let check = check.under(&RESOURCES_QUANTITY);
+    let Some(value) = Quantity::read_resource(entry) else { return };
+    if value < Quantity::ZERO {
+        check.fail(entry, format_args!("is {value}"), "use 0 or more");
+    } else if is_extended(resource) && !value.is_whole() {
+        check.fail(entry, format_args!("is {value}, but this resource is not divisible"), "use a whole number");
+    } else if let Some(size) = resource.strip_prefix("hugepages-")
+        && !Quantity::parse(size).is_some_and(|page| value.is_multiple_of(page))
+    {
+        check.fail(
+            entry,
+            format_args!("is {value}, not a number of {} pages", Plain(size)),
+            "use a multiple of the page size",
+        );
+    }
+}
+
+/// `spec.resources`, which releases before 1.34 drop.
+pub fn pod_level(check: Check<'_>, pod: Node<'_>) {
+    let Some(resources) = pod.get("resources").present() else { return };
+    let check = check.under(&RESOURCES_POD_LEVEL).since(34);
+    let (requests, limits) = (resources.get("requests"), resources.get("limits"));
+    amounts(check, resources);
+    if let Some(claims) = resources.get("claims").filled() {
+        check.forbidden(claims, "at pod level");
+    }
+
+    let (needed, capped) = (pod_spec::peak(pod, pod_spec::requests), pod_spec::peak(pod, pod_spec::limits));
+    let (request_of, limit_of) = (requests.by_key(), limits.by_key());
+    for entry in requests.fields().chain(limits.fields()) {
+        let (resource, is_limit) = (entry.key(), entry.parent().key() == "limits");
+        if !is_pod_level(resource) {
+            check.fail(
+                entry,
+                "cannot be set at pod level",
+                "keep cpu, memory and hugepages here, and move it to a container",
+            );
+        }
+        // Where the pod has no request, the containers' total becomes it, and must then fit the limit.
+        let floor = match is_limit {
+            true if is_hugepages(resource) => capped.get(resource),
+            true if request_of.contains(resource) => None,
+            _ => needed.get(resource),
+        };
+        if let Some((floor, value)) = floor.zip(Quantity::read_resource(entry)).filter(|(floor, value)| *floor > value)
+        {
+            check.fail(
+                entry,
+                format_args!("is {value}, but the containers need {floor}"),
+                format_args!("raise it to {floor}"),
+            );
+        }
+    }
+    for entry in pod.get("containers").each("resources").flat_map(|resources| resources.get("limits").fields()) {
+        let ceiling = limit_of.get(entry.key()).and_then(Quantity::read_resource);
+        if let Some((value, ceiling)) =
+            Quantity::read_resource(entry).zip(ceiling).filter(|(value, ceiling)| value > ceiling)
+        {
+            check.fail(
+                entry,
+                format_args!("is {value}, above the pod's limit of {ceiling}"),
+                "lower it, or raise the pod's",
+            );
+        }
+    }
+}
+
+/// `spec.resourceClaims`, which releases before 1.34 drop.
+pub fn claims_declared(check: Check<'_>, claims: Node<'_>) {
+    let check = check.under(&RESOURCES_CLAIMS);
+    check.unique(claims.each("name"));
+    let check = check.since(34);
+    for claim in claims.items() {
+        check.named(claim.get("name"), &DNS_LABEL);
+        check.one_choice(claim, &["resourceClaimName", "resourceClaimTemplateName"], &["name"]);
+        check.format(claim.get("resourceClaimName"), &OBJECT_NAME);
+        check.format(claim.get("resourceClaimTemplateName"), &OBJECT_NAME);
+    }
+}
+
+pub(super) fn claims_in_use(check: Check<'_>, claims: Node<'_>, declared: &SmallMap<&str, Node<'_>>) {
+    let check = check.under(&RESOURCES_CLAIMS);
+    let mut seen = SmallSet::new();
+    for claim in claims.items() {
+        let name = claim.get("name");
+        if seen.claim(name.text(), ()).is_some() {
+            check.fail(name, format_args!("{} is used twice", Quoted(name.text())), "list each claim once");
+        }
+        let check = check.since(34);
+        check.optional(claim.get("request"), &DNS_LABEL);
+        if check.required(name) && !declared.contains(name.text()) {
+            let problem = format_args!("the pod declares no resource claim named {}", Quoted(name.text()));
+            check.fail(name, problem, "add it to resourceClaims, or correct the name");
+        }
+    }
+}

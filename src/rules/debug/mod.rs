@@ -1,0 +1,160 @@
+//! Rules for a write to `pods/ephemeralcontainers`, by `kubectl debug` or by a reconciler.
+
+pub mod policy;
+
+use std::sync::Arc;
+
+use super::Report;
+use super::catalogue::{DEBUG_DUPLICATE_NAME, DEBUG_FORGED_MARKER, DEBUG_NO_OP, DEBUG_RESERVED_NAME};
+use crate::api::ephemeral_job::{Job, is_pod_default};
+use crate::api::marker;
+use crate::api::pod::Pod;
+use crate::api::review::Request;
+use crate::ephemeral::{free_name, targets};
+use crate::field::meaning::is_same;
+use crate::field::words::{Plain, Quoted};
+use crate::field::{Node, SmallSet};
+use crate::settings::Settings;
+
+/// A container that the request adds.
+pub struct Addition<'a> {
+    pub container: Node<'a>,
+    pub origin: Origin<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Hand,
+    Job(&'a Job),
+    /// A trusted reconciler gave this uid, of a job that is not known here.
+    UnknownJob(&'a str),
+}
+
+/// One request, sorted into what it adds and what was there.
+pub struct Write<'a> {
+    /// The stored pod. The API server ignores what the request says outside the container list.
+    pub pod: Pod,
+    pub additions: Vec<Addition<'a>>,
+    list: Node<'a>,
+    stored: Node<'a>,
+}
+
+fn list_of(pod: Node<'_>) -> Node<'_> {
+    pod.get("spec").get("ephemeralContainers")
+}
+
+/// The containers whose names are new. Patches prepend and append, so position says nothing.
+pub fn new_containers<'a>(request: &Request<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    let stored = list_of(request.old.unwrap_or(request.object)).by_name();
+    list_of(request.object).items().filter(move |container| !stored.contains(container.get("name").text()))
+}
+
+impl<'a> Write<'a> {
+    pub fn read(request: &Request<'a>, settings: &Settings, jobs: &'a [Arc<Job>]) -> Self {
+        let old = request.old.unwrap_or(request.object);
+        let mut pod = Pod::read(old);
+        pod.namespace = request.namespace.into();
+        let is_trusted = settings.trusts(request.username());
+        let additions = new_containers(request)
+            .map(|container| Addition {
+                container,
+                origin: if is_trusted { origin(container, &pod, jobs) } else { Origin::Hand },
+            })
+            .collect();
+        Self { pod, additions, list: list_of(request.object), stored: list_of(old) }
+    }
+
+    fn rename(&self, name: &str, jobs: &[Arc<Job>]) -> String {
+        let listed = self.list.by_name();
+        let is_taken = |name: &str| {
+            listed.contains(name)
+                || self.pod.owner_of(name).is_some()
+                || claimants(name, &self.pod, jobs).next().is_some()
+        };
+        format!("choose another, such as \"{}\"", free_name(name, is_taken))
+    }
+}
+
+/// The unfinished jobs that would give this pod a container of this name.
+fn claimants<'a>(name: &str, pod: &Pod, jobs: &'a [Arc<Job>]) -> impl Iterator<Item = &'a Job> {
+    jobs.iter()
+        .map(Arc::as_ref)
+        .filter(move |job| !job.is_over && job.container(name).is_some() && targets::matches(job, pod))
+}
+
+/// The job that a trusted reconciler adds this container for.
+fn origin<'a>(container: Node<'a>, pod: &Pod, jobs: &'a [Arc<Job>]) -> Origin<'a> {
+    if let Some(uid) = marker::read(container, marker::JOB_ID).filter(|uid| !uid.is_empty()) {
+        return jobs.iter().find(|job| job.uid == uid).map_or(Origin::UnknownJob(uid), |job| Origin::Job(job));
+    }
+    let (name, image) = (container.get("name").text(), container.get("image").text());
+    let has_other_image = |job: &Job| job.container(name).is_some_and(|own| own.image != image);
+    claimants(name, pod, jobs)
+        .min_by_key(|job| (has_other_image(job), job.created, &job.name))
+        .map_or(Origin::Hand, Origin::Job)
+}
+
+/// What both webhooks check. Only the mutating one can see a duplicate name: Kubernetes' own validation, with
+/// its less helpful message, runs between the two.
+pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>, jobs: &[Arc<Job>]) {
+    let (stored, mut seen) = (write.stored.by_name(), SmallSet::new());
+    let mut is_unchanged = write.list.len() == write.stored.len();
+    for container in write.list.items() {
+        let field = container.get("name");
+        let name = field.text();
+        let is_repeated = seen.claim(name, ()).is_some();
+        if !is_repeated && stored.get(name).is_some_and(|before| is_same(container, before, is_pod_default)) {
+            continue;
+        }
+        is_unchanged = false;
+        if let Some(owner) = write.pod.owner_of(name).or(is_repeated.then_some("another container of this request")) {
+            let problem = format_args!("the name {} is taken: it belongs to {}", Quoted(name), Plain(owner));
+            report.check(&DEBUG_DUPLICATE_NAME).fail(
+                field,
+                problem,
+                std::fmt::from_fn(|f| f.write_str(&write.rename(name, jobs))),
+            );
+        }
+    }
+    if report.settings.trusts(request.username()) {
+        return;
+    }
+    if is_unchanged {
+        let fix = "if you meant to start one, its name is taken on this pod: choose another";
+        report.check(&DEBUG_NO_OP).fail(write.list, "gains no container, so nothing new will run", fix);
+    }
+    for name in write.additions.iter().flat_map(|addition| addition.container.get("env").each("name")) {
+        if marker::claims_ownership(name.text()) {
+            let problem = format_args!("{} may be set only by a trusted reconciler", Quoted(name.text()));
+            report.check(&DEBUG_FORGED_MARKER).fail(name, problem, "remove it");
+        }
+    }
+}
+
+/// What applies to containers added by hand. A job's were judged when the job was created.
+pub fn by_hand(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>, jobs: &[Arc<Job>]) {
+    let policy = policy::binding(report, request);
+    for addition in write.additions.iter().filter(|addition| matches!(addition.origin, Origin::Hand)) {
+        let field = addition.container.get("name");
+        if let Some(job) = claimants(field.text(), &write.pod, jobs).next() {
+            let problem = format_args!(
+                "EphemeralJob {} is about to use the name {} on this pod",
+                Plain(&job.name),
+                Quoted(field.text())
+            );
+            report.check(&DEBUG_RESERVED_NAME).fail(field, problem, write.rename(field.text(), jobs));
+        }
+        // The mutating webhook overwrites this, unless the call to it failed.
+        let is_forged = |variable: &Node<'_>| {
+            variable.get("name").text() == marker::REQUESTED_BY
+                && variable.get("value").text() != marker::escape(request.username())
+        };
+        for variable in addition.container.get("env").items().filter(is_forged) {
+            report.check(&DEBUG_FORGED_MARKER).fail(variable, "names someone else as the requester", "remove it");
+        }
+        if let Some(policy) = policy {
+            policy::container(report, policy, addition.container);
+            policy::cap(report, policy, write.list, write.list.len(), "the pod");
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The optional `debugPolicy`, which binds EphemeralJobs and `kubectl debug` alike.
+
+use crate::api::review::Request;
+use crate::field::Node;
+use crate::field::words::{Quoted, some_of};
+use crate::rules::Report;
+use crate::rules::catalogue::{DEBUG_CAP, DEBUG_IMAGE, DEBUG_PRIVILEGED};
+use crate::settings::DebugPolicy;
+
+/// The policy, unless the requester is exempt.
+pub fn binding<'a>(report: &Report<'a>, request: &Request<'_>) -> Option<&'a DebugPolicy> {
+    let policy = &report.settings.debug_policy;
+    (!request.groups().any(|group| policy.exempt_groups.iter().any(|exempt| exempt == group))).then_some(policy)
+}
+
+pub fn container(report: &Report<'_>, policy: &DebugPolicy, container: Node<'_>) {
+    let (image, allowed) = (container.get("image"), &policy.allowed_images);
+    if !allowed.is_empty() && !allowed.iter().any(|prefix| is_under(image.text(), prefix)) {
+        let fix = format_args!("use one from {}", some_of(allowed.iter().map(String::as_str)));
+        report.check(&DEBUG_IMAGE).fail(
+            image,
+            format_args!("{} is not an allowed debug image", Quoted(image.text())),
+            fix,
+        );
+    }
+    let context = container.get("securityContext");
+    for field in [context.get("privileged"), context.get("windowsOptions").get("hostProcess")] {
+        if policy.deny_privileged && field.is_true() {
+            report.check(&DEBUG_PRIVILEGED).fail(
+                field,
+                "is not allowed for debug containers",
+                "add only the capabilities that you need",
+            );
+        }
+    }
+}
+
+/// `holder` would end up with `count` ephemeral containers.
+pub fn cap(report: &Report<'_>, policy: &DebugPolicy, list: Node<'_>, count: usize, holder: &str) {
+    if let Some(most) = policy.max_per_pod.filter(|most| count > *most) {
+        let problem = format_args!("would leave {holder} with {count} ephemeral containers, where {most} are allowed");
+        report.check(&DEBUG_CAP).fail(list, problem, "add fewer, or replace the pod");
+    }
+}
+
+/// Matches whole parts, so that `example.com/ops` admits neither `example.com/ops-evil` nor `example.com.evil/ops`.
+fn is_under(image: &str, prefix: &str) -> bool {
+    let prefix = match prefix.contains('/') {
+        false if is_registry(prefix) => prefix.to_owned(),
+        true if prefix.starts_with("docker.io/") => prefix.trim_end_matches('/').to_owned(),
+        _ => with_registry(prefix).trim_end_matches('/').to_owned(),
+    };
+    let image = with_registry(image);
+    // After a bare registry, a colon starts a port: that is another server.
+    let ends_a_part =
+        |rest: &str| rest.is_empty() || rest.starts_with('/') || (prefix.contains('/') && rest.starts_with([':', '@']));
+    image.strip_prefix(&prefix).is_some_and(ends_a_part) && !image.split('/').any(|part| part == "..")
+}
+
+fn is_registry(part: &str) -> bool {
+    let (host, port) = part.split_once(':').unwrap_or((part, "0"));
+    (host.contains('.') || host == "localhost") && port.parse::<u16>().is_ok()
+}
+
+/// The name as a container runtime reads it.
+fn with_registry(image: &str) -> String {
+    match image.split_once('/') {
+        None => format!("docker.io/library/{image}"),
+        Some(("docker.io", rest)) if !rest.contains('/') => format!("docker.io/library/{rest}"),
+        Some((first, _)) if is_registry(first) || first.contains([':', '.']) || first.contains(char::is_uppercase) => {
+            image.to_owned()
+        }
+        Some(_) => format!("docker.io/{image}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_under;
+
+    #[test]
+    fn accepts_images_under_a_prefix() {
+        for (image, prefix) in [
+            ("example.com/ops/toolbox:1", "example.com"),
+            ("example.com/ops/toolbox:1", "example.com/ops/"),
+            ("example.com/ops/toolbox@sha256:00", "example.com/ops/toolbox"),
+            ("example.com:5000/x", "example.com:5000"),
+            ("busybox:1.36", "docker.io/library"),
+            ("busybox:1.36", "busybox:1.36"),
+            ("docker.io/library/busybox", "busybox"),
+            ("nicolaka/netshoot", "nicolaka/"),
+            ("nicolaka/netshoot", "docker.io/nicolaka"),
+        ] {
+            assert!(is_under(image, prefix), "{image} under {prefix}");
+        }
+    }
+
+    #[test]
+    fn rejects_look_alikes() {
+        for (image, prefix) in [
+            ("example.com.evil.io/x", "example.com"),
+            ("example.com:5000/x", "example.com"),
+            ("example.com", "example.com"),
+            ("example.com/ops-evil/x", "example.com/ops"),
+            ("example.com/ops/../x", "example.com/ops"),
+            ("busybox:5000/x", "busybox"),
+            ("busybox:1.360", "busybox:1.36"),
+        ] {
+            assert!(!is_under(image, prefix), "{image} under {prefix}");
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! A new job against the pods that it selects and the other jobs in its namespace.
+
+use std::sync::Arc;
+
+use crate::api::ephemeral_job::{Job, annotation, containers, volume_names};
+use crate::api::pod::Pod;
+use crate::api::review::Request;
+use crate::ephemeral::free_name;
+use crate::ephemeral::targets::{self, Scene};
+use crate::facts::{Facts, Lookup};
+use crate::field::Node;
+use crate::field::words::{Plain, Quoted, counted, some_of};
+use crate::rules::catalogue::{
+    EJOB_FEW_MATCHES, EJOB_KRUISE_IGNORES, EJOB_LOOKUP, EJOB_MISSING_TARGET, EJOB_NAME_CLAIMED, EJOB_NAME_CLASH,
+    EJOB_PREVIEW,
+};
+use crate::rules::debug::policy;
+use crate::rules::{Check, Report};
+
+pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
+    let selector = request.object.get("spec").get("selector");
+    if facts.kruise_is_running {
+        let annotations = request.object.get("metadata").get("annotations");
+        for field in annotation::TARGETING.into_iter().filter_map(|key| annotations.get(key).present()) {
+            let problem = "is ignored by Kruise's controller, which runs here and does not check node health either";
+            report.check(&EJOB_KRUISE_IGNORES).fail(field, problem, "narrow the selector instead");
+        }
+    }
+    match &facts.scene {
+        Lookup::Made(scene) => against_pods(report, request, facts, scene),
+        Lookup::Failed(why) => report.check(&EJOB_LOOKUP).fail(
+            selector,
+            format_args!("was not checked against the live pods: {}", Plain(why)),
+            "run `jobgate status` on the job to see which pods it enters",
+        ),
+        Lookup::NotMade => {}
+    }
+}
+
+fn against_pods(report: &Report<'_>, request: &Request<'_>, facts: &Facts, scene: &Scene) {
+    let job = Job { namespace: request.namespace.to_owned(), ..Job::read(request.object) };
+    let is_selected = |pod: &&Pod| targets::matches(&job, pod) && !pod.is_finished && !pod.is_deleting;
+    let mut selected: Vec<&Pod> = scene.pods.iter().map(Arc::as_ref).filter(is_selected).collect();
+    selected.sort_by_key(|pod| &pod.name);
+    let rivals: Vec<&Job> =
+        facts.jobs.iter().map(Arc::as_ref).filter(|other| !other.is_over && other.name != job.name).collect();
+
+    let (spec, list) = (request.object.get("spec"), containers(request.object));
+    for container in list.items() {
+        name_is_free(report, container.get("name"), &job, &selected, &rivals);
+        let check = report.check(&EJOB_MISSING_TARGET);
+        if let Some(target) = container.get("targetContainerName").filled() {
+            exists_in_pods(check, target, "container", &selected, |pod| pod.containers.contains(target.text()));
+        }
+        for volume in volume_names(container).filter(|name| !name.is_empty()) {
+            exists_in_pods(check, volume, "volume", &selected, |pod| pod.volumes.contains(volume.text()));
+        }
+    }
+    let fullest = selected.iter().filter(|pod| !targets::holds(&job, pod)).max_by_key(|pod| pod.ephemeral.len());
+    if let Some((policy, pod)) = policy::binding(report, request).zip(fullest.filter(|pod| !pod.ephemeral.is_empty())) {
+        policy::cap(report, policy, list, pod.ephemeral.len() + list.len(), &format!("pod {}", Plain(&pod.name)));
+    }
+
+    let few = report.check(&EJOB_FEW_MATCHES);
+    if selected.is_empty() {
+        few.fail(
+            spec.get("selector"),
+            "matches no running pod",
+            "check the labels and the namespace; the job will wait for one",
+        );
+    } else if let Some(replicas) = job.replicas.filter(|replicas| *replicas > selected.len()) {
+        let problem = format_args!("is {replicas}, but the selector matches {}", counted(selected.len(), "pod"));
+        few.fail(spec.get("replicas"), problem, "lower or remove it");
+    }
+    if request.is_dry_run {
+        preview(report.check(&EJOB_PREVIEW).warning(""), spec.get("selector"), &job, scene);
+    }
+}
+
+fn names(pods: &[&Pod]) -> String {
+    some_of(pods.iter().map(|pod| &*pod.name))
+}
+
+fn name_is_free(report: &Report<'_>, field: Node<'_>, job: &Job, selected: &[&Pod], rivals: &[&Job]) {
+    let name = field.text();
+    let fix = std::fmt::from_fn(|f| {
+        let is_taken = |name: &str| {
+            selected.iter().any(|pod| pod.owner_of(name).is_some())
+                || rivals.iter().chain([&job]).any(|job| job.container(name).is_some())
+        };
+        write!(f, "rename it, for example to \"{}\"", free_name(name, is_taken))
+    });
+
+    let clashing: Vec<&Pod> =
+        selected.iter().copied().filter(|pod| targets::rival_for(name, job, pod).is_some()).collect();
+    if let Some(owner) = clashing.first().and_then(|pod| pod.owner_of(name)) {
+        let problem =
+            format_args!("{} is taken on {}, where it belongs to {}", Quoted(name), names(&clashing), Plain(owner));
+        return report.check(&EJOB_NAME_CLASH).fail(field, problem, fix);
+    }
+    for rival in rivals.iter().filter(|rival| rival.container(name).is_some()) {
+        let shared: Vec<&Pod> = selected.iter().copied().filter(|pod| targets::matches(rival, pod)).collect();
+        if !shared.is_empty() {
+            let problem = format_args!(
+                "{} is claimed on {} by EphemeralJob {}",
+                Quoted(name),
+                names(&shared),
+                Plain(&rival.name)
+            );
+            report.check(&EJOB_NAME_CLAIMED).fail(field, problem, &fix);
+        }
+    }
+}
+
+fn exists_in_pods(check: Check<'_>, field: Node<'_>, noun: &str, selected: &[&Pod], has_it: impl Fn(&Pod) -> bool) {
+    let lacking: Vec<&Pod> = selected.iter().copied().filter(|pod| !has_it(pod)).collect();
+    let name = Quoted(field.text());
+    if lacking.is_empty() {
+        return;
+    }
+    if lacking.len() == selected.len() {
+        check.fail(field, format_args!("no selected pod has a {noun} {name}"), "correct the name, or the selector");
+    } else {
+        let problem = format_args!("the {noun} {name} is missing from {}, which will be left out", names(&lacking));
+        check.warning("").fail(field, problem, "narrow the selector if that is not intended");
+    }
+}
+
+fn preview(check: Check<'_>, selector: Node<'_>, job: &Job, scene: &Scene) {
+    let selection = targets::select(job, scene);
+    let entering = format_args!("the job will enter {}", counted(selection.chosen.len(), "pod"));
+    match selection.left_out.len() {
+        0 => check.fail(selector, entering, "none is left out"),
+        _ => check.fail(selector, entering, format_args!("left out: {}", selection.why_left_out())),
+    }
+}

@@ -1,0 +1,165 @@
+//! Rules for an EphemeralJob.
+
+mod live;
+mod update;
+
+pub use update::widens;
+
+use super::catalogue::{
+    CONTAINER_NAME, EJOB_CONTAINERS, EJOB_COUNTS, EJOB_DUPLICATE_NAME, EJOB_FORBIDDEN_FIELD, EJOB_RESERVED_ENV,
+    EJOB_RIGHTS, EJOB_SELECTOR, EJOB_TARGETING,
+};
+use super::debug::policy;
+use super::{Check, Mode, NOT_NEGATIVE, POSITIVE, Report, container, metadata, schema};
+use crate::api::ephemeral_job::{FORBIDDEN_FIELDS, annotation, containers, node_conditions};
+use crate::api::marker;
+use crate::api::review::Request;
+use crate::api::schema::EPHEMERAL_JOB;
+use crate::ephemeral::free_name;
+use crate::facts::{Facts, Lookup};
+use crate::field::format::DNS_LABEL;
+use crate::field::meaning::is_blank;
+use crate::field::words::{Plain, Quoted, misspelt};
+use crate::field::{Node, SmallSet};
+use crate::settings::Settings;
+
+pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
+    report.judge_changes(request.object, request.old, |job| spec(report, job));
+    rights(report.check(&EJOB_RIGHTS), request, &facts.may_debug);
+    if let Some(old) = request.old {
+        return update::check(report, request.object, old, report.settings.trusts(request.username()));
+    }
+    if let Some(policy) = policy::binding(report, request) {
+        let list = containers(request.object);
+        list.items().for_each(|container| policy::container(report, policy, container));
+        policy::cap(report, policy, list, list.len(), "each pod");
+    }
+    // Whoever may not enter the pods is not told about them either.
+    if !matches!(facts.may_debug, Lookup::Made(false)) || report.mode(&EJOB_RIGHTS) != Mode::Enforce {
+        live::check(report, request, facts);
+    }
+}
+
+/// Everything that can be judged from the object alone.
+pub fn spec(report: &Report<'_>, job: Node<'_>) {
+    schema::types_and_fields(report, job, &EPHEMERAL_JOB);
+    let (spec, check) = (job.get("spec"), report.check(&EJOB_COUNTS));
+    metadata::own(check, job.get("metadata"));
+    for key in ["replicas", "parallelism", "activeDeadlineSeconds"] {
+        check.range(spec.get(key), POSITIVE);
+    }
+    check.range(spec.get("ttlSecondsAfterFinished"), NOT_NEGATIVE);
+    selector(check.under(&EJOB_SELECTOR), spec.get("selector"));
+    targeting(check.under(&EJOB_TARGETING), job.get("metadata").get("annotations"));
+
+    let list = containers(job);
+    if list.is_empty() {
+        check.under(&EJOB_CONTAINERS).fail(
+            list,
+            "has no container to add",
+            "list one in spec.template.ephemeralContainers",
+        );
+    }
+    unique_names(check.under(&EJOB_DUPLICATE_NAME), list);
+    list.items().for_each(|item| ephemeral_container(check, item));
+}
+
+fn selector(check: Check<'_>, selector: Node<'_>) {
+    if selector.get("matchLabels").fields().next().is_none() && selector.get("matchExpressions").is_empty() {
+        check.fail(selector, "does not say which pods to enter", "name their labels in spec.selector.matchLabels");
+    }
+    metadata::selector(check, selector);
+}
+
+fn targeting(check: Check<'_>, annotations: Node<'_>) {
+    for field in annotations.fields().filter(|field| field.key().starts_with("jobgate.dev/")) {
+        match field.key() {
+            annotation::REVISION => check.exactly_one_of(field, &["current", "all"]),
+            annotation::ORDER => check.exactly_one_of(field, &["oldest", "newest"]),
+            annotation::NODE_CONDITIONS => {
+                let mut seen = SmallSet::new();
+                for condition in node_conditions(field.text()) {
+                    match condition {
+                        Ok((kind, _)) if seen.claim(kind, ()).is_some() => {
+                            check.fail(field, format_args!("names {} twice", Quoted(kind)), "keep one");
+                        }
+                        Ok(("Ready", "False" | "Unknown")) => {
+                            check.fail(field, "asks for a node that is not Ready", "remove that entry")
+                        }
+                        Ok(_) => {}
+                        Err(entry) => check.fail(
+                            field,
+                            format_args!("{} is not a condition", Quoted(entry)),
+                            "write Type=True, Type=False or Type=Unknown, separated by commas",
+                        ),
+                    }
+                }
+            }
+            key => {
+                if let Some(meant) = misspelt(key, annotation::TARGETING) {
+                    check.fail(field, "is not a known annotation", format_args!("did you mean {meant}?"));
+                }
+            }
+        }
+    }
+}
+
+fn unique_names(check: Check<'_>, list: Node<'_>) {
+    let (all, mut seen) = (list.by_name(), SmallSet::new());
+    for name in list.each("name").filter(|name| !name.is_empty() && seen.claim(name.text(), ()).is_some()) {
+        let fix = std::fmt::from_fn(|f| {
+            write!(f, "rename it, for example to \"{}\"", free_name(name.text(), |other| all.contains(other)))
+        });
+        check.fail(name, format_args!("{} is the name of an earlier container", Quoted(name.text())), fix);
+    }
+}
+
+fn ephemeral_container(check: Check<'_>, item: Node<'_>) {
+    container::common(check, item, None);
+    check.under(&CONTAINER_NAME).optional(item.get("targetContainerName"), &DNS_LABEL);
+
+    // Typed clients write `resources: {}`; an empty probe or hook is a mistake all the same.
+    let is_asked_for =
+        |field: &Node<'_>| !is_blank(*field) || field.key().ends_with("Probe") || field.key() == "lifecycle";
+    let sub_paths = item.get("volumeMounts").items().flat_map(|mount| [mount.get("subPath"), mount.get("subPathExpr")]);
+    for field in
+        item.fields().filter(|field| FORBIDDEN_FIELDS.contains(&field.key())).chain(sub_paths).filter(is_asked_for)
+    {
+        check.under(&EJOB_FORBIDDEN_FIELD).forbidden(field, "on an ephemeral container");
+    }
+    for name in item.get("env").each("name") {
+        if marker::claims_ownership(name.text()) || name.text() == marker::REQUESTED_BY {
+            check.under(&EJOB_RESERVED_ENV).fail(
+                name,
+                format_args!("{} is set by jobgate", Quoted(name.text())),
+                "remove it",
+            );
+        }
+    }
+}
+
+fn rights(check: Check<'_>, request: &Request<'_>, may_debug: &Lookup<bool>) {
+    let (at, user) = (request.object.get("spec"), Plain(request.username()));
+    match may_debug {
+        Lookup::Made(false) => check.fail(
+            at,
+            format_args!(
+                "{user} may not patch pods/ephemeralcontainers in {}, which this job would do for them",
+                Plain(request.namespace)
+            ),
+            "ask an administrator for that permission",
+        ),
+        Lookup::Failed(why) => {
+            check.fail(at, format_args!("the rights of {user} could not be checked: {}", Plain(why)), "try again")
+        }
+        Lookup::Made(true) | Lookup::NotMade => {}
+    }
+}
+
+/// Whether the selector is fit to list pods with, whatever mode its rule is in.
+pub fn has_valid_selector(job: Node<'_>) -> bool {
+    let defaults = Settings::default();
+    let report = Report::new(&defaults, "", None);
+    selector(report.check(&EJOB_SELECTOR), job.get("spec").get("selector"));
+    !report.has_denials()
+}

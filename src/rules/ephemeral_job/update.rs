@@ -1,0 +1,43 @@
+//! What an update may change.
+
+use crate::api::ephemeral_job::{Job, annotation, is_pod_default};
+use crate::field::Node;
+use crate::field::meaning::{differences, is_same};
+use crate::rules::Report;
+use crate::rules::catalogue::EJOB_IMMUTABLE;
+
+/// The parts that decide which pods get which containers.
+fn fixed_parts(job: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let annotations = job.get("metadata").get("annotations");
+    ["selector", "template"]
+        .map(|key| job.get("spec").get(key))
+        .into_iter()
+        .chain(annotation::TARGETING.map(|key| annotations.get(key)))
+}
+
+pub(super) fn check(report: &Report<'_>, new: Node<'_>, old: Node<'_>, is_trusted: bool) {
+    let check = report.check(&EJOB_IMMUTABLE);
+    for (now, before) in fixed_parts(new).zip(fixed_parts(old)) {
+        // A reconciler's typed client drops the container fields that are newer than it is.
+        let may_drop_fields = is_trusted && now.key() == "template";
+        differences(now, before, is_pod_default, &mut |field, _| {
+            if field.exists() || !may_drop_fields || field.key() == "ephemeralContainers" {
+                check.fail(field, "cannot be changed", "restore it, or create a new job with other container names");
+            }
+        });
+    }
+}
+
+/// Whether an update lets the job enter more pods, sooner or for longer.
+pub fn widens(new: Node<'_>, old: Node<'_>) -> bool {
+    fn is_raised<T: Ord>(now: Option<T>, before: Option<T>) -> bool {
+        before.is_some_and(|before| now.is_none_or(|now| now > before))
+    }
+    let (now, before) = (Job::read(new), Job::read(old));
+    is_raised(now.replicas, before.replicas)
+        || is_raised(now.deadline, before.deadline)
+        || now.parallelism > before.parallelism
+        || (before.is_paused && !now.is_paused)
+        // Possible only where the immutability rule is not enforced.
+        || fixed_parts(new).zip(fixed_parts(old)).any(|(now, before)| !is_same(now, before, is_pod_default))
+}

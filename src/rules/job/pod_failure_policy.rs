@@ -1,0 +1,59 @@
+//! What a Job does about failed pods.
+
+use crate::api::jobset::ReplicatedJob;
+use crate::api::pod_spec;
+use crate::field::Node;
+use crate::field::format::QUALIFIED_NAME;
+use crate::field::words::Quoted;
+use crate::rules::Check;
+use crate::rules::catalogue::JOB_POD_FAILURE_POLICY;
+
+pub(super) fn check(check: Check<'_>, job: ReplicatedJob<'_>) {
+    let check = check.under(&JOB_POD_FAILURE_POLICY);
+    let (policy, replacement) = (job.job.get("podFailurePolicy"), job.job.get("podReplacementPolicy"));
+    check.one_of(replacement, &["Failed", "TerminatingOrFailed"]);
+    if policy.exists() && replacement.text() == "TerminatingOrFailed" {
+        check.fail(replacement, "must be Failed under a podFailurePolicy", "remove it, or set it to Failed");
+    }
+
+    check.at_most(policy.get("rules"), 20);
+    for rule in policy.get("rules").items().take(20) {
+        let [action, codes, conditions] = ["action", "onExitCodes", "onPodConditions"].map(|key| rule.get(key));
+        check.required_one_of(action, &["FailJob", "FailIndex", "Ignore", "Count"]);
+        if action.text() == "FailIndex" && !job.job.get("backoffLimitPerIndex").exists() {
+            check.fail(action, "is FailIndex in a Job without backoffLimitPerIndex", "set that limit, or use FailJob");
+        }
+        if codes.exists() != conditions.is_empty() {
+            check.fail(rule, "needs exactly one of onExitCodes and onPodConditions", "give each its own rule");
+        }
+        if codes.exists() {
+            exit_codes(check, codes, job.pod);
+        }
+        check.at_most(conditions, 20);
+        for condition in conditions.items() {
+            check.named(condition.get("type"), &QUALIFIED_NAME);
+            check.optional_one_of(condition.get("status"), &["True", "False", "Unknown"]);
+        }
+    }
+}
+
+fn exit_codes(check: Check<'_>, codes: Node<'_>, pod: Node<'_>) {
+    let [container, operator, values] = ["containerName", "operator", "values"].map(|key| codes.get(key));
+    check.required_one_of(operator, &["In", "NotIn"]);
+    if container.exists() && !pod_spec::containers(pod).any(|known| known.get("name").text() == container.text()) {
+        let problem = format_args!("the pod has no container named {}", Quoted(container.text()));
+        check.fail(container, problem, "correct it, or remove it to match any container");
+    }
+    check.required(values);
+    check.at_most(values, 255);
+    let mut previous = None;
+    for value in values.items() {
+        if value.int() == Some(0) && operator.text() == "In" {
+            check.fail(value, "is 0, which is not a failure", "remove it");
+        }
+        if previous.is_some() && value.int() <= previous {
+            check.fail(value, "is out of order or repeated", "list the codes once each, in ascending order");
+        }
+        previous = value.int();
+    }
+}

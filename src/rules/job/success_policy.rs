@@ -1,0 +1,46 @@
+//! When an Indexed Job counts as done.
+
+use crate::api::jobset::ReplicatedJob;
+use crate::field::words::Quoted;
+use crate::rules::Check;
+use crate::rules::catalogue::JOB_SUCCESS_POLICY;
+
+pub(super) fn check(check: Check<'_>, job: ReplicatedJob<'_>) {
+    let Some(rules) = job.job.get("successPolicy").present().map(|policy| policy.get("rules")) else { return };
+    let Some(completions) = job.completions().filter(|_| job.is_indexed()) else { return };
+    let check = check.under(&JOB_SUCCESS_POLICY);
+    check.required(rules);
+    check.at_most(rules, 20);
+    for rule in rules.items() {
+        let (indexes, count) = (rule.get("succeededIndexes"), rule.get("succeededCount"));
+        if !indexes.exists() && !count.exists() {
+            check.fail(rule, "is empty", "set succeededIndexes or succeededCount");
+        }
+        match indexes.str().map_or(Some(completions), |text| count_indexes(text, completions)) {
+            Some(reachable) => check.range(count, 0..=reachable),
+            None => check.fail(
+                indexes,
+                format_args!("{} is not a list of this Job's indexes", Quoted(indexes.text())),
+                format_args!("write ascending indexes and ranges below {completions}, such as 0,2-3"),
+            ),
+        }
+    }
+}
+
+/// How many indexes a list such as `0,2-3` holds, if it ascends and stays below `completions`.
+fn count_indexes(list: &str, completions: i64) -> Option<i64> {
+    let (mut count, mut least) = (0, 0);
+    for part in list.split(',').filter(|_| !list.is_empty()) {
+        let (first, last): (i64, i64) = match part.split_once('-') {
+            Some((first, last)) => {
+                Some((first.parse().ok()?, last.parse().ok()?)).filter(|(first, last)| first < last)?
+            }
+            None => part.parse().ok().map(|index| (index, index))?,
+        };
+        if first < least || last >= completions {
+            return None;
+        }
+        (count, least) = (count + (last - first + 1), last + 1);
+    }
+    (list.len() <= 64 << 10).then_some(count)
+}

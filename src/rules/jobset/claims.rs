@@ -1,0 +1,70 @@
+//! `volumeClaimPolicies`: the claims that JobSet creates and mounts.
+
+use crate::api::jobset::{JobSet, label};
+use crate::api::pod_spec;
+use crate::field::format::{DNS_LABEL, MAX_LABEL};
+use crate::field::words::{Quoted, counted};
+use crate::field::{Node, SmallSet};
+use crate::rules::catalogue::JOBSET_CLAIMS;
+use crate::rules::pod::claim;
+use crate::rules::{Check, metadata};
+
+/// Returns the names under which pods may mount the claims.
+pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>) -> SmallSet<&'a str> {
+    let Some(policies) = jobset.spec.get("volumeClaimPolicies").filled() else { return SmallSet::new() };
+    let check = check.under(&JOBSET_CLAIMS);
+    check.at_most(policies, 50);
+    for policy in policies.items() {
+        let templates = policy.get("templates");
+        if !templates.exists() {
+            check.required(templates);
+        }
+        check.at_most(templates, 50);
+        check.exactly_one_of(policy.get("retentionPolicy").get("whenDeleted"), &["Delete", "Retain"]);
+    }
+
+    let names = jobset.claim_templates().map(|template| template.get("metadata").get("name"));
+    check.unique(names.clone());
+    let mounted = SmallSet::of(jobset.replicated_jobs().flat_map(|job| pod_spec::mounted_volumes(job.pod)));
+    jobset.claim_templates().for_each(|item| template(check, jobset, item, &mounted));
+
+    let claimed = SmallSet::of(names.map(Node::text));
+    for name in jobset.replicated_jobs().flat_map(|job| job.pod.get("volumes").each("name")) {
+        if claimed.contains(name.text()) {
+            let problem = format_args!("{} is also a claim template, whose volume JobSet adds", Quoted(name.text()));
+            check.fail(name, problem, "remove this volume, or rename it");
+        }
+    }
+    claimed
+}
+
+fn template(check: Check<'_>, jobset: JobSet<'_>, template: Node<'_>, mounted: &SmallSet<&str>) {
+    let (own, spec) = (template.get("metadata"), template.get("spec"));
+    let name = own.get("name");
+    // It becomes a volume's name, which is stricter than a claim's.
+    check.named(name, &DNS_LABEL);
+    let claim_name = jobset.claim_name(template);
+    if claim_name.len() > MAX_LABEL {
+        check.fail(
+            name,
+            format_args!("makes the claim name {}, longer than {MAX_LABEL} characters", Quoted(&claim_name)),
+            format_args!(
+                "remove {} from it or from the JobSet's name",
+                counted(claim_name.len() - MAX_LABEL, "character")
+            ),
+        );
+    }
+    if !name.is_empty() && !mounted.contains(name.text()) {
+        check.fail(
+            name,
+            format_args!("no container mounts {}", Quoted(name.text())),
+            "add a volumeMount, or remove the template",
+        );
+    }
+    if let Some(namespace) = own.get("namespace").filled() {
+        check.forbidden(namespace, "on a claim, which goes in the JobSet's namespace");
+    }
+    metadata::template(check, own, |key| key == label::NAME);
+    claim::spec(check, spec);
+    claim::data_sources_kept(check, spec);
+}

@@ -1,0 +1,46 @@
+//! The pod that the others are told to contact.
+
+use super::policies::{Jobs, named_job};
+use crate::api::jobset::{JobSet, ReplicatedJob};
+use crate::field::format::MAX_LABEL;
+use crate::field::words::{Quoted, counted};
+use crate::rules::Check;
+use crate::rules::catalogue::JOBSET_COORDINATOR;
+
+pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, name: &str, jobs: &Jobs<'a>) {
+    let Some(coordinator) = jobset.spec.get("coordinator").present() else { return };
+    let check = check.under(&JOBSET_COORDINATOR);
+    let reference = coordinator.get("replicatedJob");
+    let Some(job) = named_job(check, reference, jobs).map(ReplicatedJob::new) else { return };
+
+    let index_below = |key: &'static str, count: i64, noun: &str| {
+        let index = coordinator.get(key).int().unwrap_or(0);
+        if !(0..count).contains(&index) {
+            let problem = format_args!("is {index}, but {} has {count} {noun}", Quoted(job.name));
+            check.fail(coordinator.get(key), problem, "choose one that exists, counting from 0");
+        }
+        index
+    };
+    let job_index = index_below("jobIndex", job.replicas(), "replicas");
+    let Some(completions) = job.job.get("completions").int().filter(|_| job.is_indexed()) else {
+        return check.fail(
+            reference,
+            "names a Job whose pods have no stable names",
+            "make it Indexed and set its completions",
+        );
+    };
+    let pod_index = index_below("podIndex", completions, "completions");
+
+    let address = format!(
+        "{name}-{}-{job_index}-{pod_index}.{}",
+        job.name,
+        jobset.spec.get("network").get("subdomain").text_or(name)
+    );
+    if address.len() > MAX_LABEL {
+        check.fail(
+            coordinator,
+            format_args!("has the address {}, too long for the label that carries it", Quoted(&address)),
+            format_args!("remove {} from the names or the subdomain", counted(address.len() - MAX_LABEL, "character")),
+        );
+    }
+}

@@ -1,0 +1,58 @@
+//! The names that are built from a JobSet's name: its Jobs', its pods' and its Service's.
+
+use crate::api::jobset::{JobSet, ReplicatedJob};
+use crate::field::format::{self, MAX_LABEL, SERVICE_NAME};
+use crate::field::words::{Quoted, counted};
+use crate::rules::Check;
+use crate::rules::catalogue::JOBSET_GENERATED_NAME;
+
+/// A dash and five random characters end a pod's name.
+const POD_SUFFIX: &str = "-xxxxx";
+
+pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
+    let check = check.under(&JOBSET_GENERATED_NAME);
+    check.optional(jobset.spec.get("network").get("subdomain"), &SERVICE_NAME);
+    let is_usable_stem = format::is_dns_part(name) && name.starts_with(|c: char| c.is_ascii_lowercase());
+    if !name.is_empty() && !is_usable_stem {
+        check.fail(
+            jobset.name_field(),
+            format_args!("{} cannot begin the names of Jobs and a Service", Quoted(jobset.name_field().text())),
+            "use lowercase letters, digits and '-', starting with a letter",
+        );
+    }
+    for job in jobset.replicated_jobs() {
+        // It is also a label's value, so it cannot start or end with a dash.
+        if !job.name.is_empty() && !format::is_dns_part(job.name) {
+            let fix = "use lowercase letters, digits and '-', with a letter or digit at each end";
+            check.fail(job.node.get("name"), format_args!("{} cannot be part of a Job's name", Quoted(job.name)), fix);
+        }
+        length(check, name, job);
+    }
+}
+
+fn length(check: Check<'_>, jobset_name: &str, job: ReplicatedJob<'_>) {
+    // Two indexes of ten digits and their dashes fit, so there is nothing to build.
+    if jobset_name.len() + job.name.len() + 25 + POD_SUFFIX.len() <= MAX_LABEL {
+        return;
+    }
+    let job_name = job.last_job_name(jobset_name);
+    let (what, longest) = match job.job.get("completions").int() {
+        _ if !job.is_indexed() => ("Job name", job_name),
+        Some(completions) => ("pod name", format!("{job_name}-{}{POD_SUFFIX}", completions.saturating_sub(1))),
+        None => ("pod host name", format!("{job_name}-0")),
+    };
+    if longest.len() > MAX_LABEL {
+        check.fail(
+            job.node.get("name"),
+            format_args!(
+                "makes the {what} {}, of {} characters where {MAX_LABEL} fit",
+                Quoted(&longest),
+                longest.len()
+            ),
+            format_args!(
+                "remove {} from it or from the JobSet's name",
+                counted(longest.len() - MAX_LABEL, "character")
+            ),
+        );
+    }
+}

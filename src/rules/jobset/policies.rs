@@ -1,0 +1,110 @@
+//! A JobSet's success and failure policies, and the feature gates that they may need.
+
+use crate::api::jobset::{JobSet, default_rule_name};
+use crate::field::format::{self, Format};
+use crate::field::words::Quoted;
+use crate::field::{Node, SmallMap, SmallSet};
+use crate::rules::Check;
+use crate::rules::catalogue::{JOBSET_FAILURE_POLICY, JOBSET_FEATURE_GATE, JOBSET_SUCCESS_POLICY};
+use crate::settings::JobSetFeatureGates;
+
+pub(super) type Jobs<'a> = SmallMap<&'a str, Node<'a>>;
+
+const ACTIONS: [&str; 5] = [
+    "FailJobSet",
+    "RestartJobSet",
+    "RestartJobSetAndIgnoreMaxRestarts",
+    "RestartJob",
+    "RestartJobAndIgnoreMaxRestarts",
+];
+const REASONS: [&str; 5] =
+    ["BackoffLimitExceeded", "DeadlineExceeded", "FailedIndexes", "MaxFailedIndexesExceeded", "PodFailurePolicy"];
+const RULE_NAME: Format = Format {
+    noun: "a rule name",
+    advice: "use up to 128 letters, digits, '_', ',' and ':', from a letter to a letter, digit or '_'",
+    accepts: |text| {
+        let is_last = |b: u8| b.is_ascii_alphanumeric() || b == b'_';
+        text.len() <= 128
+            && text.starts_with(|c: char| c.is_ascii_alphabetic())
+            && format::is_word(text, is_last, |b| is_last(b) || b == b',' || b == b':')
+    },
+};
+
+pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, jobs: &Jobs<'_>, gates: JobSetFeatureGates) {
+    if let Some(policy) = jobset.spec.get("successPolicy").present() {
+        let check = check.under(&JOBSET_SUCCESS_POLICY);
+        check.required_exactly_one_of(policy.get("operator"), &["All", "Any"]);
+        policy.get("targetReplicatedJobs").items().for_each(|target| _ = named_job(check, target, jobs));
+    }
+    if let Some(policy) = jobset.spec.get("failurePolicy").present() {
+        failure_policy(check.under(&JOBSET_FAILURE_POLICY), policy, jobs);
+        in_place_restart(check.under(&JOBSET_FEATURE_GATE), jobset, policy.get("restartStrategy"), gates);
+        restart_job(check.under(&JOBSET_FEATURE_GATE), jobset, policy.get("rules"), gates);
+    }
+}
+
+/// The replicatedJob that a field names.
+pub(super) fn named_job<'a>(check: Check<'_>, reference: Node<'a>, jobs: &Jobs<'a>) -> Option<Node<'a>> {
+    let job = jobs.get(reference.text());
+    if job.is_none() {
+        let problem = format_args!("there is no replicatedJob named {}", Quoted(reference.text()));
+        check.fail(reference, problem, "use a name from spec.replicatedJobs");
+    }
+    job
+}
+
+fn failure_policy<'a>(check: Check<'_>, policy: Node<'a>, jobs: &Jobs<'a>) {
+    check.exactly_one_of(policy.get("restartStrategy"), &["Recreate", "BlockingRecreate", "InPlaceRestart"]);
+    let rules = policy.get("rules");
+    check.unique(rules.each("name"));
+    let names = SmallSet::of(rules.each("name").map(Node::text));
+    for (index, rule) in rules.items().enumerate() {
+        let name = rule.get("name");
+        check.optional(name, &RULE_NAME);
+        if name.is_empty() && names.contains(&default_rule_name(index)) {
+            check.fail(name, "defaults to a name that another rule has", "name this rule");
+        }
+        check.required_exactly_one_of(rule.get("action"), &ACTIONS);
+        rule.get("onJobFailureReasons").items().for_each(|reason| check.exactly_one_of(reason, &REASONS));
+        rule.get("targetReplicatedJobs").items().for_each(|target| _ = named_job(check, target, jobs));
+    }
+}
+
+fn gate_is_off(check: Check<'_>, at: Node<'_>, gate: &str) {
+    let fix =
+        format_args!("choose another, or turn it on in JobSet and set jobSetFeatureGates.{gate} in jobgate's config");
+    check.fail(at, format_args!("needs JobSet's {gate} feature gate"), fix);
+}
+
+fn in_place_restart(check: Check<'_>, jobset: JobSet<'_>, strategy: Node<'_>, gates: JobSetFeatureGates) {
+    if strategy.text() != "InPlaceRestart" {
+        return;
+    }
+    if !gates.in_place_restart {
+        return gate_is_off(check, strategy, "InPlaceRestart");
+    }
+    for job in jobset.replicated_jobs() {
+        let [limit, replacement, completions] =
+            ["backoffLimit", "podReplacementPolicy", "completions"].map(|key| job.job.get(key));
+        if limit.int() != Some(i32::MAX.into()) {
+            check.fail(limit, "must be unlimited for InPlaceRestart", format_args!("set it to {}", i32::MAX));
+        }
+        if replacement.text() != "Failed" {
+            check.fail(replacement, "must be Failed for InPlaceRestart", "set it to Failed");
+        }
+        if !completions.exists() || completions.int() != job.job.get("parallelism").int() {
+            check.fail(completions, "must equal parallelism for InPlaceRestart", "set both to the same number");
+        }
+    }
+}
+
+fn restart_job(check: Check<'_>, jobset: JobSet<'_>, rules: Node<'_>, gates: JobSetFeatureGates) {
+    let mut actions = rules.each("action").filter(|action| ACTIONS[3..].contains(&action.text()));
+    if !gates.restart_job {
+        actions.for_each(|action| gate_is_off(check, action, "RestartJob"));
+    } else if actions.next().is_some() {
+        for job in jobset.replicated_jobs().filter(|job| job.replicas() > 1024) {
+            check.fail(job.node.get("replicas"), "is over 1024, the most that RestartJob can track", "lower it");
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! The order in which replicatedJobs start.
+
+use crate::api::jobset::JobSet;
+use crate::field::SmallSet;
+use crate::field::words::Quoted;
+use crate::rules::Check;
+use crate::rules::catalogue::JOBSET_START_ORDER;
+
+pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>) {
+    let check = check.under(&JOBSET_START_ORDER);
+    let policy = jobset.spec.get("startupPolicy");
+    let order = policy.get("startupPolicyOrder");
+    if policy.exists() {
+        check.required_exactly_one_of(order, &["AnyOrder", "InOrder"]);
+    }
+
+    let mut earlier = SmallSet::new();
+    for job in jobset.spec.get("replicatedJobs").items() {
+        let (own_name, dependencies) = (job.get("name").text(), job.get("dependsOn"));
+        if order.text() == "InOrder" {
+            check.forbidden(dependencies, "with the startup policy InOrder");
+        }
+        check.at_most(dependencies, 5);
+        check.unique(dependencies.each("name"));
+        for dependency in dependencies.items() {
+            let name = dependency.get("name");
+            check.required_exactly_one_of(dependency.get("status"), &["Ready", "Complete"]);
+            if name.str() == Some(own_name) {
+                check.fail(name, "makes the replicatedJob wait for itself", "name an earlier one, or remove the entry");
+            } else if !earlier.contains(name.text()) {
+                let problem = format_args!("no replicatedJob named {} comes before this one", Quoted(name.text()));
+                check.fail(name, problem, "correct the name, or move that one up the list");
+            }
+        }
+        earlier.claim(own_name, ());
+    }
+}

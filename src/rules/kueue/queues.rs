@@ -1,0 +1,111 @@
+//! A JobSet against the queue that it names.
+
+use std::collections::BTreeMap;
+
+use super::quota::Tree;
+use crate::api::Quantity;
+use crate::api::jobset::JobSet;
+use crate::api::kueue::{self, PodSet, Queues, QuotaHolder};
+use crate::field::Node;
+use crate::field::words::{Plain, Quoted, nearest};
+use crate::rules::Check;
+use crate::rules::catalogue::{KUEUE_NEVER_FITS, KUEUE_QUEUE, KUEUE_UNCOVERED};
+
+pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, label: Node<'_>, queues: &Queues) {
+    if let Some(queue) = cluster_queue(check.under(&KUEUE_QUEUE), label, queues) {
+        let pod_sets = kueue::pod_sets(jobset);
+        for (resource, needs) in needs(&pod_sets, queue) {
+            fits(check, jobset, resource, &needs, queue, queues);
+        }
+    }
+}
+
+fn cluster_queue<'q>(check: Check<'_>, label: Node<'_>, queues: &'q Queues) -> Option<&'q QuotaHolder> {
+    let missing = |kind: &str, name: &str, known: &mut dyn Iterator<Item = &str>| {
+        let fix = nearest(name, known)
+            .map_or("create it".to_owned(), |(near, _)| format!("create it, or did you mean {}?", Quoted(near)));
+        check.fail(label, format_args!("the {kind} {} does not exist, so the JobSet will wait", Quoted(name)), fix);
+    };
+    let stopped = |kind: &str, name: &str| {
+        check.fail(
+            label,
+            format_args!("the {kind} {} is stopped, so the JobSet will wait", Quoted(name)),
+            "use another, or lift its stopPolicy",
+        );
+    };
+
+    let locals = queues.local.as_ref()?;
+    let Some(local) = locals.iter().find(|queue| queue.name == label.text()) else {
+        missing("LocalQueue", label.text(), &mut locals.iter().map(|queue| queue.name.as_str()));
+        return None;
+    };
+    if local.is_stopped {
+        stopped("LocalQueue", &local.name);
+    }
+    let all = queues.cluster.as_ref()?;
+    let found = all.iter().find(|queue| queue.name == local.cluster_queue);
+    match found {
+        None => missing("ClusterQueue", &local.cluster_queue, &mut all.iter().map(|queue| queue.name.as_str())),
+        Some(queue) if queue.is_stopped => stopped("ClusterQueue", &queue.name),
+        Some(_) => {}
+    }
+    found.map(AsRef::as_ref)
+}
+
+/// For each resource, what each pod set needs of it in all.
+fn needs<'a>(pod_sets: &[PodSet<'a>], queue: &QuotaHolder) -> BTreeMap<&'a str, Vec<(Node<'a>, Quantity)>> {
+    // A queue that has quota for `pods` charges one for each.
+    let one_pod = Quantity::parse("1").filter(|_| queue.quotas.iter().any(|quota| quota.resource == "pods"));
+    let mut needs: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for set in pod_sets {
+        let requests =
+            set.requests.iter().map(|(resource, amount)| (*resource, *amount)).chain(one_pod.map(|one| ("pods", one)));
+        for (resource, amount) in requests.filter(|(_, amount)| amount.times(set.count) > Quantity::ZERO) {
+            needs.entry(resource).or_default().push((set.job.node, amount.times(set.count)));
+        }
+    }
+    needs
+}
+
+fn fits(
+    check: Check<'_>,
+    jobset: JobSet<'_>,
+    resource: &str,
+    needs: &[(Node<'_>, Quantity)],
+    queue: &QuotaHolder,
+    queues: &Queues,
+) {
+    let (list, name, shown) = (jobset.spec.get("replicatedJobs"), Quoted(&queue.name), Plain(resource));
+    let flavors = queue.quotas.iter().filter(|quota| quota.resource == resource);
+    let reach_of = |flavor| {
+        Tree { queues: queues.cluster.as_deref()?, cohorts: queues.cohorts.as_deref(), flavor, resource }.reach(queue)
+    };
+    let Some(reaches) = flavors.map(|quota| reach_of(&quota.flavor)).collect::<Option<Vec<Quantity>>>() else { return };
+    let Some(largest) = reaches.iter().max() else {
+        let problem =
+            format_args!("requests {shown}, which the ClusterQueue {name} has no quota for, so the JobSet will wait");
+        return check.under(&KUEUE_UNCOVERED).fail(
+            list,
+            problem,
+            "drop the request, or add it to the queue's coveredResources",
+        );
+    };
+
+    let check = check.under(&KUEUE_NEVER_FITS);
+    let fix = "ask for less, use another queue, or raise its quota";
+    let total = needs.iter().fold(Quantity::ZERO, |sum, (_, amount)| sum + *amount);
+    let most = reaches.iter().fold(Quantity::ZERO, |sum, amount| sum + *amount);
+    if total > most {
+        return check.fail(
+            list,
+            format_args!("can never fit: it needs {total} {shown}, and the ClusterQueue {name} can reach {most}"),
+            fix,
+        );
+    }
+    for (job, amount) in needs.iter().filter(|(_, amount)| amount > largest) {
+        let problem = format_args!(
+            "can never fit: it needs {amount} {shown} of one flavor, and the ClusterQueue {name} can reach {largest}"
+        );
+        check.fail(*job, problem, fix);
+    }
+}

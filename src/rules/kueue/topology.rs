@@ -1,0 +1,83 @@
+//! The annotations of topology-aware scheduling.
+
+use std::collections::BTreeMap;
+
+use crate::api::jobset::{JobSet, ReplicatedJob};
+use crate::field::Node;
+use crate::field::format::QUALIFIED_NAME;
+use crate::field::words::{Quoted, counted};
+use crate::rules::Check;
+use crate::rules::catalogue::KUEUE_TOPOLOGY;
+
+const REQUIRED: &str = "kueue.x-k8s.io/podset-required-topology";
+const PREFERRED: &str = "kueue.x-k8s.io/podset-preferred-topology";
+const UNCONSTRAINED: &str = "kueue.x-k8s.io/podset-unconstrained-topology";
+const SLICE_LEVEL: &str = "kueue.x-k8s.io/podset-slice-required-topology";
+const SLICE_SIZE: &str = "kueue.x-k8s.io/podset-slice-size";
+const GROUP: &str = "kueue.x-k8s.io/podset-group-name";
+
+fn annotation<'a>(job: ReplicatedJob<'a>, key: &'static str) -> Node<'a> {
+    job.pod_metadata.get("annotations").get(key)
+}
+
+pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>) {
+    let check = check.under(&KUEUE_TOPOLOGY);
+    let mut groups: BTreeMap<&str, Vec<ReplicatedJob<'_>>> = BTreeMap::new();
+    for job in jobset.replicated_jobs() {
+        mode(check, job);
+        slices(check, job);
+        if let Some(name) = annotation(job, GROUP).str() {
+            groups.entry(name).or_default().push(job);
+        }
+    }
+    groups.iter().for_each(|(name, members)| group(check, name, members));
+}
+
+fn mode(check: Check<'_>, job: ReplicatedJob<'_>) {
+    let modes @ [required, preferred, unconstrained] =
+        [REQUIRED, PREFERRED, UNCONSTRAINED].map(|key| annotation(job, key));
+    for extra in modes.into_iter().filter(|mode| mode.exists()).skip(1) {
+        check.fail(extra, "is a second topology mode", "keep one of required, preferred and unconstrained");
+    }
+    check.format(required, &QUALIFIED_NAME);
+    check.format(preferred, &QUALIFIED_NAME);
+    let booleans = ["true", "false", "True", "False", "TRUE", "FALSE", "t", "f", "T", "F", "1", "0"];
+    if unconstrained.str().is_some_and(|text| !booleans.contains(&text)) {
+        check.fail(unconstrained, format_args!("{} is not a boolean", Quoted(unconstrained.text())), "use \"true\"");
+    }
+}
+
+fn slices(check: Check<'_>, job: ReplicatedJob<'_>) {
+    let (level, size) = (annotation(job, SLICE_LEVEL), annotation(job, SLICE_SIZE));
+    check.format(level, &QUALIFIED_NAME);
+    match (level.exists(), size.exists()) {
+        (true, false) => check.fail(level, "has no slice size beside it", format_args!("set {SLICE_SIZE}")),
+        (false, true) => check.fail(size, "has no slice level beside it", format_args!("set {SLICE_LEVEL}")),
+        _ => {}
+    }
+    if size.str().is_some_and(|text| !text.parse().is_ok_and(|size: i64| (1..=job.pod_count()).contains(&size))) {
+        let problem = format_args!("{} is not a slice of this pod set's {} pods", Quoted(size.text()), job.pod_count());
+        check.fail(size, problem, "use a number from 1 to the pod count");
+    }
+    if level.exists() || size.exists() {
+        check.forbidden(annotation(job, GROUP), "together with slices");
+    }
+}
+
+/// A group is a leader and its workers, placed together.
+fn group(check: Check<'_>, name: &str, members: &[ReplicatedJob<'_>]) {
+    let levels = |job| [REQUIRED, PREFERRED].map(|key| annotation(job, key).str());
+    let problem = match *members {
+        _ if name.parse::<u64>().is_ok() => "is a number".to_owned(),
+        [a, b] if a.pod_count() != 1 && b.pod_count() != 1 => "has no leader of a single pod".to_owned(),
+        [a, b] if levels(a) != levels(b) || levels(a) == [None, None] => {
+            "has no one required or preferred level".to_owned()
+        }
+        [_, _] => return,
+        _ => format!("has {}", counted(members.len(), "replicatedJob")),
+    };
+    for member in members {
+        let fix = "give one word to a leader of one pod and its workers, with the same topology level";
+        check.fail(annotation(*member, GROUP), format_args!("the group {} {problem}", Quoted(name)), fix);
+    }
+}

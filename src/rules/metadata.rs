@@ -1,0 +1,70 @@
+//! Names, labels, annotations and label selectors, wherever they appear.
+
+use super::Check;
+use super::catalogue::{METADATA_LABELS, METADATA_NAME};
+use crate::field::Node;
+use crate::field::format::{ANNOTATION_KEY, LABEL_VALUE, NAME_PREFIX, OBJECT_NAME, QUALIFIED_NAME};
+
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+
+/// The metadata of the object under review.
+pub fn own(check: Check<'_>, metadata: Node<'_>) {
+    let (name, prefix) = (metadata.get("name"), metadata.get("generateName"));
+    let naming = check.under(&METADATA_NAME);
+    naming.optional(prefix, &NAME_PREFIX);
+    if prefix.is_empty() {
+        naming.named(name, &OBJECT_NAME);
+    } else {
+        naming.optional(name, &OBJECT_NAME);
+    }
+    template(check, metadata, |_| false);
+}
+
+/// The labels and annotations that a child object is given. A controller writes over the `is_replaced` ones.
+pub fn template(check: Check<'_>, metadata: Node<'_>, is_replaced: fn(&str) -> bool) {
+    let check = check.under(&METADATA_LABELS);
+    metadata.get("labels").fields().filter(|entry| !is_replaced(entry.key())).for_each(|entry| label(check, entry));
+
+    let annotations = metadata.get("annotations");
+    let mut bytes = 0;
+    for annotation in annotations.fields() {
+        check.text(annotation, annotation.key(), &ANNOTATION_KEY);
+        bytes += annotation.key().len() + annotation.text().len();
+    }
+    if bytes > MAX_ANNOTATION_BYTES {
+        check.fail(annotations, format_args!("hold {bytes} bytes"), "keep them under 256 KiB in all");
+    }
+}
+
+pub fn labels(check: Check<'_>, labels: Node<'_>) {
+    labels.fields().for_each(|entry| label(check, entry));
+}
+
+fn label(check: Check<'_>, entry: Node<'_>) {
+    check.text(entry, entry.key(), &QUALIFIED_NAME);
+    check.format(entry, &LABEL_VALUE);
+}
+
+pub fn selector(check: Check<'_>, selector: Node<'_>) {
+    labels(check, selector.get("matchLabels"));
+    for expression in selector.get("matchExpressions").items() {
+        requirement(check, expression, &["In", "NotIn", "Exists", "DoesNotExist"]);
+        expression.get("values").items().for_each(|value| check.format(value, &LABEL_VALUE));
+    }
+}
+
+/// A key, one of the `operators`, and as many values as that operator takes.
+pub fn requirement(check: Check<'_>, expression: Node<'_>, operators: &[&str]) {
+    let (operator, values) = (expression.get("operator"), expression.get("values"));
+    check.named(expression.get("key"), &QUALIFIED_NAME);
+    check.required_one_of(operator, operators);
+    let (fits, fix) = match operator.text() {
+        "In" | "NotIn" => (!values.is_empty(), "list at least one"),
+        "Exists" | "DoesNotExist" => (values.is_empty(), "remove them, or use In"),
+        "Gt" | "Lt" => (values.len() == 1, "list exactly one"),
+        _ => return,
+    };
+    if !fits {
+        check.fail(values, format_args!("has {} values for the operator {}", values.len(), operator.text()), fix);
+    }
+}

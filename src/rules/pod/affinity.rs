@@ -1,0 +1,103 @@
+//! Node affinity, pod affinity and anti-affinity.
+
+use crate::api::jobset::label;
+use crate::field::format::{DNS_LABEL, LABEL_VALUE, OBJECT_NAME, QUALIFIED_NAME};
+use crate::field::words::Quoted;
+use crate::field::{Node, SmallSet};
+use crate::rules::catalogue::POD_AFFINITY;
+use crate::rules::{Check, metadata};
+
+const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+
+pub(super) fn check(check: Check<'_>, affinity: Node<'_>, pod_metadata: Node<'_>) {
+    let check = check.under(&POD_AFFINITY);
+    for kind in affinity.fields() {
+        let (required, preferred) = (kind.get(REQUIRED), kind.get(PREFERRED));
+        preferred.each("weight").for_each(|weight| check.required_range(weight, 1..=100));
+        if kind.key() == "nodeAffinity" {
+            node_affinity(check, required, preferred);
+        } else {
+            required
+                .items()
+                .chain(preferred.each("podAffinityTerm"))
+                .for_each(|term| pod_term(check, term, pod_metadata));
+        }
+    }
+}
+
+fn node_affinity(check: Check<'_>, required: Node<'_>, preferred: Node<'_>) {
+    let terms = required.get("nodeSelectorTerms");
+    if required.exists() {
+        check.required(terms);
+    }
+    for value in terms.each("matchExpressions").flat_map(|list| list.each("values")).flat_map(Node::items) {
+        check.since(33).format(value, &LABEL_VALUE);
+    }
+    for term in terms.items().chain(preferred.each("preference")) {
+        for expression in term.get("matchExpressions").items() {
+            metadata::requirement(check, expression, &["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]);
+        }
+        for expression in term.get("matchFields").items() {
+            let values = expression.get("values");
+            check.required_one_of(expression.get("key"), &["metadata.name"]);
+            check.required_one_of(expression.get("operator"), &["In", "NotIn"]);
+            values.items().for_each(|name| check.format(name, &OBJECT_NAME));
+            if values.len() != 1 {
+                check.fail(values, format_args!("has {} node names", values.len()), "list exactly one");
+            }
+        }
+    }
+}
+
+fn pod_term(check: Check<'_>, term: Node<'_>, pod_metadata: Node<'_>) {
+    check.named(term.get("topologyKey"), &QUALIFIED_NAME);
+    metadata::selector(check, term.get("labelSelector"));
+    metadata::selector(check, term.get("namespaceSelector"));
+    term.get("namespaces").items().for_each(|namespace| check.format(namespace, &DNS_LABEL));
+
+    label_keys(check, term, term.get("matchLabelKeys"));
+    label_keys(check, term, term.get("mismatchLabelKeys"));
+    merged_label_keys(check, term, pod_metadata);
+    let mismatching = SmallSet::of(term.get("mismatchLabelKeys").items().map(Node::text));
+    for key in term.get("matchLabelKeys").items().filter(|key| mismatching.contains(key.text())) {
+        check.fail(key, format_args!("{} is also in mismatchLabelKeys", Quoted(key.text())), "keep it in one list");
+    }
+}
+
+pub(super) fn label_keys(check: Check<'_>, term: Node<'_>, keys: Node<'_>) {
+    keys.items().for_each(|key| check.format(key, &QUALIFIED_NAME));
+    if !keys.is_empty() && !term.get("labelSelector").exists() {
+        check.fail(keys, "needs a labelSelector to add to", "add labelSelector, which may be {}");
+    }
+}
+
+/// The keys that a term's selector tests, with repeats.
+pub(super) fn selector_keys<'a>(term: Node<'a>) -> impl Iterator<Item = &'a str> {
+    let selector = term.get("labelSelector");
+    selector
+        .get("matchLabels")
+        .fields()
+        .map(Node::key)
+        .chain(selector.get("matchExpressions").each("key").map(Node::text))
+}
+
+/// Each of `matchLabelKeys` that the pod has as a label is added to the selector, which must then test it once.
+pub(super) fn merged_label_keys(check: Check<'_>, term: Node<'_>, pod_metadata: Node<'_>) {
+    let keys = term.get("matchLabelKeys");
+    if keys.is_empty() {
+        return;
+    }
+    let labels = pod_metadata.get("labels").by_key();
+    let is_on_pod = |key: &&str| labels.contains(key) || label::is_generated(key) || label::OF_JOB.contains(key);
+    let mut tested = SmallSet::new();
+    let merged = selector_keys(term).chain(keys.items().map(Node::text).filter(is_on_pod));
+    let repeated = SmallSet::of(merged.filter(|key| tested.claim(*key, ()).is_some()));
+    for key in keys.items().filter(|key| repeated.contains(key.text())) {
+        check.fail(
+            key,
+            format_args!("{} would be in the labelSelector twice", Quoted(key.text())),
+            "keep it in one place",
+        );
+    }
+}

@@ -1,0 +1,66 @@
+//! Pod metadata that the API server gives a meaning to.
+
+use crate::api::pod_spec;
+use crate::field::Node;
+use crate::field::format::{QUALIFIED_NAME, RELATIVE_PATH};
+use crate::field::words::Quoted;
+use crate::rules::Check;
+use crate::rules::catalogue::{METADATA_LABELS, POD_SETTINGS};
+
+pub(super) fn check(check: Check<'_>, metadata: Node<'_>, pod: Node<'_>) {
+    finalizers(check.under(&METADATA_LABELS), metadata.get("finalizers"));
+    let check = check.under(&POD_SETTINGS);
+    for annotation in metadata.get("annotations").fields() {
+        match annotation.key().split_once('/') {
+            Some(("controller.kubernetes.io", "pod-deletion-cost")) => deletion_cost(check, annotation),
+            Some(("kubernetes.io", "config.mirror")) if pod.get("nodeName").is_empty() => {
+                check.forbidden(annotation, "on a pod that a controller creates");
+            }
+            Some(
+                ("seccomp.security.alpha.kubernetes.io", "pod") | ("container.seccomp.security.alpha.kubernetes.io", _),
+            ) => match annotation.text().strip_prefix("localhost/") {
+                Some(file) => check.text(annotation, file, &RELATIVE_PATH),
+                None => check.exactly_one_of(annotation, &["runtime/default", "docker/default", "unconfined"]),
+            },
+            Some(("container.apparmor.security.beta.kubernetes.io", container)) => {
+                app_armor(check, annotation, container, pod)
+            }
+            _ => {}
+        }
+    }
+}
+
+fn finalizers(check: Check<'_>, finalizers: Node<'_>) {
+    for finalizer in finalizers.items() {
+        let name = finalizer.text();
+        if name.contains('/') {
+            check.format(finalizer, &QUALIFIED_NAME);
+        } else if !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion") {
+            check.fail(finalizer, format_args!("{} has no domain", Quoted(name)), "name it like example.com/cleanup");
+        }
+    }
+}
+
+fn deletion_cost(check: Check<'_>, annotation: Node<'_>) {
+    let text = annotation.text();
+    if text.parse::<i32>().is_err() || text.starts_with('+') || (text.starts_with('0') && text != "0") {
+        check.fail(
+            annotation,
+            format_args!("{} is not a plain 32-bit number", Quoted(text)),
+            "write one such as \"-100\"",
+        );
+    }
+}
+
+fn app_armor(check: Check<'_>, annotation: Node<'_>, container: &str, pod: Node<'_>) {
+    if !pod_spec::containers(pod).any(|candidate| candidate.get("name").text() == container) {
+        check.fail(
+            annotation,
+            format_args!("names no container: {}", Quoted(container)),
+            "correct the key, or remove it",
+        );
+    }
+    if !annotation.is_empty() && !annotation.text().starts_with("localhost/") {
+        check.exactly_one_of(annotation, &["runtime/default", "unconfined"]);
+    }
+}

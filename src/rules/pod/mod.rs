@@ -1,0 +1,105 @@
+//! Rules for the pod that a template becomes.
+
+mod affinity;
+mod annotations;
+pub mod claim;
+mod dns;
+mod files;
+mod host;
+mod os;
+mod scheduling;
+mod security;
+mod storage;
+mod volumes;
+
+use super::Check;
+use super::catalogue::{CONTAINER_NAME, POD_CONTAINERS, POD_SETTINGS};
+use super::container::{self, Surroundings, ports, resources};
+use crate::api::pod_spec;
+use crate::field::format::OBJECT_NAME;
+use crate::field::{Node, SmallSet};
+
+/// A pod template, with what controllers will do to it.
+pub struct Template<'a> {
+    pub metadata: Node<'a>,
+    pub spec: Node<'a>,
+    pub restart_policy: &'a str,
+    /// The claims that get a volume in any pod that mounts them.
+    pub claim_volumes: &'a SmallSet<&'a str>,
+    pub subdomain_is_replaced: bool,
+}
+
+pub fn check(check: Check<'_>, template: &Template<'_>) {
+    let pod = template.spec;
+    containers(check, template);
+    volumes::check(check, pod.get("volumes"));
+    ports::on_host(check, pod);
+    resources::pod_level(check, pod);
+    resources::claims_declared(check, pod.get("resourceClaims"));
+    affinity::check(check, pod.get("affinity"), template.metadata);
+    scheduling::check(check, pod, template.metadata);
+    dns::check(check, pod, template.subdomain_is_replaced);
+    host::check(check, pod);
+    os::check(check, pod);
+    security::check(check, pod);
+    annotations::check(check, template.metadata, pod);
+    settings(check.under(&POD_SETTINGS), pod);
+}
+
+fn containers(check: Check<'_>, template: &Template<'_>) {
+    let pod = template.spec;
+    if pod.get("containers").is_empty() {
+        check.under(&POD_CONTAINERS).fail(pod.get("containers"), "has no container to run", "add one under containers");
+    }
+    if let Some(ephemeral) = pod.get("ephemeralContainers").filled() {
+        check.under(&POD_CONTAINERS).forbidden(ephemeral, "in a template");
+    }
+    let regular_first = pod.get("containers").each("name").chain(pod.get("initContainers").each("name"));
+    check.under(&CONTAINER_NAME).unique(regular_first);
+
+    let can_be_block =
+        |volume: Node<'_>| volume.get("persistentVolumeClaim").exists() || volume.get("ephemeral").exists();
+    let own_volumes = pod.get("volumes").items().map(|volume| (volume.get("name").text(), can_be_block(volume)));
+    let claim_volumes =
+        pod_spec::mounted_volumes(pod).filter(|name| template.claim_volumes.contains(name)).map(|name| (name, true));
+    let around = Surroundings {
+        pod,
+        restart_policy: template.restart_policy,
+        volumes: own_volumes.chain(claim_volumes).collect(),
+        resource_claims: pod.get("resourceClaims").by_name(),
+    };
+    pod_spec::containers(pod).for_each(|container| container::in_pod(check, container, &around));
+}
+
+fn settings(check: Check<'_>, pod: Node<'_>) {
+    check.optional(pod_spec::service_account(pod), &OBJECT_NAME);
+    check.optional(pod.get("nodeName"), &OBJECT_NAME);
+    check.optional(pod.get("priorityClassName"), &OBJECT_NAME);
+    check.format(pod.get("runtimeClassName"), &OBJECT_NAME);
+    check.range(pod.get("activeDeadlineSeconds"), 1..=i32::MAX.into());
+    check.one_of(pod.get("preemptionPolicy"), &["PreemptLowerPriority", "Never"]);
+    // JobSet's CRD keys this list by name.
+    check.unique(pod.get("imagePullSecrets").each("name"));
+
+    if pod.get("priorityClassName").is_empty() {
+        let doubtful = check.warning("unless the default PriorityClass has this value");
+        let by_hand = [
+            pod.get("priority").int().is_some_and(|priority| priority != 0),
+            pod.get("preemptionPolicy").text() == "Never",
+        ];
+        for (key, _) in ["priority", "preemptionPolicy"].into_iter().zip(by_hand).filter(|(_, is_set)| *is_set) {
+            doubtful.fail(
+                pod.get(key),
+                "comes from a PriorityClass and is refused when set by hand",
+                "set priorityClassName instead",
+            );
+        }
+    }
+    if let Some(overhead) = pod.get("overhead").filled() {
+        overhead.fields().for_each(|entry| resources::amount(check, entry));
+        resources::hugepages_need_company(check, overhead, overhead.fields());
+        if !pod.get("runtimeClassName").exists() {
+            check.fail(overhead, "comes from a RuntimeClass and is refused without one", "remove it");
+        }
+    }
+}

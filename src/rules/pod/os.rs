@@ -1,0 +1,32 @@
+//! Settings that the pod's declared operating system does not have.
+
+use crate::api::pod_spec;
+use crate::field::Node;
+use crate::rules::Check;
+use crate::rules::catalogue::POD_OS;
+
+pub(super) fn check(check: Check<'_>, pod: Node<'_>) {
+    let Some(name) = pod.get("os").present().map(|os| os.get("name")) else { return };
+    let check = check.under(&POD_OS);
+    check.required_one_of(name, &["linux", "windows"]);
+    let contexts = pod_spec::containers(pod).chain([pod]).map(|holder| holder.get("securityContext"));
+    match name.text() {
+        "linux" => contexts.for_each(|context| check.forbidden(context.get("windowsOptions"), "in a Linux pod")),
+        "windows" => contexts.flat_map(Node::fields).chain(pod.fields()).for_each(|field| on_windows(check, field)),
+        _ => {}
+    }
+}
+
+fn on_windows(check: Check<'_>, field: Node<'_>) {
+    let check = match field.key() {
+        "hostPID" | "hostIPC" if field.is_true() => check,
+        "sysctls" | "supplementalGroups" if !field.is_empty() => check,
+        "allowPrivilegeEscalation" | "appArmorProfile" | "capabilities" | "fsGroup" | "fsGroupChangePolicy" => check,
+        "privileged" | "readOnlyRootFilesystem" | "runAsGroup" | "runAsUser" | "seLinuxOptions" => check,
+        "seccompProfile" | "shareProcessNamespace" | "procMount" => check,
+        "hostUsers" | "seLinuxChangePolicy" | "supplementalGroupsPolicy" => check.since(33),
+        "resources" => check.since(34),
+        _ => return,
+    };
+    check.forbidden(field, "in a Windows pod");
+}

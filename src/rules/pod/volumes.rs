@@ -1,0 +1,80 @@
+//! A pod's volumes, and the sources that need no outside storage.
+
+use super::{claim, files, storage};
+use crate::api::Quantity;
+use crate::field::Node;
+use crate::field::format::{DNS_LABEL, NO_BACKSTEPS};
+use crate::rules::catalogue::{POD_FEATURE_GATE, POD_VOLUMES};
+use crate::rules::{Check, metadata};
+
+const HOST_PATH_TYPES: [&str; 7] =
+    ["DirectoryOrCreate", "Directory", "FileOrCreate", "File", "Socket", "CharDevice", "BlockDevice"];
+
+pub(super) fn check(check: Check<'_>, volumes: Node<'_>) {
+    let check = check.under(&POD_VOLUMES);
+    check.unique(volumes.each("name"));
+    for volume in volumes.items() {
+        check.named(volume.get("name"), &DNS_LABEL);
+        // A volume with no source is an emptyDir.
+        let sources = volume.fields().filter(|field| field.key() != "name");
+        sources.clone().for_each(|field| source(check, field));
+        one_source(check, sources);
+    }
+}
+
+fn one_source<'a>(check: Check<'_>, sources: impl Iterator<Item = Node<'a>> + Clone) {
+    // Kubernetes takes an emptyDir as the source meant, and before 1.35 drops an image.
+    let Some(first) = sources.clone().min_by_key(|source| (source.key() == "image", source.key() != "emptyDir")) else {
+        return;
+    };
+    for extra in sources.filter(|source| source.key() != first.key()) {
+        let check = if extra.key() == "image" { check.since(35) } else { check };
+        check.fail(
+            extra,
+            format_args!("is a second source beside {}", first.key()),
+            "give each source a volume of its own",
+        );
+    }
+}
+
+fn source(check: Check<'_>, source: Node<'_>) {
+    match source.key() {
+        "persistentVolumeClaim" => _ = check.required(source.get("claimName")),
+        "emptyDir" => {
+            let limit = source.get("sizeLimit");
+            if let Some(size) = Quantity::read(limit).filter(|size| *size < Quantity::ZERO) {
+                check.fail(limit, format_args!("is {size}"), "use 0 or more");
+            }
+        }
+        "configMap" => files::keyed(check, source, "name"),
+        "secret" => files::keyed(check, source, "secretName"),
+        "downwardAPI" => files::downward(check, source),
+        "projected" => files::projected(check, source),
+        "hostPath" => {
+            check.named(source.get("path"), &NO_BACKSTEPS);
+            check.optional_one_of(source.get("type"), &HOST_PATH_TYPES);
+        }
+        "ephemeral" => generic_ephemeral(check, source.get("volumeClaimTemplate")),
+        "image" => {
+            let gated = check.under(&POD_FEATURE_GATE).before(35);
+            gated.fail(source, "needs the ImageVolume feature gate", "turn it on, or use another source");
+            check.since(35).required(source.get("reference"));
+            check.since(35).optional_one_of(source.get("pullPolicy"), &["Always", "IfNotPresent", "Never"]);
+        }
+        _ => storage::check(check, source),
+    }
+}
+
+fn generic_ephemeral(check: Check<'_>, template: Node<'_>) {
+    if !template.exists() {
+        return check.fail(template, "is required", "describe the claim to create");
+    }
+    metadata::template(check, template.get("metadata"), |_| false);
+    for field in template.get("metadata").fields().filter(|field| !matches!(field.key(), "labels" | "annotations")) {
+        if !field.is_empty() {
+            check.forbidden(field, "on a volume's claim template");
+        }
+    }
+    claim::spec(check, template.get("spec"));
+    claim::data_sources(check, template.get("spec"));
+}

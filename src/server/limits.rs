@@ -1,0 +1,28 @@
+//! What one caller can make the server spend. `docs/operations.md` states each of these.
+
+use std::time::Duration;
+
+/// Real reviews reach 28 MB: two 3 MiB objects, with `<` escaped to six bytes.
+pub const MAX_BODY: usize = 32 << 20;
+/// A body over this is parsed off the request threads, and has a lower ceiling on bytes in flight.
+pub const LARGE_BODY: usize = 1 << 20;
+/// Large bodies may fill this much, which leaves the rest for small ones.
+pub const IN_FLIGHT_FOR_LARGE: usize = 64 << 20;
+pub const IN_FLIGHT: usize = 96 << 20;
+
+pub const CONNECTIONS: usize = 1000;
+/// Connections beyond the limit that are kept just long enough to be told so.
+pub const REFUSALS_AT_ONCE: usize = 100;
+pub const STREAMS_PER_CONNECTION: u32 = 128;
+/// The most that is buffered for one connection, and so also the largest request head.
+pub const READ_BUFFER: usize = 64 << 10;
+
+pub const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
+pub const HEADER_TIME: Duration = Duration::from_secs(5);
+pub const BODY_TIME: Duration = Duration::from_secs(10);
+/// Longer than the API server's 90 s. If ours closed first, a request could be sent into the closing connection.
+pub const IDLE_TIME: Duration = Duration::from_secs(120);
+/// How long a refused upload is read and discarded, so that a reset does not destroy the reply.
+pub const LINGER_TIME: Duration = Duration::from_secs(5);
+/// How long requests get to finish at shutdown.
+pub const DRAIN_TIME: Duration = Duration::from_secs(15);

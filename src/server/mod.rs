@@ -1,0 +1,9 @@
+//! The HTTPS server that the API server calls, and the plain one for probes and metrics.
+
+pub mod admin;
+mod body;
+mod connection;
+mod limits;
+pub mod listener;
+pub mod metrics;
+pub mod routes;
