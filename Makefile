@@ -1,0 +1,18 @@
+.PHONY: test demo demo-down differential node-test bench
+
+# Every test, through a real API server where the tools for one can be had.
+test:
+	@scripts/test.sh
+
+# A control plane to try examples/ against.
+demo:
+	@scripts/demo.sh up
+
+demo-down:
+	@scripts/demo.sh down
+
+# jobgate against the API server's own validation. KUBE_VERSION picks the release.
+CASES ?= 20000
+SEED ?= 1000000
+differential:
+	DIFFERENTIAL_CASES=$(CASES) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite cluster::differential -- --nocapture

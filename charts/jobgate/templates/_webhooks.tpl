@@ -1,0 +1,76 @@
+{{/* What every webhook starts with. Takes (list $ NAME PATH). A namespaceSelector expression may follow. */}}
+{{- define "jobgate.webhook" -}}
+{{- $ := first . -}}
+- name: {{ index . 1 }}.jobgate.dev
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      namespace: {{ $.Release.Namespace | quote }}
+      name: {{ include "jobgate.name" $ }}
+      port: {{ $.Values.service.port }}
+      path: {{ last . }}
+    {{- if eq $.Values.tls.mode "existingSecret" }}
+    caBundle: {{ required "tls.existingSecret.caBundle is required in this mode" $.Values.tls.existingSecret.caBundle | b64enc }}
+    {{- end }}
+  namespaceSelector:
+    matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: NotIn
+        values: {{ (include "jobgate.config" $ | fromYaml).excludedNamespaces | toJson }}
+{{- end -}}
+
+{{- define "jobgate.configurationMetadata" -}}
+{{ include "jobgate.clusterMetadata" (list . "") }}
+  {{- if eq .Values.tls.mode "certManager" }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "jobgate.name" . }}
+  {{- end }}
+{{- end -}}
+
+{{/* The JobSet and EphemeralJob webhooks. Takes (list $ PATH). */}}
+{{- define "jobgate.jobWebhooks" -}}
+{{- $ := first . -}}
+{{- $path := last . -}}
+{{- range list (list "jobset.x-k8s.io" "v1alpha2" "jobsets") (list "apps.kruise.io" "v1alpha1" "ephemeraljobs") }}
+{{ include "jobgate.webhook" (list $ (last .) $path) }}
+  failurePolicy: Fail
+  timeoutSeconds: {{ $.Values.webhooks.timeoutSeconds }}
+  rules:
+    - apiGroups: [{{ first . }}]
+      apiVersions: [{{ index . 1 }}]
+      resources: [{{ last . }}]
+      operations: [CREATE, UPDATE]
+      scope: Namespaced
+  matchConditions:
+    # So that labels and finalizers can be changed, and deletions finish, while jobgate is down.
+    - name: changes-what-is-judged
+      expression: >-
+        request.operation == 'CREATE' || (!has(oldObject.metadata.deletionTimestamp) && (
+          object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations))
+{{- end }}
+{{- end -}}
+
+{{- define "jobgate.podRules" -}}
+failurePolicy: Ignore
+timeoutSeconds: {{ .Values.webhooks.podTimeoutSeconds }}
+reinvocationPolicy: IfNeeded
+rules:
+  - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
+{{- end -}}
+
+{{- define "jobgate.debugRules" -}}
+timeoutSeconds: {{ add .Values.webhooks.podTimeoutSeconds 2 | min 30 }}
+rules:
+  - {apiGroups: [""], apiVersions: [v1], resources: [pods/ephemeralcontainers], operations: [UPDATE], scope: Namespaced}
+{{- end -}}
+
+{{/* CEL: someone who is not a trusted reconciler adds a container with a marker that is not theirs to set. */}}
+{{- define "jobgate.forgesMarker" -}}
+!(request.userInfo.username in {{ (include "jobgate.config" . | fromYaml).trustedReconcilers | toJson }}) &&
+object.spec.?ephemeralContainers.orValue([]).exists(c,
+  c.?env.orValue([]).exists(e,
+    e.name == 'KRUISE_EJOB_ID' || e.name.startsWith('JOBGATE_OWNER_') ||
+    (e.name == 'JOBGATE_REQUESTED_BY' && e.?value.orValue('') != request.userInfo.username)) &&
+  !oldObject.spec.?ephemeralContainers.orValue([]).exists(old, old.name == c.name))
+{{- end -}}

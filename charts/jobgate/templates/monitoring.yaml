@@ -1,0 +1,57 @@
+{{- $name := include "jobgate.name" . }}
+{{- if .Values.serviceMonitor.enabled }}
+# Headless and separate, so that it covers the reconciler and pods that are not ready.
+apiVersion: v1
+kind: Service
+{{ include "jobgate.metadata" (list . "-metrics") }}
+    app.kubernetes.io/component: metrics
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    app.kubernetes.io/name: jobgate
+    app.kubernetes.io/instance: {{ .Release.Name | quote }}
+  ports:
+    - {name: admin, port: 8081}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+{{ include "jobgate.metadata" (list . "") }}
+    {{- with .Values.serviceMonitor.labels }}{{ toYaml . | nindent 4 }}{{ end }}
+spec:
+  selector:
+    matchLabels: {{- include "jobgate.selector" (list . "metrics") | nindent 6 }}
+  endpoints:
+    - port: admin
+{{- end }}
+{{- if .Values.alerts.enabled }}
+{{- $ours := printf "namespace=%q" .Release.Namespace }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+{{ include "jobgate.metadata" (list . "") }}
+    {{- with .Values.alerts.labels }}{{ toYaml . | nindent 4 }}{{ end }}
+spec:
+  groups:
+    - name: {{ $name }}
+      rules:
+        - alert: JobgateDown
+          expr: absent(jobgate_certificate_expiry_timestamp_seconds{ {{- $ours -}} } > 0)
+          for: 5m
+          labels: {severity: critical}
+          annotations: {summary: "No jobgate replica is serving, so JobSets and EphemeralJobs cannot be created."}
+        - alert: JobgateCertificateExpiring
+          expr: (jobgate_certificate_expiry_timestamp_seconds{ {{- $ours -}} } > 0) - time() < 3 * 86400
+          for: 15m
+          labels: {severity: warning}
+          annotations: {summary: "jobgate's certificate expires within three days and has not been renewed."}
+        - alert: JobgateCacheStale
+          expr: jobgate_cache_age_seconds{ {{- $ours -}} } > 600
+          labels: {severity: warning}
+          annotations: {summary: "One of jobgate's watches has been broken for ten minutes."}
+        - alert: JobgateRefusingRequests
+          expr: sum(rate(jobgate_refused_requests_total{ {{- $ours -}} }[5m])) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations: {summary: "jobgate keeps getting requests that it cannot judge."}
+{{- end }}

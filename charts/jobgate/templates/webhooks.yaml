@@ -1,0 +1,42 @@
+{{- $policy := .Values.config.debugPolicy | default dict -}}
+{{- $hasPolicy := or $policy.allowedImages $policy.denyPrivileged (hasKey $policy "maxPerPod") -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+{{ include "jobgate.configurationMetadata" . }}
+webhooks:
+{{- include "jobgate.jobWebhooks" (list . "/mutate") }}
+{{ include "jobgate.webhook" (list . "jobset-pods" "/mutate") }}
+  {{- include "jobgate.podRules" . | nindent 2 }}
+  objectSelector:
+    matchExpressions:
+      - {key: jobset.sigs.k8s.io/jobset-name, operator: Exists}
+{{ include "jobgate.webhook" (list . "owned-pods" "/mutate") }}
+      - {key: jobgate.dev/markers, operator: In, values: [enabled]}
+  {{- include "jobgate.podRules" . | nindent 2 }}
+  objectSelector:
+    matchExpressions:
+      - {key: jobset.sigs.k8s.io/jobset-name, operator: DoesNotExist}
+  matchConditions:
+    - {name: has-an-owner, expression: has(object.metadata.ownerReferences)}
+{{ include "jobgate.webhook" (list . "debug" "/mutate") }}
+  {{- include "jobgate.debugRules" . | nindent 2 }}
+  failurePolicy: Ignore
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+{{ include "jobgate.configurationMetadata" . }}
+webhooks:
+{{- include "jobgate.jobWebhooks" (list . "/validate") }}
+{{ include "jobgate.webhook" (list . "debug" "/validate") }}
+  {{- include "jobgate.debugRules" . | nindent 2 }}
+  failurePolicy: {{ if $hasPolicy }}Fail{{ else }}Ignore{{ end }}
+  matchConditions:
+    - name: forges-no-marker
+      expression: >-
+        !({{ include "jobgate.forgesMarker" . | nindent 8 }})
+{{ include "jobgate.webhook" (list . "forged-markers" "/validate") }}
+  {{- include "jobgate.debugRules" . | nindent 2 }}
+  failurePolicy: Fail
+  matchConditions:
+    - name: forges-a-marker
+      expression: >- {{- include "jobgate.forgesMarker" . | nindent 8 }}

@@ -1,0 +1,96 @@
+# No image is published: build one from the Dockerfile and push it. See docs/install.md.
+image:
+  repository: jobgate
+  # Defaults to the chart's appVersion.
+  tag: ""
+  # sha256:..., which wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+fullnameOverride: ""
+
+# jobgate's --config file. See docs/configuration.md.
+config:
+  rules: {}
+  namespaces: []
+  # The chart adds its own reconciler's ServiceAccount.
+  trustedReconcilers:
+    - system:serviceaccount:kruise-system:kruise-manager
+  # The webhooks leave these out. The chart adds kube-system and the release's namespace.
+  excludedNamespaces: []
+  # Keep these equal to the JobSet controller's.
+  jobSetFeatureGates:
+    InPlaceRestart: false
+    RestartJob: false
+    ElasticJobSet: false
+  # Setting any limit here makes `kubectl debug` fail while jobgate is down.
+  debugPolicy: {}
+
+log:
+  format: json
+  level: info
+
+replicas: 2
+shutdownDelaySeconds: 5
+resources:
+  requests: {cpu: 20m, memory: 64Mi}
+  limits: {memory: 256Mi}
+extraArgs: []
+
+# These apply to the reconciler's pods too.
+priorityClassName: ""
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+
+service:
+  port: 443
+
+webhooks:
+  timeoutSeconds: 10
+  # Creating a pod fails open, so this is the longest that jobgate can delay one.
+  podTimeoutSeconds: 2
+
+tls:
+  # selfManaged, certManager or existingSecret. See docs/certificates.md.
+  mode: selfManaged
+  selfManaged:
+    lifetime: 720h
+    caLifetime: 87600h
+  certManager:
+    # Left empty, the chart makes a self-signed CA and an Issuer for it.
+    issuerRef: {}
+  existingSecret:
+    name: ""
+    # The PEM of the CA that signed the Secret's certificate.
+    caBundle: ""
+  # The PEM of the CA of the API server's client certificate. Set it to refuse every other caller.
+  clientCA: ""
+
+networkPolicy:
+  enabled: false
+  # Who may call the webhooks: the API server's addresses. Empty allows anyone.
+  webhookFrom: []
+  # Who may scrape metrics. Empty allows anyone.
+  metricsFrom: []
+
+serviceMonitor:
+  enabled: false
+  labels: {}
+
+alerts:
+  enabled: false
+  labels: {}
+
+# Runs EphemeralJobs on a cluster without Kruise. See docs/reconciler.md.
+reconciler:
+  enabled: false
+  # Turn off where Kruise's CRD is already installed.
+  installCRD: true
+  replicas: 2
+  resources:
+    requests: {cpu: 20m, memory: 128Mi}
+    limits: {memory: 512Mi}
+  extraArgs: []

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Runs every test. Without the cluster tools it runs the rest and says so, except in CI, where it fails.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if scripts/tools.sh >/dev/null; then
+  exec cargo test --locked
+fi
+[ -z "${CI:-}" ] || exit 1
+cargo test --locked -- --skip cluster::
+cat <<'TEXT'
+
+NOT RUN: the tests named cluster::*, which use a real API server.
+They need Linux, and etcd, kube-apiserver, kubectl and helm on PATH or in KUBEBUILDER_ASSETS.
+With micromamba or conda installed, this command fetches those by itself.
+TEXT
