@@ -148,4 +148,4 @@ fn unhealthy(job: &Job, node: Option<&NodeHealth>, scene: &Scene) -> Option<Reas
 }
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

@@ -1,1 +1,135 @@
+use serde_json::{Value, json};
 
+use super::*;
+use crate::field::{Document, Node};
+
+pub(crate) fn read<T>(object: &Value, reader: impl Fn(Node<'_>) -> T) -> T {
+    reader(Document::parse(object.to_string().as_bytes()).unwrap().root())
+}
+
+pub(crate) fn merged(mut object: Value, change: Value) -> Value {
+    json_patch::merge(&mut object, &change);
+    object
+}
+
+pub(crate) fn at(second: i64) -> Timestamp {
+    Timestamp::from_second(1_800_000_000 + second).unwrap()
+}
+
+pub(crate) fn job(change: Value) -> Job {
+    let spec =
+        json!({"selector": {"matchLabels": {"app": "shop"}}, "template": {"ephemeralContainers": [{"name": "probe"}]}});
+    read(
+        &merged(json!({"metadata": {"namespace": "ns", "name": "job", "uid": "job-uid"}, "spec": spec}), change),
+        Job::read,
+    )
+}
+
+pub(crate) fn pod(name: &str, change: Value) -> Arc<Pod> {
+    let metadata =
+        json!({"namespace": "ns", "name": name, "uid": name, "labels": {"app": "shop"}, "creationTimestamp": at(0)});
+    let spec = json!({"nodeName": "node", "containers": [{"name": "app"}], "volumes": [{"name": "data"}]});
+    Arc::new(read(&merged(json!({"metadata": metadata, "spec": spec}), change), Pod::read))
+}
+
+pub(crate) fn held() -> Value {
+    json!({"spec": {"ephemeralContainers": [{"name": "probe", "env": [{"name": "KRUISE_EJOB_ID", "value": "job-uid"}]}]}})
+}
+
+fn outcome(job: &Job, scene: &Scene) -> Vec<String> {
+    let selection = select(job, scene);
+    let left_out = selection.left_out.iter().map(|(pod, reason)| format!("{}: {reason}", pod.name));
+    selection.chosen.iter().map(|pod| pod.name.to_string()).chain(left_out).collect()
+}
+
+fn scene(pods: Vec<Arc<Pod>>) -> Scene {
+    Scene { pods, now: at(1000), max_heartbeat_age: SignedDuration::from_secs(600), ..Scene::default() }
+}
+
+#[test]
+fn gives_a_reason_for_each_pod_left_out_in_any_input_order() {
+    let container = json!({"name": "probe", "targetContainerName": "app", "volumeMounts": [{"name": "data"}]});
+    let job = job(json!({"spec": {"replicas": 2, "template": {"ephemeralContainers": [container]}}}));
+    let mut scene = scene(vec![
+        pod("a", json!({"metadata": {"deletionTimestamp": at(0)}})),
+        pod("b", json!({"status": {"phase": "Failed"}})),
+        pod("c", json!({"spec": {"nodeName": null}})),
+        pod("d", json!({"spec": {"initContainers": [{"name": "probe"}]}})),
+        pod("e", json!({"spec": {"containers": [{"name": "web"}]}})),
+        pod("f", json!({"spec": {"volumes": null}})),
+        pod("g", json!({})),
+        pod("h", json!({})),
+        pod("relabelled", merged(held(), json!({"metadata": {"labels": null}, "status": {"phase": "Failed"}}))),
+        pod("elsewhere", json!({"metadata": {"namespace": "other"}})),
+        pod("unrelated", json!({"metadata": {"labels": {"app": "cart"}}})),
+    ]);
+    for seed in 0..20 {
+        fastrand::Rng::with_seed(seed).shuffle(&mut scene.pods);
+        assert_eq!(
+            outcome(&job, &scene),
+            [
+                "relabelled",
+                "g",
+                "a: being deleted",
+                "b: finished",
+                "c: not scheduled",
+                "d: already has a container \"probe\"",
+                "e: no container \"app\"",
+                "f: no volume \"data\"",
+                "h: beyond replicas"
+            ]
+        );
+    }
+}
+
+#[test]
+fn takes_the_oldest_or_the_newest_first_with_ties_by_name() {
+    let scene = scene(vec![
+        pod("a", json!({"metadata": {"creationTimestamp": at(5)}})),
+        pod("c", json!({})),
+        pod("b", json!({})),
+    ]);
+    assert_eq!(outcome(&job(json!({})), &scene), ["b", "c", "a"]);
+    assert_eq!(
+        outcome(&job(json!({"metadata": {"annotations": {"jobgate.dev/order": "newest"}}})), &scene),
+        ["a", "b", "c"]
+    );
+}
+
+#[test]
+fn a_quiet_condition_is_unknown_but_a_quiet_ready_is_not() {
+    let job = job(json!({"metadata": {"annotations": {"jobgate.dev/node-conditions": "Deadlock=False"}}}));
+    let with_heartbeat = |second: i64| {
+        let conditions = json!([
+            {"type": "Ready", "status": "True", "lastHeartbeatTime": at(0)},
+            {"type": "Deadlock", "status": "False", "lastHeartbeatTime": at(second)},
+        ]);
+        let node = read(&json!({"metadata": {"name": "node"}, "status": {"conditions": conditions}}), NodeHealth::read);
+        outcome(
+            &job,
+            &Scene {
+                nodes: Some(vec![Arc::new(node)]),
+                ..scene(vec![pod("a", json!({})), pod("b", json!({"spec": {"nodeName": "gone"}}))])
+            },
+        )
+    };
+    assert_eq!(with_heartbeat(400), ["a", "b: node not Ready"]);
+    assert_eq!(with_heartbeat(399), ["a: node has Deadlock=Unknown", "b: node not Ready"]);
+}
+
+#[test]
+fn a_jobsets_current_revision_is_its_latest_attempt_in_every_job() {
+    let of_jobset = |name: &str, uid: &str, attempt: &str| {
+        let labels = json!({"jobset.sigs.k8s.io/jobset-uid": uid, "jobset.sigs.k8s.io/restart-attempt": attempt});
+        pod(name, json!({"metadata": {"labels": labels, "ownerReferences": [{"uid": name, "controller": true}]}}))
+    };
+    let pods = vec![
+        of_jobset("a", "x", "9"),
+        of_jobset("b", "x", "10"),
+        of_jobset("c", "x", "10"),
+        of_jobset("d", "y", "0"),
+        pod("e", json!({})),
+    ];
+    let job = job(json!({"metadata": {"annotations": {"jobgate.dev/revision": "current"}}}));
+    assert_eq!(outcome(&job, &scene(pods)), ["b", "c", "d", "e", "a: not the current revision"]);
+}

@@ -1,0 +1,127 @@
+//! `pods/ephemeralcontainers`.
+
+use serde_json::{Value, json};
+
+use crate::rig::answer::assert_says;
+use crate::rig::cluster::Cluster;
+use crate::rig::objects::{KRUISE, env, ephemeral_job, pod};
+use crate::rig::{items, text, until, with};
+
+fn container(pod: &Value, name: &str) -> Value {
+    items(&pod["spec"]["ephemeralContainers"]).iter().find(|container| container["name"] == name).unwrap().clone()
+}
+
+#[test]
+fn kubectl_debug_is_marked_and_cannot_reuse_a_name_or_forge_a_marker() {
+    let (cluster, server) = Cluster::start(json!({}));
+    let (api, shop) = (cluster.api(), pod("shop-0"));
+    api.create(&shop).allowed();
+    let debug = |args: &str| cluster.kubectl(&format!("debug shop-0 --profile general {args}"), "");
+    debug("--image busybox -c one --env SECRET=hunter2").ok();
+    debug("--image busybox -c two --env JOBGATE_REQUESTED_BY=bob").ok();
+    let stored = api.get(&shop).allowed();
+    assert_eq!(env(&container(&stored, "one")), json!({"JOBGATE_REQUESTED_BY": "admin", "SECRET": "hunter2"}));
+    assert_eq!(env(&container(&stored, "two")), json!({"JOBGATE_REQUESTED_BY": "admin"}));
+
+    debug("--image busybox -c app")
+        .failed_with(&["belongs to the pod itself", "such as \"app-2\" [debug/duplicate-name]"]);
+    let reused = api.add_ephemeral(&shop, json!([{"name": "one", "image": "alpine"}]));
+    assert_says(
+        reused.denied("debug/duplicate-name", "spec.ephemeralContainers[0].name"),
+        &["a debug container of admin", "one-2"],
+    );
+    let silent_no_op = debug("--image alpine -c one");
+    assert_says(&silent_no_op.stderr, &["Warning", "[debug/no-op]"]);
+    for marker in ["KRUISE_EJOB_ID", "JOBGATE_OWNER_UID"] {
+        debug(&format!("--image busybox -c three --env {marker}=x"))
+            .failed_with(&["spec.ephemeralContainers[2].env[0].name", "[debug/forged-marker]"]);
+    }
+    assert_eq!(api.get(&shop).allowed()["spec"], stored["spec"]);
+
+    let lines = server.logged("admitted an ephemeral container");
+    assert_eq!(
+        lines.iter().map(|line| ["user", "pod", "container", "image"].map(|key| text(&line[key]))).collect::<Vec<_>>(),
+        [["admin", "default/shop-0", "one", "busybox"], ["admin", "default/shop-0", "two", "busybox"]]
+    );
+    assert!(!server.output().contains("hunter2"));
+}
+
+#[test]
+fn a_jobs_container_gets_its_uid_and_its_name_is_reserved_at_once() {
+    let cluster = Cluster::with_flags(|state| {
+        let policy = "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: Metadata, resources: [{resources: [pods/ephemeralcontainers]}]}]}";
+        std::fs::write(state.join("audit.yaml"), policy).unwrap();
+        format!("--audit-policy-file={0}/audit.yaml --audit-log-path={0}/audit.log", state.display())
+    });
+    cluster.install_crds("jobs");
+    cluster.install_chart(json!({}));
+    // Without the watch, only a live look-up can find a job.
+    cluster
+        .kubectl(
+            r#"patch clusterrole jobgate --type json -p [{"op":"replace","path":"/rules/0/verbs","value":["list"]}]"#,
+            "",
+        )
+        .ok();
+    let _server = cluster.serve(&[]);
+    cluster.grant(KRUISE, "patch", "pods/ephemeralcontainers");
+    let (api, pods) = (cluster.api(), [pod("shop-0"), pod("shop-1")]);
+    api.create_all(&pods);
+
+    let job = api.create(&ephemeral_job("probe", json!({}))).allowed();
+    let (uid, bare) = (&job["metadata"]["uid"], json!({"name": "probe", "image": "busybox:1"}));
+    assert_says(
+        api.add_ephemeral(&pods[0], json!([bare])).denied("debug/reserved-name", "spec.ephemeralContainers[0].name"),
+        &["EphemeralJob probe"],
+    );
+
+    let markers = json!({
+        "KRUISE_EJOB_ID": uid, "JOBGATE_OWNER_KIND": "EphemeralJob", "JOBGATE_OWNER_NAME": "probe", "JOBGATE_OWNER_UID": uid,
+        "JOBGATE_REQUESTED_BY": "admin",
+    });
+    for (pod, sent) in pods.iter().zip([with(&bare, json!({"env": [{"name": "KRUISE_EJOB_ID", "value": uid}]})), bare])
+    {
+        let stored = api.user(KRUISE, &[]).add_ephemeral(pod, json!([sent])).allowed();
+        assert_eq!(env(&container(&stored, "probe")), markers);
+    }
+    let entry =
+        json!(r#"[{"user":"admin","pod":"default/shop-1","container":"probe","image":"busybox:1","job":"probe"}]"#);
+    let annotation = format!("\"debug.jobgate.dev/ephemeral-containers\":{entry}");
+    until("the audit annotation", || std::fs::read_to_string(cluster.file("audit.log")).unwrap().contains(&annotation));
+
+    // A marker on a container that is already there is nobody's forgery.
+    api.add_ephemeral(&pods[0], json!([{"name": "later", "image": "busybox"}])).silent();
+}
+
+#[test]
+fn the_debug_policy_binds_jobs_and_kubectl_alike() {
+    let policy = json!({"allowedImages": ["registry.example/ops"], "denyPrivileged": true, "maxPerPod": 2, "exemptGroups": ["system:masters"]});
+    let (cluster, _server) = Cluster::start(json!({"config": {"debugPolicy": policy}}));
+    for user in ["bob", KRUISE] {
+        cluster.grant(user, "create,patch", "pods/ephemeralcontainers,ephemeraljobs");
+    }
+    let (admin, bob, shop) = (cluster.api(), cluster.api().user("bob", &[]), pod("shop-0"));
+    admin.create(&shop).allowed();
+    let good = json!({"name": "a", "image": "registry.example/ops/toolbox:1"});
+    for (change, rule, field) in [
+        (json!({"image": "registry.example/ops-evil/toolbox:1"}), "debug/image", "image"),
+        (json!({"securityContext": {"privileged": true}}), "debug/privileged", "securityContext.privileged"),
+    ] {
+        let bad = with(&good, change);
+        bob.add_ephemeral(&shop, json!([bad])).denied(rule, &format!("spec.ephemeralContainers[0].{field}"));
+        bob.create(&ephemeral_job("a", bad.clone()))
+            .denied(rule, &format!("spec.template.ephemeralContainers[0].{field}"));
+        admin.dry_run().add_ephemeral(&shop, json!([bad])).allowed();
+    }
+    bob.add_ephemeral(&shop, json!([good])).silent();
+
+    let exempt = admin.create(&ephemeral_job("exempt", json!({}))).allowed();
+    let injected = json!({"name": "exempt", "image": "busybox:1", "env": [{"name": "KRUISE_EJOB_ID", "value": exempt["metadata"]["uid"]}]});
+    admin.user(KRUISE, &[]).add_ephemeral(&shop, json!([injected])).silent();
+
+    let third = with(&good, json!({"name": "c"}));
+    bob.add_ephemeral(&shop, json!([third])).denied("debug/cap", "spec.ephemeralContainers");
+    assert_says(
+        bob.create(&ephemeral_job("c", third)).denied("debug/cap", "spec.template.ephemeralContainers"),
+        &["pod shop-0"],
+    );
+}

@@ -1,0 +1,149 @@
+use serde_json::{Value, json};
+
+use crate::rig::answer::{Answer, assert_says};
+use crate::rig::cluster::Cluster;
+use crate::rig::objects::{jobset, replicated_job};
+use crate::rig::{eventually, until, with};
+
+const LABEL: &str = "metadata.labels[kueue.x-k8s.io/queue-name]";
+
+fn kueue(kind: &str, name: &str, spec: Value) -> Value {
+    json!({"apiVersion": "kueue.x-k8s.io/v1beta2", "kind": kind, "metadata": {"name": name}, "spec": spec})
+}
+
+/// A spec with one GPU quota for each flavor.
+fn gpus(flavors: &[(&str, Value)], rest: Value) -> Value {
+    let flavors: Vec<Value> = flavors
+        .iter()
+        .map(|(name, quota)| json!({"name": name, "resources": [with(quota, json!({"name": "nvidia.com/gpu"}))]}))
+        .collect();
+    with(&json!({"resourceGroups": [{"coveredResources": ["nvidia.com/gpu"], "flavors": flavors}]}), rest)
+}
+
+/// One replicatedJob for each count, of that many pods with eight GPUs each.
+fn queued(queue: &str, pod_counts: &[u32]) -> Value {
+    let container =
+        json!({"containers": [{"name": "main", "image": "i:1", "resources": {"limits": {"nvidia.com/gpu": 8}}}]});
+    let jobs: Vec<Value> = pod_counts
+        .iter()
+        .enumerate()
+        .map(|(index, count)| {
+            with(&replicated_job(&format!("w{index}"), container.clone()), json!({"replicas": count}))
+        })
+        .collect();
+    with(&jobset("demo", jobs.into()), json!({"metadata": {"labels": {"kueue.x-k8s.io/queue-name": queue}}}))
+}
+
+/// The answer, once the watches have caught up and it mentions `part`.
+fn once_it_says(cluster: &Cluster, jobset: &Value, part: &str) -> Answer {
+    eventually(part, || {
+        Some(cluster.api().dry_run().create(jobset)).filter(|answer| format!("{answer:?}").contains(part))
+    })
+}
+
+#[test]
+fn says_when_a_jobset_would_wait_for_ever_once_kueue_is_installed() {
+    let (cluster, server) = Cluster::start(json!({}));
+    let api = cluster.api();
+    api.dry_run().create(&queued("team-a", &[1; 19])).silent();
+    assert!(!server.output().contains("watch failed"));
+
+    cluster.install_crds("kueue");
+    let local = api.create(&kueue("LocalQueue", "team-a", json!({"clusterQueue": "research"}))).allowed();
+    once_it_says(&cluster, &queued("teem-a", &[1]), "did you mean \\\"team-a").warned("kueue/queue", LABEL);
+    assert_says(
+        once_it_says(&cluster, &queued("team-a", &[1]), "ClusterQueue").warned("kueue/queue", LABEL),
+        &["\"research\" does not exist"],
+    );
+
+    let own = [("h100", json!({"nominalQuota": 16, "borrowingLimit": 100})), ("a100", json!({"nominalQuota": 8}))];
+    let research = api.create(&kueue("ClusterQueue", "research", gpus(&own, json!({"cohortName": "lab"})))).allowed();
+    api.create_all(&[
+        kueue(
+            "ClusterQueue",
+            "neighbour",
+            gpus(&[("h100", json!({"nominalQuota": 64, "lendingLimit": 4}))], json!({"cohortName": "lab"})),
+        ),
+        kueue("Cohort", "lab", gpus(&[("h100", json!({"nominalQuota": 4}))], json!({}))),
+    ]);
+    let too_large = once_it_says(&cluster, &queued("team-a", &[8]), "can reach 32");
+    assert_says(too_large.warned("kueue/never-fits", "spec.replicatedJobs"), &["needs 64 nvidia.com/gpu"]);
+    assert_says(
+        api.dry_run().create(&queued("team-a", &[4])).warned("kueue/never-fits", "spec.replicatedJobs[0]"),
+        &["32 nvidia.com/gpu of one flavor", "reach 24"],
+    );
+    api.dry_run().create(&queued("team-a", &[3, 1])).silent();
+
+    let mut with_cpu = queued("team-a", &[1]);
+    with_cpu["spec"]["replicatedJobs"][0]["template"]["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"] =
+        json!({"cpu": 1});
+    assert_says(
+        api.dry_run().create(&with_cpu).warned("kueue/uncovered-resource", "spec.replicatedJobs"),
+        &["requests cpu"],
+    );
+
+    for (queue, kind) in
+        [(&local, "LocalQueue \\\"team-a\\\" is stopped"), (&research, "ClusterQueue \\\"research\\\" is stopped")]
+    {
+        api.patch(queue, json!({"spec": {"stopPolicy": "Hold"}})).allowed();
+        once_it_says(&cluster, &queued("team-a", &[1]), kind).warned("kueue/queue", LABEL);
+    }
+
+    assert_says(
+        once_it_says(&cluster, &queued("team-a", &[1; 19]), "holds").denied("kueue/pod-sets", "spec.replicatedJobs"),
+        &["holds 18"],
+    );
+    assert!(api.dry_run().create(&queued("team-a", &[1; 18])).is_allowed());
+
+    cluster.kubectl("delete crd localqueues.kueue.x-k8s.io workloads.kueue.x-k8s.io", "").ok();
+    until("silence", || {
+        Some(api.dry_run().create(&queued("team-a", &[1; 19])))
+            .is_some_and(|answer| answer.is_allowed() && answer.warnings.is_empty())
+    });
+}
+
+#[test]
+fn warns_of_what_kueue_would_refuse_or_ignore_and_can_require_a_queue() {
+    let (cluster, _server) = Cluster::start(json!({"config": {"rules": {"kueue/queue-required": "enforce"}}}));
+    let create = |jobset: &Value| cluster.api().dry_run().create(jobset);
+    create(&with(&queued("q", &[1]), json!({"metadata": {"labels": null}})))
+        .denied("kueue/queue-required", "metadata.labels");
+    create(&queued("Team_A", &[1])).warned("kueue/labels", LABEL);
+    let timed =
+        with(&queued("q", &[1]), json!({"metadata": {"labels": {"kueue.x-k8s.io/max-exec-time-seconds": "0"}}}));
+    create(&timed).warned("kueue/labels", "metadata.labels[kueue.x-k8s.io/max-exec-time-seconds]");
+    let misplaced = with(
+        &queued("q", &[1]),
+        json!({"metadata": {"annotations": {"kueue.x-k8s.io/podset-required-topology": "rack"}}}),
+    );
+    create(&misplaced).warned("kueue/misplaced", "metadata.annotations[kueue.x-k8s.io/podset-required-topology]");
+
+    for (annotations, faulty) in [
+        (vec![("required-topology", "rack"), ("preferred-topology", "rack")], Some("preferred-topology")),
+        (vec![("slice-required-topology", "rack"), ("slice-size", "5")], Some("slice-size")),
+        (vec![("slice-required-topology", "rack")], Some("slice-required-topology")),
+        (vec![("required-topology", "rack"), ("group-name", "alone")], Some("group-name")),
+        (vec![("required-topology", "block"), ("slice-required-topology", "rack"), ("slice-size", "4")], None),
+    ] {
+        let mut jobset = queued("q", &[4]);
+        let annotations: Value =
+            annotations.into_iter().map(|(key, value)| (format!("kueue.x-k8s.io/podset-{key}"), value)).collect();
+        jobset["spec"]["replicatedJobs"][0]["template"]["spec"]["template"]["metadata"] =
+            json!({"annotations": annotations});
+        match faulty {
+            Some(key) => _ = create(&jobset).warned(
+                "kueue/topology",
+                &format!(
+                    "spec.replicatedJobs[0].template.spec.template.metadata.annotations[kueue.x-k8s.io/podset-{key}]"
+                ),
+            ),
+            None => create(&jobset).silent(),
+        }
+    }
+
+    let mut staged = queued("q", &[1, 1]);
+    staged["spec"]["replicatedJobs"][1]["dependsOn"] = json!([{"name": "w0", "status": "Complete"}]);
+    let stored = cluster.api().create(&staged);
+    stored.warned("kueue/depends-on", "spec.replicatedJobs[1].dependsOn");
+    cluster.api().patch(&stored.body, json!({"spec": {"suspend": true}})).silent();
+}

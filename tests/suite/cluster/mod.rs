@@ -1,0 +1,7 @@
+mod cases;
+mod debug;
+mod differential;
+mod ephemeral_jobs;
+mod jobsets;
+mod kueue;
+mod pods;

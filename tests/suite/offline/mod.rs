@@ -1,0 +1,5 @@
+mod cases;
+mod patches;
+mod updates;
+mod verdicts;
+mod versions;

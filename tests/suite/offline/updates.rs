@@ -1,0 +1,82 @@
+//! An update is judged on what it changes.
+
+use serde_json::{Value, json};
+
+use crate::rig::answer::{Offline, assert_says};
+use crate::rig::objects::{JOB, KRUISE, POD, ephemeral_job, jobset_of};
+use crate::rig::with;
+
+fn stored(object: &Value) -> Value {
+    Offline::with_config("rules: {'*': off}").create(object).allowed()
+}
+
+fn suspended(pod: Value) -> Value {
+    stored(&with(&jobset_of(pod), json!({"spec": {"suspend": true}})))
+}
+
+#[test]
+fn a_stored_fault_does_not_block_other_changes_but_a_new_one_does() {
+    let (bad, good) = (json!({"key": "a", "effect": "Sometimes"}), json!({"operator": "Exists"}));
+    let old = suspended(json!({"tolerations": [bad], "dnsPolicy": 7}));
+    let update = |tolerations: Value| {
+        Offline::default().admit(&suspended(json!({"tolerations": tolerations, "dnsPolicy": 7})), Some(&old))
+    };
+    update(json!([good, bad])).silent();
+    update(json!([bad, bad])).denied("pod/tolerations", &format!("{POD}.tolerations[1].effect"));
+    Offline::default().admit(&with(&old, json!({"spec": {"suspend": false}})), Some(&old)).silent();
+}
+
+#[test]
+fn placement_changes_only_around_a_suspension() {
+    let (old, new) = (stored(&jobset_of(json!({}))), jobset_of(json!({"nodeSelector": {"a": "b"}})));
+    assert_says(
+        Offline::default().admit(&new, Some(&old)).denied("jobset/immutable", &format!("{POD}.nodeSelector")),
+        &["suspend"],
+    );
+}
+
+#[test]
+fn a_default_is_restored_only_where_it_was_stored() {
+    let chosen = stored(&jobset_of(json!({"restartPolicy": "Never"})));
+    Offline::default()
+        .admit(&jobset_of(json!({})), Some(&chosen))
+        .denied("jobset/immutable", &format!("{POD}.restartPolicy"));
+    let (bare, labelled) =
+        (jobset_of(json!({})), with(&jobset_of(json!({})), json!({"metadata": {"labels": {"a": "b"}}})));
+    assert_eq!(Offline::default().admit(&labelled, Some(&bare)).allowed(), labelled);
+}
+
+#[test]
+fn an_elastic_jobset_is_resized_in_step_and_only_while_unfinished() {
+    let sized = |parallelism: u32, completions: u32| {
+        let mut jobset = stored(&jobset_of(json!({})));
+        json_patch::merge(
+            &mut jobset["spec"]["replicatedJobs"][0]["template"]["spec"],
+            &json!({"parallelism": parallelism, "completions": completions}),
+        );
+        jobset
+    };
+    let gate = Offline::with_config("jobSetFeatureGates: {ElasticJobSet: true}");
+    gate.admit(&sized(4, 4), Some(&sized(2, 2))).silent();
+    gate.admit(&sized(4, 2), Some(&sized(2, 2))).denied("jobset/elastic", &format!("{JOB}.completions"));
+    let finished = with(&sized(2, 4), json!({"status": {"conditions": [{"type": "Completed", "status": "True"}]}}));
+    gate.admit(&sized(4, 4), Some(&finished)).denied("jobset/elastic", &format!("{JOB}.parallelism"));
+}
+
+#[test]
+fn a_trusted_reconcilers_round_trip_passes_and_loses_nothing() {
+    let old = stored(&ephemeral_job("a", json!({"futureField": 1})));
+    let typed = stored(&ephemeral_job("a", json!({"resources": {}})));
+    let kruise = Offline { user: KRUISE, ..Offline::default() };
+    assert_eq!(
+        kruise.admit(&typed, Some(&old)).allowed()["spec"]["template"]["ephemeralContainers"][0]["futureField"],
+        1
+    );
+    Offline::default()
+        .admit(&typed, Some(&old))
+        .denied("ephemeraljob/immutable", "spec.template.ephemeralContainers[0].futureField");
+    let other_image = ephemeral_job("a", json!({"image": "evil:1"}));
+    kruise
+        .admit(&other_image, Some(&old))
+        .denied("ephemeraljob/immutable", "spec.template.ephemeralContainers[0].image");
+}

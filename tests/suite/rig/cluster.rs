@@ -1,0 +1,287 @@
+//! A real etcd and kube-apiserver on loopback, one for each test.
+
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU16, Ordering};
+
+use http_body_util::BodyExt;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::runtime::Runtime;
+
+use super::answer::Answer;
+use super::process::Process;
+use super::{Ran, objects, path, run, text, until};
+
+static TOOLS: LazyLock<String> =
+    LazyLock::new(|| run(&mut Command::new(path("scripts/tools.sh")), "").ok().trim().to_owned());
+
+/// A tool of the test set-up, which can reach no cluster unless it is told one.
+pub fn tool(name: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(name);
+    command.env("PATH", &*TOOLS).env("KUBECONFIG", "/dev/null");
+    command
+}
+
+fn which(name: &str) -> PathBuf {
+    std::env::split_paths(&*TOOLS).map(|folder| folder.join(name)).find(|file| file.exists()).unwrap()
+}
+
+/// The first of four free ports, below the range that the kernel hands out by itself.
+fn free_ports() -> u16 {
+    static NEXT: AtomicU16 = AtomicU16::new(0);
+    let candidate =
+        || 20_000 + ((std::process::id() % 3000 * 61 % 3000) as u16 + NEXT.fetch_add(1, Ordering::Relaxed)) % 3000 * 4;
+    std::iter::repeat_with(candidate)
+        .find(|base| (0..4).all(|offset| TcpListener::bind(("127.0.0.1", base + offset)).is_ok()))
+        .unwrap()
+}
+
+pub struct Cluster {
+    client: kube::Client,
+    runtime: Runtime,
+    state: TempDir,
+    pub webhook_port: u16,
+}
+
+/// One user's requests. Objects with no namespace go to `default`.
+#[derive(Clone, Copy)]
+pub struct Api<'a> {
+    cluster: &'a Cluster,
+    user: Option<&'a str>,
+    groups: &'a [&'a str],
+    query: &'static str,
+}
+
+impl Cluster {
+    /// With no CRD and no webhook.
+    pub fn bare() -> Self {
+        Self::with_flags(|_| String::new())
+    }
+
+    /// `flags` may write files into the state folder, and returns more flags for the API server.
+    pub fn with_flags(flags: impl FnOnce(&std::path::Path) -> String) -> Self {
+        let (state, port) = (TempDir::new().unwrap(), free_ports());
+        let mut up = tool(path("tests/cluster/control-plane.sh"));
+        up.arg("up").env("STATE_DIR", state.path()).env("BASE_PORT", port.to_string()).env("ETCD", which("etcd"));
+        up.env("BIN_DIR", which("kube-apiserver").parent().unwrap());
+        run(up.env("APISERVER_FLAGS", format!("--allow-privileged {}", flags(state.path()))), "").ok();
+
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
+        let client = runtime.block_on(async {
+            let kubeconfig = Kubeconfig::read_from(state.path().join("kubeconfig")).unwrap();
+            let mut config =
+                kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.unwrap();
+            config.default_retry = false;
+            kube::Client::try_from(config).unwrap()
+        });
+        Self { client, runtime, state, webhook_port: port + 3 }
+    }
+
+    /// With the CRDs of JobSet and Kruise, the chart, and jobgate serving under the chart's ServiceAccount.
+    pub fn start(values: Value) -> (Self, Process) {
+        let cluster = Self::bare();
+        cluster.install_crds("jobsets");
+        if values["reconciler"]["enabled"] != true || values["reconciler"]["installCRD"] == false {
+            cluster.install_crds("ephemeraljobs");
+        }
+        cluster.install_chart(values);
+        let server = cluster.serve(&[]);
+        (cluster, server)
+    }
+
+    /// Installs the CRD files whose names contain `part`: upstream's if `JOBGATE_TEST_CRDS` is set, or stand-ins.
+    pub fn install_crds(&self, part: &str) {
+        let folder = std::env::var_os("JOBGATE_TEST_CRDS").map_or_else(|| path("tests/cluster/crds"), PathBuf::from);
+        for file in std::fs::read_dir(folder)
+            .unwrap()
+            .flatten()
+            .filter(|file| file.file_name().to_string_lossy().contains(part))
+        {
+            self.kubectl(&format!("create -f {}", file.path().display()), "").ok();
+        }
+        self.await_crds();
+    }
+
+    fn await_crds(&self) {
+        until("the CRDs", || self.kubectl("wait crd --all --for condition=Established", "").code == 0);
+    }
+
+    pub fn install_chart(&self, values: Value) {
+        std::fs::write(self.file("values.json"), values.to_string()).unwrap();
+        let mut install = tool(path("tests/cluster/install.sh"));
+        install
+            .env("STATE_DIR", self.state.path())
+            .arg(self.webhook_port.to_string())
+            .arg("--values")
+            .arg(self.file("values.json"));
+        run(&mut install, "").ok();
+        if values["reconciler"]["enabled"] == true {
+            self.await_crds();
+        }
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.state.path().join(name)
+    }
+
+    /// Runs one of the chart's Deployments as a local process. Later flags replace earlier ones.
+    pub fn run_deployment(&self, name: &str, flags: &[&str]) -> Process {
+        let args = std::fs::read_to_string(self.file(&format!("{name}.args"))).unwrap();
+        let is_replaced = |arg: &str| flags.iter().any(|flag| flag.split('=').next() == arg.split('=').next());
+        Process::start(args.lines().filter(|arg| !is_replaced(arg)).chain(flags.iter().copied()))
+    }
+
+    pub fn serve(&self, flags: &[&str]) -> Process {
+        let server = self.run_deployment("jobgate", flags);
+        until("jobgate to be ready", || server.is_ready());
+        until("the webhooks to answer", || self.webhooks_answer());
+        server
+    }
+
+    /// Whether a JobSet comes back with jobgate's defaults.
+    pub fn webhooks_answer(&self) -> bool {
+        self.api().dry_run().create(&objects::jobset_of(json!({}))).body["spec"]["network"].is_object()
+    }
+
+    pub fn kubectl(&self, args: &str, input: impl AsRef<[u8]>) -> Ran {
+        let mut kubectl = tool("kubectl");
+        kubectl.arg("--kubeconfig").arg(self.file("kubeconfig")).arg("--cache-dir").arg(self.file("cache"));
+        run(kubectl.current_dir(path("")).args(args.split_whitespace()), input)
+    }
+
+    pub fn api(&self) -> Api<'_> {
+        Api { cluster: self, user: None, groups: &[], query: "" }
+    }
+
+    /// Lets a user, or a group if the name says so, use these resources everywhere.
+    pub fn grant(&self, subject: &str, verbs: &str, resources: &str) {
+        let name = format!("grant-{}", fastrand::u64(..));
+        self.kubectl(&format!("create clusterrole {name} --verb {verbs} --resource {resources}"), "").ok();
+        let subject =
+            subject.strip_prefix("group:").map_or(format!("--user {subject}"), |group| format!("--group {group}"));
+        self.kubectl(&format!("create clusterrolebinding {name} --clusterrole {name} {subject}"), "").ok();
+    }
+
+    pub fn add_namespace(&self, name: &str, labels: Value) {
+        self.api()
+            .create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}}))
+            .allowed();
+        self.api().create(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "namespace": name}})).allowed();
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        run(tool(path("tests/cluster/control-plane.sh")).arg("down").env("STATE_DIR", self.state.path()), "");
+    }
+}
+
+/// The URL of the list that an object belongs to.
+pub fn collection(object: &Value) -> String {
+    const CLUSTER_WIDE: [&str; 7] =
+        ["Namespace", "Node", "ClusterQueue", "Cohort", "PriorityClass", "RuntimeClass", "ResourceFlavor"];
+    let (version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
+    let root = if version == "v1" { "api" } else { "apis" };
+    let plural = kind.to_lowercase() + if kind.ends_with('s') { "es" } else { "s" };
+    match object["metadata"]["namespace"].as_str().unwrap_or("default") {
+        _ if CLUSTER_WIDE.contains(&kind) => format!("/{root}/{version}/{plural}"),
+        namespace => format!("/{root}/{version}/namespaces/{namespace}/{plural}"),
+    }
+}
+
+fn url(object: &Value) -> String {
+    format!("{}/{}", collection(object), text(&object["metadata"]["name"]))
+}
+
+impl<'a> Api<'a> {
+    pub fn dry_run(self) -> Self {
+        Self { query: "?dryRun=All", ..self }
+    }
+
+    pub fn user(self, user: &'a str, groups: &'a [&'a str]) -> Self {
+        Self { user: Some(user), groups, ..self }
+    }
+
+    pub fn send(self, method: &str, url: &str, content_type: &str, body: &Value) -> Answer {
+        let mut request = hyper::Request::builder()
+            .method(method)
+            .uri(format!("{url}{}", self.query))
+            .header("content-type", content_type);
+        for (header, value) in self
+            .user
+            .iter()
+            .map(|user| ("impersonate-user", user))
+            .chain(self.groups.iter().map(|group| ("impersonate-group", group)))
+        {
+            request = request.header(header, *value);
+        }
+        let request =
+            request.body(if body.is_null() { Vec::new() } else { body.to_string().into_bytes() }.into()).unwrap();
+        self.cluster.runtime.block_on(async {
+            let (head, body) = self.cluster.client.send(request).await.unwrap().into_parts();
+            let unquoted = |header: &hyper::header::HeaderValue| {
+                serde_json::from_slice(header.as_bytes().strip_prefix(b"299 - ")?).ok()
+            };
+            let warnings = head.headers.get_all("warning").iter().filter_map(unquoted).collect();
+            let body = serde_json::from_slice(&body.collect().await.unwrap().to_bytes()).unwrap_or_default();
+            Answer { code: head.status.as_u16(), body, warnings }
+        })
+    }
+
+    pub fn fetch(self, url: &str) -> Answer {
+        self.send("GET", url, "application/json", &Value::Null)
+    }
+
+    pub fn create(self, object: &Value) -> Answer {
+        self.send("POST", &collection(object), "application/json", object)
+    }
+
+    /// The stored version of the object that this one names.
+    pub fn get(self, object: &Value) -> Answer {
+        self.fetch(&url(object))
+    }
+
+    pub fn replace(self, object: &Value) -> Answer {
+        self.send("PUT", &url(object), "application/json", object)
+    }
+
+    pub fn patch(self, object: &Value, patch: Value) -> Answer {
+        self.send("PATCH", &url(object), "application/merge-patch+json", &patch)
+    }
+
+    pub fn set_status(self, object: &Value, status: Value) -> Answer {
+        self.send(
+            "PATCH",
+            &format!("{}/status", url(object)),
+            "application/merge-patch+json",
+            &json!({"status": status}),
+        )
+    }
+
+    pub fn delete(self, object: &Value) -> Answer {
+        self.send("DELETE", &url(object), "application/json", &json!({"gracePeriodSeconds": 0}))
+    }
+
+    pub fn add_ephemeral(self, pod: &Value, containers: Value) -> Answer {
+        let patch = json!({"spec": {"ephemeralContainers": containers}});
+        self.send(
+            "PATCH",
+            &format!("{}/ephemeralcontainers", url(pod)),
+            "application/strategic-merge-patch+json",
+            &patch,
+        )
+    }
+
+    /// Creates many objects, a few at a time.
+    pub fn create_all(self, objects: &[Value]) {
+        std::thread::scope(|scope| {
+            for share in objects.chunks(objects.len().div_ceil(8).max(1)) {
+                scope.spawn(move || share.iter().for_each(|object| _ = self.create(object).allowed()));
+            }
+        });
+    }
+}

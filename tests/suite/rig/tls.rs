@@ -1,0 +1,121 @@
+//! Certificates for tests, and a blocking HTTPS client that can misbehave.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
+
+#[derive(Clone)]
+pub struct Pair {
+    pub certificate: String,
+    pub key: String,
+}
+
+pub fn authority() -> Pair {
+    let (mut params, key) = (CertificateParams::default(), KeyPair::generate().unwrap());
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    params.distinguished_name.push(DnType::CommonName, "test CA");
+    Pair { certificate: params.self_signed(&key).unwrap().pem(), key: key.serialize_pem() }
+}
+
+pub fn signed_by(ca_certificate: &str, ca_key: &str, name: &str) -> Pair {
+    let issuer = Issuer::from_ca_cert_pem(ca_certificate, KeyPair::from_pem(ca_key).unwrap()).unwrap();
+    let key = KeyPair::generate().unwrap();
+    Pair {
+        certificate: CertificateParams::new([name.to_owned()]).unwrap().signed_by(&key, &issuer).unwrap().pem(),
+        key: key.serialize_pem(),
+    }
+}
+
+impl Pair {
+    pub fn sign(&self, name: &str) -> Pair {
+        signed_by(&self.certificate, &self.key, name)
+    }
+
+    /// Writes `tls.crt` and `tls.key` into the folder, and returns their paths.
+    pub fn write(&self, folder: &Path) -> [String; 2] {
+        std::fs::create_dir_all(folder).unwrap();
+        [("tls.crt", &self.certificate), ("tls.key", &self.key)].map(|(name, pem)| {
+            std::fs::write(folder.join(name), pem).unwrap();
+            folder.join(name).display().to_string()
+        })
+    }
+
+    pub fn der(&self) -> CertificateDer<'static> {
+        CertificateDer::from_pem_slice(self.certificate.as_bytes()).unwrap()
+    }
+}
+
+pub struct Connection(BufReader<StreamOwned<ClientConnection, TcpStream>>);
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub head: String,
+    pub body: String,
+}
+
+impl Connection {
+    pub fn open(address: &str, name: &str, trusted: &str, identity: Option<&Pair>) -> std::io::Result<Self> {
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(CertificateDer::pem_slice_iter(trusted.as_bytes()).flatten());
+        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+        let config = ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_root_certificates(roots);
+        let config = match identity {
+            Some(pair) => config
+                .with_client_auth_cert(vec![pair.der()], PrivateKeyDer::from_pem_slice(pair.key.as_bytes()).unwrap())
+                .unwrap(),
+            None => config.with_no_client_auth(),
+        };
+        let mut socket = TcpStream::connect(address)?;
+        socket.set_read_timeout(Some(Duration::from_secs(60)))?;
+        socket.set_nodelay(true)?;
+        let mut session = ClientConnection::new(Arc::new(config), name.to_owned().try_into().unwrap()).unwrap();
+        session.complete_io(&mut socket)?;
+        Ok(Self(BufReader::new(StreamOwned::new(session, socket))))
+    }
+
+    pub fn server_certificate(&self) -> CertificateDer<'static> {
+        self.0.get_ref().conn.peer_certificates().unwrap()[0].clone()
+    }
+
+    pub fn send(&mut self, bytes: &[u8]) -> std::io::Result<()> {
+        self.0.get_mut().write_all(bytes).and_then(|()| self.0.get_mut().flush())
+    }
+
+    pub fn send_head(&mut self, path: &str, length: usize) -> std::io::Result<()> {
+        self.send(format!("POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {length}\r\n\r\n").as_bytes())
+    }
+
+    pub fn post(&mut self, path: &str, body: &[u8]) -> std::io::Result<Reply> {
+        self.send_head(path, body.len())?;
+        self.send(body)?;
+        self.reply()
+    }
+
+    pub fn reply(&mut self) -> std::io::Result<Reply> {
+        let mut head = String::new();
+        while !head.ends_with("\r\n\r\n") {
+            if self.0.read_line(&mut head)? == 0 {
+                return Err(std::io::ErrorKind::UnexpectedEof.into());
+            }
+        }
+        head.make_ascii_lowercase();
+        let length = head
+            .lines()
+            .find_map(|line| line.strip_prefix("content-length: "))
+            .map_or(0, |length| length.parse().unwrap());
+        let mut body = vec![0; length];
+        self.0.read_exact(&mut body)?;
+        Ok(Reply { status: head[9..12].parse().unwrap(), head, body: String::from_utf8(body).unwrap() })
+    }
+}
