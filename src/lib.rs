@@ -9,12 +9,14 @@ mod api;
 mod ephemeral;
 mod facts;
 mod field;
+mod inventory;
 mod rules;
 mod settings;
 
 // I/O.
 mod cli;
 mod cluster;
+mod reconciler;
 mod server;
 mod tls;
 

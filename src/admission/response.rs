@@ -99,7 +99,7 @@ fn warnings(findings: &Findings) -> Vec<String> {
     };
     let mut warnings: Vec<String> = findings.of(Mode::Warn).map(line).take_while(within_budget).collect();
     if let more @ 1.. = findings.count(Mode::Warn) - warnings.len() {
-        warnings.push(format!("and {more} more warnings; `jobgate check` lists them"));
+        warnings.push(format!("and {more} more warnings"));
     }
     warnings
 }

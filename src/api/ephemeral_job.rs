@@ -87,6 +87,11 @@ impl Job {
         }
     }
 
+    /// For an object that may not name its namespace.
+    pub fn read_in(namespace: &str, object: Node<'_>) -> Self {
+        Self { namespace: namespace.to_owned(), ..Self::read(object) }
+    }
+
     pub fn container(&self, name: &str) -> Option<&Container> {
         self.containers.iter().find(|container| container.name == name)
     }

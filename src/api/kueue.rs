@@ -9,6 +9,7 @@ use crate::field::Node;
 
 pub const GROUP: &str = "kueue.x-k8s.io";
 pub const VERSION: &str = "v1beta2";
+pub const WORKLOAD_CRD: &str = "workloads.kueue.x-k8s.io";
 pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 
 /// Each list is `None` while it is unknown.

@@ -1,6 +1,8 @@
 //! What jobgate reads of Kubernetes, JobSet, Kruise and Kueue objects.
 
+pub mod crd;
 pub mod ephemeral_job;
+pub mod job_status;
 pub mod jobset;
 pub mod kueue;
 pub mod marker;

@@ -26,6 +26,12 @@ impl NodeHealth {
         Self { name: object.get("metadata").get("name").text().to_owned(), conditions: conditions.collect() }
     }
 
+    /// Whether the two differ in more than their heartbeats.
+    pub fn differs_from(&self, other: &Self) -> bool {
+        let mut pairs = self.conditions.iter().zip(&other.conditions);
+        self.conditions.len() != other.conditions.len() || pairs.any(|(a, b)| a.kind != b.kind || a.status != b.status)
+    }
+
     /// A condition's status. One that is absent, or whose reporter has gone quiet, is Unknown. Ready is exempt
     /// from the second, because the kubelet's heartbeat is a Lease.
     pub fn status(&self, kind: &str, now: Timestamp, max_age: SignedDuration) -> &str {

@@ -8,6 +8,7 @@ pub struct Pod {
     pub namespace: Box<str>,
     pub name: Box<str>,
     pub uid: Box<str>,
+    pub resource_version: Box<str>,
     pub created: Option<Timestamp>,
     pub is_deleting: bool,
     pub is_finished: bool,
@@ -70,6 +71,7 @@ impl Pod {
             namespace: metadata.get("namespace").text().into(),
             name: metadata.get("name").text().into(),
             uid: metadata.get("uid").text().into(),
+            resource_version: metadata.get("resourceVersion").text().into(),
             created: timestamp(metadata.get("creationTimestamp")),
             is_deleting: metadata.get("deletionTimestamp").exists(),
             is_finished: matches!(status.get("phase").text(), "Succeeded" | "Failed"),
@@ -82,6 +84,11 @@ impl Pod {
             volumes: Packed::of(spec.get("volumes").each("name").map(Node::text)),
             ephemeral: ephemeral.collect(),
         }
+    }
+
+    /// For an object that may not name its namespace.
+    pub fn read_in(namespace: &str, object: Node<'_>) -> Self {
+        Self { namespace: namespace.into(), ..Self::read(object) }
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
@@ -115,6 +122,17 @@ fn owner_of(container: Node<'_>) -> String {
 }
 
 impl State {
+    pub fn started(&self) -> Option<Timestamp> {
+        match self {
+            Self::Waiting { .. } => None,
+            Self::Running { since: started } | Self::Terminated { started, .. } => *started,
+        }
+    }
+
+    pub fn ended(&self) -> Option<Timestamp> {
+        if let Self::Terminated { ended, .. } = self { *ended } else { None }
+    }
+
     /// Reads one entry of a list of container statuses.
     pub fn read(status: Node<'_>) -> Self {
         let state = status.get("state");

@@ -75,6 +75,23 @@ impl<'a> Request<'a> {
         })
     }
 
+    /// A create by nobody in particular, with no review around it.
+    pub fn creating(subject: Subject, object: Node<'a>, namespace: &'a str) -> Self {
+        let name = object.get("metadata").get("name").text();
+        Self {
+            uid: "",
+            subject,
+            group: "",
+            kind: "",
+            name,
+            namespace,
+            user: object.absent("userInfo"),
+            is_dry_run: false,
+            object,
+            old: None,
+        }
+    }
+
     pub fn username(&self) -> &'a str {
         self.user.get("username").text()
     }

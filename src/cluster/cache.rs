@@ -149,7 +149,7 @@ impl<T: Send + Sync + 'static> Cache<T> {
     }
 
     fn broke(&self, error: &watcher::Error, kind: Kind, is_first_failure: bool) {
-        use watcher::Error::{InitialListFailed, WatchStartFailed};
+        use watcher::Error::{InitialListFailed, WatchError, WatchStartFailed};
         let mut state = self.write();
         if matches!(error, InitialListFailed(kube::Error::Api(status)) | WatchStartFailed(kube::Error::Api(status)) if status.code == 404)
         {
@@ -158,7 +158,13 @@ impl<T: Send + Sync + 'static> Cache<T> {
             return;
         }
         if is_first_failure || state.freshness == Freshness::Current {
-            tracing::warn!(kind = kind.name, %error, "the watch failed and will be retried");
+            let error = match error {
+                InitialListFailed(kube::Error::Api(status))
+                | WatchStartFailed(kube::Error::Api(status))
+                | WatchError(status) => status.message.clone(),
+                other => other.to_string(),
+            };
+            tracing::warn!(kind = kind.name, error, "the watch failed and will be retried");
         }
         if !matches!(state.freshness, Freshness::Stale(_)) {
             state.freshness = Freshness::Stale(Instant::now());
@@ -180,6 +186,10 @@ impl<T> Cache<T> {
             .flat_map(BTreeMap::values)
             .map(|(_, object)| Arc::clone(object))
             .collect()
+    }
+
+    pub fn everywhere(&self) -> Vec<Arc<T>> {
+        self.read().by_namespace.values().flat_map(BTreeMap::values).map(|(_, object)| Arc::clone(object)).collect()
     }
 
     /// The objects of a namespace, if the watch is working.

@@ -51,7 +51,7 @@ impl Cluster {
             local_queues: Cache::of_all(&client, kinds::LOCAL_QUEUE, LocalQueue::read),
             cluster_queues: Cache::of_all(&client, kinds::CLUSTER_QUEUE, QuotaHolder::read),
             cohorts: Cache::of_all(&client, kinds::COHORT, QuotaHolder::read),
-            max_pod_sets: Cache::of_one(&client, kinds::CRD, None, "workloads.kueue.x-k8s.io", kueue::max_pod_sets),
+            max_pod_sets: Cache::of_one(&client, kinds::CRD, None, kueue::WORKLOAD_CRD, kueue::max_pod_sets),
             pod_lists: Semaphore::new(MAX_POD_LISTS),
             client,
             budget,
@@ -93,7 +93,7 @@ impl Cluster {
                 }
             }
             (Stage::Validate, Subject::EphemeralJob, None) => {
-                let job = Job { namespace: request.namespace.to_owned(), ..Job::read(request.object) };
+                let job = Job::read_in(request.namespace, request.object);
                 (facts.may_debug, facts.scene, facts.jobs, facts.kruise_is_running) = tokio::join!(
                     self.may_debug(request, settings),
                     self.scene(request, &job, settings),

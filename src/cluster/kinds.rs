@@ -26,6 +26,7 @@ pub const STATEFUL_SET: Kind = kind("apps", "v1", "StatefulSet", "statefulsets")
 pub const CONTROLLER_REVISION: Kind = kind("apps", "v1", "ControllerRevision", "controllerrevisions");
 pub const PRIORITY_CLASS: Kind = kind("scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses");
 pub const RUNTIME_CLASS: Kind = kind("node.k8s.io", "v1", "RuntimeClass", "runtimeclasses");
+pub const EVENT: Kind = kind("events.k8s.io", "v1", "Event", "events");
 pub const CRD: Kind = kind("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions");
 pub const MUTATING_WEBHOOKS: Kind =
     kind("admissionregistration.k8s.io", "v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations");

@@ -17,6 +17,11 @@ pub struct Raw {
 }
 
 impl Raw {
+    /// Decodes the fields that `T` has, however broken the others are.
+    pub fn decode<T: de::DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(self.json.get())
+    }
+
     pub fn parse(&self) -> Result<Document<'_>, ParseError> {
         Document::parse(self.json.get().as_bytes())
     }

@@ -1,6 +1,9 @@
 //! Which pods an EphemeralJob enters, and what becomes of them. Admission, the reconciler and `status` share this.
 
+pub mod injection;
+pub mod plan;
 pub mod revisions;
+pub mod runs;
 pub mod targets;
 
 /// The first of `name-2`, `name-3`, ... that is free and still a valid container name.

@@ -36,13 +36,6 @@ pub enum Reason {
     OverReplicas,
 }
 
-impl Reason {
-    /// Whether the same pod may yet become a target with no change to it by its owner.
-    pub fn may_pass(&self) -> bool {
-        matches!(self, Self::Unscheduled | Self::NodeNotReady | Self::NodeCondition { .. })
-    }
-}
-
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -86,6 +79,11 @@ pub fn matches(job: &Job, pod: &Pod) -> bool {
 
 pub fn holds(job: &Job, pod: &Pod) -> bool {
     *pod.namespace == job.namespace && pod.containers_of(&job.uid).next().is_some()
+}
+
+/// Whether the pod itself, whatever its node and revision, can take the job's containers.
+pub fn can_enter(job: &Job, pod: &Pod) -> bool {
+    matches(job, pod) && unfit(job, pod).is_none()
 }
 
 /// Who has this name on the pod, unless it is the job itself.

@@ -49,6 +49,8 @@ macro_rules! catalogue {
 }
 
 catalogue! {
+    SCHEMA_KIND "schema/kind" Enforce Nothing
+        "A manifest that is meant as a JobSet or an EphemeralJob has the exact kind and apiVersion. Only `check` can see this."
     SCHEMA_TYPE "schema/type" Enforce Nothing
         "Every field has the type that its controller decodes. One wrongly typed object can stall a controller for every namespace."
     SCHEMA_MISSPELT "schema/misspelt-field" Enforce Nothing

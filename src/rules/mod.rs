@@ -5,6 +5,7 @@ mod check;
 mod container;
 pub mod debug;
 pub mod ephemeral_job;
+pub mod examples;
 mod job;
 pub mod jobset;
 mod kueue;

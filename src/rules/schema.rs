@@ -1,11 +1,35 @@
-//! Wrong types and unknown fields.
+//! Wrong kinds, wrong types and unknown fields.
 
 use super::Report;
-use super::catalogue::{SCHEMA_MISSPELT, SCHEMA_TYPE, SCHEMA_UNKNOWN};
+use super::catalogue::{SCHEMA_KIND, SCHEMA_MISSPELT, SCHEMA_TYPE, SCHEMA_UNKNOWN};
 use crate::api::Quantity;
 use crate::api::schema::Shape;
 use crate::field::words::{Quoted, misspelt};
 use crate::field::{Kind, Node};
+
+/// The apiVersion and kind of ours that a manifest has, or plainly meant to have.
+pub fn intended_kind(api_version: &str, kind: &str) -> Option<(&'static str, &'static str)> {
+    [("jobset.x-k8s.io/v1alpha2", "JobSet"), ("apps.kruise.io/v1alpha1", "EphemeralJob")].into_iter().find(
+        |(our_version, our_kind)| {
+            let group = |api_version: &'_ str| api_version.split('/').next().unwrap_or_default().to_owned();
+            let is_our_group = misspelt(&group(api_version), [group(our_version).as_str()]).is_some();
+            // JobSet's group has no other kind, and Kruise's has many.
+            let is_near = misspelt(kind, [*our_kind]).is_some() || kind.is_empty() || *our_kind == "JobSet";
+            kind.eq_ignore_ascii_case(our_kind) || (is_our_group && is_near)
+        },
+    )
+}
+
+pub fn kind(report: &Report<'_>, object: Node<'_>, api_version: &str, kind: &str) {
+    for (field, meant) in [(object.get("apiVersion"), api_version), (object.get("kind"), kind)] {
+        let fix = format_args!("did you mean {meant}?");
+        match field.str() {
+            Some(text) if text == meant => {}
+            Some(text) => report.check(&SCHEMA_KIND).fail(field, format_args!("{} is not known", Quoted(text)), fix),
+            None => report.check(&SCHEMA_KIND).fail(field, "is required", fix),
+        }
+    }
+}
 
 /// Reports wrong types only. A JobSet's CRD has pruned its unknown fields, so any that arrive are newer than
 /// jobgate.

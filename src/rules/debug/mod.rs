@@ -52,8 +52,7 @@ pub fn new_containers<'a>(request: &Request<'a>) -> impl Iterator<Item = Node<'a
 impl<'a> Write<'a> {
     pub fn read(request: &Request<'a>, settings: &Settings, jobs: &'a [Arc<Job>]) -> Self {
         let old = request.old.unwrap_or(request.object);
-        let mut pod = Pod::read(old);
-        pod.namespace = request.namespace.into();
+        let pod = Pod::read_in(request.namespace, old);
         let is_trusted = settings.trusts(request.username());
         let additions = new_containers(request)
             .map(|container| Addition {

@@ -6,7 +6,7 @@ use crate::api::ephemeral_job::{Job, annotation, containers, volume_names};
 use crate::api::pod::Pod;
 use crate::api::review::Request;
 use crate::ephemeral::free_name;
-use crate::ephemeral::targets::{self, Scene};
+use crate::ephemeral::targets::{self, Reason, Scene};
 use crate::facts::{Facts, Lookup};
 use crate::field::Node;
 use crate::field::words::{Plain, Quoted, counted, some_of};
@@ -38,7 +38,16 @@ pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
 }
 
 fn against_pods(report: &Report<'_>, request: &Request<'_>, facts: &Facts, scene: &Scene) {
-    let job = Job { namespace: request.namespace.to_owned(), ..Job::read(request.object) };
+    let mut job = Job::read_in(request.namespace, request.object);
+    // A manifest has no uid. If the job is also stored, its own containers are no clash.
+    if let Some(stored) =
+        facts.jobs.iter().find(|stored| job.uid.is_empty() && stored.name == job.name && !stored.uid.is_empty())
+    {
+        job.uid.clone_from(&stored.uid);
+    }
+    if job.is_over {
+        return;
+    }
     let is_selected = |pod: &&Pod| targets::matches(&job, pod) && !pod.is_finished && !pod.is_deleting;
     let mut selected: Vec<&Pod> = scene.pods.iter().map(Arc::as_ref).filter(is_selected).collect();
     selected.sort_by_key(|pod| &pod.name);
@@ -72,8 +81,8 @@ fn against_pods(report: &Report<'_>, request: &Request<'_>, facts: &Facts, scene
         let problem = format_args!("is {replicas}, but the selector matches {}", counted(selected.len(), "pod"));
         few.fail(spec.get("replicas"), problem, "lower or remove it");
     }
-    if request.is_dry_run {
-        preview(report.check(&EJOB_PREVIEW).warning(""), spec.get("selector"), &job, scene);
+    if request.is_dry_run || scene.nodes.is_some() {
+        preview(report.check(&EJOB_PREVIEW).warning(""), request, &job, scene);
     }
 }
 
@@ -126,8 +135,13 @@ fn exists_in_pods(check: Check<'_>, field: Node<'_>, noun: &str, selected: &[&Po
     }
 }
 
-fn preview(check: Check<'_>, selector: Node<'_>, job: &Job, scene: &Scene) {
-    let selection = targets::select(job, scene);
+/// Where it was not asked for with a dry run, only if a node keeps a pod out.
+fn preview(check: Check<'_>, request: &Request<'_>, job: &Job, scene: &Scene) {
+    let (selector, selection) = (request.object.get("spec").get("selector"), targets::select(job, scene));
+    let is_about_a_node = |reason: &Reason| matches!(reason, Reason::NodeNotReady | Reason::NodeCondition { .. });
+    if !request.is_dry_run && !selection.left_out.iter().any(|(_, reason)| is_about_a_node(reason)) {
+        return;
+    }
     let entering = format_args!("the job will enter {}", counted(selection.chosen.len(), "pod"));
     match selection.left_out.len() {
         0 => check.fail(selector, entering, "none is left out"),

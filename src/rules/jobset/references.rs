@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::api::jobset::JobSet;
-use crate::api::{Quantity, pod_spec};
+use crate::api::{Quantity, controller, pod_spec};
 use crate::facts::{Found, Reference, ReferenceKind};
 use crate::field::format::OBJECT_NAME;
 use crate::field::meaning::{is_blank, is_same};
@@ -50,6 +50,8 @@ pub(super) fn check(report: &Report<'_>, jobset: JobSet<'_>, looked_up: &[(Refer
     for template in jobset.claim_templates() {
         let reference = own_claim(jobset, template);
         if let Some(Ok(claim)) = find(&reference).and_then(Option::as_ref).map(|text| Document::parse(text.as_bytes()))
+            // A stored JobSet has made its own claims.
+            && controller(claim.root().get("metadata")).is_none_or(|owner| owner.get("uid").str() != jobset.metadata.get("uid").str())
         {
             existing_claim(report.check(&JOBSET_EXISTING_CLAIM), template, claim.root(), &reference.name);
         }

@@ -30,7 +30,7 @@ fn kubectl_debug_is_marked_and_cannot_reuse_a_name_or_forge_a_marker() {
         reused.denied("debug/duplicate-name", "spec.ephemeralContainers[0].name"),
         &["a debug container of admin", "one-2"],
     );
-    let silent_no_op = debug("--image alpine -c one");
+    let silent_no_op = debug("--image alpine -c two");
     assert_says(&silent_no_op.stderr, &["Warning", "[debug/no-op]"]);
     for marker in ["KRUISE_EJOB_ID", "JOBGATE_OWNER_UID"] {
         debug(&format!("--image busybox -c three --env {marker}=x"))
@@ -49,7 +49,7 @@ fn kubectl_debug_is_marked_and_cannot_reuse_a_name_or_forge_a_marker() {
 #[test]
 fn a_jobs_container_gets_its_uid_and_its_name_is_reserved_at_once() {
     let cluster = Cluster::with_flags(|state| {
-        let policy = "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: Metadata, resources: [{resources: [pods/ephemeralcontainers]}]}]}";
+        let policy = "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, resources: [{resources: [pods/ephemeralcontainers]}]}]";
         std::fs::write(state.join("audit.yaml"), policy).unwrap();
         format!("--audit-policy-file={0}/audit.yaml --audit-log-path={0}/audit.log", state.display())
     });

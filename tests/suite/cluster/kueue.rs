@@ -46,7 +46,7 @@ fn says_when_a_jobset_would_wait_for_ever_once_kueue_is_installed() {
     let (cluster, server) = Cluster::start(json!({}));
     let api = cluster.api();
     api.dry_run().create(&queued("team-a", &[1; 19])).silent();
-    assert!(!server.output().contains("watch failed"));
+    assert!(!server.output().contains("Queue"));
 
     cluster.install_crds("kueue");
     let local = api.create(&kueue("LocalQueue", "team-a", json!({"clusterQueue": "research"}))).allowed();

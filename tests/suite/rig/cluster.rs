@@ -16,6 +16,9 @@ use super::answer::Answer;
 use super::process::Process;
 use super::{Ran, objects, path, run, text, until};
 
+/// The code of an answer that never came.
+pub const NO_ANSWER: u16 = 599;
+
 static TOOLS: LazyLock<String> =
     LazyLock::new(|| run(&mut Command::new(path("scripts/tools.sh")), "").ok().trim().to_owned());
 
@@ -142,9 +145,10 @@ impl Cluster {
         server
     }
 
-    /// Whether a JobSet comes back with jobgate's defaults.
+    /// Whether a JobSet comes back with jobgate's defaults or its denial.
     pub fn webhooks_answer(&self) -> bool {
-        self.api().dry_run().create(&objects::jobset_of(json!({}))).body["spec"]["network"].is_object()
+        let answer = self.api().dry_run().create(&objects::jobset_of(json!({})));
+        answer.body["spec"]["network"].is_object() || text(&answer.body["message"]).contains("denied the request")
     }
 
     pub fn kubectl(&self, args: &str, input: impl AsRef<[u8]>) -> Ran {
@@ -222,7 +226,16 @@ impl<'a> Api<'a> {
         let request =
             request.body(if body.is_null() { Vec::new() } else { body.to_string().into_bytes() }.into()).unwrap();
         self.cluster.runtime.block_on(async {
-            let (head, body) = self.cluster.client.send(request).await.unwrap().into_parts();
+            let (head, body) = match self.cluster.client.send(request).await {
+                Ok(response) => response.into_parts(),
+                Err(error) => {
+                    return Answer {
+                        code: NO_ANSWER,
+                        body: json!({"message": error.to_string()}),
+                        warnings: Vec::new(),
+                    };
+                }
+            };
             let unquoted = |header: &hyper::header::HeaderValue| {
                 serde_json::from_slice(header.as_bytes().strip_prefix(b"299 - ")?).ok()
             };

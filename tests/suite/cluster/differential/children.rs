@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::rig::cluster::Cluster;
+use crate::rig::cluster::{Cluster, NO_ANSWER};
 use crate::rig::{items, text, with};
 
 #[derive(Debug, PartialEq)]
@@ -24,7 +24,8 @@ pub fn dry_run(cluster: &Cluster, jobset: &Value) -> Truth {
         match answer.code {
             201 => Ok(answer.body),
             403 if is_about_other_objects => Err(Truth::DependsOnTheCluster),
-            400 | 403 | 422 => Err(Truth::Refused(message)),
+            // The API server panics on a few Jobs, and drops the connection.
+            400 | 403 | 422 | NO_ANSWER => Err(Truth::Refused(message)),
             _ => panic!("{answer:?} for {object}"),
         }
     };

@@ -1,0 +1,92 @@
+//! `jobgate check`: the server's verdicts on files, or on what a cluster already holds.
+
+mod diagnostic;
+mod input;
+mod judge;
+mod live;
+mod render;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use clap::ValueEnum;
+use clap::builder::BoolishValueParser;
+
+use self::input::Input;
+use super::options::{Config, Kubectl};
+use super::{TROUBLE, manifest, output, process};
+use crate::api::KubeVersion;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "FILE | DIR | -", conflicts_with = "live")]
+    paths: Vec<PathBuf>,
+    /// The form of the report
+    #[arg(short, long, env = "JOBGATE_OUTPUT", value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    /// Exit with 1 on a warning too
+    #[arg(long, env = "JOBGATE_STRICT", value_parser = BoolishValueParser::new())]
+    strict: bool,
+    #[command(flatten)]
+    config: Config,
+    /// Apply this Kubernetes release's rules. Without it, only what every release refuses is an error
+    #[arg(long, env = "JOBGATE_KUBE_VERSION", value_name = "1.N")]
+    kube_version: Option<KubeVersion>,
+    /// Check the JobSets and EphemeralJobs that are in a cluster
+    #[arg(long, env = "JOBGATE_LIVE", value_parser = BoolishValueParser::new())]
+    live: bool,
+    /// With --live, look in every namespace
+    #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new(), requires = "live")]
+    all_namespaces: bool,
+    #[command(flatten)]
+    kubectl: Kubectl,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
+    let settings = args.config.load()?;
+    let mut input = Input::default();
+    if args.live {
+        let version = process::block_on(live::load(&mut input, &args.kubectl, args.all_namespaces))?;
+        args.kube_version = args.kube_version.or(version);
+    } else if args.paths.is_empty() {
+        ensure!(!std::io::stdin().is_terminal(), "name files or folders to check, or - for standard input");
+        args.paths.push("-".into());
+    }
+    let mut seen = std::collections::HashSet::new();
+    for (path, listed) in
+        args.paths.iter().flat_map(|path| manifest::expand(path)).filter(|(path, _)| seen.insert(path.clone()))
+    {
+        let name = if path == *"-" { "<stdin>".to_owned() } else { path.display().to_string() };
+        input.add(name, listed.map_err(Into::into).and_then(|()| manifest::read(&path)));
+    }
+
+    let options = judge::Options {
+        settings: &settings,
+        kubernetes: args.kube_version,
+        namespace: args.kubectl.namespace.as_deref(),
+        is_live: args.live,
+    };
+    let outcome = judge::all(input, &options);
+    output::print(&match args.output {
+        Format::Text => render::text(&outcome),
+        Format::Json => output::json(&outcome)?,
+        Format::Github => render::github(&outcome),
+    })?;
+    let summary = &outcome.summary;
+    Ok(match summary.errors + if args.strict { summary.warnings } else { 0 } {
+        _ if summary.unreadable > 0 => ExitCode::from(TROUBLE),
+        0 => ExitCode::SUCCESS,
+        _ => ExitCode::FAILURE,
+    })
+}

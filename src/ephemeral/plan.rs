@@ -1,0 +1,254 @@
+//! The reconciler's decisions: from a job, its pods, their nodes and the time, to what should happen next.
+//!
+//! A target is written into the status before its pod is touched. That write is a compare-and-swap, so a leader
+//! that dies at any point, or one that has lost its Lease without knowing, cannot make the job exceed its limits.
+
+use std::collections::{HashMap, HashSet};
+
+use super::runs::{self, Departed, time_of};
+use super::targets::{self, Reason, Scene, Selection};
+use crate::api::Timestamp;
+use crate::api::ephemeral_job::Job;
+use crate::api::job_status::{Run, RunState, Status, condition, stored_time};
+use crate::api::pod::Pod;
+use crate::field::words::{Plain, counted, some_of};
+
+/// Records that cannot be folded must fit in the status: those in flight, and refusals.
+const MAX_IN_FLIGHT: usize = 1000;
+const MAX_REFUSALS: usize = 200;
+
+pub struct Input<'a> {
+    pub job: &'a Job,
+    pub status: &'a Status,
+    pub scene: &'a Scene,
+    pub departed: &'a [Departed],
+    /// What the API server said to each patch that it refused, by pod uid.
+    pub refusals: &'a HashMap<String, String>,
+    /// Why the job may not run at all, as a reason and a message.
+    pub fault: Option<(&'static str, String)>,
+    /// The CRD drops run records.
+    pub is_pruned: bool,
+}
+
+pub struct Plan<'a> {
+    pub status: Status,
+    /// Pods to add the containers to, once the status is stored.
+    pub inject: Vec<&'a Pod>,
+    pub events: Vec<Event>,
+    /// The status is worth a write now. Otherwise it can wait to gather more changes.
+    pub is_urgent: bool,
+    /// When time alone changes something: the deadline, or the end of the TTL.
+    pub wake_at: Option<Timestamp>,
+    pub delete: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Event {
+    pub is_warning: bool,
+    pub reason: String,
+    pub message: String,
+}
+
+pub fn plan<'a>(input: &Input<'a>) -> Plan<'a> {
+    let Input { job, status: before, scene, .. } = *input;
+    let (mut status, now, mut picked) = (before.clone(), scene.now, 0);
+    match &input.fault {
+        // Containers cannot be stopped, so those still running at the end get their results recorded.
+        _ if before.is_finished() && before.runs.is_empty() => {}
+        _ if before.is_finished() => follow(&mut status, input),
+        Some(fault) => {
+            status.phase = "Error".to_owned();
+            status.set(condition::ERROR, Some(fault.clone()), now);
+        }
+        None => picked = progress(&mut status, input),
+    }
+
+    let is_active = !status.is_finished() && input.fault.is_none();
+    let pending: HashSet<&str> =
+        status.runs.iter().filter(|run| run.state == RunState::NotStarted).map(|run| run.uid.as_str()).collect();
+    let is_due = |pod: &&Pod| is_active && !job.is_paused && pending.contains(&*pod.uid) && !targets::holds(job, pod);
+    let inject = scene.pods.iter().map(AsRef::as_ref).filter(is_due).collect();
+
+    let finished = time_of(&status.completion_time)
+        .or(time_of(&status.start_time))
+        .or(job.created)
+        .filter(|_| status.is_finished());
+    let expiry = finished.and_then(|finished| finished.checked_add(job.ttl).ok());
+    let is_idle = in_flight(&status) == picked;
+    Plan {
+        inject,
+        events: events(before, &status),
+        is_urgent: status.phase != before.phase || (picked > 0 && (is_idle || picked * 4 >= job.parallelism)),
+        wake_at: if is_active { deadline(job, &status) } else { expiry },
+        delete: before.is_finished() && expiry.is_some_and(|expiry| expiry <= now),
+        status,
+    }
+}
+
+fn deadline(job: &Job, status: &Status) -> Option<Timestamp> {
+    time_of(&status.start_time)?.checked_add(job.deadline?).ok()
+}
+
+fn in_flight(status: &Status) -> usize {
+    status.runs.iter().filter(|run| !run.state.is_final()).count()
+}
+
+fn follow(status: &mut Status, input: &Input<'_>) {
+    for run in status.runs.iter_mut().filter(|run| run.state == RunState::NotStarted) {
+        if let Some(message) = input.refusals.get(&run.uid) {
+            run.refuse(message);
+        }
+    }
+    runs::update(status, input.job, &input.scene.pods, input.departed, input.scene.now);
+    runs::tally(status);
+}
+
+/// One step of a job that is under way. Returns how many targets it picked.
+fn progress(status: &mut Status, input: &Input<'_>) -> usize {
+    let (job, now) = (input.job, input.scene.now);
+    status.start_time.get_or_insert(stored_time(now));
+    status.set(condition::INITIALIZED, Some(("Started", "The job has started".to_owned())), now);
+    status.set(condition::ERROR, None, now);
+    let pruned = ("CRDHasNoRuns", "The installed CRD drops run records, so a result is lost with its pod".to_owned());
+    status.set(condition::RUNS_PRUNED, input.is_pruned.then_some(pruned), now);
+    follow(status, input);
+
+    let selection = targets::select(job, input.scene);
+    let is_live = |reason: &Reason| !matches!(reason, Reason::Deleting | Reason::Finished);
+    let matched = selection.chosen.len() + selection.left_out.iter().filter(|(_, reason)| is_live(reason)).count();
+    status.matched = matched.try_into().unwrap_or(i32::MAX);
+    let queue = queue(status, job, &selection);
+    let (slots, halt) = capacity(status, job);
+    let has_begun = !status.runs.is_empty() || !status.folded.is_none();
+    let is_empty = !has_begun && queue.is_empty();
+    status.set(condition::MATCHED_EMPTY, is_empty.then(|| why_empty(&selection)), now);
+    let (reason, message) = why_blocked(status).unzip();
+    status.set(condition::CONTAINERS_WAITING, reason.as_deref().zip(message), now);
+
+    if has_begun && in_flight(status) == 0 && (queue.is_empty() || halt.is_some()) {
+        let outcome = format!("{} succeeded and {} failed", status.succeeded, status.failed);
+        match halt.filter(|_| !queue.is_empty()) {
+            Some((reason, why)) => finish(
+                status,
+                "Failed",
+                reason,
+                format!("Stopped with {} to go: {why}", counted(queue.len(), "pod")),
+                now,
+            ),
+            None if status.failed > 0 => finish(status, "Failed", "TargetsFailed", outcome, now),
+            None => finish(status, "Succeeded", "Completed", outcome, now),
+        }
+        return 0;
+    }
+    if deadline(job, status).is_some_and(|deadline| deadline <= now) {
+        let message = format!(
+            "The deadline passed with {} in flight and {} to go",
+            counted(in_flight(status), "pod"),
+            queue.len()
+        );
+        finish(status, "Failed", "DeadlineExceeded", message, now);
+        return 0;
+    }
+
+    let picked = if job.is_paused || halt.is_some() { 0 } else { slots.min(queue.len()) };
+    status.runs.extend(queue.into_iter().take(picked).map(Run::assigned));
+    runs::tally(status);
+    let is_moving = status.running > 0
+        || (status.succeeded + status.failed > 0 && status.holding(condition::CONTAINERS_WAITING).is_none());
+    status.phase = if job.is_paused {
+        "Paused"
+    } else if is_moving {
+        "Running"
+    } else {
+        "Waiting"
+    }
+    .to_owned();
+    picked
+}
+
+/// The pods still to enter, in order. `replicas` counts every pod ever entered, so churn cannot raise the total.
+pub fn queue<'a>(status: &Status, job: &Job, selection: &Selection<'a>) -> Vec<&'a Pod> {
+    let recorded: HashSet<&str> = status.runs.iter().map(|run| run.uid.as_str()).collect();
+    let folded = usize::try_from(status.folded.succeeded.saturating_add(status.folded.failed)).unwrap_or(0);
+    let entered = status.runs.iter().filter(|run| !run.was_refused()).count() + folded;
+    let reserves = selection.left_out.iter().filter(|(_, reason)| *reason == Reason::OverReplicas).map(|(pod, _)| pod);
+    let untouched = selection
+        .chosen
+        .iter()
+        .chain(reserves)
+        .filter(|pod| !recorded.contains(&*pod.uid) && !targets::holds(job, pod));
+    untouched.copied().take(job.replicas.map_or(usize::MAX, |replicas| replicas.saturating_sub(entered))).collect()
+}
+
+/// How many more pods may be in flight, and why the job should go no further, if it should not.
+fn capacity(status: &Status, job: &Job) -> (usize, Option<(&'static str, String)>) {
+    // Until one pod shows that the template works, a failure to start keeps its slot: a typo must not spread.
+    let is_proven = status.folded.succeeded > 0 || status.runs.iter().any(Run::proves_the_template);
+    let suspects: Vec<&Run> = status.runs.iter().filter(|run| !is_proven && run.failed_to_start()).collect();
+    let width = job.parallelism.min(MAX_IN_FLIGHT);
+    let halt = match suspects.first().and_then(|run| run.reason.as_deref()) {
+        Some(reason) if suspects.len() >= width => {
+            Some(("FirstBatchFailed", format!("the first batch all failed to start ({reason})")))
+        }
+        _ if status.runs.iter().filter(|run| run.was_refused()).count() >= MAX_REFUSALS => {
+            Some(("TooManyRefusals", format!("{MAX_REFUSALS} pods refused the containers")))
+        }
+        _ => None,
+    };
+    (width.saturating_sub(in_flight(status) + suspects.len()), halt)
+}
+
+fn finish(status: &mut Status, phase: &str, reason: &str, message: String, now: Timestamp) {
+    status.phase = phase.to_owned();
+    status.completion_time = Some(stored_time(now));
+    status.set(if phase == "Failed" { condition::FAILED } else { condition::SUCCEEDED }, Some((reason, message)), now);
+}
+
+fn why_empty(selection: &Selection<'_>) -> (&'static str, String) {
+    match selection.left_out.len() {
+        0 => ("NoMatchingPod", "The selector matches no pod".to_owned()),
+        _ => ("AllLeftOut", format!("Every matching pod is left out: {}", selection.why_left_out())),
+    }
+}
+
+fn why_blocked(status: &Status) -> Option<(String, String)> {
+    let blocked = || status.runs.iter().filter(|run| run.is_blocked());
+    let first = blocked().next()?;
+    Some((
+        first.reason.clone()?,
+        format!("Waiting on {}: {}", some_of(blocked().map(|run| run.pod.as_str())), describe(first)),
+    ))
+}
+
+fn describe(run: &Run) -> String {
+    let exit = run.exit_code.map(|code| format!("exit code {code}"));
+    let parts: Vec<&str> = [&run.reason, &exit, &run.message].into_iter().flatten().map(String::as_str).collect();
+    parts.join(", ")
+}
+
+/// One event for each condition that has come true, and one for all new failures.
+fn events(before: &Status, after: &Status) -> Vec<Event> {
+    let mut events = Vec::new();
+    let failed_before: HashSet<&str> =
+        before.runs.iter().filter(|run| run.state == RunState::Failed).map(|run| run.uid.as_str()).collect();
+    let failures =
+        || after.runs.iter().filter(|run| run.state == RunState::Failed && !failed_before.contains(run.uid.as_str()));
+    if let Some(first) = failures().next().filter(|_| after.failed > before.failed) {
+        let message = format!(
+            "Failed on {}. On {}: {}",
+            some_of(failures().map(|run| run.pod.as_str())),
+            Plain(&first.pod),
+            describe(first)
+        );
+        events.push(Event { is_warning: true, reason: "TargetFailed".to_owned(), message });
+    }
+    for new in after.conditions.iter().filter(|new| new.status == "True" && before.holding(&new.kind).is_none()) {
+        let is_warning =
+            ![condition::INITIALIZED, condition::SUCCEEDED, condition::RUNS_PRUNED].contains(&new.kind.as_str());
+        events.push(Event { is_warning, reason: new.reason.clone(), message: new.message.clone() });
+    }
+    events
+}
+
+#[cfg(test)]
+mod tests;

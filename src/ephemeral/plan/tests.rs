@@ -1,0 +1,208 @@
+use serde_json::{Value, json};
+
+use super::*;
+use crate::ephemeral::targets::tests::{at, held, job, merged, pod, read};
+
+/// A job whose plans are carried out at once.
+struct World {
+    job: Job,
+    status: Status,
+    scene: Scene,
+}
+
+impl World {
+    fn new(spec: Value, pods: usize) -> Self {
+        let pods = (0..pods).map(|index| pod(&format!("p{index:04}"), json!({}))).collect();
+        Self {
+            job: job(json!({"spec": spec})),
+            status: Status::default(),
+            scene: Scene { pods, now: at(0), ..Scene::default() },
+        }
+    }
+
+    fn plan(&self) -> Plan<'_> {
+        static NONE: std::sync::LazyLock<HashMap<String, String>> = std::sync::LazyLock::new(HashMap::new);
+        plan(&Input {
+            job: &self.job,
+            status: &self.status,
+            scene: &self.scene,
+            departed: &[],
+            refusals: &NONE,
+            fault: None,
+            is_pruned: false,
+        })
+    }
+
+    /// Returns the pods that were entered.
+    fn step(&mut self) -> Vec<String> {
+        let Plan { status, inject, .. } = self.plan();
+        let entered: Vec<String> = inject.iter().map(|pod| pod.name.to_string()).collect();
+        self.status = status;
+        entered.iter().for_each(|name| self.report(name, Value::Null));
+        entered
+    }
+
+    fn report(&mut self, name: &str, state: Value) {
+        let index = self.scene.pods.binary_search_by(|pod| (*pod.name).cmp(name)).unwrap();
+        self.scene.pods[index] = pod(
+            name,
+            merged(held(), json!({"status": {"ephemeralContainerStatuses": [{"name": "probe", "state": state}]}})),
+        );
+    }
+}
+
+fn exited(code: i64) -> Value {
+    json!({"terminated": {"exitCode": code, "startedAt": at(1), "finishedAt": at(2)}})
+}
+
+fn waiting(reason: &str) -> Value {
+    json!({"waiting": {"reason": reason, "message": format!("attempt {}", fastrand::u64(..))}})
+}
+
+#[test]
+fn reads_every_recorded_outcome() {
+    use RunState::{Failed, NotStarted, Running, Succeeded};
+    for (file, state, reason, has_run) in [
+        ("exit-0", Succeeded, "Completed", true),
+        ("exit-3", Failed, "Error", true),
+        ("running", Running, "", true),
+        ("command-not-found-later", Failed, "RunContainerError", false),
+        ("command-not-found", Failed, "RunContainerError", false),
+        ("invalid-image-name", Failed, "InvalidImageName", false),
+        ("image-never-pull", Failed, "ErrImageNeverPull", false),
+        ("image-pull-fails", NotStarted, "ImagePullBackOff", false),
+        ("missing-configmap", NotStarted, "CreateContainerConfigError", false),
+        ("target-is-finished-init", NotStarted, "CreateContainerError", false),
+        ("target-restarts", Failed, "Error", true),
+        ("pod-finishes-targeted", Failed, "Error", true),
+        ("added-after-pod-succeeded", Failed, "PodFinished", false),
+    ] {
+        let text =
+            std::fs::read(format!("{}/tests/fixtures/pod-statuses/{file}.json", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let mut recorded = read(&serde_json::from_slice(&text).unwrap(), Pod::read);
+        recorded.ephemeral.iter_mut().for_each(|container| container.job_uid = Some("uid".into()));
+        let mut run = Run::assigned(&recorded);
+        run.observe("uid", &recorded, at(0));
+        assert_eq!(
+            (run.state, run.reason.as_deref().unwrap_or(""), run.started_at.is_some()),
+            (state, reason, has_run),
+            "{file}"
+        );
+        assert_eq!(run.finished_at.is_some(), has_run && state.is_final(), "{file}");
+    }
+}
+
+#[test]
+fn a_record_spans_its_containers_and_ends_the_same_in_any_order_of_events() {
+    let container = |name: &str| merged(held()["spec"]["ephemeralContainers"][0].clone(), json!({"name": name}));
+    let view = |a: &Value, b: &Value| {
+        let statuses = json!([{"name": "a", "state": a}, {"name": "b", "state": b}]);
+        pod(
+            "p",
+            json!({"spec": {"ephemeralContainers": [container("a"), container("b")]}, "status": {"ephemeralContainerStatuses": statuses}}),
+        )
+    };
+    let (running, late) = (
+        json!({"running": {"startedAt": at(5)}}),
+        json!({"terminated": {"exitCode": 0, "startedAt": at(5), "finishedAt": at(9)}}),
+    );
+    let mut views = [
+        view(&json!({}), &json!({})),
+        view(&exited(0), &json!({})),
+        view(&exited(0), &running),
+        view(&exited(0), &late),
+    ];
+    for seed in 0..30 {
+        fastrand::Rng::with_seed(seed).shuffle(&mut views);
+        let mut run = Run::default();
+        views.iter().for_each(|view| run.observe("job-uid", view, at(99)));
+        assert_eq!(
+            (run.state, time_of(&run.started_at), time_of(&run.finished_at)),
+            (RunState::Succeeded, Some(at(1)), Some(at(9)))
+        );
+    }
+}
+
+#[test]
+fn a_failure_to_start_keeps_its_slot_until_one_pod_has_started() {
+    let mut world = World::new(json!({"parallelism": 2}), 5);
+    assert_eq!(world.step(), ["p0000", "p0001"]);
+    world.report("p0000", waiting("RunContainerError"));
+    assert!(world.step().is_empty());
+    world.report("p0001", json!({"running": {"startedAt": at(1)}}));
+    assert_eq!(world.step(), ["p0002"]);
+}
+
+#[test]
+fn retries_of_a_waiting_container_change_nothing() {
+    let mut world = World::new(json!({}), 2);
+    world.step();
+    world.report("p0000", waiting("ErrImagePull"));
+    world.step();
+    world.scene.now = at(60);
+    world.report("p0000", waiting("ImagePullBackOff"));
+    assert_eq!(world.plan().status, world.status);
+    assert!(world.plan().events.is_empty());
+}
+
+#[test]
+fn a_conditions_transition_time_moves_only_with_its_status() {
+    let mut world = World::new(json!({}), 0);
+    world.step();
+    let since = |world: &World| {
+        time_of(
+            &world.status.conditions.iter().find(|found| found.kind == "MatchedEmpty").unwrap().last_transition_time,
+        )
+    };
+    (world.scene.now, world.scene.pods) = (at(10), vec![pod("p", json!({"spec": {"nodeName": null}}))]);
+    world.step();
+    assert_eq!(
+        (since(&world), world.status.holding("MatchedEmpty").unwrap().reason.as_str()),
+        (Some(at(0)), "AllLeftOut")
+    );
+    (world.scene.now, world.scene.pods) = (at(20), vec![pod("p", json!({}))]);
+    world.step();
+    assert_eq!(since(&world), Some(at(20)));
+}
+
+#[test]
+fn a_finished_job_is_deleted_after_half_an_hour() {
+    let mut world = World::new(json!({"replicas": 9}), 1);
+    world.step();
+    world.report("p0000", exited(0));
+    world.step();
+    assert_eq!(
+        (world.status.phase.as_str(), world.plan().wake_at, world.plan().delete),
+        ("Succeeded", Some(at(1800)), false)
+    );
+    world.scene.now = at(1800);
+    assert!(world.plan().delete);
+}
+
+#[test]
+fn folds_the_oldest_successes_to_stay_under_a_mebibyte() {
+    let mut world = World::new(json!({"parallelism": 1000}), 9000);
+    while !world.status.is_finished() {
+        for name in world.step() {
+            world.report(&name, exited(i64::from(name == "p0000")));
+        }
+        assert!(serde_json::to_vec(&world.status).unwrap().len() < 1 << 20);
+    }
+    let Status { succeeded, failed, runs, folded, .. } = &world.status;
+    assert_eq!((*succeeded, *failed, folded.failed), (8999, 1, 0));
+    assert_eq!((runs[0].pod.as_str(), runs[1].pod.clone()), ("p0000", format!("p{:04}", folded.succeeded + 1)));
+    assert!(folded.succeeded > 0 && world.plan().status == world.status);
+}
+
+#[test]
+fn without_records_it_works_from_the_pods_and_the_counts() {
+    let mut world = World::new(json!({"replicas": 3, "parallelism": 2}), 5);
+    for name in world.step() {
+        world.report(&name, exited(0));
+    }
+    assert_eq!(world.step(), ["p0002"]);
+    world.status.runs.clear();
+    world.scene.pods.retain(|pod| &*pod.name != "p0000");
+    assert!(world.step().is_empty());
+    assert_eq!((world.status.succeeded, world.status.waiting), (2, 1));
+}

@@ -1,0 +1,77 @@
+//! Deciding whether this replica runs jobs: it must hold our Lease, and Kruise's manager must not hold its own.
+
+use std::time::{Duration, Instant};
+
+use kube::Client;
+use tokio::sync::watch;
+
+use super::Metrics;
+use crate::cluster::lease::{self, Candidate, Outcome};
+use crate::cluster::lookup::{Error, within};
+
+const LEASE: &str = "jobgate-reconciler";
+
+pub struct Election {
+    client: Client,
+    candidate: Candidate,
+    duration: Duration,
+    metrics: Metrics,
+}
+
+impl Election {
+    pub fn new(client: Client, namespace: &str, duration: Duration, metrics: Metrics) -> Self {
+        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "jobgate".to_owned());
+        let identity = format!("{host}_{:08x}", fastrand::u32(..));
+        Self { candidate: Candidate::new(&client, namespace, LEASE, identity, duration), client, duration, metrics }
+    }
+
+    /// Campaigns for ever. A leader that cannot renew steps down with a third of its Lease still to run.
+    pub async fn run(&mut self, is_leader: &watch::Sender<bool>) {
+        let (pause, tenure) = (self.duration / 7, self.duration * 2 / 3);
+        let (mut safe_until, mut last_said) = (None::<Instant>, String::new());
+        loop {
+            let budget = safe_until.map_or(tenure, |until| until.saturating_duration_since(Instant::now()));
+            let state = match within(budget, self.campaign()).await {
+                Ok(Ok(since)) => {
+                    safe_until = Some(since + tenure);
+                    String::new()
+                }
+                Ok(Err(why)) => {
+                    safe_until = None;
+                    why
+                }
+                Err(error) => format!("cannot use the Leases: {error}"),
+            };
+            safe_until = safe_until.filter(|until| Instant::now() + pause < *until);
+            let leads = safe_until.is_some();
+            if is_leader.send_if_modified(|was| std::mem::replace(was, leads) != leads) && leads {
+                tracing::info!("leading");
+            }
+            if !leads && state != last_said {
+                tracing::info!(why = state, "standing by");
+            }
+            last_said = if leads { String::new() } else { state };
+            self.metrics.is_leader.set(leads.into());
+            tokio::time::sleep(pause).await;
+        }
+    }
+
+    /// When our Lease was renewed, or why we stand by.
+    async fn campaign(&mut self) -> Result<Result<Instant, String>, Error> {
+        if let Some(manager) = lease::kruise_leader(&self.client).await? {
+            return Ok(Err(format!(
+                "Kruise's manager {manager} holds kruise-system/kruise-manager and runs EphemeralJobs itself"
+            )));
+        }
+        Ok(match self.candidate.campaign().await? {
+            Outcome::Won(since) => Ok(since),
+            Outcome::HeldBy(leader) => Err(format!("{leader} is the leader")),
+        })
+    }
+
+    pub async fn resign(&self) {
+        if let Err(error) = within(Duration::from_secs(2), self.candidate.resign()).await {
+            tracing::debug!(%error, "the Lease will expire instead");
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! One pass over one job: gather, plan, store the status, then touch the pods.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use futures_util::StreamExt;
+use kube::Client;
+use kube::runtime::controller::Action;
+
+use super::world::lock;
+use super::writes::{BUDGET, Stored, Writer};
+use super::{Metrics, RETRY, World};
+use crate::api::Timestamp;
+use crate::api::ephemeral_job::Job;
+use crate::api::job_status::{Folded, Status, condition};
+use crate::api::pod::Pod;
+use crate::cluster::lookup::{self, Error, within};
+use crate::cluster::{Raw, kinds};
+use crate::ephemeral::injection;
+use crate::ephemeral::plan::{Input, Plan, plan};
+use crate::ephemeral::revisions::Revision;
+use crate::ephemeral::runs::Departed;
+use crate::ephemeral::targets::Scene;
+use crate::field::Document;
+use crate::settings::Settings;
+
+/// Heartbeats grow old and workloads roll out with no event to say so.
+const RESYNC: Duration = Duration::from_secs(15);
+/// How long progress that is not urgent waits for company, which is what keeps writes near one a pod.
+const BATCH: Duration = Duration::from_secs(1);
+const REVISIONS_LAST: Duration = Duration::from_secs(2);
+const PATCHES_AT_ONCE: usize = 16;
+
+pub(super) struct Context {
+    pub client: Client,
+    pub settings: Settings,
+    pub world: Arc<World>,
+    pub metrics: Metrics,
+    /// By namespace and job uid.
+    memories: Mutex<HashMap<(String, String), Memory>>,
+}
+
+/// What this term knows of a job that its caches may not show yet.
+#[derive(Default)]
+struct Memory {
+    /// The status as last planned, which has the records even where the CRD drops them, and the version it is in.
+    latest: Option<(Status, String)>,
+    written_at: Option<Instant>,
+    is_pruned: Option<bool>,
+    /// The version of each pod that a patch has been answered for.
+    patched: HashMap<Box<str>, Box<str>>,
+    refusals: HashMap<String, String>,
+    revisions: Option<(Instant, Vec<Revision>)>,
+}
+
+impl Context {
+    pub fn new(client: Client, settings: Settings, world: Arc<World>, metrics: Metrics) -> Self {
+        Self { client, settings, world, metrics, memories: Mutex::default() }
+    }
+}
+
+pub(super) async fn reconcile(raw: Arc<Raw>, context: Arc<Context>) -> Result<Action, Error> {
+    let key = (raw.metadata.namespace.clone().unwrap_or_default(), raw.metadata.uid.clone().unwrap_or_default());
+    let remembered = lock(&context.memories).remove(&key);
+    if remembered.is_none() {
+        // A new job is as good a time as any to forget the deleted ones.
+        lock(&context.memories).retain(|(namespace, uid), _| context.world.has_job(namespace, uid));
+    }
+    let mut memory = remembered.unwrap_or_default();
+    let result = pass(&raw, &context, &mut memory).await;
+    lock(&context.memories).insert(key, memory);
+    result
+}
+
+async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Action, Error> {
+    let writer = Writer::new(context, raw);
+    let stored: Stored = raw.decode().map_err(|error| Error::Other(format!("cannot read its status: {error}")))?;
+    // Either write brings a new version, and another pass with it.
+    if writer.drop_kruise_finalizer(&stored).await? || stored.metadata.deletion_timestamp.is_some() {
+        return Ok(Action::await_change());
+    }
+    let document = raw.parse();
+    let object = document.as_ref().map(Document::root);
+    let (job, fault) = (object.map(Job::read).unwrap_or_default(), injection::fault(object, &context.settings));
+    let Some(status) = memory.recall(stored) else { return Ok(Action::requeue(RETRY)) };
+    let Some((scene, departed)) = gather(context, &job, &status, memory).await? else {
+        return Ok(Action::requeue(RETRY));
+    };
+
+    let is_pruned = memory.is_pruned.unwrap_or(status.holding(condition::RUNS_PRUNED).is_some());
+    let refusals = memory.refusals.clone();
+    let plan = plan(&Input {
+        job: &job,
+        status: &status,
+        scene: &scene,
+        departed: &departed,
+        refusals: &refusals,
+        fault,
+        is_pruned,
+    });
+    if plan.delete {
+        return writer.delete().await.map(|()| Action::await_change());
+    }
+    let as_stored = |status: &Status| if is_pruned { without_records(status) } else { status.clone() };
+    let mut version = raw.metadata.resource_version.clone().unwrap_or_default();
+    if as_stored(&plan.status) != as_stored(&status) {
+        if let Some(wait) = memory.written_at.and_then(|at| BATCH.checked_sub(at.elapsed())).filter(|_| !plan.is_urgent)
+        {
+            return Ok(Action::requeue(wait));
+        }
+        let written = writer.store(&plan.status).await?;
+        memory.is_pruned =
+            (!plan.status.runs.is_empty()).then_some(written.status.runs.is_empty()).or(memory.is_pruned);
+        (version, memory.written_at) = (written.metadata.resource_version, Some(Instant::now()));
+    }
+    memory.latest = Some((plan.status.clone(), version));
+
+    let containers = object.map(|object| injection::containers(&job, object)).unwrap_or_default();
+    let injected = inject(&writer, &plan, &containers, memory).await;
+    writer.publish(&plan.events).await;
+    injected?;
+    let until_wake = plan.wake_at.map(|at| Duration::try_from(at.duration_since(Timestamp::now())).unwrap_or_default());
+    let has_news = memory.refusals.len() > refusals.len();
+    Ok(Action::requeue(if has_news { Duration::ZERO } else { until_wake.unwrap_or(RESYNC).min(RESYNC) }))
+}
+
+fn without_records(status: &Status) -> Status {
+    Status { runs: Vec::new(), folded: Folded::default(), ..status.clone() }
+}
+
+impl Memory {
+    /// The status to plan from, or `None` if the cache has not caught up with our own last write.
+    fn recall(&self, stored: Stored) -> Option<Status> {
+        let Some((latest, version)) = &self.latest else { return Some(stored.status) };
+        let number = |version: &str| version.parse::<u128>().ok();
+        if number(&stored.metadata.resource_version).zip(number(version)).is_some_and(|(cached, ours)| cached < ours) {
+            return None;
+        }
+        Some(if stored.status == without_records(latest) { latest.clone() } else { stored.status })
+    }
+}
+
+/// `None` while a watch is broken: a pod missing from a stale cache would be taken for deleted.
+async fn gather(
+    context: &Context,
+    job: &Job,
+    status: &Status,
+    memory: &mut Memory,
+) -> Result<Option<(Scene, Vec<Departed>)>, Error> {
+    let mut scene =
+        Scene { now: Timestamp::now(), max_heartbeat_age: context.settings.max_heartbeat_age(), ..Scene::default() };
+    let open_runs = || status.runs.iter().filter(|run| !run.state.is_final());
+    if status.is_finished() && status.runs.is_empty() {
+        return Ok(Some((scene, Vec::new())));
+    }
+    let Some((pods, nodes)) = context.world.pods.current(&job.namespace).zip(context.world.nodes.current("")) else {
+        return Ok(None);
+    };
+    let departed = context.world.departed(&job.namespace);
+
+    // An earlier leader may have picked a pod that our watch has yet to deliver.
+    let seen: HashSet<&str> = pods.iter().chain(departed.iter().map(|gone| &gone.pod)).map(|pod| &*pod.uid).collect();
+    for run in open_runs().filter(|run| !seen.contains(run.uid.as_str())) {
+        let found = within(BUDGET, lookup::get(&context.client, kinds::POD, Some(&job.namespace), &run.pod))
+            .await?
+            .unwrap_or_default();
+        let pod = Document::parse(found.as_bytes()).ok().map(|document| Pod::read(document.root()));
+        scene.pods.extend(pod.filter(|pod| *pod.uid == run.uid).map(Arc::new));
+    }
+    if !status.is_finished() && memory.revisions.as_ref().is_none_or(|(at, _)| at.elapsed() > REVISIONS_LAST) {
+        memory.revisions = Some((Instant::now(), within(BUDGET, lookup::revisions(&context.client, job)).await?));
+    }
+    scene.pods.extend(pods);
+    scene.nodes = Some(nodes);
+    scene.revisions = memory.revisions.as_ref().map(|(_, revisions)| revisions.clone()).unwrap_or_default();
+    Ok(Some((scene, departed)))
+}
+
+async fn inject(
+    writer: &Writer<'_>,
+    plan: &Plan<'_>,
+    containers: &[serde_json::Value],
+    memory: &mut Memory,
+) -> Result<(), Error> {
+    let due: Vec<&Pod> =
+        plan.inject.iter().copied().filter(|pod| memory.patched.get(&pod.uid) != Some(&pod.resource_version)).collect();
+    memory.patched.retain(|uid, _| plan.inject.iter().any(|pod| pod.uid == *uid));
+    let is_in_time = || plan.wake_at.is_none_or(|deadline| Timestamp::now() < deadline);
+    let patches: Vec<_> = due
+        .into_iter()
+        .map(async |pod| (pod, if is_in_time() { writer.inject(pod, containers).await } else { Ok(()) }))
+        .collect();
+    let mut answers = futures_util::stream::iter(patches).buffer_unordered(PATCHES_AT_ONCE);
+    let mut outcome = Ok(());
+    while let Some((pod, answer)) = answers.next().await {
+        match answer {
+            // After a conflict, or if the pod is gone, its watch event brings the next pass.
+            Ok(()) | Err(Error::Refused { code: 404 | 409, .. }) => {
+                _ = memory.patched.insert(pod.uid.clone(), pod.resource_version.clone())
+            }
+            Err(Error::Refused { code: 400 | 403 | 413 | 422, message }) => {
+                _ = memory.refusals.insert(pod.uid.to_string(), message)
+            }
+            Err(error) => outcome = Err(error),
+        }
+    }
+    outcome
+}

@@ -1,0 +1,65 @@
+//! Runs EphemeralJobs by carrying out `ephemeral::plan`. It is its own process, apart from the webhook.
+
+mod election;
+mod job;
+mod metrics;
+mod world;
+mod writes;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use kube::runtime::controller::{self, Action, Controller};
+use kube::runtime::watcher;
+use kube::{Api, Client};
+use tokio::sync::watch;
+
+pub use self::election::Election;
+use self::job::Context;
+pub use self::metrics::Metrics;
+pub use self::world::World;
+use crate::cluster::{Raw, kinds};
+use crate::settings::Settings;
+
+/// Lets the events of one moment arrive together.
+const DEBOUNCE: Duration = Duration::from_millis(50);
+const RETRY: Duration = Duration::from_secs(1);
+const JOBS_AT_ONCE: u16 = 8;
+
+/// Runs jobs whenever `is_leader` says so, and ends when that channel closes.
+pub async fn run(
+    client: Client,
+    settings: Settings,
+    world: Arc<World>,
+    metrics: Metrics,
+    mut is_leader: watch::Receiver<bool>,
+) {
+    while is_leader.wait_for(|leads| *leads).await.is_ok() {
+        // What one term remembers is not true in the next: another leader has been at work.
+        let context = Arc::new(Context::new(client.clone(), settings.clone(), Arc::clone(&world), metrics.clone()));
+        tokio::select! {
+            () = term(context) => {}
+            _ = is_leader.wait_for(|leads| !*leads) => {}
+        }
+    }
+}
+
+async fn term(context: Arc<Context>) {
+    let resource = kinds::EPHEMERAL_JOB.resource();
+    let jobs = Api::<Raw>::all_with(context.client.clone(), &resource);
+    let retry = |job: Arc<Raw>, error: &crate::cluster::lookup::Error, context: Arc<Context>| {
+        // The watch is about to bring the newer version.
+        if error.code() != Some(409) {
+            tracing::warn!(namespace = job.metadata.namespace, name = job.metadata.name, %error, "cannot reconcile a job");
+            context.metrics.errors.inc();
+        }
+        Action::requeue(RETRY)
+    };
+    Controller::new_with(jobs, watcher::Config::default().page_size(50), resource)
+        .with_config(controller::Config::default().concurrency(JOBS_AT_ONCE).debounce(DEBOUNCE))
+        .reconcile_on(context.world.changes())
+        .run(job::reconcile, retry, context)
+        .for_each(async |_| ())
+        .await;
+}

@@ -1,0 +1,100 @@
+use serde_json::{Value, json};
+
+use super::{Example, Place};
+use crate::admission::{self, Stage};
+use crate::api::review::{Request, Subject};
+use crate::api::{KubeVersion, SignedDuration, Timestamp};
+use crate::ephemeral::targets::tests::{merged, read};
+use crate::facts::{Facts, Lookup};
+use crate::field::Document;
+use crate::inventory::Inventory;
+use crate::rules::catalogue;
+use crate::rules::{Report, Violation, schema};
+use crate::settings::Settings;
+
+fn build(place: Place, fragment: &str) -> (Subject, Value) {
+    let container = json!({"name": "probe", "image": "busybox:1"});
+    let job = json!({"name": "w", "template": {"spec": {"template": {"spec": {"containers": [container]}}}}});
+    let jobset = json!({"apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet", "metadata": {"name": "demo"}, "spec": {"replicatedJobs": [job]}});
+    let spec = json!({"selector": {"matchLabels": {"app": "shop"}}, "template": {"ephemeralContainers": [container]}});
+    let ejob = json!({"metadata": {"name": "demo"}, "spec": spec});
+    let pod =
+        json!({"metadata": {"name": "shop-0", "labels": {"app": "shop"}}, "spec": {"containers": [{"name": "app"}]}});
+    let (subject, mut object, pointer) = match place {
+        Place::JobSet => (Subject::JobSet, jobset, ""),
+        Place::Replicated => (Subject::JobSet, jobset, "/spec/replicatedJobs/0"),
+        Place::Job => (Subject::JobSet, jobset, "/spec/replicatedJobs/0/template/spec"),
+        Place::Pod => (Subject::JobSet, jobset, "/spec/replicatedJobs/0/template/spec/template/spec"),
+        Place::Container => {
+            (Subject::JobSet, jobset, "/spec/replicatedJobs/0/template/spec/template/spec/containers/0")
+        }
+        Place::Ejob => (Subject::EphemeralJob, ejob, ""),
+        Place::Ephemeral => (Subject::EphemeralJob, ejob, "/spec/template/ephemeralContainers/0"),
+        Place::Debugged => (Subject::EphemeralContainers, pod, "/spec"),
+    };
+    let slot = object.pointer_mut(pointer).unwrap();
+    *slot = merged(slot.take(), serde_saphyr::from_str(fragment).unwrap());
+    (subject, object)
+}
+
+fn violations(example: &Example, fragment: &str, when: Option<&str>) -> Vec<Violation> {
+    let settings = Settings::from_yaml(example.config.as_deref().unwrap_or_default()).unwrap();
+    let (subject, object) = build(example.place, fragment);
+    let before = example.before.as_deref().or((subject == Subject::EphemeralContainers).then_some("{}"));
+    let text = json!([object, before.map(|before| build(example.place, before).1)]).to_string();
+    let document = Document::parse(text.as_bytes()).unwrap();
+    let mut both = document.root().items().map(|object| object.as_origin());
+    let mut request = Request::creating(subject, both.next().unwrap(), "ns");
+    request.old = both.next().unwrap().present();
+
+    let mut inventory = Inventory::default();
+    for object in serde_saphyr::from_str::<Vec<Value>>(example.given.as_deref().unwrap_or("[]")).unwrap() {
+        let text = object.to_string();
+        inventory.add(object["kind"].as_str().unwrap(), "ns", Document::parse(text.as_bytes()).unwrap().root());
+    }
+    let mut facts = Facts {
+        kubernetes: Some(KubeVersion::NEWEST_VERIFIED),
+        ..inventory.facts(&request, Timestamp::UNIX_EPOCH, SignedDuration::ZERO)
+    };
+    match when {
+        None => {}
+        Some("the request is a dry run") => request.is_dry_run = true,
+        Some("the API server does not list the pods in time") => facts.scene = Lookup::Failed("timed out".into()),
+        Some("the requester may not patch pods/ephemeralcontainers") => facts.may_debug = Lookup::Made(false),
+        Some("Kruise's manager holds its Lease") => facts.kruise_is_running = true,
+        Some(other) => panic!("unknown circumstance: {other}"),
+    }
+    if subject == Subject::JobSet && object["kind"] != "JobSet" {
+        let (api_version, kind) =
+            schema::intended_kind(object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap()).unwrap();
+        let report = Report::new(&settings, "ns", None);
+        read(&object, |object| schema::kind(&report, object, api_version, kind));
+        return report.finish().violations;
+    }
+    admission::judge(Stage::Validate, &request, &settings, &facts).findings.violations
+}
+
+#[test]
+fn every_rule_rejects_its_failing_example_and_accepts_its_passing_one() {
+    let examples = super::all().unwrap();
+    assert_eq!(examples.len(), catalogue::ALL.len());
+    let mut wrong = Vec::new();
+    for rule in catalogue::ALL {
+        let example = &examples[rule.id];
+        let failing = violations(example, &example.fails, example.when.as_deref());
+        if !matches!(&failing[..], [only] if only.rule.id == rule.id && only.path.to_string().ends_with(&example.at)) {
+            wrong.push(format!(
+                "{} should fail once, at {}: {:?}",
+                rule.id,
+                example.at,
+                failing.iter().map(|found| format!("{}: {found}", found.path)).collect::<Vec<_>>()
+            ));
+        }
+        wrong.extend(
+            violations(example, &example.passes, None)
+                .iter()
+                .map(|found| format!("{} should pass: {}: {found}", rule.id, found.path)),
+        );
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
