@@ -16,3 +16,11 @@ CASES ?= 20000
 SEED ?= 1000000
 differential:
 	DIFFERENTIAL_CASES=$(CASES) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite cluster::differential -- --nocapture
+
+# The chart and the reconciler on a node where containers really run. Needs root.
+node-test:
+	@tests/node/run.sh
+
+# CPU, latency and memory over TLS. Pass peers in ARGS; see docs/performance.md.
+bench:
+	cargo bench --locked --bench load -- $(ARGS)

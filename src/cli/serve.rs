@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::net::SocketAddr;
+use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -39,6 +40,9 @@ pub struct Args {
     /// Time allowed for listing a job's pods and checking its creator's rights
     #[arg(long, env = "JOBGATE_LOOKUP_TIMEOUT", value_name = "TIME", default_value = "4s", value_parser = duration)]
     lookup_timeout: Duration,
+    /// The most HTTPS connections at once; further ones get a 503
+    #[arg(long, env = "JOBGATE_MAX_CONNECTIONS", value_name = "N", default_value = "1000")]
+    max_connections: NonZeroU16,
     /// How long to keep answering after SIGTERM
     #[arg(long, env = "JOBGATE_SHUTDOWN_DELAY", value_name = "TIME", default_value = "5s", value_parser = duration)]
     shutdown_delay: Duration,
@@ -132,7 +136,13 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let health = Health { serving, cluster: cluster.clone(), shutdown: shutdown.clone(), expiry };
     tokio::spawn(admin::serve(admin_socket, registry, Arc::new(health)));
     let router = routes::router(Webhook { settings, kubernetes: args.kube_version, cluster, metrics });
-    let server = tokio::spawn(listener::tls(socket, Arc::new(tls).into(), router, shutdown.clone()));
+    let server = tokio::spawn(listener::tls(
+        socket,
+        Arc::new(tls).into(),
+        router,
+        args.max_connections.get().into(),
+        shutdown.clone(),
+    ));
     tracing::info!(%address, admin = %admin_address, version = env!("CARGO_PKG_VERSION"), "listening");
     if let Some(authority) = development_ca {
         // Nothing is lost if nobody reads this.

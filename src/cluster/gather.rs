@@ -101,10 +101,10 @@ impl Cluster {
                     self.kruise_would_ignore(&job),
                 );
             }
-            (Stage::Validate, Subject::EphemeralJob, Some(old)) => {
-                if !settings.trusts(request.username()) && rules::ephemeral_job::widens(request.object, old) {
-                    facts.may_debug = self.may_debug(request, settings).await;
-                }
+            (Stage::Validate, Subject::EphemeralJob, Some(old))
+                if !settings.trusts(request.username()) && rules::ephemeral_job::widens(request.object, old) =>
+            {
+                facts.may_debug = self.may_debug(request, settings).await;
             }
             (_, Subject::EphemeralContainers, _) => {
                 facts.jobs = self.jobs_for_containers(stage, request, settings).await

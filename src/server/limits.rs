@@ -10,8 +10,8 @@ pub const LARGE_BODY: usize = 1 << 20;
 pub const IN_FLIGHT_FOR_LARGE: usize = 64 << 20;
 pub const IN_FLIGHT: usize = 96 << 20;
 
-pub const CONNECTIONS: usize = 1000;
-/// Connections beyond the limit that are kept just long enough to be told so.
+pub const ADMIN_CONNECTIONS: usize = 500;
+/// Connections beyond `--max-connections` that are kept just long enough to be told so.
 pub const REFUSALS_AT_ONCE: usize = 100;
 pub const STREAMS_PER_CONNECTION: u32 = 128;
 /// The most that is buffered for one connection, and so also the largest request head.

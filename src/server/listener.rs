@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::connection::{self, Protocol};
-use super::limits::{CONNECTIONS, DRAIN_TIME, HANDSHAKE_TIME, REFUSALS_AT_ONCE};
+use super::limits::{ADMIN_CONNECTIONS, DRAIN_TIME, HANDSHAKE_TIME, REFUSALS_AT_ONCE};
 
 /// The two steps of a shutdown.
 #[derive(Clone, Default)]
@@ -26,8 +26,14 @@ pub struct Shutdown {
 }
 
 /// Serves until `shutdown.closing`, then waits for the requests in flight.
-pub async fn tls(socket: TcpListener, acceptor: TlsAcceptor, router: Router, shutdown: Shutdown) {
-    let (served, refused) = (Arc::new(Semaphore::new(CONNECTIONS)), Arc::new(Semaphore::new(REFUSALS_AT_ONCE)));
+pub async fn tls(
+    socket: TcpListener,
+    acceptor: TlsAcceptor,
+    router: Router,
+    max_connections: usize,
+    shutdown: Shutdown,
+) {
+    let (served, refused) = (Arc::new(Semaphore::new(max_connections)), Arc::new(Semaphore::new(REFUSALS_AT_ONCE)));
     let full = Router::new()
         .fallback(async || (StatusCode::SERVICE_UNAVAILABLE, [(CONNECTION, "close")], "too many connections\n"));
     let connections = TaskTracker::new();
@@ -63,7 +69,7 @@ pub async fn tls(socket: TcpListener, acceptor: TlsAcceptor, router: Router, shu
 }
 
 pub(super) async fn plain(socket: TcpListener, router: Router) {
-    let places = Arc::new(Semaphore::new(CONNECTIONS));
+    let places = Arc::new(Semaphore::new(ADMIN_CONNECTIONS));
     while let Ok(place) = Arc::clone(&places).acquire_owned().await {
         let (stream, router) = (accept(&socket).await, router.clone());
         tokio::spawn(async move {

@@ -14,8 +14,30 @@ use crate::api::pod_spec;
 use crate::field::format::{DNS_LABEL, TRIMMED};
 use crate::field::{Node, SmallMap};
 
-/// A pod's volumes by name, with whether each can be used as a block device.
-pub type Volumes<'a> = SmallMap<&'a str, bool>;
+pub type Volumes<'a> = SmallMap<&'a str, VolumeKind>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum VolumeKind {
+    /// It can be a block device.
+    Claim,
+    Image,
+    Other,
+}
+
+impl VolumeKind {
+    pub fn of(volume: Node<'_>) -> Self {
+        match ["image", "persistentVolumeClaim", "ephemeral"].map(|key| volume.get(key).exists()) {
+            [true, ..] => Self::Image,
+            [_, true, _] | [_, _, true] => Self::Claim,
+            _ => Self::Other,
+        }
+    }
+
+    /// Before 1.35 an image volume and its mounts are dropped unread.
+    pub fn doubting(self, check: Check<'_>) -> Check<'_> {
+        if self == Self::Image { check.since(35) } else { check }
+    }
+}
 
 /// What a container's rules need to know of the pod around it.
 pub struct Surroundings<'a> {

@@ -1,6 +1,6 @@
 //! Volume mounts and block devices.
 
-use super::Volumes;
+use super::{VolumeKind, Volumes};
 use crate::field::format::{NO_BACKSTEPS, RELATIVE_PATH};
 use crate::field::words::Quoted;
 use crate::field::{Node, SmallSet};
@@ -19,6 +19,9 @@ pub(super) fn check(check: Check<'_>, container: Node<'_>, volumes: Option<&Volu
         }
     }
     for mount in mounts.items() {
+        let check = volumes
+            .and_then(|volumes| volumes.get(mount.get("name").text()))
+            .map_or(check, |kind| kind.doubting(check));
         check.required(mount.get("mountPath"));
         sub_path(check, mount);
         propagation(check, mount, container);
@@ -67,7 +70,7 @@ fn block_devices(check: Check<'_>, devices: Node<'_>, mounts: Node<'_>, volumes:
                 "use it as a mount or as a device",
             );
         }
-        if volumes.and_then(|volumes| volumes.get(name.text())) == Some(false) {
+        if volumes.and_then(|volumes| volumes.get(name.text())).is_some_and(|kind| kind != VolumeKind::Claim) {
             let fix = "use a persistentVolumeClaim or an ephemeral volume";
             check.fail(name, format_args!("{} cannot be a block device", Quoted(name.text())), fix);
         }

@@ -13,19 +13,14 @@ pub(super) fn check(check: Check<'_>, container: Node<'_>, role: Role, pod_resta
 }
 
 fn restart(check: Check<'_>, container: Node<'_>, role: Role) {
-    const POLICIES: [&str; 3] = ["Always", "OnFailure", "Never"];
     let (policy, rules) = (container.get("restartPolicy"), container.get("restartPolicyRules"));
-    check.one_of(policy, &POLICIES);
-    match role {
-        _ if !POLICIES.contains(&policy.text()) => {}
-        Role::Regular => check.before(35).forbidden(policy, "on a regular container"),
-        Role::Init => {
-            check.before(35).fail(policy, "can only be Always on an init container", "remove it, or set Always")
-        }
-        Role::Sidecar => {}
+    // 1.34 drops what earlier releases refuse and later ones accept.
+    if role != Role::Sidecar {
+        check.before(34).forbidden(policy, "except as Always on an init container");
     }
 
     let check = check.since(35);
+    check.one_of(policy, &["Always", "OnFailure", "Never"]);
     if !rules.is_empty() && !policy.exists() {
         check.fail(policy, "is required beside restartPolicyRules", "set it to Never, OnFailure or Always");
     }

@@ -14,7 +14,7 @@ mod volumes;
 
 use super::Check;
 use super::catalogue::{CONTAINER_NAME, POD_CONTAINERS, POD_SETTINGS};
-use super::container::{self, Surroundings, ports, resources};
+use super::container::{self, Surroundings, VolumeKind, ports, resources};
 use crate::api::pod_spec;
 use crate::field::format::OBJECT_NAME;
 use crate::field::{Node, SmallSet};
@@ -57,11 +57,10 @@ fn containers(check: Check<'_>, template: &Template<'_>) {
     let regular_first = pod.get("containers").each("name").chain(pod.get("initContainers").each("name"));
     check.under(&CONTAINER_NAME).unique(regular_first);
 
-    let can_be_block =
-        |volume: Node<'_>| volume.get("persistentVolumeClaim").exists() || volume.get("ephemeral").exists();
-    let own_volumes = pod.get("volumes").items().map(|volume| (volume.get("name").text(), can_be_block(volume)));
-    let claim_volumes =
-        pod_spec::mounted_volumes(pod).filter(|name| template.claim_volumes.contains(name)).map(|name| (name, true));
+    let own_volumes = pod.get("volumes").items().map(|volume| (volume.get("name").text(), VolumeKind::of(volume)));
+    let claim_volumes = pod_spec::mounted_volumes(pod)
+        .filter(|name| template.claim_volumes.contains(name))
+        .map(|name| (name, VolumeKind::Claim));
     let around = Surroundings {
         pod,
         restart_policy: template.restart_policy,

@@ -5,6 +5,7 @@ use crate::api::Quantity;
 use crate::field::Node;
 use crate::field::format::{DNS_LABEL, NO_BACKSTEPS};
 use crate::rules::catalogue::{POD_FEATURE_GATE, POD_VOLUMES};
+use crate::rules::container::VolumeKind;
 use crate::rules::{Check, metadata};
 
 const HOST_PATH_TYPES: [&str; 7] =
@@ -14,6 +15,11 @@ pub(super) fn check(check: Check<'_>, volumes: Node<'_>) {
     let check = check.under(&POD_VOLUMES);
     check.unique(volumes.each("name"));
     for volume in volumes.items() {
+        let gated = check.under(&POD_FEATURE_GATE).before(35);
+        if let Some(image) = volume.get("image").present() {
+            gated.fail(image, "needs the ImageVolume feature gate", "turn it on, or use another source");
+        }
+        let check = VolumeKind::of(volume).doubting(check);
         check.named(volume.get("name"), &DNS_LABEL);
         // A volume with no source is an emptyDir.
         let sources = volume.fields().filter(|field| field.key() != "name");
@@ -23,12 +29,9 @@ pub(super) fn check(check: Check<'_>, volumes: Node<'_>) {
 }
 
 fn one_source<'a>(check: Check<'_>, sources: impl Iterator<Item = Node<'a>> + Clone) {
-    // Kubernetes takes an emptyDir as the source meant, and before 1.35 drops an image.
-    let Some(first) = sources.clone().min_by_key(|source| (source.key() == "image", source.key() != "emptyDir")) else {
-        return;
-    };
+    // Kubernetes takes an emptyDir as the source meant.
+    let Some(first) = sources.clone().min_by_key(|source| source.key() != "emptyDir") else { return };
     for extra in sources.filter(|source| source.key() != first.key()) {
-        let check = if extra.key() == "image" { check.since(35) } else { check };
         check.fail(
             extra,
             format_args!("is a second source beside {}", first.key()),
@@ -56,10 +59,8 @@ fn source(check: Check<'_>, source: Node<'_>) {
         }
         "ephemeral" => generic_ephemeral(check, source.get("volumeClaimTemplate")),
         "image" => {
-            let gated = check.under(&POD_FEATURE_GATE).before(35);
-            gated.fail(source, "needs the ImageVolume feature gate", "turn it on, or use another source");
-            check.since(35).required(source.get("reference"));
-            check.since(35).optional_one_of(source.get("pullPolicy"), &["Always", "IfNotPresent", "Never"]);
+            check.required(source.get("reference"));
+            check.optional_one_of(source.get("pullPolicy"), &["Always", "IfNotPresent", "Never"]);
         }
         _ => storage::check(check, source),
     }

@@ -8,7 +8,10 @@ use crate::rig::{cases, items, read, text, with, wrong_verdict};
 #[test]
 fn every_case_gets_its_verdict_rule_and_field() {
     let (cluster, _server) = Cluster::start(json!({}));
-    let (api, denials) = (cluster.api(), read("tests/fixtures/cases/denials.txt"));
+    let (api, denials) = (
+        cluster.api(),
+        read("tests/fixtures/cases/denials.txt") + &read("tests/fixtures/cases/denials-with-a-cluster.txt"),
+    );
     let mut wrong = Vec::new();
     for case in cases() {
         let (object, old, id) = (&case["object"], &case["oldObject"], text(&case["id"]));
@@ -27,8 +30,7 @@ fn every_case_gets_its_verdict_rule_and_field() {
         if text(&answer.body["message"]).contains("jobgate.dev") {
             let found: Vec<String> =
                 answer.denials().iter().map(|(rule, field)| format!("{id} {rule} {field}")).collect();
-            let expected: Vec<&str> =
-                denials.lines().chain(NEEDING_A_CLUSTER).filter(|line| line.starts_with(&format!("{id} "))).collect();
+            let expected: Vec<&str> = denials.lines().filter(|line| line.starts_with(&format!("{id} "))).collect();
             if found.is_empty() || found.iter().any(|line| !expected.contains(&line.as_str())) {
                 wrong.push(format!("expected {expected:?}, got {found:?}"));
             }
@@ -40,11 +42,3 @@ fn every_case_gets_its_verdict_rule_and_field() {
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
-
-const NEEDING_A_CLUSTER: [&str; 5] = [
-    "ej-container-name-same-as-pod-container ephemeraljob/name-clash spec.template.ephemeralContainers[0].name",
-    "ej-target-container-unknown ephemeraljob/missing-target spec.template.ephemeralContainers[0].targetContainerName",
-    "ej-mount-unknown-volume ephemeraljob/missing-target spec.template.ephemeralContainers[0].volumeMounts[0].name",
-    "js-claims-existing-pvc-not-retained jobset/existing-claim spec.volumeClaimPolicies[0].retentionPolicy.whenDeleted",
-    "js-claims-existing-pvc-other-size jobset/existing-claim spec.volumeClaimPolicies[0].templates[0].spec.resources.requests[storage]",
-];

@@ -1,7 +1,11 @@
 mod cases;
+mod chart;
+mod commands;
 mod debug;
 mod differential;
 mod ephemeral_jobs;
 mod jobsets;
 mod kueue;
+mod operations;
 mod pods;
+mod reconciler;

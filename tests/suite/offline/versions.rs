@@ -30,3 +30,24 @@ fn an_unknown_value_is_a_warning_on_a_newer_cluster_unless_it_is_a_slip_of_case(
     Offline::on("1.40").create(&with_policy("NodeLocal")).warned("pod/dns", &field);
     Offline::on("1.40").create(&with_policy("default")).denied("pod/dns", &field);
 }
+
+#[test]
+fn a_containers_restart_policy_is_refused_then_dropped_then_checked() {
+    let jobset = jobset_of(json!({"containers": [{"name": "a", "image": "i", "restartPolicy": "never"}]}));
+    let field = format!("{POD}.containers[0].restartPolicy");
+    Offline::on("1.33").create(&jobset).denied("container/policies", &field);
+    Offline::on("1.34").create(&jobset).silent();
+    Offline::on("1.35").create(&jobset).denied("container/policies", &field);
+}
+
+#[test]
+fn an_image_volume_and_its_mounts_are_dropped_unread_before_1_35() {
+    let container =
+        json!({"name": "a", "image": "i", "volumeMounts": [{"name": "model", "mountPath": "/m", "subPath": "/x"}]});
+    let jobset =
+        jobset_of(json!({"containers": [container], "volumes": [{"name": "model", "image": {"reference": "m"}}]}));
+    Offline::on("1.34").create(&jobset).warned("pod/feature-gate", &format!("{POD}.volumes[0].image"));
+    Offline::on("1.35")
+        .create(&jobset)
+        .denied("container/mounts", &format!("{POD}.containers[0].volumeMounts[0].subPath"));
+}

@@ -2,8 +2,10 @@
 
 pub mod answer;
 pub mod cluster;
+pub mod kubelet;
 pub mod objects;
 pub mod process;
+pub mod server;
 pub mod tls;
 
 use std::path::PathBuf;

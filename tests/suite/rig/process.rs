@@ -72,6 +72,11 @@ impl Process {
         response
     }
 
+    /// The value of one series, such as `jobgate_reconciler_leader`, or 0 if it is not there yet.
+    pub fn metric(&self, series: &str) -> u64 {
+        self.admin("/metrics").lines().find_map(|line| line.strip_prefix(series)?.trim().parse().ok()).unwrap_or(0)
+    }
+
     pub fn is_ready(&self) -> bool {
         self.admin("/readyz").starts_with("HTTP/1.1 200")
     }
@@ -84,11 +89,13 @@ impl Process {
         eventually("jobgate to exit", || self.child.try_wait().unwrap()).code()
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// The most memory that it has held, in MiB.
-    pub fn peak_memory(&self) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-        line.trim_end_matches("kB").trim().parse::<u64>().unwrap() / 1024
+    pub fn peak_memory(&self) -> f64 {
+        memory(self.id(), "VmHWM:")
     }
 }
 
@@ -101,4 +108,18 @@ impl Drop for Process {
             eprintln!("jobgate said:\n{}", &output[output.floor_char_boundary(output.len().saturating_sub(4000))..]);
         }
     }
+}
+
+/// A line of a process's status, such as `VmRSS:`, in MiB.
+pub fn memory(pid: u32, line: &str) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    status
+        .lines()
+        .find_map(|found| found.strip_prefix(line))
+        .unwrap()
+        .trim_end_matches("kB")
+        .trim()
+        .parse::<f64>()
+        .unwrap()
+        / 1024.0
 }

@@ -1,0 +1,41 @@
+//! What the benchmarks share, including the tests' rig. Each uses only a part.
+#![allow(dead_code)]
+
+#[path = "../../tests/suite/rig/mod.rs"]
+pub mod rig;
+
+use std::time::{Duration, Instant};
+
+/// The recorded reviews that are measured, and how many times jobgate's CPU a peer is expected to spend on each.
+pub const REVIEWS: [(&str, f64); 6] = [
+    ("jobset-create-validate", 10.0),
+    ("jobset-update-validate", 10.0),
+    ("jobset-large-create-validate", 10.0),
+    ("jobset-create-mutate", 20.0),
+    ("pod-create-mutate", 20.0),
+    ("ephemeraljob-create-validate", 4.0),
+];
+
+pub fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    values[((values.len() - 1) as f64 * share).round() as usize]
+}
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    quantile(values, 0.5)
+}
+
+pub fn seconds(work: impl FnOnce()) -> f64 {
+    let started = Instant::now();
+    work();
+    started.elapsed().as_secs_f64()
+}
+
+/// User and system time of all of a process's threads. Linux counts it in hundredths of a second.
+pub fn cpu_time(pid: u32) -> Duration {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
+    let ticks =
+        stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap());
+    Duration::from_millis(ticks.sum::<u64>() * 10)
+}

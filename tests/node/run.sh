@@ -1,0 +1,113 @@
+#!/usr/bin/env bash
+# The chart and the reconciler on a real node, where containers run. Needs root, jq, and Debian's containerd, runc,
+# containernetworking-plugins, busybox-static and iproute2. JOBGATE names a binary to use instead of building one.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+PATH=$(scripts/tools.sh kubelet kube-controller-manager kube-scheduler)
+STATE_DIR=$(mktemp -d)
+BIN_DIR=$(dirname "$(command -v kubelet)")
+export STATE_DIR BIN_DIR
+binary=${JOBGATE:-${CARGO_TARGET_DIR:-target}/release/jobgate}
+node=tests/cluster/node.sh
+
+kube() { "$node" exec kubectl --kubeconfig "$STATE_DIR/kubeconfig" --cache-dir "$STATE_DIR/cache" "$@"; }
+release() {
+  "$node" exec helm --kubeconfig "$STATE_DIR/kubeconfig" "$1" jobgate charts/jobgate --namespace jobgate-system --wait \
+    --set image.repository=localhost/jobgate "${@:2}" >/dev/null
+}
+secret() { kube -n jobgate-system get secret jobgate-tls -o "jsonpath={.data.$1}" 2>/dev/null; }
+step() { echo "[${SECONDS}s] $*"; }
+fail() { echo "FAILED: $*" >&2; exit 1; }
+expect() { [[ $1 == *"$2"* ]] || fail "expected '$2' in: $1"; }
+wait_for() {
+  local deadline=$((SECONDS + 120))
+  until "$@"; do
+    ((SECONDS < deadline)) || fail "timed out: $*"
+    sleep 1
+  done
+}
+
+# The image that the Dockerfile describes, as an archive that containerd imports.
+import_image() {
+  local dir=$STATE_DIR/image
+  scripts/rootfs.sh "$binary" "$dir/root"
+  tar -C "$dir/root" -cf "$dir/layer.tar" .
+  jq -n --arg architecture "$(dpkg --print-architecture)" --arg layer "sha256:$(sha256sum <"$dir/layer.tar" | cut -c1-64)" \
+    '{$architecture, os: "linux", config: {User: "65532:65532", Entrypoint: ["/jobgate"]}, rootfs: {type: "layers", diff_ids: [$layer]}}' >"$dir/config.json"
+  jq -n --arg tag "localhost/jobgate:$("$binary" --version | cut -d' ' -f2)" \
+    '[{Config: "config.json", RepoTags: [$tag], Layers: ["layer.tar"]}]' >"$dir/manifest.json"
+  tar -C "$dir" -cf "$dir/image.tar" manifest.json config.json layer.tar
+  "$node" import "$dir/image.tar" >/dev/null
+  step "imported an image of $(du -m "$dir/layer.tar" | cut -f1) MB"
+}
+
+# Each apply is a call to both webhooks. It ends by itself after ten minutes.
+apply_steadily() {
+  local deadline=$((SECONDS + 600))
+  while [ ! -e "$STATE_DIR/stop" ] && ((SECONDS < deadline)); do
+    kube apply --dry-run=server -f "$STATE_DIR/stream.yaml" >>"$STATE_DIR/stream.log" 2>&1 || true
+  done
+}
+
+# Whether the Secret's KEY is no longer OLD, and both replicas have logged that they serve its leaf.
+has_changed() {
+  local expires
+  [ -n "$(secret "$1")" ] && [ "$(secret "$1")" != "$2" ] || return 1
+  expires=$(date -u -d "$(secret 'tls\.crt' | base64 -d | openssl x509 -noout -enddate | cut -d= -f2)" +%FT%TZ)
+  [ "$(kube -n jobgate-system logs -l app.kubernetes.io/component=webhook --tail 50 | grep -c "$expires")" -ge 2 ]
+}
+
+# run_job NAME CONTAINER_PATCH DEADLINE: runs a job over the three shop pods to its end, and prints its status
+run_job() {
+  jq -n --arg name "$1" --argjson change "$2" --argjson deadline "$3" '{apiVersion: "apps.kruise.io/v1alpha1", kind: "EphemeralJob",
+    metadata: {$name}, spec: {selector: {matchLabels: {app: "shop"}}, parallelism: 2, activeDeadlineSeconds: $deadline,
+    template: {ephemeralContainers: [{$name, image: "localhost/busybox:test"} + $change]}}}' | kube create -f - >/dev/null
+  kube wait "ejob/$1" --for 'jsonpath={.status.completionTime}' --timeout 120s >/dev/null
+  "$node" exec "$binary" status "ejob/$1" --kubeconfig "$STATE_DIR/kubeconfig" | tee /dev/stderr
+}
+
+[ -n "${JOBGATE:-}" ] || cargo build --release --locked
+trap 'touch "$STATE_DIR/stop"; wait; "$node" down; rm -rf "$STATE_DIR"' EXIT
+"$node" up >/dev/null
+import_image
+kube create -f "${JOBGATE_TEST_CRDS:-tests/cluster/crds}"/*jobsets.yaml >/dev/null
+kube create namespace jobgate-system >/dev/null
+kube label namespace jobgate-system pod-security.kubernetes.io/enforce=restricted >/dev/null
+
+release install
+expect "$(kube apply -f examples/refused/jobset.yaml 2>&1 || true)" "[job/completion-mode]"
+step "installed with only the image set, and refused a bad JobSet"
+
+for index in 0 1 2 3 4; do sed "s/name: train/name: train-$index/; 1s/.*/---/" examples/jobset.yaml; done >"$STATE_DIR/stream.yaml"
+apply_steadily &
+release upgrade --set tls.selfManaged.lifetime=30s --set reconciler.enabled=true
+step "upgraded"
+# The stored leaf is good for a month, so a short one needs a new Secret, and that brings a new CA.
+old=$(secret 'ca\.crt')
+kube -n jobgate-system delete secret jobgate-tls >/dev/null
+wait_for has_changed 'ca\.crt' "$old"
+step "rotated the CA"
+wait_for has_changed 'tls\.crt' "$(secret 'tls\.crt')"
+step "renewed the leaf"
+# New pods make the API server connect afresh, and so verify the new certificate.
+release upgrade --set reconciler.enabled=true
+sleep 8
+touch "$STATE_DIR/stop"
+wait
+if grep -v 'created (server dry run)$' "$STATE_DIR/stream.log"; then fail "some calls failed"; fi
+step "upgraded again: $(wc -l <"$STATE_DIR/stream.log") applies in all, and none failed"
+
+for index in 0 1 2; do kube run "shop-$index" --labels app=shop --image localhost/busybox:test -- sleep 3600 >/dev/null; done
+kube wait pod -l app=shop --for condition=Ready --timeout 120s >/dev/null
+expect "$(run_job markers '{"command": ["env"]}' 100)" "3 succeeded, 0 failed"
+for marker in JOBGATE_OWNER_KIND=EphemeralJob JOBGATE_OWNER_NAME=markers JOBGATE_REQUESTED_BY=admin \
+  "KRUISE_EJOB_ID=$(kube get ejob markers -o 'jsonpath={.metadata.uid}')"; do
+  expect "$(kube logs shop-2 -c markers)" "$marker"
+done
+expect "$(run_job exits '{"command": ["sh", "-c", "exit 3"]}' 100 | grep -c 'Failed.*exit 3$')" 3
+expect "$(run_job typo '{"command": ["no-such-command"]}' 100)" "FirstBatchFailed"
+missing=$(run_job pull '{"image": "localhost/missing:1"}' 15)
+expect "$missing" "DeadlineExceeded"
+expect "$missing" "ContainersWaiting (ImagePullBackOff)"
+step "passed"

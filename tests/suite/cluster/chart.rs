@@ -1,0 +1,84 @@
+//! The chart, through Helm itself.
+
+use serde_json::{Value, json};
+
+use crate::rig::cluster::{Cluster, tool};
+use crate::rig::objects::jobset_of;
+use crate::rig::{Ran, path, read, run, text, until, yaml};
+
+fn template(values: Value) -> Ran {
+    run(
+        tool("helm").args(["template", "jobgate", "--namespace", "gate", "--values", "-"]).arg(path("charts/jobgate")),
+        values.to_string(),
+    )
+}
+
+fn objects(values: Value) -> Vec<Value> {
+    serde_saphyr::from_multiple(&template(values).ok()).unwrap()
+}
+
+#[test]
+fn renders_the_same_every_time_and_restarts_on_a_config_change() {
+    assert_eq!(template(json!({})).ok(), template(json!({})).ok());
+    let checksum = |values| {
+        objects(values).into_iter().find(|object| object["kind"] == "Deployment").unwrap()["spec"]["template"]["metadata"]["annotations"].take()
+    };
+    assert_ne!(checksum(json!({})), checksum(json!({"config": {"rules": {"kueue/*": "off"}}})));
+    template(json!({"replica": 3})).failed_with(&["replica"]);
+    template(json!({"tls": {"mode": "existingSecret"}})).failed_with(&["tls.existingSecret"]);
+}
+
+#[test]
+fn passes_every_config_key_through_and_adds_what_is_asked_for() {
+    let on = json!({"enabled": true});
+    let values = json!({"config": yaml(&read("examples/config.yaml")), "tls": {"mode": "certManager"}, "networkPolicy": on, "serviceMonitor": on, "alerts": on, "reconciler": on});
+    let all = objects(values);
+    let of_kind = |kind: &str| all.iter().filter(|object| object["kind"] == kind).collect::<Vec<_>>();
+    for (kind, count) in [
+        ("Certificate", 2),
+        ("Issuer", 2),
+        ("NetworkPolicy", 1),
+        ("ServiceMonitor", 1),
+        ("PrometheusRule", 1),
+        ("CustomResourceDefinition", 1),
+        ("Deployment", 2),
+    ] {
+        assert_eq!(of_kind(kind).len(), count, "{kind}");
+    }
+    assert_eq!(
+        of_kind("MutatingWebhookConfiguration")[0]["metadata"]["annotations"]["cert-manager.io/inject-ca-from"],
+        "gate/jobgate"
+    );
+    assert!(!json!(all).to_string().contains("\"secrets\""));
+    let config = text(&of_kind("ConfigMap")[0]["data"]["config.yaml"]);
+    jobgate::Settings::from_yaml(config).unwrap();
+    assert_eq!(yaml(config)["trustedReconcilers"][1], "system:serviceaccount:gate:jobgate-reconciler");
+}
+
+#[test]
+fn installs_under_restricted_pod_security_and_leaves_only_the_crd_behind() {
+    let cluster = Cluster::bare();
+    cluster.install_crds("jobsets");
+    cluster.add_namespace("gate", json!({"pod-security.kubernetes.io/enforce": "restricted"}));
+    let helm = |args: &str| {
+        run(
+            tool("helm")
+                .current_dir(path(""))
+                .arg("--kubeconfig")
+                .arg(cluster.file("kubeconfig"))
+                .args(args.split(' ')),
+            "",
+        )
+        .ok()
+    };
+    helm("install jobgate charts/jobgate -n gate --set reconciler.enabled=true,networkPolicy.enabled=true");
+    for name in ["jobgate", "jobgate-reconciler"] {
+        let template = cluster.api().fetch(&format!("/apis/apps/v1/namespaces/gate/deployments/{name}")).allowed()["spec"]["template"].take();
+        cluster.api().create(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "gate"}, "spec": template["spec"]})).silent();
+    }
+    let is_admitted = || cluster.api().dry_run().create(&jobset_of(json!({}))).is_allowed();
+    until("the webhooks to be in force", || !is_admitted());
+    helm("uninstall jobgate -n gate");
+    until("the webhooks to go", is_admitted);
+    cluster.kubectl("get crd ephemeraljobs.apps.kruise.io", "").ok();
+}

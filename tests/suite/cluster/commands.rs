@@ -1,0 +1,139 @@
+//! `jobgate status` and `jobgate check --live`.
+
+use serde_json::{Value, json};
+
+use crate::rig::answer::assert_says;
+use crate::rig::cluster::Cluster;
+use crate::rig::kubelet::exited;
+use crate::rig::objects::{POD, ephemeral_job, jobset_of, pod, ready_node};
+use crate::rig::process::jobgate;
+use crate::rig::{Ran, items, read, run, until, with, yaml};
+
+fn command(cluster: &Cluster, args: &str) -> Ran {
+    run(jobgate().env("KUBECONFIG", cluster.file("kubeconfig")).args(args.split(' ')), "")
+}
+
+fn report(cluster: &Cluster, args: &str) -> Value {
+    serde_json::from_str(&command(cluster, &format!("{args} -o json")).stdout).unwrap()
+}
+
+#[test]
+fn status_explains_a_job_that_kruise_runs_pod_by_pod() {
+    let cluster = Cluster::bare();
+    cluster.install_crds("ephemeraljobs");
+    let api = cluster.api();
+    let pods = ["early", "late", "next"].map(pod);
+    api.create_all(
+        &[pods.as_slice(), &[ready_node(), with(&pod("unplaced"), json!({"spec": {"nodeName": null}}))]].concat(),
+    );
+    let job = api.create(&ephemeral_job("probe", json!({}))).allowed();
+    api.set_status(&job, json!({"phase": "Running", "succeeded": 1, "failed": 1})).allowed();
+    for (pod, code, start, end) in [(&pods[0], 0, "10:00:00", "10:01:30"), (&pods[1], 3, "10:01:30", "10:03:00")] {
+        api.add_ephemeral(pod, json!([{"name": "probe", "image": "i", "env": [{"name": "KRUISE_EJOB_ID", "value": job["metadata"]["uid"]}]}])).allowed();
+        let times = json!({"terminated": {"startedAt": format!("2026-01-01T{start}Z"), "finishedAt": format!("2026-01-01T{end}Z")}});
+        cluster.report(pod, "probe", with(&exited(code), times));
+    }
+    assert_eq!(
+        command(&cluster, "status ejob/probe --context test -n default").ok(),
+        "\
+EphemeralJob default/probe: Running
+2 of 3 pods done: 1 succeeded, 1 failed, 0 running, 0 waiting
+
+POD       NODE   STATE      DURATION  TIMELINE              DETAIL
+early     node1  Succeeded  1m30s     ██████████··········  exit 0
+late      node1  Failed     1m30s     ··········██████████  exit 3
+next      node1  Queued     -
+unplaced         LeftOut    -                               not scheduled
+
+Logs of the failures:
+  kubectl logs -n default late -c probe
+"
+    );
+    let inside_a_run = report(&cluster, "status ejob probe --since 2026-01-01T10:02:00Z --until 2026-01-01T10:02:10Z");
+    assert_eq!(items(&inside_a_run["runs"]).iter().map(|run| &run["pod"]).collect::<Vec<_>>(), ["late"]);
+    command(&cluster, "status ejob/none")
+        .failed_with(&["there is no EphemeralJob \"none\" in the namespace \"default\""]);
+
+    let log = cluster.file("watch.log");
+    let mut watching = jobgate();
+    watching
+        .env("KUBECONFIG", cluster.file("kubeconfig"))
+        .args(["status", "ejob/probe", "--watch"])
+        .stdout(std::fs::File::create(&log).unwrap());
+    let mut watching = watching.spawn().unwrap();
+    until("the first report", || std::fs::read_to_string(&log).unwrap().contains("Running"));
+    api.set_status(&job, json!({"phase": "Failed"})).allowed();
+    assert!(watching.wait().unwrap().success());
+    assert_says(
+        &std::fs::read_to_string(&log).unwrap(),
+        &["default/probe: Running", "default/probe: Failed", "NotEntered"],
+    );
+}
+
+#[test]
+fn status_shows_a_jobsets_pod_sets_and_each_pods_run() {
+    let cluster = Cluster::bare();
+    cluster.install_crds("jobsets");
+    let api = cluster.api();
+    let jobset = api.create(&yaml(&read("examples/jobset.yaml"))).allowed();
+    let counts = json!({"name": "worker", "ready": 1, "succeeded": 1, "active": 1, "failed": 0, "suspended": 0});
+    api.set_status(&jobset, json!({"restarts": 0, "replicatedJobsStatus": [counts]})).allowed();
+    let mut recorded = Vec::new();
+    for name in ["crash-loop", "native-sidecar-finished"] {
+        let real: Value = serde_json::from_str(&read(&format!("tests/fixtures/pod-statuses/{name}.json"))).unwrap();
+        let pod = with(&pod(name), json!({"metadata": {"labels": {"jobset.sigs.k8s.io/jobset-name": "train"}}}));
+        api.create(&pod).allowed();
+        let status = &real["status"];
+        api.set_status(&pod, json!({"phase": status["phase"], "containerStatuses": status["containerStatuses"], "initContainerStatuses": status["initContainerStatuses"]})).allowed();
+        recorded.push(status.clone());
+    }
+
+    let report = report(&cluster, "status jobset/train");
+    assert_eq!(
+        report["podSets"][1],
+        json!({"name": "worker", "count": 8, "requests": {"cpu": "100m", "memory": "32Mi"}, "ready": 4, "reclaimable": 4})
+    );
+    assert_eq!(
+        json!([report["suspended"], report["active"], report["podsReady"], report["finished"]]),
+        json!([false, true, false, null])
+    );
+    let [looping, done] = [&report["runs"][0], &report["runs"][1]];
+    assert!(
+        looping["startedAt"].is_string() && looping["finishedAt"].is_null() && looping["restarts"] != 0,
+        "{looping}"
+    );
+    let sidecar = items(&recorded[1]["initContainerStatuses"]).last().unwrap();
+    assert_eq!((&done["finishedAt"], &done["exitCode"]), (&sidecar["state"]["terminated"]["finishedAt"], &json!(0)));
+    assert_eq!(done["startedAt"], recorded[1]["initContainerStatuses"][0]["state"]["terminated"]["startedAt"]);
+    assert_says(
+        &command(&cluster, "status jobset/train").ok(),
+        &["JobSet default/train: Running", "cpu=100m memory=32Mi"],
+    );
+}
+
+#[test]
+fn check_live_shows_what_enforcing_would_refuse() {
+    let cluster = Cluster::bare();
+    assert_says(&command(&cluster, "check --live").ok(), &["Nothing to check"]);
+    cluster.install_crds("jobs");
+    cluster.add_namespace("lab", json!({}));
+    let in_lab =
+        with(&jobset_of(json!({"resources": {"requests": {"cpu": -1}}})), json!({"metadata": {"namespace": "lab"}}));
+    cluster.api().create_all(&[pod("shop-0"), ephemeral_job("app", json!({})), jobset_of(json!({})), in_lab]);
+    let found = |args: &str| {
+        let diagnostics = report(&cluster, args)["diagnostics"].take();
+        json!(
+            items(&diagnostics)
+                .iter()
+                .map(|found| json!([found["file"], found["rule"], found["field"]]))
+                .collect::<Vec<_>>()
+        )
+    };
+    let clash =
+        json!(["default/ephemeraljob/app", "ephemeraljob/name-clash", "spec.template.ephemeralContainers[0].name"]);
+    let negative = json!(["lab/jobset/demo", "resources/quantity", format!("{POD}.resources.requests[cpu]")]);
+    assert_eq!(found("check --live"), json!([clash]));
+    assert_eq!(found("check --live -n lab --kube-version 1.34"), json!([negative]));
+    assert_eq!(found("check --live -A --kube-version 1.34"), json!([negative, clash]));
+    assert_eq!(command(&cluster, "check --live").code, 1);
+}

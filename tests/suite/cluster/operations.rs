@@ -1,0 +1,177 @@
+//! Certificates that look after themselves, and a cluster whose jobgate is down.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Value, json};
+
+use crate::rig::answer::{Answer, assert_says};
+use crate::rig::cluster::Cluster;
+use crate::rig::objects::{KRUISE, ephemeral_job, jobset_of, pod};
+use crate::rig::process::Process;
+use crate::rig::tls::{self, Connection};
+use crate::rig::{items, text, until, with};
+
+const NAME: &str = "jobgate.jobgate-system.svc";
+
+fn secret() -> Value {
+    json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "jobgate-tls", "namespace": "jobgate-system"}})
+}
+
+fn decoded(value: &Value) -> String {
+    String::from_utf8(BASE64_STANDARD.decode(text(value)).unwrap()).unwrap()
+}
+
+fn stored(cluster: &Cluster, key: &str) -> String {
+    decoded(&cluster.api().get(&secret()).body["data"][key])
+}
+
+fn bundles(cluster: &Cluster) -> Vec<String> {
+    let of = |kind: &str| {
+        cluster
+            .api()
+            .fetch(&format!("/apis/admissionregistration.k8s.io/v1/{kind}webhookconfigurations/jobgate"))
+            .allowed()
+    };
+    ["mutating", "validating"]
+        .map(of)
+        .iter()
+        .flat_map(|found| items(&found["webhooks"]))
+        .map(|hook| decoded(&hook["clientConfig"]["caBundle"]))
+        .collect()
+}
+
+fn serves(replica: &Process, cluster: &Cluster) -> bool {
+    let leaf = tls::Pair { certificate: stored(cluster, "tls.crt"), key: String::new() };
+    let connection = Connection::open(&replica.address("address"), NAME, &stored(cluster, "ca.crt"), None);
+    connection.is_ok_and(|connection| connection.server_certificate() == leaf.der())
+}
+
+#[test]
+fn replicas_agree_renew_and_heal_with_no_failed_call() {
+    let cluster = Cluster::bare();
+    cluster.install_crds("jobs");
+    cluster.install_chart(json!({"tls": {"selfManaged": {"lifetime": "24s"}}}));
+    let second = cluster.run_deployment("jobgate", &["--listen=127.0.0.1:0"]);
+    let replicas = [cluster.serve(&[]), second];
+    let all_serve_the_secret =
+        || until("both to serve the Secret's leaf", || replicas.iter().all(|replica| serves(replica, &cluster)));
+    all_serve_the_secret();
+    let (first_ca, first_leaf) = (stored(&cluster, "ca.crt"), stored(&cluster, "tls.crt"));
+
+    let is_done = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            // The API server's pooled connections would hide a bad certificate, so connect afresh too.
+            for _ in (0..2000).take_while(|_| !is_done.load(Ordering::Relaxed)) {
+                assert!(cluster.webhooks_answer());
+                for (replica, bundle) in replicas.iter().zip(bundles(&cluster).iter().rev().step_by(5)) {
+                    Connection::open(&replica.address("address"), NAME, bundle, None).unwrap();
+                }
+                std::thread::sleep(std::time::Duration::from_millis(100));
+            }
+        });
+        until("a renewal", || stored(&cluster, "tls.crt") != first_leaf);
+        all_serve_the_secret();
+        assert_eq!(stored(&cluster, "ca.crt"), first_ca);
+
+        cluster.api().delete(&secret()).allowed();
+        until("a new Secret", || cluster.api().get(&secret()).is_allowed());
+        all_serve_the_secret();
+        is_done.store(true, Ordering::Relaxed);
+    });
+    let second_ca = stored(&cluster, "ca.crt");
+    assert!(
+        second_ca != first_ca
+            && bundles(&cluster).iter().all(|bundle| bundle.contains(&first_ca) && bundle.contains(&second_ca))
+    );
+
+    cluster.kubectl(r#"patch validatingwebhookconfiguration jobgate --type json -p [{"op":"remove","path":"/webhooks/0/clientConfig/caBundle"}]"#, "").ok();
+    until("the caBundle to heal", || {
+        bundles(&cluster).iter().all(|bundle| bundle.contains(&second_ca)) && cluster.webhooks_answer()
+    });
+
+    let may = |what: &str| {
+        cluster.kubectl(&format!("auth can-i --as system:serviceaccount:jobgate-system:jobgate {what}"), "").code == 0
+    };
+    assert!(may("patch secret/jobgate-tls -n jobgate-system"));
+    for denied in [
+        "list secrets -n jobgate-system",
+        "get secret/other -n jobgate-system",
+        "create secrets -n default",
+        "patch mutatingwebhookconfiguration/other",
+    ] {
+        assert!(!may(denied), "{denied}");
+    }
+}
+
+#[track_caller]
+fn assert_fails_closed(answer: &Answer, webhook: &str) {
+    assert_says(text(&answer.body["message"]), &[&format!("failed calling webhook \"{webhook}.jobgate.dev\"")]);
+}
+
+#[test]
+fn with_jobgate_down_only_what_needs_it_fails() {
+    let (cluster, server) = Cluster::start(json!({}));
+    cluster.grant(KRUISE, "patch", "pods/ephemeralcontainers");
+    let (api, shop) = (cluster.api(), pod("shop-0"));
+    let jobs = [jobset_of(json!({})), ephemeral_job("probe", json!({}))]
+        .map(|job| with(&job, json!({"metadata": {"finalizers": ["example.com/a", "example.com/b"]}})));
+    api.create_all(&[jobs[0].clone(), jobs[1].clone(), shop.clone()]);
+    drop(server);
+
+    for (job, webhook) in jobs.iter().zip(["jobsets", "ephemeraljobs"]) {
+        assert_fails_closed(&api.create(&with(job, json!({"metadata": {"name": "new"}}))), webhook);
+        assert_fails_closed(&api.patch(job, json!({"spec": {"ttlSecondsAfterFinished": 5}})), webhook);
+        api.patch(job, json!({"metadata": {"finalizers": ["example.com/a"]}})).allowed();
+        api.delete(job).allowed();
+        api.patch(job, json!({"metadata": {"finalizers": null}})).allowed();
+        assert_eq!(api.get(job).code, 404);
+    }
+    api.create(&with(&pod("of-a-jobset"), json!({"metadata": {"labels": {"jobset.sigs.k8s.io/jobset-name": "demo"}}})))
+        .allowed();
+
+    let marked = |name: &str| json!([{"name": "marked", "image": "busybox", "env": [{"name": name, "value": "x"}]}]);
+    for marker in ["KRUISE_EJOB_ID", "JOBGATE_OWNER_KIND", "JOBGATE_REQUESTED_BY"] {
+        assert_fails_closed(&api.add_ephemeral(&shop, marked(marker)), "forged-markers");
+    }
+    api.user(KRUISE, &[]).add_ephemeral(&shop, marked("KRUISE_EJOB_ID")).allowed();
+    cluster.kubectl("debug shop-0 --profile general --image busybox", "").ok();
+
+    cluster.install_chart(json!({"config": {"debugPolicy": {"denyPrivileged": true}}}));
+    let plain = || api.dry_run().add_ephemeral(&shop, json!([{"name": "plain", "image": "busybox"}]));
+    until("the new policy", || !plain().is_allowed());
+    assert_fails_closed(&plain(), "debug");
+}
+
+#[test]
+fn the_api_server_gets_in_with_its_client_certificate() {
+    let authority = tls::authority();
+    let cluster = Cluster::with_flags(|state| {
+        let [certificate, key] = authority.sign("kube-apiserver").write(&state.join("client"));
+        let users = json!([{"name": "*", "user": {"client-certificate": certificate, "client-key": key}}]);
+        let configuration = json!({"apiVersion": "apiserver.config.k8s.io/v1", "kind": "WebhookAdmissionConfiguration", "kubeConfigFile": state.join("users.json")});
+        let plugins = ["MutatingAdmissionWebhook", "ValidatingAdmissionWebhook"]
+            .map(|name| json!({"name": name, "configuration": configuration}));
+        let admission =
+            json!({"apiVersion": "apiserver.config.k8s.io/v1", "kind": "AdmissionConfiguration", "plugins": plugins});
+        for (file, content) in [
+            ("users.json", json!({"apiVersion": "v1", "kind": "Config", "users": users})),
+            ("admission.json", admission),
+        ] {
+            std::fs::write(state.join(file), content.to_string()).unwrap();
+        }
+        format!("--admission-control-config-file={}/admission.json", state.display())
+    });
+    cluster.install_crds("jobs");
+    cluster.install_chart(json!({"tls": {"clientCA": authority.certificate}}));
+    let [client_ca, _] = authority.write(&cluster.file("client-ca"));
+    let server = cluster.serve(&[&format!("--client-ca={client_ca}")]);
+    let call = |identity: Option<&tls::Pair>| {
+        Connection::open(&server.address("address"), NAME, &stored(&cluster, "ca.crt"), identity)?
+            .post("/validate", b"{}")
+    };
+    assert_eq!(call(Some(&authority.sign("friend"))).unwrap().status, 400);
+    assert!(call(None).is_err() && call(Some(&tls::authority().sign("stranger"))).is_err());
+}

@@ -1,0 +1,145 @@
+//! `jobgate check`: its verdicts and its reports. `manifests` covers what it can read.
+
+use serde_json::{Value, json};
+
+use crate::rig::answer::assert_says;
+use crate::rig::objects::{ephemeral_job, jobset_of, node, pod};
+use crate::rig::process::jobgate;
+use crate::rig::{Ran, cases, items, read, run, text, with};
+
+pub fn check(args: &str, input: impl AsRef<[u8]>) -> Ran {
+    run(jobgate().arg("check").args(args.split_whitespace()), input)
+}
+
+pub fn diagnostics(args: &str, input: impl AsRef<[u8]>) -> Vec<Value> {
+    items(&serde_json::from_str::<Value>(&check(&format!("{args} -o json"), input).stdout).unwrap()["diagnostics"])
+        .to_vec()
+}
+
+fn as_yaml(objects: &[Value]) -> String {
+    objects.iter().map(|object| format!("---\n{}\n", serde_saphyr::to_string(object).unwrap())).collect()
+}
+
+fn rules(objects: &[Value]) -> Vec<Value> {
+    diagnostics("-", as_yaml(objects)).iter().map(|found| found["rule"].clone()).collect()
+}
+
+#[test]
+fn every_create_case_gets_the_servers_verdict_and_causes() {
+    let denials = read("tests/fixtures/cases/denials.txt") + &read("tests/fixtures/cases/denials-with-a-cluster.txt");
+    for case in cases().iter().filter(|case| case["operation"] == "CREATE") {
+        let (id, input) = (text(&case["id"]), as_yaml(&[items(&case["given"]), &[case["object"].clone()]].concat()));
+        let errors = diagnostics("-", input).into_iter().filter(|found| found["severity"] == "error");
+        let mut found: Vec<String> =
+            errors.map(|found| format!("{id} {} {}", text(&found["rule"]), text(&found["field"]))).collect();
+        let mut expected: Vec<&str> = denials.lines().filter(|line| line.starts_with(&format!("{id} "))).collect();
+        found.sort();
+        expected.sort();
+        assert_eq!(found, expected);
+    }
+}
+
+#[test]
+fn the_readme_shows_a_real_diagnostic() {
+    let ran = check("examples/refused/jobset.yaml", "");
+    assert!(ran.code == 1 && read("README.md").contains(&ran.stdout), "{}", ran.stdout);
+}
+
+#[test]
+fn exits_by_the_worst_finding_and_one_bad_file_stops_no_other() {
+    assert_eq!(
+        check("examples/jobset.yaml examples/ephemeraljob.yaml --strict --config examples/config.yaml", "").code,
+        1
+    );
+    assert_eq!(
+        check("examples/jobset.yaml examples/ephemeraljob.yaml --strict", "").ok(),
+        "Checked 2 objects: 0 errors, 0 warnings.\n"
+    );
+    let warned = as_yaml(&[ephemeral_job("a", json!({"futureField": 1}))]);
+    assert_eq!((check("-", &warned).code, check("- --strict", &warned).code), (0, 1));
+
+    let mixed = check("missing.yaml - examples", "a: [");
+    assert_eq!(mixed.code, 2);
+    assert_says(
+        &mixed.stdout,
+        &[
+            "missing.yaml",
+            "<stdin>:",
+            "Checked 4 objects: 3 errors, 0 warnings. Skipped 1 object of other kinds. Could not read 2 inputs.",
+        ],
+    );
+    assert_eq!(check("-", "").ok(), "Nothing to check: found no JobSet or EphemeralJob.\n");
+    assert_eq!(check("--no-such-flag", "").code, 2);
+}
+
+#[test]
+fn reports_what_the_schema_would() {
+    let misspelt = |change: Value| diagnostics("-", as_yaml(&[with(&jobset_of(json!({})), change)]));
+    for (change, field, fix) in [
+        (json!({"kind": "Jobset"}), "kind", "did you mean JobSet?"),
+        (json!({"apiVersion": "jobset.x-k8s.io/v1"}), "apiVersion", "did you mean jobset.x-k8s.io/v1alpha2?"),
+        (json!({"spec": {"suspended": true}}), "spec.suspended", "did you mean suspend?"),
+        (json!({"spec": {"replicas": 2}}), "spec.replicas", "did you mean to put it under replicatedJobs?"),
+    ] {
+        let found = misspelt(change);
+        assert_eq!(
+            json!([found.len(), found[0]["severity"], found[0]["field"], found[0]["fix"]]),
+            json!([1, "error", field, fix])
+        );
+    }
+    let container = json!({"containers": [{"name": "a", "image": "i", "volumeMount": [], "nodeSelector": {}}]});
+    let fixes: Vec<Value> =
+        diagnostics("-", as_yaml(&[jobset_of(container)])).iter().map(|found| found["fix"].clone()).collect();
+    assert_eq!(
+        fixes,
+        ["did you mean spec.replicatedJobs[0].template.spec.template.spec.nodeSelector?", "did you mean volumeMounts?"]
+    );
+}
+
+#[test]
+fn takes_facts_from_its_input_and_holds_no_job_against_itself() {
+    let (job, in_shop) = (ephemeral_job("probe", json!({})), json!({"metadata": {"namespace": "shop"}}));
+    let added = json!({"spec": {"ephemeralContainers": [{"name": "probe", "env": [{"name": "KRUISE_EJOB_ID", "value": "u"}]}]}});
+    let listed = json!({"apiVersion": "v1", "kind": "List", "items": [with(&with(&pod("a"), added), in_shop.clone())]});
+    assert_eq!(rules(&[listed.clone(), job.clone()]), ["ephemeraljob/name-clash"]);
+    let stored = with(&with(&job, in_shop), json!({"metadata": {"uid": "u"}}));
+    assert!(rules(&[listed, stored, job.clone()]).is_empty());
+    assert_eq!(rules(&[pod("a"), node("node1", json!([])), job]), ["ephemeraljob/preview"]);
+
+    let queued = with(
+        &jobset_of(json!({"resources": {"requests": {"cpu": 9}}})),
+        json!({"metadata": {"labels": {"kueue.x-k8s.io/queue-name": "team"}}}),
+    );
+    let kueue = |kind: &str, spec: Value| json!({"apiVersion": "kueue.x-k8s.io/v1beta2", "kind": kind, "metadata": {"name": "team"}, "spec": spec});
+    let quota =
+        json!({"resourceGroups": [{"flavors": [{"name": "f", "resources": [{"name": "cpu", "nominalQuota": 8}]}]}]});
+    let all = [queued, kueue("LocalQueue", json!({"clusterQueue": "team"})), kueue("ClusterQueue", quota)];
+    assert_eq!(rules(&all), ["kueue/never-fits"]);
+    assert!(rules(&all[..2]).is_empty() && rules(&all[..1]).is_empty());
+}
+
+#[test]
+fn a_manifest_cannot_steer_a_terminal_or_a_workflow() {
+    let input = as_yaml(&[ephemeral_job("a", json!({"name": "x\n::error::\u{1b}[2J\u{9b}\u{202e}##[error]100%"}))])
+        + "# \u{1b}[2J";
+    for format in ["text", "json", "github"] {
+        let output = check(&format!("- -o {format}"), &input).stdout;
+        assert!(
+            !output.contains(['\u{1b}', '\u{9b}', '\u{202e}'])
+                && !output.contains("##[")
+                && !output.contains("\n::error::"),
+            "{output}"
+        );
+    }
+    assert_eq!(
+        check("examples/refused/ephemeraljob.yaml -o github", "").stdout.lines().next().unwrap(),
+        "::error file=examples/refused/ephemeraljob.yaml,line=14,col=15,title=ephemeraljob/duplicate-name::\
+         spec.template.ephemeralContainers[1].name: \"probe\" is the name of an earlier container; rename it, for example to \"probe-2\""
+    );
+    let coloured = |no_color: &str| {
+        run(jobgate().env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color).args(["check", "examples"]), "")
+            .stdout
+            .contains('\u{1b}')
+    };
+    assert!(coloured("") && !coloured("1"));
+}

@@ -1,0 +1,77 @@
+//! Callers that are slow, huge or many.
+
+use std::io::Read;
+use std::net::TcpStream;
+
+use serde_json::json;
+
+use crate::rig::answer::{assert_says, review};
+use crate::rig::objects::ephemeral_job;
+use crate::rig::server::{Server, recorded_review};
+
+#[test]
+fn stalled_and_huge_requests_each_get_a_reply_and_hold_up_nobody() {
+    let server = Server::start(&[]);
+    let small = recorded_review("ephemeraljob-create-validate");
+    let answers_a_small_one = || assert_eq!(server.connect().post("/validate", &small).unwrap().status, 200);
+    let mut idle = server.connect();
+    assert_eq!(idle.post("/validate", &small).unwrap().status, 200);
+
+    let silent: Vec<TcpStream> =
+        (0..50).map(|_| TcpStream::connect(server.process.address("address")).unwrap()).collect();
+    let stalled: Vec<_> = (0..150)
+        .map(|index| {
+            let mut connection = server.connect();
+            if index % 2 == 0 {
+                connection.send(b"POST /validate HTTP/1.1\r\nHo")
+            } else {
+                connection.send_head("/validate", 30 << 20)
+            }
+            .unwrap();
+            connection
+        })
+        .collect();
+    answers_a_small_one();
+
+    // One escape makes the parser copy the whole string, which is the most memory that a body can cost.
+    let huge =
+        review(&ephemeral_job("a", json!({"args": [format!("\n{}", "x".repeat(30_000_000))]})), None, "").to_string();
+    let statuses: Vec<u16> = std::thread::scope(|scope| {
+        let uploads: Vec<_> =
+            (0..20).map(|_| scope.spawn(|| server.connect().post("/validate", huge.as_bytes()).unwrap())).collect();
+        while !uploads.iter().all(|upload| upload.is_finished()) {
+            answers_a_small_one();
+        }
+        let replies = uploads.into_iter().map(|upload| upload.join().unwrap());
+        replies
+            .inspect(|reply| {
+                assert_says(
+                    &reply.body,
+                    &[if reply.status == 200 { "\"allowed\":true" } else { "bytes are in flight" }],
+                )
+            })
+            .map(|reply| reply.status)
+            .collect()
+    });
+    assert!(statuses.contains(&503), "{statuses:?}");
+    assert_eq!(server.connect().post("/validate", huge.as_bytes()).unwrap().status, 200);
+    let too_large = server.connect().post("/validate", &vec![b' '; (32 << 20) + 1]).unwrap();
+    assert!(too_large.status == 413 && too_large.body.contains("32 MiB"), "{too_large:?}");
+
+    for mut connection in stalled {
+        let reply = connection.reply().unwrap();
+        assert!(reply.status == 408 && reply.body.contains("did not arrive"), "{reply:?}");
+    }
+    silent.into_iter().for_each(|mut socket| assert_eq!(socket.read(&mut [0]).unwrap(), 0));
+    assert_eq!(idle.post("/validate", &small).unwrap().status, 200, "an idle connection is not a stalled one");
+    assert!(server.process.peak_memory() < 200.0, "{} MiB", server.process.peak_memory());
+}
+
+#[test]
+fn a_connection_beyond_the_limit_is_told_so() {
+    let server = Server::start(&["--max-connections=3"]);
+    let mut held: Vec<_> = (0..3).map(|_| server.connect()).collect();
+    let refused = server.connect().post("/validate", b"{}").unwrap();
+    assert_eq!((refused.status, refused.body.as_str()), (503, "too many connections\n"));
+    assert_eq!(held[0].post("/validate", b"{}").unwrap().status, 400);
+}

@@ -1,0 +1,6 @@
+mod certificates;
+mod check;
+mod explain;
+mod limits;
+mod manifests;
+mod serve;
