@@ -13,13 +13,9 @@ fn container(pod: &Value, name: &str) -> Value {
 
 #[test]
 fn kubectl_debug_is_marked_and_cannot_reuse_a_name_or_forge_a_marker() {
-    let cluster = Cluster::bare();
+    let (cluster, server) = Cluster::start(json!({}));
     let (api, shop) = (cluster.api(), pod("shop-0"));
-    api.create_all(&[shop.clone(), pod("older")]);
-    cluster.kubectl("debug older --profile general --image busybox -c shell", "").ok();
-    cluster.install_crds("jobs");
-    cluster.install_chart(json!({}));
-    let server = cluster.serve(&[]);
+    api.create(&shop).allowed();
     let debug = |args: &str| cluster.kubectl(&format!("debug shop-0 --profile general {args}"), "");
     debug("--image busybox -c one --env SECRET=hunter2").ok();
     debug("--image busybox -c two --env JOBGATE_REQUESTED_BY=bob").ok();
@@ -35,8 +31,8 @@ fn kubectl_debug_is_marked_and_cannot_reuse_a_name_or_forge_a_marker() {
         &["a debug container of admin", "one-2"],
     );
     debug("--image alpine -c two").failed_with(&["\"two\" is taken"]);
-    // kubectl's patch changes nothing in a container that has no marker, as when it is older than jobgate.
-    let silent_no_op = cluster.kubectl("debug older --profile general --image alpine -c shell", "");
+    // The general profile edits the container that is already there. This one's patch changes nothing.
+    let silent_no_op = cluster.kubectl("debug shop-0 --profile legacy --image alpine -c two", "");
     assert_says(&silent_no_op.stderr, &["Warning", "[debug/no-op]"]);
     for marker in ["KRUISE_EJOB_ID", "JOBGATE_OWNER_UID"] {
         debug(&format!("--image busybox -c three --env {marker}=x"))
