@@ -70,7 +70,7 @@ impl QuotaHolder {
             flavor.get("resources").items().map(move |quota| Quota {
                 flavor: flavor.get("name").text().to_owned(),
                 resource: quota.get("name").text().to_owned(),
-                nominal: Quantity::read(quota.get("nominalQuota")).unwrap_or_default(),
+                nominal: Quantity::read(quota.get("nominalQuota")).unwrap_or(Quantity::UNLIMITED),
                 borrowing_limit: Quantity::read(quota.get("borrowingLimit")),
                 lending_limit: Quantity::read(quota.get("lendingLimit")),
             })

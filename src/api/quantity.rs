@@ -16,6 +16,7 @@ pub struct Quantity(i128);
 
 impl Quantity {
     pub(crate) const ZERO: Self = Self(0);
+    pub(crate) const UNLIMITED: Self = Self(i128::MAX);
 
     /// Parses the text, or returns `None` if it is no quantity.
     pub fn parse(text: &str) -> Option<Self> {

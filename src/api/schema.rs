@@ -33,7 +33,10 @@ impl Shape {
     }
 
     pub fn field(&self, key: &str) -> Option<&Shape> {
-        self.fields().iter().find(|(name, _)| **name == *key).map(|(_, shape)| shape)
+        self.fields()
+            .iter()
+            .find(|(name, _)| name.as_bytes().first() == key.as_bytes().first() && **name == *key)
+            .map(|(_, shape)| shape)
     }
 }
 

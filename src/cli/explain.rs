@@ -19,7 +19,11 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<()> {
     // As copied from a message or a config file.
     let wanted = args.rule.as_deref().unwrap_or_default().trim_matches(['[', ']', '*']);
-    let matching: Vec<&Rule> = catalogue::ALL.iter().copied().filter(|rule| rule.id.starts_with(wanted)).collect();
+    let starting = |prefix: &str| {
+        catalogue::ALL.iter().copied().filter(|rule| rule.id.starts_with(prefix)).collect::<Vec<&Rule>>()
+    };
+    let matching =
+        Some(starting(&format!("{wanted}/"))).filter(|family| !family.is_empty()).unwrap_or_else(|| starting(wanted));
     let text = match matching.iter().find(|rule| rule.id == wanted) {
         _ if args.markdown => markdown(),
         Some(rule) => one(rule, &examples::all()?.remove(rule.id).context("this rule has no example")?),

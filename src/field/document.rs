@@ -13,6 +13,8 @@ use super::Node;
 /// Bounds the table at 32 MiB. The largest JobSet that etcd can store holds about a fifth of this.
 const MAX_VALUES: usize = 1 << 20;
 const MAX_DEPTH: usize = 100;
+/// That of `request.object.metadata.annotations`. A template's are deeper, even in an object with no review around it.
+const OWN_ANNOTATIONS_DEPTH: usize = 4;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ParseError {
@@ -90,6 +92,15 @@ impl<'s> Document<'s> {
             None => (self.source, span.start as usize),
         };
         text.get(start..start + span.len as usize).unwrap_or_default()
+    }
+
+    /// Most fields differ in their length or their first letter, which saves a call to compare the rest.
+    #[inline]
+    pub(super) fn is(&self, span: Span, text: &str) -> bool {
+        let differs_at_once = || {
+            self.source.as_bytes().get(span.start as usize).zip(text.as_bytes().first()).is_some_and(|(a, b)| a != b)
+        };
+        span.len as usize == text.len() && !differs_at_once() && self.text(span) == text
     }
 
     fn span_of_borrowed(&self, text: &str) -> Span {
@@ -200,11 +211,17 @@ impl<'s> Visitor<'s> for Builder<'_, 's> {
 
     fn visit_map<A: MapAccess<'s>>(mut self, mut fields: A) -> Result<(), A::Error> {
         let index = self.push(Value::Null)?;
-        let is_metadata = self.document.text(self.key) == "metadata";
+        // Together these are often two thirds of an object, and no rule reads them.
+        let unread = match self.document.text(self.key) {
+            "metadata" => Some("managedFields"),
+            "annotations" if self.depth <= OWN_ANNOTATIONS_DEPTH => {
+                Some("kubectl.kubernetes.io/last-applied-configuration")
+            }
+            _ => None,
+        };
         let mut len = 0;
         while let Some(key) = fields.next_key_seed(Key(self.document))? {
-            // Often half of an object, and no rule reads it.
-            if is_metadata && self.document.text(key) == "managedFields" {
+            if unread.is_some_and(|unread| self.document.is(key, unread)) {
                 fields.next_value::<IgnoredAny>()?;
             } else {
                 fields.next_value_seed(self.child(key, index))?;

@@ -43,7 +43,7 @@ impl<'a> Node<'a> {
             let mut index = self.index + 1;
             while index < end {
                 let entry = self.document.entry(index);
-                if entry.key.len as usize == key.len() && self.document.text(entry.key) == key {
+                if self.document.is(entry.key, key) {
                     return Self { index, ..self };
                 }
                 index = entry.end;

@@ -16,7 +16,9 @@ impl Display for Plain<'_> {
         for (count, character) in self.0.chars().enumerate() {
             match character {
                 _ if count == MAX_SHOWN => return f.write_str("..."),
-                _ if is_unsafe_to_print(character) => write!(f, "{}", character.escape_default())?,
+                _ if is_unsafe_to_print(character) || (character.is_whitespace() && character != ' ') => {
+                    write!(f, "{}", character.escape_default())?
+                }
                 _ => f.write_char(character)?,
             }
         }

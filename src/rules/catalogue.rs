@@ -58,7 +58,7 @@ catalogue! {
     SCHEMA_UNKNOWN "schema/unknown-field" Warn Nothing
         "A field that resembles no known one may belong to a newer Kubernetes, or may be dropped."
     METADATA_NAME "metadata/name" Enforce Nothing
-        "An object has a name, and it is a DNS name."
+        "An object has a name, and its name and namespace are DNS names."
     METADATA_LABELS "metadata/labels" Enforce Nothing
         "Labels, annotations and finalizers are well formed, on the object and on everything made from it."
 

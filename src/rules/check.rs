@@ -77,8 +77,8 @@ impl<'r> Check<'r> {
         };
         self.report.add(self.rule, mode, at, || {
             let problem = match self.doubt {
-                Doubt::RefusedSince(version) => format!("{problem} (refused from Kubernetes {version})"),
-                Doubt::RefusedBefore(version) => format!("{problem} (refused before Kubernetes {version})"),
+                Doubt::RefusedSince(version) => format!("{problem} (from Kubernetes {version} on)"),
+                Doubt::RefusedBefore(version) => format!("{problem} (before Kubernetes {version})"),
                 Doubt::Because(why) if !why.is_empty() => format!("{problem} ({why})"),
                 _ => problem.to_string(),
             };

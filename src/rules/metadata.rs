@@ -3,7 +3,7 @@
 use super::Check;
 use super::catalogue::{METADATA_LABELS, METADATA_NAME};
 use crate::field::Node;
-use crate::field::format::{ANNOTATION_KEY, LABEL_VALUE, NAME_PREFIX, OBJECT_NAME, QUALIFIED_NAME};
+use crate::field::format::{ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, NAME_PREFIX, OBJECT_NAME, QUALIFIED_NAME};
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
@@ -12,6 +12,7 @@ pub fn own(check: Check<'_>, metadata: Node<'_>) {
     let (name, prefix) = (metadata.get("name"), metadata.get("generateName"));
     let naming = check.under(&METADATA_NAME);
     naming.optional(prefix, &NAME_PREFIX);
+    naming.optional(metadata.get("namespace"), &DNS_LABEL);
     if prefix.is_empty() {
         naming.named(name, &OBJECT_NAME);
     } else {

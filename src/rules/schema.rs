@@ -14,8 +14,13 @@ pub fn intended_kind(api_version: &str, kind: &str) -> Option<(&'static str, &'s
             let group = |api_version: &'_ str| api_version.split('/').next().unwrap_or_default().to_owned();
             let is_our_group = misspelt(&group(api_version), [group(our_version).as_str()]).is_some();
             // JobSet's group has no other kind, and Kruise's has many.
-            let is_near = misspelt(kind, [*our_kind]).is_some() || kind.is_empty() || *our_kind == "JobSet";
-            kind.eq_ignore_ascii_case(our_kind) || (is_our_group && is_near)
+            let is_near = misspelt(kind, [*our_kind]).is_some()
+                || kind.is_empty()
+                || kind.starts_with("Ephemeral")
+                || *our_kind == "JobSet";
+            // Another project may have a kind of the same name, but Kubernetes' own groups do not.
+            let is_foreign = group(api_version).contains('.') && !group(api_version).ends_with("k8s.io");
+            if is_our_group { is_near } else { kind.eq_ignore_ascii_case(our_kind) && !is_foreign }
         },
     )
 }
@@ -84,8 +89,7 @@ impl Walk<'_> {
         let found = match value.kind() {
             Kind::Absent => "null",
             Kind::Bool => "a boolean",
-            Kind::Int => "a number",
-            Kind::Float => "a fraction or a huge number",
+            Kind::Int | Kind::Float => "a number",
             Kind::Text => "a string",
             Kind::List => "a list",
             Kind::Object => "an object",
@@ -103,10 +107,13 @@ impl Walk<'_> {
             (Shape::Text, Kind::Bool | Kind::Int | Kind::Float) => instead_of("a string", "quote it"),
             (Shape::Text, _) => instead_of("a string", "give one piece of text"),
             (Shape::Bool, _) => instead_of("a boolean", "write true or false, without quotes"),
-            (Shape::Int32 | Shape::Int64, _) => instead_of("a whole number", "write digits, without quotes"),
+            (Shape::Int32 | Shape::Int64 | Shape::IntOrText, Kind::Float) => {
+                check.fail(value, "is a fraction, or too large", "use a whole number")
+            }
+            (Shape::Int32 | Shape::Int64, _) => instead_of("a whole number", "write plain, unquoted digits"),
             (Shape::IntOrText, _) => instead_of("a number or a name", "give one of those"),
             (Shape::Quantity, _) => instead_of("a quantity", "write it like 500m or 16Gi"),
-            (Shape::List(_), _) => instead_of("a list", "write it as [a, b], or start each item with '- '"),
+            (Shape::List(_), _) => instead_of("a list", "start each item with '- ', or put the items in [ ]"),
             (Shape::Map(_) | Shape::Object(_) | Shape::Any, _) => {
                 instead_of("an object", "write it as key: value pairs")
             }
@@ -116,27 +123,43 @@ impl Walk<'_> {
 
     #[cold]
     fn unknown(&self, field: Node<'_>, here: &Enclosing<'_>) {
-        let slip = self.report.check(&SCHEMA_MISSPELT);
-        let key = field.key();
-        if let Some(meant) = misspelt(key, here.shape.fields().iter().map(|(name, _)| &**name)) {
-            return slip.fail(field, "is not a known field", format_args!("did you mean {meant}?"));
-        }
-        let holds_it = |shape: &Shape| shape.field(key).is_some();
-        let below = here.shape.fields().iter().find(|(_, shape)| holds_it(shape));
-        let above = std::iter::successors(here.outer, |level| level.outer).find(|level| holds_it(level.shape));
-        match (below, above) {
-            (Some((name, _)), _) => {
-                slip.fail(field, "is on the wrong level", format_args!("did you mean to put it under {name}?"))
-            }
-            (None, Some(level)) => {
-                let place = level.object.get(key).path();
-                slip.fail(field, "is on the wrong level", format_args!("did you mean {place}?"));
-            }
-            (None, None) => self.report.check(&SCHEMA_UNKNOWN).fail(
-                field,
-                "is not a known field",
-                "remove it, unless your Kubernetes is newer than jobgate and has it",
-            ),
+        let (slip, key) = (self.report.check(&SCHEMA_MISSPELT), field.key());
+        let names = || here.shape.fields().iter().map(|(name, _)| &**name);
+        // Such as `name` for `secretName`.
+        let is_its_ending =
+            |name: &&str| key.len() > 3 && name.len() > key.len() && name.to_lowercase().ends_with(&key.to_lowercase());
+        let only_one_so_ending = || names().find(is_its_ending).filter(|_| names().filter(is_its_ending).count() == 1);
+        if let Some(meant) =
+            misspelt(key, names()).or_else(|| only_one_so_ending().filter(|meant| !here.object.get(meant).exists()))
+        {
+            slip.fail(field, "is not a known field", format_args!("did you mean {meant}?"));
+        } else if let Some(home) = home_of(key, here) {
+            slip.fail(field, "is on the wrong level", format_args!("did you mean {home}?"));
+        } else {
+            let fix = "check its name and level, unless your Kubernetes is newer than jobgate and has it";
+            self.report.check(&SCHEMA_UNKNOWN).fail(field, "is not a known field", fix);
         }
     }
+}
+
+/// Where a field of this name does belong: below here, on an enclosing level, or just below one.
+fn home_of(key: &str, here: &Enclosing<'_>) -> Option<String> {
+    let outer = || std::iter::successors(here.outer, |level| level.outer);
+    let under = |level: &Enclosing<'_>, depth| {
+        Some(format!("{}.{}.{key}", level.object.path(), way_to(key, level.shape, depth)?))
+    };
+    let below = |depth| way_to(key, here.shape, depth).map(|way| format!("to put it under {way}"));
+    let above = || outer().find(|level| level.shape.field(key).is_some() && !level.object.get(key).exists());
+    below(1)
+        .or_else(|| above().map(|level| level.object.get(key).path().to_string()))
+        .or_else(|| (2..=3).find_map(below))
+        .or_else(|| (1..=2).find_map(|depth| under(here.outer?, depth)))
+}
+
+/// The names of `depth` nested fields, the last of which has a field named `key`.
+fn way_to(key: &str, shape: &Shape, depth: usize) -> Option<String> {
+    shape.fields().iter().find_map(|(name, inner)| match depth {
+        ..=1 => inner.field(key).map(|_| name.to_string()),
+        _ => way_to(key, inner, depth - 1).map(|rest| format!("{name}.{rest}")),
+    })
 }

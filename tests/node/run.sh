@@ -58,6 +58,8 @@ has_changed() {
   [ "$(kube -n jobgate-system logs -l app.kubernetes.io/component=webhook --tail 50 | grep -c "$expires")" -ge 2 ]
 }
 
+has_only_new_replicas() { [ "$(kube -n jobgate-system get pods -l app.kubernetes.io/component=webhook -o name | wc -l)" = 2 ]; }
+
 # run_job NAME CONTAINER_PATCH DEADLINE: runs a job over the three shop pods to its end, and prints its status
 run_job() {
   jq -n --arg name "$1" --argjson change "$2" --argjson deadline "$3" '{apiVersion: "apps.kruise.io/v1alpha1", kind: "EphemeralJob",
@@ -82,6 +84,8 @@ step "installed with only the image set, and refused a bad JobSet"
 for index in 0 1 2 3 4; do sed "s/name: train/name: train-$index/; 1s/.*/---/" examples/jobset.yaml; done >"$STATE_DIR/stream.yaml"
 apply_steadily &
 release upgrade --set tls.selfManaged.lifetime=30s --set reconciler.enabled=true
+# An old replica that is still draining would issue another long-lived leaf.
+wait_for has_only_new_replicas
 step "upgraded"
 # The stored leaf is good for a month, so a short one needs a new Secret, and that brings a new CA.
 old=$(secret 'ca\.crt')

@@ -20,6 +20,8 @@ pub struct Summary {
     pub checked: usize,
     /// Objects of other kinds.
     pub skipped: usize,
+    /// Those among the skipped that served as facts.
+    pub facts: usize,
     pub errors: usize,
     pub warnings: usize,
     /// Findings beyond the 50 errors and 50 warnings that are listed for one object. The counts above include them.

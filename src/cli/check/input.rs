@@ -56,15 +56,20 @@ impl Input {
 
 /// The items of a `PodList` take their kind from it.
 fn flatten(tree: &Rc<Tree>, list_version: &str, item_kind: &str, objects: &mut Vec<Object>) {
-    let (api_version, kind) = match tree.text("kind") {
+    // A capital letter is a slip to report, not a reason to skip the object.
+    let either =
+        |key: &str, slip: &str| Some(tree.text(key)).filter(|text| !text.is_empty()).unwrap_or(tree.text(slip));
+    let (api_version, kind) = match either("kind", "Kind") {
         "" if !item_kind.is_empty() => (list_version, item_kind),
-        kind => (tree.text("apiVersion"), kind),
+        kind => (either("apiVersion", "ApiVersion"), kind),
     };
     match (kind.strip_suffix("List").zip(tree.get("items")), tree.items()) {
         (Some((kind, items)), _) => {
             items.items().unwrap_or_default().iter().for_each(|item| flatten(item, api_version, kind, objects))
         }
-        (_, Some(items)) => items.iter().for_each(|item| flatten(item, "", "", objects)),
+        (_, Some(items)) => {
+            items.iter().filter(|item| item.get("metadata").is_some()).for_each(|item| flatten(item, "", "", objects))
+        }
         _ => objects.push(Object { api_version: api_version.to_owned(), kind: kind.to_owned(), tree: Rc::clone(tree) }),
     }
 }

@@ -32,7 +32,10 @@ pub fn all(mut input: Input, options: &Options<'_>) -> Outcome {
         for object in &file.objects {
             match findings(object, object.namespace().unwrap_or(&home), &inventory, options) {
                 Ok(Some(findings)) => record(&mut outcome, file, object, &findings),
-                Ok(None) => outcome.summary.skipped += 1,
+                Ok(None) => {
+                    outcome.summary.skipped += 1;
+                    outcome.summary.facts += usize::from(Inventory::wants(object.group(), &object.kind));
+                }
                 Err(error) => {
                     let place = Diagnostic::at(&file.name, &file.text, Some(object.tree.place));
                     outcome

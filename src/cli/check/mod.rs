@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, env = "JOBGATE_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
     /// With --live, look in every namespace
-    #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new(), requires = "live")]
+    #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
     all_namespaces: bool,
     #[command(flatten)]
     kubectl: Kubectl,
@@ -55,6 +55,7 @@ enum Format {
 
 pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let settings = args.config.load()?;
+    ensure!(args.live || !args.all_namespaces, "-A works only with --live");
     let mut input = Input::default();
     if args.live {
         let version = process::block_on(live::load(&mut input, &args.kubectl, args.all_namespaces))?;

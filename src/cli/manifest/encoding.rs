@@ -14,7 +14,8 @@ pub fn decode(bytes: Vec<u8>) -> anyhow::Result<String> {
             anyhow::anyhow!("line {line} is not UTF-8; save the file as UTF-8")
         })?,
     };
-    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+    // Files that were joined together keep their byte order marks.
+    Ok(text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n"))
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> anyhow::Result<String> {

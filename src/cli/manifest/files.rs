@@ -19,7 +19,8 @@ pub fn expand(path: &Path) -> Vec<(PathBuf, std::io::Result<()>)> {
         file.extension()
             .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
     };
-    let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible);
+    let entries =
+        walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
     let files = entries.filter_map(|entry| match entry {
         Ok(entry) => (is_manifest(entry.path()) && entry.path().is_file()).then(|| (entry.into_path(), Ok(()))),
         Err(error) => Some((error.path().unwrap_or(path).to_owned(), Err(error.into()))),

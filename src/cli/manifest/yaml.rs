@@ -49,6 +49,12 @@ fn with_likely_cause(fault: Unreadable, text: &str) -> Unreadable {
                 2,
                 "this is an unrendered template; check the output of `helm template` or your renderer instead",
             )),
+            _ if content.starts_with("{%") => {
+                Some((indent.len(), 2, "this is an unrendered template; check your renderer's output instead"))
+            }
+            _ if is_near && line.contains('\u{a0}') => {
+                line.find('\u{a0}').map(|at| (at, 2, "this is a no-break space; YAML needs plain spaces"))
+            }
             (_, Some(at)) if is_near => Some((at, 1, "this line is indented with a tab; YAML needs spaces")),
             _ => None,
         };
@@ -203,7 +209,8 @@ fn fields(children: &[Rc<Tree>]) -> Result<Vec<Field>, Unreadable> {
                 merged.iter().cloned().for_each(&mut set);
             }
         } else if let Some(line) = written.insert(name.clone(), key.place.line) {
-            return Err(fault(key.place, format!("duplicate key {}, also on line {line}; keep one", Quoted(&name))));
+            let fix = if name == "apiVersion" { "put a line of --- between two objects" } else { "keep one" };
+            return Err(fault(key.place, format!("duplicate key {}, also on line {line}; {fix}", Quoted(&name))));
         } else {
             set(Field { key: name, key_place: key.place, value: Rc::clone(value) });
         }

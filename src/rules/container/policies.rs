@@ -15,8 +15,12 @@ pub(super) fn check(check: Check<'_>, container: Node<'_>, role: Role, pod_resta
 fn restart(check: Check<'_>, container: Node<'_>, role: Role) {
     let (policy, rules) = (container.get("restartPolicy"), container.get("restartPolicyRules"));
     // 1.34 drops what earlier releases refuse and later ones accept.
-    if role != Role::Sidecar {
-        check.before(34).forbidden(policy, "except as Always on an init container");
+    if role != Role::Sidecar && policy.exists() {
+        check.before(34).fail(
+            policy,
+            "can be set only as Always, on an init container",
+            "move it to the pod's spec, or remove it",
+        );
     }
 
     let check = check.since(35);

@@ -36,7 +36,7 @@ fn cluster_queue<'q>(check: Check<'_>, label: Node<'_>, queues: &'q Queues) -> O
 
     let locals = queues.local.as_ref()?;
     let Some(local) = locals.iter().find(|queue| queue.name == label.text()) else {
-        missing("LocalQueue", label.text(), &mut locals.iter().map(|queue| queue.name.as_str()));
+        missing("namespace's LocalQueue", label.text(), &mut locals.iter().map(|queue| queue.name.as_str()));
         return None;
     };
     if local.is_stopped {

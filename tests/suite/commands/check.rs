@@ -78,6 +78,11 @@ fn reports_what_the_schema_would() {
     for (change, field, fix) in [
         (json!({"kind": "Jobset"}), "kind", "did you mean JobSet?"),
         (json!({"apiVersion": "jobset.x-k8s.io/v1"}), "apiVersion", "did you mean jobset.x-k8s.io/v1alpha2?"),
+        (
+            json!({"spec": {"backoffLimit": 2}}),
+            "spec.backoffLimit",
+            "did you mean to put it under replicatedJobs.template.spec?",
+        ),
         (json!({"spec": {"suspended": true}}), "spec.suspended", "did you mean suspend?"),
         (json!({"spec": {"replicas": 2}}), "spec.replicas", "did you mean to put it under replicatedJobs?"),
     ] {
@@ -87,6 +92,17 @@ fn reports_what_the_schema_would() {
             json!([1, "error", field, fix])
         );
     }
+    let fix = |pod: Value| diagnostics("-", as_yaml(&[jobset_of(pod)])).pop().unwrap()["fix"].take();
+    assert_eq!(
+        fix(json!({"labels": {}})),
+        "did you mean spec.replicatedJobs[0].template.spec.template.metadata.labels?"
+    );
+    assert_eq!(fix(json!({"volumes": [{"name": "a", "secret": {"name": "a"}}]})), "did you mean secretName?");
+    assert_eq!(
+        rules(&[with(&ephemeral_job("a", json!({})), json!({"kind": "EphemeralContainerJob"}))]),
+        ["schema/kind"]
+    );
+    assert!(rules(&[with(&jobset_of(json!({})), json!({"apiVersion": "batch.example.com/v1"}))]).is_empty());
     let container = json!({"containers": [{"name": "a", "image": "i", "volumeMount": [], "nodeSelector": {}}]});
     let fixes: Vec<Value> =
         diagnostics("-", as_yaml(&[jobset_of(container)])).iter().map(|found| found["fix"].clone()).collect();

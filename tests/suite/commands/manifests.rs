@@ -25,7 +25,7 @@ fn a_re_saved_file_gets_the_same_findings() {
         utf16("\u{feff}", u16::to_be_bytes),
         utf16("", u16::to_le_bytes),
         clean.replace("1Gi", "'1Gi'").replace("name:", "\"name\":").into(),
-        format!("---\n# Source: chart/a.yaml\n---\n{clean}---\n...\n").into(),
+        format!("---\n# Source: chart/a.yaml\n---\n\u{feff}{clean}---\n...\n").into(),
         object.to_string().replace("\"stuck\"", r#""stuck","annotations":{"a":"\ud83d\ude00\/"}"#).into(),
         object
             .to_string()
