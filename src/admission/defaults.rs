@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::api::ephemeral_job::{self, annotation, is_pod_default, pod_default};
 use crate::api::jobset::{JobSet, default_rule_name, is_schema_default};
 use crate::api::review::Request;
-use crate::field::meaning::is_blank;
+use crate::field::meaning::{is_blank, is_map_entry};
 use crate::field::{Kind, Node, Patch};
 use crate::settings::Settings;
 
@@ -57,6 +57,7 @@ fn new_jobset(patch: &mut Patch, jobset: JobSet<'_>) {
 fn is_jobset_default(field: Node<'_>) -> bool {
     let parent = field.parent();
     match field.key() {
+        _ if is_map_entry(field) => false,
         "network" | "startupPolicy" | "retentionPolicy" => field.fields().all(is_jobset_default),
         "successPolicy" => {
             field.get("operator").exists() && field.fields().all(|part| is_jobset_default(part) || is_blank(part))

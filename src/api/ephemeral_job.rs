@@ -48,6 +48,8 @@ pub struct Job {
     pub created: Option<Timestamp>,
     /// Finished or being deleted, so it will add no more containers.
     pub is_over: bool,
+    /// In the phase Error, where it stays until it is mended or deleted.
+    is_stuck: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -81,6 +83,7 @@ impl Job {
             current_revision_only: annotations.get(annotation::REVISION).text() == "current",
             newest_first: annotations.get(annotation::ORDER).text() == "newest",
             created: timestamp(metadata.get("creationTimestamp")),
+            is_stuck: status.get("phase").text() == "Error",
             is_over: metadata.get("deletionTimestamp").exists()
                 || status.get("completionTime").exists()
                 || matches!(status.get("phase").text(), "Succeeded" | "Failed"),
@@ -90,6 +93,11 @@ impl Job {
     /// For an object that may not name its namespace.
     pub fn read_in(namespace: &str, object: Node<'_>) -> Self {
         Self { namespace: namespace.to_owned(), ..Self::read(object) }
+    }
+
+    /// Whether it may yet add its containers to a pod.
+    pub fn claims_names(&self) -> bool {
+        !self.is_over && !self.is_stuck
     }
 
     pub fn container(&self, name: &str) -> Option<&Container> {

@@ -105,6 +105,7 @@ impl<T: Send + Sync + 'static> Cache<T> {
         }
     }
 
+    /// `changed` runs under the lock, so that nobody sees an object gone before it has been told.
     fn apply(&self, event: Event<Raw>, source: &Source<T>, changed: &impl Fn(Option<&Arc<T>>, Option<&Arc<T>>)) {
         let key = |raw: Raw| (raw.metadata.namespace.unwrap_or_default(), raw.metadata.name.unwrap_or_default());
         match event {
@@ -119,7 +120,6 @@ impl<T: Send + Sync + 'static> Cache<T> {
                 let ((namespace, name), mut state) = (key(raw), self.write());
                 let entry = (state.listing, Arc::clone(&object));
                 let old = state.by_namespace.entry(namespace).or_default().insert(name, entry);
-                drop(state);
                 changed(old.as_ref().map(|(_, old)| old), Some(&object));
             }
             Event::Delete(raw) => {
@@ -130,7 +130,6 @@ impl<T: Send + Sync + 'static> Cache<T> {
                 if state.by_namespace.get(&namespace).is_some_and(BTreeMap::is_empty) {
                     state.by_namespace.remove(&namespace);
                 }
-                drop(state);
                 changed(last.as_ref(), None);
             }
             Event::InitDone => {
@@ -142,7 +141,6 @@ impl<T: Send + Sync + 'static> Cache<T> {
                     .flat_map(|objects| objects.extract_if(.., |_, (seen, _)| *seen != listing));
                 let gone: Vec<Arc<T>> = unlisted.map(|(_, (_, object))| object).collect();
                 state.freshness = Freshness::Current;
-                drop(state);
                 gone.iter().for_each(|object| changed(Some(object), None));
             }
         }

@@ -96,6 +96,11 @@ pub async fn list<T>(
     list_raw(client, kind, namespace, labels, |raw| read(raw.parse().ok()?.root())).await
 }
 
+pub async fn pod(client: &Client, namespace: &str, name: &str) -> Result<Option<Pod>, Error> {
+    let found = get(client, kinds::POD, Some(namespace), name).await?;
+    Ok(found.and_then(|text| Some(Pod::read(Document::parse(text.as_bytes()).ok()?.root()))))
+}
+
 pub async fn pods(client: &Client, namespace: &str, labels: &str) -> Result<Vec<Arc<Pod>>, Error> {
     list(client, kinds::POD, Some(namespace), labels, |pod| Some(Arc::new(Pod::read(pod)))).await
 }

@@ -10,12 +10,13 @@ use super::targets::{self, Reason, Scene, Selection};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::Job;
 use crate::api::job_status::{Run, RunState, Status, condition, stored_time};
-use crate::api::pod::Pod;
+use crate::api::pod::{Pod, State};
 use crate::field::words::{Plain, counted, some_of};
 
-/// Records that cannot be folded must fit in the status: those in flight, and refusals.
+/// Records in flight cannot be folded, and must fit in the status.
 const MAX_IN_FLIGHT: usize = 1000;
-const MAX_REFUSALS: usize = 200;
+/// So many refusals, or failures to start with no success, stop a job however wide it is.
+const MAX_SETBACKS: usize = 200;
 
 pub struct Input<'a> {
     pub job: &'a Job,
@@ -57,6 +58,9 @@ pub fn plan<'a>(input: &Input<'a>) -> Plan<'a> {
         _ if before.is_finished() && before.runs.is_empty() => {}
         _ if before.is_finished() => follow(&mut status, input),
         Some(fault) => {
+            if !before.runs.is_empty() {
+                follow(&mut status, input);
+            }
             status.phase = "Error".to_owned();
             status.set(condition::ERROR, Some(fault.clone()), now);
         }
@@ -119,6 +123,7 @@ fn progress(status: &mut Status, input: &Input<'_>) -> usize {
     status.matched = matched.try_into().unwrap_or(i32::MAX);
     let queue = queue(status, job, &selection);
     let (slots, halt) = capacity(status, job);
+    let slots = slots.saturating_sub(lingering(status, job, &selection));
     let has_begun = !status.runs.is_empty() || !status.folded.is_none();
     let is_empty = !has_begun && queue.is_empty();
     status.set(condition::MATCHED_EMPTY, is_empty.then(|| why_empty(&selection)), now);
@@ -187,15 +192,26 @@ fn capacity(status: &Status, job: &Job) -> (usize, Option<(&'static str, String)
     let suspects: Vec<&Run> = status.runs.iter().filter(|run| !is_proven && run.failed_to_start()).collect();
     let width = job.parallelism.min(MAX_IN_FLIGHT);
     let halt = match suspects.first().and_then(|run| run.reason.as_deref()) {
-        Some(reason) if suspects.len() >= width => {
+        Some(reason) if suspects.len() >= width.min(MAX_SETBACKS) => {
             Some(("FirstBatchFailed", format!("the first batch all failed to start ({reason})")))
         }
-        _ if status.runs.iter().filter(|run| run.was_refused()).count() >= MAX_REFUSALS => {
-            Some(("TooManyRefusals", format!("{MAX_REFUSALS} pods refused the containers")))
+        _ if status.runs.iter().filter(|run| run.was_refused()).count() >= MAX_SETBACKS => {
+            Some(("TooManyRefusals", format!("{MAX_SETBACKS} pods refused the containers")))
         }
         _ => None,
     };
     (width.saturating_sub(in_flight(status) + suspects.len()), halt)
+}
+
+/// Pods that have failed while another of the job's containers runs on. They keep their slots.
+fn lingering(status: &Status, job: &Job, selection: &Selection<'_>) -> usize {
+    let open: HashSet<&str> =
+        status.runs.iter().filter(|run| !run.state.is_final()).map(|run| run.uid.as_str()).collect();
+    let is_running = |pod: &Pod| {
+        !pod.is_finished
+            && pod.containers_of(&job.uid).any(|container| matches!(container.state, State::Running { .. }))
+    };
+    selection.chosen.iter().filter(|pod| is_running(pod) && !open.contains(&*pod.uid)).count()
 }
 
 fn finish(status: &mut Status, phase: &str, reason: &str, message: String, now: Timestamp) {

@@ -29,11 +29,16 @@ const ZERO_IS_UNSET: [&str; 18] = [
 const EMPTY_IS_SET: [&str; 4] = ["labelSelector", "namespaceSelector", "storageClassName", "managedBy"];
 const TEXT_MAPS: [&str; 6] = ["labels", "annotations", "matchLabels", "nodeSelector", "volumeAttributes", "options"];
 
+/// Whether the field's name is the user's own, as a label's is. It then means nothing that it resembles one of ours.
+pub fn is_map_entry(field: Node<'_>) -> bool {
+    TEXT_MAPS.contains(&field.parent().key())
+}
+
 /// Whether leaving this field out would mean the same.
 pub fn is_blank(field: Node<'_>) -> bool {
     match field.kind() {
         Kind::Absent => true,
-        _ if EMPTY_IS_SET.contains(&field.key()) || TEXT_MAPS.contains(&field.parent().key()) => false,
+        _ if EMPTY_IS_SET.contains(&field.key()) || is_map_entry(field) => false,
         _ if is_quantity(field) && field.key() != "divisor" => false,
         Kind::Text => field.is_empty() || (field.key() == "divisor" && field.text() == "0"),
         Kind::List => field.is_empty(),
@@ -60,7 +65,7 @@ pub fn differences<'a>(
     if new.is_identical_to(old) {
         return;
     }
-    let says_nothing = |field: Node<'_>| is_blank(field) || is_default(field);
+    let says_nothing = |field: Node<'_>| is_blank(field) || (!is_map_entry(field) && is_default(field));
     match (new.kind(), old.kind()) {
         (Kind::Object, Kind::Object) => {
             let (now, before) = (new.by_key(), old.by_key());

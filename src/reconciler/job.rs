@@ -15,8 +15,8 @@ use crate::api::Timestamp;
 use crate::api::ephemeral_job::Job;
 use crate::api::job_status::{Folded, Status, condition};
 use crate::api::pod::Pod;
+use crate::cluster::Raw;
 use crate::cluster::lookup::{self, Error, within};
-use crate::cluster::{Raw, kinds};
 use crate::ephemeral::injection;
 use crate::ephemeral::plan::{Input, Plan, plan};
 use crate::ephemeral::revisions::Revision;
@@ -30,6 +30,8 @@ const RESYNC: Duration = Duration::from_secs(15);
 /// How long progress that is not urgent waits for company, which is what keeps writes near one a pod.
 const BATCH: Duration = Duration::from_secs(1);
 const REVISIONS_LAST: Duration = Duration::from_secs(2);
+/// How long a patch may keep failing, as under another broken webhook, before it counts as refused.
+const PATIENCE: Duration = Duration::from_secs(60);
 const PATCHES_AT_ONCE: usize = 16;
 
 pub(super) struct Context {
@@ -50,6 +52,7 @@ struct Memory {
     is_pruned: Option<bool>,
     /// The version of each pod that a patch has been answered for.
     patched: HashMap<Box<str>, Box<str>>,
+    failing_since: HashMap<Box<str>, Instant>,
     refusals: HashMap<String, String>,
     revisions: Option<(Instant, Vec<Revision>)>,
 }
@@ -162,10 +165,7 @@ async fn gather(
     // An earlier leader may have picked a pod that our watch has yet to deliver.
     let seen: HashSet<&str> = pods.iter().chain(departed.iter().map(|gone| &gone.pod)).map(|pod| &*pod.uid).collect();
     for run in open_runs().filter(|run| !seen.contains(run.uid.as_str())) {
-        let found = within(BUDGET, lookup::get(&context.client, kinds::POD, Some(&job.namespace), &run.pod))
-            .await?
-            .unwrap_or_default();
-        let pod = Document::parse(found.as_bytes()).ok().map(|document| Pod::read(document.root()));
+        let pod = within(BUDGET, lookup::pod(&context.client, &job.namespace, &run.pod)).await?;
         scene.pods.extend(pod.filter(|pod| *pod.uid == run.uid).map(Arc::new));
     }
     if !status.is_finished() && memory.revisions.as_ref().is_none_or(|(at, _)| at.elapsed() > REVISIONS_LAST) {
@@ -185,7 +185,9 @@ async fn inject(
 ) -> Result<(), Error> {
     let due: Vec<&Pod> =
         plan.inject.iter().copied().filter(|pod| memory.patched.get(&pod.uid) != Some(&pod.resource_version)).collect();
-    memory.patched.retain(|uid, _| plan.inject.iter().any(|pod| pod.uid == *uid));
+    let is_pending = |uid: &str| plan.inject.iter().any(|pod| *pod.uid == *uid);
+    memory.patched.retain(|uid, _| is_pending(uid));
+    memory.failing_since.retain(|uid, _| is_pending(uid));
     let is_in_time = || plan.wake_at.is_none_or(|deadline| Timestamp::now() < deadline);
     let patches: Vec<_> = due
         .into_iter()
@@ -194,12 +196,13 @@ async fn inject(
     let mut answers = futures_util::stream::iter(patches).buffer_unordered(PATCHES_AT_ONCE);
     let mut outcome = Ok(());
     while let Some((pod, answer)) = answers.next().await {
+        let mut is_hopeless = |code: u16| {
+            let since = *memory.failing_since.entry(pod.uid.clone()).or_insert_with(Instant::now);
+            matches!(code, 400 | 403 | 413 | 422) || (code != 429 && since.elapsed() > PATIENCE)
+        };
         match answer {
-            // After a conflict, or if the pod is gone, its watch event brings the next pass.
-            Ok(()) | Err(Error::Refused { code: 404 | 409, .. }) => {
-                _ = memory.patched.insert(pod.uid.clone(), pod.resource_version.clone())
-            }
-            Err(Error::Refused { code: 400 | 403 | 413 | 422, message }) => {
+            Ok(()) => _ = memory.patched.insert(pod.uid.clone(), pod.resource_version.clone()),
+            Err(Error::Refused { code, message }) if is_hopeless(code) => {
                 _ = memory.refusals.insert(pod.uid.to_string(), message)
             }
             Err(error) => outcome = Err(error),

@@ -11,7 +11,7 @@ use super::job::Context;
 use crate::api::Timestamp;
 use crate::api::job_status::Status;
 use crate::api::pod::Pod;
-use crate::cluster::lookup::{Error, within};
+use crate::cluster::lookup::{self, Error, within};
 use crate::cluster::{Raw, kinds};
 use crate::ephemeral::plan::Event;
 
@@ -73,7 +73,8 @@ impl<'a> Writer<'a> {
         serde_json::from_str(&self.send("status", request).await?).map_err(|error| Error::Other(error.to_string()))
     }
 
-    /// The version makes this happen at most once, and never to another pod of the same name.
+    /// The version makes this happen at most once, and never to another pod of the same name. If the pod has
+    /// changed or gone this does nothing, and its watch event brings the next pass.
     pub async fn inject(&self, pod: &Pod, containers: &[Value]) -> Result<(), Error> {
         let patch =
             json!({"metadata": {"resourceVersion": pod.resource_version}, "spec": {"ephemeralContainers": containers}});
@@ -83,8 +84,19 @@ impl<'a> Writer<'a> {
             &PatchParams::default(),
             &Patch::Strategic(patch),
         )?;
-        self.send("pod", request).await?;
-        tracing::info!(namespace = self.namespace, job = self.name, pod = &*pod.name, "added the containers");
+        match self.send("pod", request).await {
+            Ok(_) => {
+                tracing::info!(namespace = self.namespace, job = self.name, pod = &*pod.name, "added the containers")
+            }
+            Err(Error::Refused { code: 404 | 409, .. }) => {}
+            // Admission comes before the version is compared, so a refusal may be about a pod that has the containers already.
+            Err(error) => {
+                let stored = within(BUDGET, lookup::pod(&self.context.client, &pod.namespace, &pod.name)).await?;
+                if stored.is_some_and(|stored| stored.resource_version == pod.resource_version) {
+                    return Err(error);
+                }
+            }
+        }
         Ok(())
     }
 

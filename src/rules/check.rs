@@ -75,15 +75,13 @@ impl<'r> Check<'r> {
             (Doubt::None, mode) => mode,
             (_, mode) => mode.max(Mode::Warn),
         };
-        self.report.add(self.rule, mode, at, || {
-            let problem = match self.doubt {
-                Doubt::RefusedSince(version) => format!("{problem} (from Kubernetes {version} on)"),
-                Doubt::RefusedBefore(version) => format!("{problem} (before Kubernetes {version})"),
-                Doubt::Because(why) if !why.is_empty() => format!("{problem} ({why})"),
-                _ => problem.to_string(),
-            };
-            (problem, fix.to_string())
-        });
+        let problem = || match self.doubt {
+            Doubt::RefusedSince(version) => format!("{problem} (from Kubernetes {version} on)"),
+            Doubt::RefusedBefore(version) => format!("{problem} (before Kubernetes {version})"),
+            Doubt::Because(why) if !why.is_empty() => format!("{problem} ({why})"),
+            _ => problem.to_string(),
+        };
+        self.report.add(self.rule, mode, at, problem, fix);
     }
 
     /// The string, list or map has something in it. Returns whether it does.

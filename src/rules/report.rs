@@ -106,13 +106,14 @@ impl<'a> Report<'a> {
         self.state.borrow_mut().mistyped.insert(value.anchor());
     }
 
-    /// `describe` gives the problem and the fix, and runs only if they are needed.
+    /// The texts are built only if they are needed. A fix can be costly, and is needed only for the few that are kept.
     pub(super) fn add(
         &self,
         rule: &'static Rule,
         mode: Mode,
         at: Node<'_>,
-        describe: impl FnOnce() -> (String, String),
+        problem: impl FnOnce() -> String,
+        fix: impl fmt::Display,
     ) {
         let State { findings, sink, mistyped } = &mut *self.state.borrow_mut();
         if mode == Mode::Off || mistyped.contains(&at.anchor()) {
@@ -122,8 +123,7 @@ impl<'a> Report<'a> {
             findings.counts[mode as usize] += 1;
             return;
         }
-        let (problem, fix) = describe();
-        let violation = Violation { rule, mode, path: at.path(), problem, fix };
+        let violation = Violation { rule, mode, path: at.path(), problem: problem(), fix: String::new() };
         match sink {
             Sink::Remember(stored) => return *stored.entry(fingerprint(&violation)).or_default() += 1,
             Sink::Except(stored) => {
@@ -139,7 +139,7 @@ impl<'a> Report<'a> {
         }
         findings.counts[mode as usize] += 1;
         if findings.count(mode) <= MAX_KEPT {
-            findings.violations.push(violation);
+            findings.violations.push(Violation { fix: fix.to_string(), ..violation });
         }
     }
 

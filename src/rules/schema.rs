@@ -129,7 +129,10 @@ impl Walk<'_> {
         let is_its_ending =
             |name: &&str| key.len() > 3 && name.len() > key.len() && name.to_lowercase().ends_with(&key.to_lowercase());
         let only_one_so_ending = || names().find(is_its_ending).filter(|_| names().filter(is_its_ending).count() == 1);
-        if let Some(meant) =
+        if key.starts_with('$') {
+            // It would steer the strategic merge patch that adds the container.
+            slip.fail(field, "is a patch directive, not a field", "remove it");
+        } else if let Some(meant) =
             misspelt(key, names()).or_else(|| only_one_so_ending().filter(|meant| !here.object.get(meant).exists()))
         {
             slip.fail(field, "is not a known field", format_args!("did you mean {meant}?"));

@@ -6,7 +6,7 @@ use axum::body::{Body, HttpBody};
 use axum::http::StatusCode;
 use http_body_util::BodyExt;
 
-use super::limits::{BODY_TIME, IN_FLIGHT, IN_FLIGHT_FOR_LARGE, LARGE_BODY, MAX_BODY};
+use super::limits::{BODY_TIME, MAX_BODY, in_flight_ceiling};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -62,7 +62,7 @@ impl Budget {
             if size > MAX_BODY {
                 return Err(Refusal::TooLarge);
             }
-            let ceiling = if size.max(announced) > LARGE_BODY { IN_FLIGHT_FOR_LARGE } else { IN_FLIGHT };
+            let ceiling = in_flight_ceiling(size.max(announced));
             let take = |used: usize| Some(used + data.len()).filter(|total| *total <= ceiling);
             self.0.fetch_update(Relaxed, Relaxed, take).map_err(|_| Refusal::Busy)?;
             // Untouched capacity costs no memory, and growing by doubling would copy.

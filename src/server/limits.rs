@@ -4,11 +4,17 @@ use std::time::Duration;
 
 /// Real reviews reach 28 MB: two 3 MiB objects, with `<` escaped to six bytes.
 pub const MAX_BODY: usize = 32 << 20;
-/// A body over this is parsed off the request threads, and has a lower ceiling on bytes in flight.
+/// A body over this is parsed off the request threads.
 pub const LARGE_BODY: usize = 1 << 20;
-/// Large bodies may fill this much, which leaves the rest for small ones.
-pub const IN_FLIGHT_FOR_LARGE: usize = 64 << 20;
-pub const IN_FLIGHT: usize = 96 << 20;
+
+/// How many bytes may be in flight once a body of this size has joined them. Larger ones always leave room for smaller.
+pub fn in_flight_ceiling(size: usize) -> usize {
+    match size {
+        _ if size > LARGE_BODY => 64 << 20,
+        _ if size > 64 << 10 => 80 << 20,
+        _ => 96 << 20,
+    }
+}
 
 pub const ADMIN_CONNECTIONS: usize = 500;
 /// Connections beyond `--max-connections` that are kept just long enough to be told so.

@@ -51,6 +51,15 @@ impl World {
     }
 }
 
+fn with_two_containers(name: &str, a: &Value, b: &Value) -> std::sync::Arc<Pod> {
+    let container = |name: &str| merged(held()["spec"]["ephemeralContainers"][0].clone(), json!({"name": name}));
+    let statuses = json!([{"name": "a", "state": a}, {"name": "b", "state": b}]);
+    pod(
+        name,
+        json!({"spec": {"ephemeralContainers": [container("a"), container("b")]}, "status": {"ephemeralContainerStatuses": statuses}}),
+    )
+}
+
 fn exited(code: i64) -> Value {
     json!({"terminated": {"exitCode": code, "startedAt": at(1), "finishedAt": at(2)}})
 }
@@ -94,14 +103,7 @@ fn reads_every_recorded_outcome() {
 
 #[test]
 fn a_record_spans_its_containers_and_ends_the_same_in_any_order_of_events() {
-    let container = |name: &str| merged(held()["spec"]["ephemeralContainers"][0].clone(), json!({"name": name}));
-    let view = |a: &Value, b: &Value| {
-        let statuses = json!([{"name": "a", "state": a}, {"name": "b", "state": b}]);
-        pod(
-            "p",
-            json!({"spec": {"ephemeralContainers": [container("a"), container("b")]}, "status": {"ephemeralContainerStatuses": statuses}}),
-        )
-    };
+    let view = |a: &Value, b: &Value| with_two_containers("p", a, b);
     let (running, late) = (
         json!({"running": {"startedAt": at(5)}}),
         json!({"terminated": {"exitCode": 0, "startedAt": at(5), "finishedAt": at(9)}}),
@@ -205,4 +207,25 @@ fn without_records_it_works_from_the_pods_and_the_counts() {
     world.scene.pods.retain(|pod| &*pod.name != "p0000");
     assert!(world.step().is_empty());
     assert_eq!((world.status.succeeded, world.status.waiting), (2, 1));
+}
+
+#[test]
+fn a_failed_pod_keeps_its_slot_while_another_of_its_containers_runs() {
+    let mut world = World::new(json!({}), 2);
+    world.step();
+    world.scene.pods[0] = with_two_containers("p0000", &exited(1), &json!({"running": {"startedAt": at(1)}}));
+    assert!(world.step().is_empty());
+    assert_eq!(world.status.failed, 1);
+    world.scene.pods[0] = with_two_containers("p0000", &exited(1), &exited(0));
+    assert_eq!(world.step(), ["p0001"]);
+}
+
+#[test]
+fn a_typo_does_not_spread_from_a_batch_too_wide_to_keep_records_of() {
+    let mut world = World::new(json!({"parallelism": 1000}), 1100);
+    for name in world.step() {
+        world.report(&name, json!({"waiting": {"reason": "RunContainerError", "message": "x".repeat(300)}}));
+    }
+    assert!(world.step().is_empty());
+    assert_eq!((world.status.phase.as_str(), world.status.failed), ("Failed", 1000));
 }

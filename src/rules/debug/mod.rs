@@ -78,7 +78,7 @@ impl<'a> Write<'a> {
 fn claimants<'a>(name: &str, pod: &Pod, jobs: &'a [Arc<Job>]) -> impl Iterator<Item = &'a Job> {
     jobs.iter()
         .map(Arc::as_ref)
-        .filter(move |job| !job.is_over && job.container(name).is_some() && targets::matches(job, pod))
+        .filter(move |job| job.claims_names() && job.container(name).is_some() && targets::matches(job, pod))
 }
 
 /// The job that a trusted reconciler adds this container for.

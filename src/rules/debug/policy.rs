@@ -45,21 +45,20 @@ pub fn cap(report: &Report<'_>, policy: &DebugPolicy, list: Node<'_>, count: usi
 
 /// Matches whole parts, so that `example.com/ops` admits neither `example.com/ops-evil` nor `example.com.evil/ops`.
 fn is_under(image: &str, prefix: &str) -> bool {
-    let prefix = match prefix.contains('/') {
-        false if is_registry(prefix) => prefix.to_owned(),
-        true if prefix.starts_with("docker.io/") => prefix.trim_end_matches('/').to_owned(),
-        _ => with_registry(prefix).trim_end_matches('/').to_owned(),
-    };
     let image = with_registry(image);
-    // After a bare registry, a colon starts a port: that is another server.
-    let ends_a_part =
-        |rest: &str| rest.is_empty() || rest.starts_with('/') || (prefix.contains('/') && rest.starts_with([':', '@']));
-    image.strip_prefix(&prefix).is_some_and(ends_a_part) && !image.split('/').any(|part| part == "..")
-}
-
-fn is_registry(part: &str) -> bool {
-    let (host, port) = part.split_once(':').unwrap_or((part, "0"));
-    (host.contains('.') || host == "localhost") && port.parse::<u16>().is_ok()
+    let starts_with = |prefix: &str| {
+        // After a bare registry, a colon starts a port: that is another server.
+        let ends_a_part = |rest: &str| {
+            rest.is_empty() || rest.starts_with('/') || (prefix.contains('/') && rest.starts_with([':', '@']))
+        };
+        image.strip_prefix(prefix).is_some_and(ends_a_part)
+    };
+    // `docker.io/busybox` may be an account or an official image, and `registry:5000` a server or a tag.
+    let as_written = prefix.trim_end_matches('/');
+    let is_only_a_server =
+        !prefix.contains('/') && prefix.split(':').next().is_some_and(|host| host.contains('.') || host == "localhost");
+    (starts_with(as_written) || (!is_only_a_server && starts_with(with_registry(prefix).trim_end_matches('/'))))
+        && !image.split('/').any(|part| part == "..")
 }
 
 /// The name as a container runtime reads it.
@@ -67,7 +66,9 @@ fn with_registry(image: &str) -> String {
     match image.split_once('/') {
         None => format!("docker.io/library/{image}"),
         Some(("docker.io", rest)) if !rest.contains('/') => format!("docker.io/library/{rest}"),
-        Some((first, _)) if is_registry(first) || first.contains([':', '.']) || first.contains(char::is_uppercase) => {
+        Some((first, _))
+            if first == "localhost" || first.contains([':', '.']) || first.contains(char::is_uppercase) =>
+        {
             image.to_owned()
         }
         Some(_) => format!("docker.io/{image}"),
@@ -88,6 +89,9 @@ mod tests {
             ("busybox:1.36", "docker.io/library"),
             ("busybox:1.36", "busybox:1.36"),
             ("docker.io/library/busybox", "busybox"),
+            ("docker.io/busybox:1.36", "docker.io/busybox"),
+            ("registry:5000/tools/x", "registry:5000"),
+            ("localhost/x", "localhost"),
             ("nicolaka/netshoot", "nicolaka/"),
             ("nicolaka/netshoot", "docker.io/nicolaka"),
         ] {
@@ -100,7 +104,7 @@ mod tests {
         for (image, prefix) in [
             ("example.com.evil.io/x", "example.com"),
             ("example.com:5000/x", "example.com"),
-            ("example.com", "example.com"),
+            ("example.com:1", "example.com"),
             ("example.com/ops-evil/x", "example.com/ops"),
             ("example.com/ops/../x", "example.com/ops"),
             ("busybox:5000/x", "busybox"),

@@ -52,7 +52,7 @@ fn against_pods(report: &Report<'_>, request: &Request<'_>, facts: &Facts, scene
     let mut selected: Vec<&Pod> = scene.pods.iter().map(Arc::as_ref).filter(is_selected).collect();
     selected.sort_by_key(|pod| &pod.name);
     let rivals: Vec<&Job> =
-        facts.jobs.iter().map(Arc::as_ref).filter(|other| !other.is_over && other.name != job.name).collect();
+        facts.jobs.iter().map(Arc::as_ref).filter(|other| other.claims_names() && other.name != job.name).collect();
 
     let (spec, list) = (request.object.get("spec"), containers(request.object));
     for container in list.items() {

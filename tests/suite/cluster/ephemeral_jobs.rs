@@ -42,8 +42,10 @@ fn denies_a_name_that_a_pod_has_or_another_job_claims() {
         api.create(&rival).denied("ephemeraljob/name-claimed", NAME),
         &["by EphemeralJob early", "\"early-2\""],
     );
-    api.set_status(&ephemeral_job("early", json!({})), json!({"phase": "Failed"})).allowed();
-    api.create(&rival).silent();
+    for phase in ["Error", "Failed"] {
+        api.set_status(&ephemeral_job("early", json!({})), json!({"phase": phase})).allowed();
+        api.dry_run().create(&rival).allowed();
+    }
 }
 
 #[test]

@@ -75,3 +75,15 @@ fn a_connection_beyond_the_limit_is_told_so() {
     assert_eq!((refused.status, refused.body.as_str()), (503, "too many connections\n"));
     assert_eq!(held[0].post("/validate", b"{}").unwrap().status, 400);
 }
+
+#[test]
+fn uploads_that_stall_near_their_end_leave_room_for_small_requests() {
+    let server = Server::start(&[]);
+    let stall = |_| {
+        let mut connection = server.connect();
+        connection.send_head("/validate", 1 << 20).and_then(|()| connection.send(&vec![b' '; (1 << 20) - 1])).unwrap();
+        connection
+    };
+    let _stalled: Vec<_> = (0..100).map(stall).collect();
+    assert_eq!(server.connect().post("/mutate", &recorded_review("pod-create-mutate")).unwrap().status, 200);
+}

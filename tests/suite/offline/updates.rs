@@ -80,3 +80,17 @@ fn a_trusted_reconcilers_round_trip_passes_and_loses_nothing() {
         .admit(&other_image, Some(&old))
         .denied("ephemeraljob/immutable", "spec.template.ephemeralContainers[0].image");
 }
+
+#[test]
+fn a_label_that_is_named_like_a_default_is_just_a_label() {
+    let (before, after) = (
+        json!({"nodeSelector": {"a": "b", "network": "fast", "protocol": "TCP"}}),
+        json!({"nodeSelector": {"a": "b"}}),
+    );
+    assert_eq!(
+        Offline::default().admit(&suspended(after.clone()), Some(&suspended(before.clone()))).allowed(),
+        suspended(after.clone())
+    );
+    let while_running = Offline::default().admit(&jobset_of(after), Some(&stored(&jobset_of(before))));
+    assert_eq!(while_running.denials().len(), 2);
+}

@@ -42,6 +42,7 @@ fn a_field_like_no_other_is_a_warning_and_one_on_the_wrong_level_a_denial() {
     let create = |container| Offline::default().create(&ephemeral_job("a", container));
     create(json!({"futureField": 1}))
         .warned("schema/unknown-field", "spec.template.ephemeralContainers[0].futureField");
+    create(json!({"$patch": "delete"})).denied("schema/misspelt-field", "spec.template.ephemeralContainers[0][$patch]");
     let misplaced = create(json!({"privileged": true}));
     assert_says(
         misplaced.denied("schema/misspelt-field", "spec.template.ephemeralContainers[0].privileged"),
