@@ -13,7 +13,7 @@ demo-down:
 
 # jobgate against the API server's own validation. KUBE_VERSION picks the release.
 CASES ?= 20000
-SEED ?= 1000000
+SEED ?= 4000000
 differential:
 	DIFFERENTIAL_CASES=$(CASES) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite cluster::differential -- --nocapture
 

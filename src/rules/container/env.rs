@@ -110,16 +110,15 @@ pub fn resource_field_ref(check: Check<'_>, reference: Node<'_>) {
     };
     let divisor = reference.get("divisor");
     if let Some(value) = Quantity::read(divisor).filter(|value| *value != Quantity::ZERO) {
-        // Kubernetes compares the canonical spelling, so 1024 is not 1Ki.
+        // Kubernetes compares the canonical spelling, so 1024 is not 1Ki and 1e3 is not 1k.
         let is_binary = |text: &str| text.ends_with('i');
-        let is_unit =
-            |unit: &&str| Quantity::parse(unit) == Some(value) && (is_binary(divisor.text()) || !is_binary(unit));
+        let has_exponent =
+            divisor.text().trim_end_matches('E').contains(['e', 'E']) && Quantity::parse("1") != Some(value);
+        let is_unit = |unit: &&str| {
+            !has_exponent && Quantity::parse(unit) == Some(value) && (is_binary(divisor.text()) || !is_binary(unit))
+        };
         if !units.iter().any(is_unit) {
-            check.fail(
-                divisor,
-                format_args!("{value} is not a unit of this resource"),
-                format_args!("use one of {}", units.join(", ")),
-            );
+            check.fail(divisor, "is not a unit of this resource", format_args!("use one of {}", units.join(", ")));
         }
     }
 }

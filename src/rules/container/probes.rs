@@ -21,6 +21,9 @@ pub(super) fn check(check: Check<'_>, container: Node<'_>, role: Role, pod: Node
     for field in container.fields() {
         match field.key() {
             "livenessProbe" | "readinessProbe" | "startupProbe" | "lifecycle" if role == Role::Init => {
+                // By default Kubernetes drops a stopSignal, and with it a lifecycle that holds nothing else.
+                let is_dropped = field.get("stopSignal").exists() && field.fields().count() == 1;
+                let check = if is_dropped { check.warning("it is dropped or refused") } else { check };
                 check.fail(
                     field,
                     "cannot be set on an init container",

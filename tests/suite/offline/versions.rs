@@ -51,3 +51,12 @@ fn an_image_volume_and_its_mounts_are_dropped_unread_before_1_35() {
         .create(&jobset)
         .denied("container/mounts", &format!("{POD}.containers[0].volumeMounts[0].subPath"));
 }
+
+#[test]
+fn a_lifecycle_that_is_dropped_whole_is_no_reason_to_deny() {
+    let with_lifecycle =
+        |lifecycle| jobset_of(json!({"initContainers": [{"name": "a", "image": "i", "lifecycle": lifecycle}]}));
+    let field = format!("{POD}.initContainers[0].lifecycle");
+    Offline::on("1.34").create(&with_lifecycle(json!({"stopSignal": "SIGINT"}))).warned("container/probes", &field);
+    Offline::on("1.34").create(&with_lifecycle(json!({}))).denied("container/probes", &field);
+}
