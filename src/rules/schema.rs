@@ -16,6 +16,7 @@ pub fn intended_kind(api_version: &str, kind: &str) -> Option<(&'static str, &'s
             // JobSet's group has no other kind, and Kruise's has many.
             let is_near = misspelt(kind, [*our_kind]).is_some()
                 || kind.is_empty()
+                || !kind.is_ascii()
                 || kind.starts_with("Ephemeral")
                 || *our_kind == "JobSet";
             // Another project may have a kind of the same name, but Kubernetes' own groups do not.

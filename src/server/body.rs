@@ -6,7 +6,7 @@ use axum::body::{Body, HttpBody};
 use axum::http::StatusCode;
 use http_body_util::BodyExt;
 
-use super::limits::{BODY_TIME, MAX_BODY, in_flight_ceiling};
+use super::limits::{BODY_TIME, LARGE_BODY, MAX_BODY, in_flight_ceiling};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -43,7 +43,13 @@ pub struct Held<'a> {
 
 impl Drop for Held<'_> {
     fn drop(&mut self) {
-        self.budget.0.fetch_sub(self.bytes.len(), Relaxed);
+        let (len, is_large) = (self.bytes.len(), self.bytes.capacity() > LARGE_BODY);
+        self.bytes = Vec::new();
+        if is_large {
+            // The allocator keeps freed memory for a second, in which a burst of large bodies could pass any limit.
+            mimalloc::collect(true);
+        }
+        self.budget.0.fetch_sub(len, Relaxed);
     }
 }
 

@@ -36,23 +36,27 @@ fn stalled_and_huge_requests_each_get_a_reply_and_hold_up_nobody() {
     // One escape makes the parser copy the whole string, which is the most memory that a body can cost.
     let huge =
         review(&ephemeral_job("a", json!({"args": [format!("\n{}", "x".repeat(30_000_000))]})), None, "").to_string();
-    let statuses: Vec<u16> = std::thread::scope(|scope| {
-        let uploads: Vec<_> =
-            (0..20).map(|_| scope.spawn(|| server.connect().post("/validate", huge.as_bytes()).unwrap())).collect();
-        while !uploads.iter().all(|upload| upload.is_finished()) {
-            answers_a_small_one();
-        }
-        let replies = uploads.into_iter().map(|upload| upload.join().unwrap());
-        replies
-            .inspect(|reply| {
-                assert_says(
-                    &reply.body,
-                    &[if reply.status == 200 { "\"allowed\":true" } else { "bytes are in flight" }],
-                )
-            })
-            .map(|reply| reply.status)
-            .collect()
-    });
+    let burst = |_| {
+        std::thread::scope(|scope| {
+            let uploads: Vec<_> =
+                (0..20).map(|_| scope.spawn(|| server.connect().post("/validate", huge.as_bytes()).unwrap())).collect();
+            while !uploads.iter().all(|upload| upload.is_finished()) {
+                answers_a_small_one();
+            }
+            let replies = uploads.into_iter().map(|upload| upload.join().unwrap());
+            replies
+                .inspect(|reply| {
+                    assert_says(
+                        &reply.body,
+                        &[if reply.status == 200 { "\"allowed\":true" } else { "bytes are in flight" }],
+                    )
+                })
+                .map(|reply| reply.status)
+                .collect::<Vec<u16>>()
+        })
+    };
+    // Memory that one burst leaves behind shows in the next.
+    let statuses: Vec<u16> = (0..3).flat_map(burst).collect();
     assert!(statuses.contains(&503), "{statuses:?}");
     assert_eq!(server.connect().post("/validate", huge.as_bytes()).unwrap().status, 200);
     let too_large = server.connect().post("/validate", &vec![b' '; (32 << 20) + 1]).unwrap();
