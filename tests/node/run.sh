@@ -60,10 +60,10 @@ has_changed() {
 
 has_only_new_replicas() { [ "$(kube -n jobgate-system get pods -l app.kubernetes.io/component=webhook -o name | wc -l)" = 2 ]; }
 
-# run_job NAME CONTAINER_PATCH DEADLINE: runs a job over the three shop pods to its end, and prints its status
+# run_job NAME CONTAINER_PATCH: runs a job over the three shop pods to its end, and prints its status
 run_job() {
-  jq -n --arg name "$1" --argjson change "$2" --argjson deadline "$3" '{apiVersion: "apps.kruise.io/v1alpha1", kind: "EphemeralJob",
-    metadata: {$name}, spec: {selector: {matchLabels: {app: "shop"}}, parallelism: 2, activeDeadlineSeconds: $deadline,
+  jq -n --arg name "$1" --argjson change "$2" '{apiVersion: "apps.kruise.io/v1alpha1", kind: "EphemeralJob",
+    metadata: {$name}, spec: {selector: {matchLabels: {app: "shop"}}, parallelism: 2, activeDeadlineSeconds: 600,
     template: {ephemeralContainers: [{$name, image: "localhost/busybox:test"} + $change]}}}' | kube create -f - >/dev/null
   kube wait "ejob/$1" --for 'jsonpath={.status.completionTime}' --timeout 120s >/dev/null
   "$node" exec "$binary" status "ejob/$1" --kubeconfig "$STATE_DIR/kubeconfig" | tee /dev/stderr
@@ -104,14 +104,19 @@ step "upgraded again: $(wc -l <"$STATE_DIR/stream.log") applies in all, and none
 
 for index in 0 1 2; do kube run "shop-$index" --labels app=shop --image localhost/busybox:test -- sleep 3600 >/dev/null; done
 kube wait pod -l app=shop --for condition=Ready --timeout 120s >/dev/null
-expect "$(run_job markers '{"command": ["env"]}' 100)" "3 succeeded, 0 failed"
+expect "$(run_job markers '{"command": ["env"]}')" "3 succeeded, 0 failed"
 for marker in JOBGATE_OWNER_KIND=EphemeralJob JOBGATE_OWNER_NAME=markers JOBGATE_REQUESTED_BY=admin \
   "KRUISE_EJOB_ID=$(kube get ejob markers -o 'jsonpath={.metadata.uid}')"; do
   expect "$(kube logs shop-2 -c markers)" "$marker"
 done
-expect "$(run_job exits '{"command": ["sh", "-c", "exit 3"]}' 100 | grep -c 'Failed.*exit 3$')" 3
-expect "$(run_job typo '{"command": ["no-such-command"]}' 100)" "FirstBatchFailed"
-missing=$(run_job pull '{"image": "localhost/missing:1"}' 15)
+expect "$(run_job exits '{"command": ["sh", "-c", "exit 3"]}' | grep -c 'Failed.*exit 3$')" 3
+expect "$(run_job typo '{"command": ["no-such-command"]}')" "FirstBatchFailed"
+# The kubelet takes its time to report a failed pull, so the deadline is brought forward only once it has.
+(
+  wait_for kube wait ejob/pull --for condition=ContainersWaiting --timeout 5s
+  kube patch ejob/pull --type merge --patch '{"spec": {"activeDeadlineSeconds": 1}}'
+) >/dev/null 2>&1 &
+missing=$(run_job pull '{"image": "localhost/missing:1"}')
 expect "$missing" "DeadlineExceeded"
 expect "$missing" "ContainersWaiting (ImagePullBackOff)"
 step "passed"
