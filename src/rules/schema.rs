@@ -1,11 +1,16 @@
 //! Wrong kinds, wrong types and unknown fields.
 
+use std::cell::Cell;
+
 use super::Report;
 use super::catalogue::{SCHEMA_KIND, SCHEMA_MISSPELT, SCHEMA_TYPE, SCHEMA_UNKNOWN};
 use crate::api::Quantity;
 use crate::api::schema::Shape;
 use crate::field::words::{Quoted, misspelt};
 use crate::field::{Kind, Node};
+
+/// A suggestion costs a search, and an object can hold a hundred thousand unknown fields.
+const MAX_SUGGESTIONS: usize = 200;
 
 /// The apiVersion and kind of ours that a manifest has, or plainly meant to have.
 pub fn intended_kind(api_version: &str, kind: &str) -> Option<(&'static str, &'static str)> {
@@ -40,17 +45,18 @@ pub fn kind(report: &Report<'_>, object: Node<'_>, api_version: &str, kind: &str
 /// Reports wrong types only. A JobSet's CRD has pruned its unknown fields, so any that arrive are newer than
 /// jobgate.
 pub fn types(report: &Report<'_>, object: Node<'_>, shape: &Shape) {
-    Walk { report, unknown_fields: false }.value(object, shape, None);
+    Walk { report, unknown_fields: false, searches: Cell::new(0) }.value(object, shape, None);
 }
 
 /// Reports unknown fields too, for what no schema has looked at.
 pub fn types_and_fields(report: &Report<'_>, object: Node<'_>, shape: &Shape) {
-    Walk { report, unknown_fields: true }.value(object, shape, None);
+    Walk { report, unknown_fields: true, searches: Cell::new(0) }.value(object, shape, None);
 }
 
 struct Walk<'a> {
     report: &'a Report<'a>,
     unknown_fields: bool,
+    searches: Cell<usize>,
 }
 
 /// The objects around a value, innermost first.
@@ -125,25 +131,29 @@ impl Walk<'_> {
     #[cold]
     fn unknown(&self, field: Node<'_>, here: &Enclosing<'_>) {
         let (slip, key) = (self.report.check(&SCHEMA_MISSPELT), field.key());
-        let names = || here.shape.fields().iter().map(|(name, _)| &**name);
-        // Such as `name` for `secretName`.
-        let is_its_ending =
-            |name: &&str| key.len() > 3 && name.len() > key.len() && name.to_lowercase().ends_with(&key.to_lowercase());
-        let only_one_so_ending = || names().find(is_its_ending).filter(|_| names().filter(is_its_ending).count() == 1);
+        self.searches.update(|searches| searches + 1);
+        let to_search = Some(here).filter(|_| self.searches.get() <= MAX_SUGGESTIONS);
         if key.starts_with('$') {
             // It would steer the strategic merge patch that adds the container.
             slip.fail(field, "is a patch directive, not a field", "remove it");
-        } else if let Some(meant) =
-            misspelt(key, names()).or_else(|| only_one_so_ending().filter(|meant| !here.object.get(meant).exists()))
-        {
+        } else if let Some(meant) = to_search.and_then(|here| spelling_of(key, here)) {
             slip.fail(field, "is not a known field", format_args!("did you mean {meant}?"));
-        } else if let Some(home) = home_of(key, here) {
+        } else if let Some(home) = to_search.and_then(|here| home_of(key, here)) {
             slip.fail(field, "is on the wrong level", format_args!("did you mean {home}?"));
         } else {
             let fix = "check its name and level, unless your Kubernetes is newer than jobgate and has it";
             self.report.check(&SCHEMA_UNKNOWN).fail(field, "is not a known field", fix);
         }
     }
+}
+
+/// The field on this level that `key` is a slip for, or the only one that ends in it, as `secretName` does in `name`.
+fn spelling_of<'a>(key: &str, here: &Enclosing<'a>) -> Option<&'a str> {
+    let names = || here.shape.fields().iter().map(|(name, _)| &**name);
+    let is_its_ending =
+        |name: &&str| key.len() > 3 && name.len() > key.len() && name.to_lowercase().ends_with(&key.to_lowercase());
+    let only_one_so_ending = || names().find(is_its_ending).filter(|_| names().filter(is_its_ending).count() == 1);
+    misspelt(key, names()).or_else(|| only_one_so_ending().filter(|meant| !here.object.get(meant).exists()))
 }
 
 /// Where a field of this name does belong: below here, on an enclosing level, or just below one.

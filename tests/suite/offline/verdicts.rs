@@ -51,6 +51,19 @@ fn a_field_like_no_other_is_a_warning_and_one_on_the_wrong_level_a_denial() {
 }
 
 #[test]
+fn stops_looking_for_typos_after_200_unknown_fields_but_not_for_patch_directives() {
+    let after_unknown_fields = |count: usize, last: &str| {
+        let mut env = vec![json!({"name": "A", "futureField": 1}); count];
+        env.push(json!({"name": "B", last: "x"}));
+        Offline::with_config("rules: {schema/unknown-field: 'off'}").create(&ephemeral_job("a", json!({"env": env})))
+    };
+    let env = "spec.template.ephemeralContainers[0].env";
+    after_unknown_fields(199, "valeu").denied("schema/misspelt-field", &format!("{env}[199].valeu"));
+    after_unknown_fields(200, "valeu").silent();
+    after_unknown_fields(200, "$patch").denied("schema/misspelt-field", &format!("{env}[200][$patch]"));
+}
+
+#[test]
 fn caps_the_causes_and_the_warnings() {
     let env: Vec<Value> = (0..500).map(|index| json!({"name": format!("a={index}")})).collect();
     let job = ephemeral_job("a", json!({"env": env}));
