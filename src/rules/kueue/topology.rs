@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::Deserialize;
+
 use crate::api::jobset::{JobSet, ReplicatedJob};
 use crate::field::Node;
 use crate::field::format::QUALIFIED_NAME;
@@ -14,6 +16,7 @@ const PREFERRED: &str = "kueue.x-k8s.io/podset-preferred-topology";
 const UNCONSTRAINED: &str = "kueue.x-k8s.io/podset-unconstrained-topology";
 const SLICE_LEVEL: &str = "kueue.x-k8s.io/podset-slice-required-topology";
 const SLICE_SIZE: &str = "kueue.x-k8s.io/podset-slice-size";
+const SLICE_LAYERS: &str = "kueue.x-k8s.io/podset-slice-required-topology-constraints";
 const GROUP: &str = "kueue.x-k8s.io/podset-group-name";
 
 fn annotation<'a>(job: ReplicatedJob<'a>, key: &'static str) -> Node<'a> {
@@ -26,6 +29,7 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>) {
     for job in jobset.replicated_jobs() {
         mode(check, job);
         slices(check, job);
+        layered_slices(check, job);
         if let Some(name) = annotation(job, GROUP).str() {
             groups.entry(name).or_default().push(job);
         }
@@ -61,6 +65,42 @@ fn slices(check: Check<'_>, job: ReplicatedJob<'_>) {
     }
     if level.exists() || size.exists() {
         check.forbidden(annotation(job, GROUP), "together with slices");
+        check.forbidden(annotation(job, SLICE_LAYERS), "together with a single slice level or size");
+    }
+}
+
+/// Kueue reads these with Go's JSON decoder, which takes capitals too.
+#[derive(Deserialize)]
+struct Layer {
+    #[serde(alias = "Topology")]
+    topology: String,
+    #[serde(alias = "Size")]
+    size: i32,
+}
+
+/// Slices within slices, the outermost first.
+fn layered_slices(check: Check<'_>, job: ReplicatedJob<'_>) {
+    let field = annotation(job, SLICE_LAYERS);
+    let Some(text) = field.str() else { return };
+    check.forbidden(annotation(job, GROUP), "together with slices");
+    let layers = serde_json::from_str::<Vec<Layer>>(text).ok().filter(|layers| (1..=3).contains(&layers.len()));
+    let Some(layers) = layers else {
+        let fix = r#"write JSON such as [{"topology": "example.com/rack", "size": 4}]"#;
+        return check.fail(field, "is not a list of one to three layers", fix);
+    };
+    for (depth, Layer { topology, size }) in layers.iter().enumerate() {
+        let (outer, level) = (layers.get(..depth).unwrap_or_default(), Quoted(topology));
+        check.text(field, topology, &QUALIFIED_NAME);
+        if outer.iter().any(|layer| layer.topology == *topology) {
+            check.fail(field, format_args!("has two layers for {level}"), "keep one of them");
+        }
+        if *size < 1 || (outer.is_empty() && i64::from(*size) > job.pod_count()) {
+            let problem = format_args!("has slices of {size} for {level}, in a set of {} pods", job.pod_count());
+            check.fail(field, problem, "use a size from 1 to the pod count");
+        } else if let Some(around) = outer.last().filter(|around| around.size % size != 0) {
+            let problem = format_args!("has slices of {size} for {level}, inside slices of {}", around.size);
+            check.fail(field, problem, "use a size that divides the one before it");
+        }
     }
 }
 

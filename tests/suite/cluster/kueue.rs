@@ -118,7 +118,18 @@ fn warns_of_what_kueue_would_refuse_or_ignore_and_can_require_a_queue() {
     );
     create(&misplaced).warned("kueue/misplaced", "metadata.annotations[kueue.x-k8s.io/podset-required-topology]");
 
+    let layers = "slice-required-topology-constraints";
+    let two_layers = r#"[{"topology": "rack", "size": 4}, {"topology": "host", "size": 2}]"#;
     for (annotations, faulty) in [
+        (vec![(layers, two_layers)], None),
+        (vec![(layers, two_layers), ("slice-required-topology", "rack"), ("slice-size", "4")], Some(layers)),
+        (vec![(layers, "rack")], Some(layers)),
+        (vec![(layers, "[]")], Some(layers)),
+        (vec![(layers, r#"[{"topology": "rack", "size": 5}]"#)], Some(layers)),
+        (vec![(layers, r#"[{"topology": "no level", "size": 4}]"#)], Some(layers)),
+        (vec![(layers, r#"[{"topology": "rack", "size": 4}, {"topology": "host", "size": 0}]"#)], Some(layers)),
+        (vec![(layers, r#"[{"topology": "rack", "size": 4}, {"topology": "host", "size": 3}]"#)], Some(layers)),
+        (vec![(layers, r#"[{"topology": "rack", "size": 4}, {"topology": "rack", "size": 2}]"#)], Some(layers)),
         (vec![("required-topology", "rack"), ("preferred-topology", "rack")], Some("preferred-topology")),
         (vec![("slice-required-topology", "rack"), ("slice-size", "5")], Some("slice-size")),
         (vec![("slice-required-topology", "rack")], Some("slice-required-topology")),
