@@ -8,13 +8,13 @@ use futures_util::StreamExt;
 use kube::Client;
 use kube::runtime::controller::Action;
 
+use super::attempts::Attempts;
 use super::world::lock;
 use super::writes::{BUDGET, Stored, Writer};
 use super::{Metrics, RETRY, World};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::Job;
 use crate::api::job_status::{Folded, Status, condition};
-use crate::api::pod::Pod;
 use crate::cluster::Raw;
 use crate::cluster::lookup::{self, Error, within};
 use crate::ephemeral::injection;
@@ -22,7 +22,7 @@ use crate::ephemeral::plan::{Input, Plan, plan};
 use crate::ephemeral::revisions::Revision;
 use crate::ephemeral::runs::Departed;
 use crate::ephemeral::targets::Scene;
-use crate::field::Document;
+use crate::field::{Document, Node};
 use crate::settings::Settings;
 
 /// Heartbeats grow old and workloads roll out with no event to say so.
@@ -30,8 +30,6 @@ const RESYNC: Duration = Duration::from_secs(15);
 /// How long progress that is not urgent waits for company, which is what keeps writes near one a pod.
 const BATCH: Duration = Duration::from_secs(1);
 const REVISIONS_LAST: Duration = Duration::from_secs(2);
-/// How long a patch may keep failing, as under another broken webhook, before it counts as refused.
-const PATIENCE: Duration = Duration::from_secs(60);
 const PATCHES_AT_ONCE: usize = 16;
 
 pub(super) struct Context {
@@ -50,10 +48,7 @@ struct Memory {
     latest: Option<(Status, String)>,
     written_at: Option<Instant>,
     is_pruned: Option<bool>,
-    /// The version of each pod that a patch has been answered for.
-    patched: HashMap<Box<str>, Box<str>>,
-    failing_since: HashMap<Box<str>, Instant>,
-    refusals: HashMap<String, String>,
+    attempts: Attempts,
     revisions: Option<(Instant, Vec<Revision>)>,
 }
 
@@ -92,7 +87,7 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
     };
 
     let is_pruned = memory.is_pruned.unwrap_or(status.holding(condition::RUNS_PRUNED).is_some());
-    let refusals = memory.refusals.clone();
+    let refusals = memory.attempts.refusals().clone();
     let plan = plan(&Input {
         job: &job,
         status: &status,
@@ -105,9 +100,10 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
     if plan.delete {
         return writer.delete().await.map(|()| Action::await_change());
     }
-    let as_stored = |status: &Status| if is_pruned { without_records(status) } else { status.clone() };
+    let is_changed =
+        if is_pruned { without_records(&plan.status) != without_records(&status) } else { plan.status != status };
     let mut version = raw.metadata.resource_version.clone().unwrap_or_default();
-    if as_stored(&plan.status) != as_stored(&status) {
+    if is_changed {
         if let Some(wait) = memory.written_at.and_then(|at| BATCH.checked_sub(at.elapsed())).filter(|_| !plan.is_urgent)
         {
             return Ok(Action::requeue(wait));
@@ -119,12 +115,11 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
     }
     memory.latest = Some((plan.status.clone(), version));
 
-    let containers = object.map(|object| injection::containers(&job, object)).unwrap_or_default();
-    let injected = inject(&writer, &plan, &containers, memory).await;
+    let injected = inject(&writer, &plan, &job, object.ok(), &mut memory.attempts).await;
     writer.publish(&plan.events).await;
     injected?;
     let until_wake = plan.wake_at.map(|at| Duration::try_from(at.duration_since(Timestamp::now())).unwrap_or_default());
-    let has_news = memory.refusals.len() > refusals.len();
+    let has_news = memory.attempts.refusals().len() > refusals.len();
     Ok(Action::requeue(if has_news { Duration::ZERO } else { until_wake.unwrap_or(RESYNC).min(RESYNC) }))
 }
 
@@ -180,33 +175,22 @@ async fn gather(
 async fn inject(
     writer: &Writer<'_>,
     plan: &Plan<'_>,
-    containers: &[serde_json::Value],
-    memory: &mut Memory,
+    job: &Job,
+    object: Option<Node<'_>>,
+    attempts: &mut Attempts,
 ) -> Result<(), Error> {
-    let due: Vec<&Pod> =
-        plan.inject.iter().copied().filter(|pod| memory.patched.get(&pod.uid) != Some(&pod.resource_version)).collect();
-    let is_pending = |uid: &str| plan.inject.iter().any(|pod| *pod.uid == *uid);
-    memory.patched.retain(|uid, _| is_pending(uid));
-    memory.failing_since.retain(|uid, _| is_pending(uid));
+    let due = attempts.due(&plan.inject);
+    let Some(object) = object.filter(|_| !due.is_empty()) else { return Ok(()) };
+    let containers = injection::containers(job, object);
     let is_in_time = || plan.wake_at.is_none_or(|deadline| Timestamp::now() < deadline);
     let patches: Vec<_> = due
         .into_iter()
-        .map(async |pod| (pod, if is_in_time() { writer.inject(pod, containers).await } else { Ok(()) }))
+        .map(async |pod| (pod, if is_in_time() { writer.inject(pod, &containers).await } else { Ok(()) }))
         .collect();
     let mut answers = futures_util::stream::iter(patches).buffer_unordered(PATCHES_AT_ONCE);
     let mut outcome = Ok(());
     while let Some((pod, answer)) = answers.next().await {
-        let mut is_hopeless = |code: u16| {
-            let since = *memory.failing_since.entry(pod.uid.clone()).or_insert_with(Instant::now);
-            matches!(code, 400 | 403 | 413 | 422) || (code != 429 && since.elapsed() > PATIENCE)
-        };
-        match answer {
-            Ok(()) => _ = memory.patched.insert(pod.uid.clone(), pod.resource_version.clone()),
-            Err(Error::Refused { code, message }) if is_hopeless(code) => {
-                _ = memory.refusals.insert(pod.uid.to_string(), message)
-            }
-            Err(error) => outcome = Err(error),
-        }
+        outcome = outcome.and(attempts.record(pod, answer, Instant::now()));
     }
     outcome
 }

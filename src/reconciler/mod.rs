@@ -1,5 +1,6 @@
 //! Runs EphemeralJobs by carrying out `ephemeral::plan`. It is its own process, apart from the webhook.
 
+mod attempts;
 mod election;
 mod job;
 mod metrics;

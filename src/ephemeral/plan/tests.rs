@@ -8,6 +8,7 @@ struct World {
     job: Job,
     status: Status,
     scene: Scene,
+    fault: Option<(&'static str, String)>,
 }
 
 impl World {
@@ -17,6 +18,7 @@ impl World {
             job: job(json!({"spec": spec})),
             status: Status::default(),
             scene: Scene { pods, now: at(0), ..Scene::default() },
+            fault: None,
         }
     }
 
@@ -28,7 +30,7 @@ impl World {
             scene: &self.scene,
             departed: &[],
             refusals: &NONE,
-            fault: None,
+            fault: self.fault.clone(),
             is_pruned: false,
         })
     }
@@ -228,4 +230,17 @@ fn a_typo_does_not_spread_from_a_batch_too_wide_to_keep_records_of() {
     }
     assert!(world.step().is_empty());
     assert_eq!((world.status.phase.as_str(), world.status.failed), ("Failed", 1000));
+}
+
+#[test]
+fn a_job_in_error_enters_no_more_pods_but_records_those_it_has_entered() {
+    let mut world = World::new(json!({}), 2);
+    world.step();
+    world.fault = Some(("Invalid", "the spec is broken".to_owned()));
+    world.report("p0000", exited(0));
+    assert!(world.step().is_empty());
+    assert_eq!((world.status.phase.as_str(), world.status.succeeded), ("Error", 1));
+    world.fault = None;
+    assert_eq!(world.step(), ["p0001"]);
+    assert!(world.status.holding("JobError").is_none());
 }
