@@ -31,14 +31,14 @@ pub struct Inventory {
 }
 
 impl Inventory {
-    /// Whether objects of this group and kind say something that a rule can use.
-    pub fn wants(group: &str, kind: &str) -> bool {
+    /// Whether an object says something that a rule can use.
+    pub fn wants(group: &str, kind: &str, name: &str) -> bool {
         matches!(
-            (group, kind),
-            ("", "Pod" | "Node" | "PersistentVolumeClaim")
-                | (ephemeral_job::GROUP, ephemeral_job::KIND)
-                | (kueue::GROUP, "LocalQueue" | "ClusterQueue" | "Cohort")
-                | ("apiextensions.k8s.io", "CustomResourceDefinition")
+            (group, kind, name),
+            ("", "Pod" | "Node" | "PersistentVolumeClaim", _)
+                | (ephemeral_job::GROUP, ephemeral_job::KIND, _)
+                | (kueue::GROUP, "LocalQueue" | "ClusterQueue" | "Cohort", _)
+                | ("apiextensions.k8s.io", "CustomResourceDefinition", kueue::WORKLOAD_CRD)
         )
     }
 
@@ -57,9 +57,7 @@ impl Inventory {
             "Node" => self.nodes.get_or_insert_default().push(Arc::new(NodeHealth::read(object))),
             "ClusterQueue" => self.cluster_queues.get_or_insert_default().push(Arc::new(QuotaHolder::read(object))),
             "Cohort" => self.cohorts.get_or_insert_default().push(Arc::new(QuotaHolder::read(object))),
-            "CustomResourceDefinition" if name == kueue::WORKLOAD_CRD => {
-                self.max_pod_sets = kueue::max_pod_sets(object)
-            }
+            "CustomResourceDefinition" => self.max_pod_sets = kueue::max_pod_sets(object),
             _ => {}
         }
     }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::diagnostic::Diagnostic;
 use crate::cli::manifest::{self, Tree};
+use crate::inventory::Inventory;
 
 #[derive(Default)]
 pub struct Input {
@@ -26,8 +27,9 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn group(&self) -> &str {
-        self.api_version.split_once('/').map_or("", |(group, _)| group)
+    pub fn is_fact(&self) -> bool {
+        let group = self.api_version.split_once('/').map_or("", |(group, _)| group);
+        Inventory::wants(group, &self.kind, self.tree.get("metadata").map_or("", |metadata| metadata.text("name")))
     }
 
     pub fn namespace(&self) -> Option<&str> {

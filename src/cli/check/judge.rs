@@ -34,7 +34,7 @@ pub fn all(mut input: Input, options: &Options<'_>) -> Outcome {
                 Ok(Some(findings)) => record(&mut outcome, file, object, &findings),
                 Ok(None) => {
                     outcome.summary.skipped += 1;
-                    outcome.summary.facts += usize::from(Inventory::wants(object.group(), &object.kind));
+                    outcome.summary.facts += usize::from(object.is_fact());
                 }
                 Err(error) => {
                     let place = Diagnostic::at(&file.name, &file.text, Some(object.tree.place));
@@ -57,7 +57,7 @@ fn objects(input: &Input) -> impl Iterator<Item = &Object> {
 
 /// Where objects that name no namespace go. If the facts all come from one, as after `kubectl get pods`, it is that one.
 fn home_namespace<'a>(input: &'a Input, options: &Options<'a>) -> &'a str {
-    let facts = objects(input).filter(|object| Inventory::wants(object.group(), &object.kind));
+    let facts = objects(input).filter(|object| object.is_fact());
     let named: BTreeSet<&str> = facts.filter_map(Object::namespace).collect();
     options.namespace.or(named.first().copied().filter(|_| named.len() == 1)).unwrap_or("default")
 }
@@ -69,7 +69,7 @@ fn inventory(input: &Input, home: &str) -> Inventory {
             inventory.add(kind, document.root().get("metadata").get("namespace").text_or(home), document.root());
         }
     };
-    for object in objects(input).filter(|object| Inventory::wants(object.group(), &object.kind)) {
+    for object in objects(input).filter(|object| object.is_fact()) {
         add(&object.kind, &serde_json::to_vec(&object.tree).unwrap_or_default());
     }
     input.background.iter().for_each(|(kind, json)| add(kind, json.as_bytes()));

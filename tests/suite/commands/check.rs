@@ -135,6 +135,15 @@ fn takes_facts_from_its_input_and_holds_no_job_against_itself() {
 }
 
 #[test]
+fn of_all_crds_only_the_workloads_is_a_fact() {
+    let facts = |name: &str| {
+        let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": name}});
+        serde_json::from_str::<Value>(&check("- -o json", as_yaml(&[crd])).stdout).unwrap()["summary"]["facts"].take()
+    };
+    assert_eq!([facts("workloads.kueue.x-k8s.io"), facts("widgets.example.com")], [1, 0]);
+}
+
+#[test]
 fn a_manifest_cannot_steer_a_terminal_or_a_workflow() {
     let input = as_yaml(&[ephemeral_job("a", json!({"name": "x\n::error::\u{1b}[2J\u{9b}\u{202e}##[error]100%"}))])
         + "# \u{1b}[2J";
