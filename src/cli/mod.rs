@@ -13,7 +13,7 @@ mod status;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Bad usage, unreadable input, or a failure to start.
 const TROUBLE: u8 = 2;
@@ -66,7 +66,7 @@ Examples:
 /// Runs the `jobgate` command with the process's arguments.
 pub fn run() -> ExitCode {
     let done = |()| ExitCode::SUCCESS;
-    let result = match Cli::parse().command {
+    let result = match parse().command {
         Command::Serve(args) => process::block_on(serve::run(*args)).map(done),
         Command::Reconcile(args) => process::block_on(reconcile::run(args)).map(done),
         Command::Check(args) => check::run(args),
@@ -81,6 +81,14 @@ pub fn run() -> ExitCode {
         _ = writeln!(std::io::stderr(), "error: {}", lines.join("\n  "));
         ExitCode::from(TROUBLE)
     })
+}
+
+/// An empty variable counts as unset, since that is how CI systems and manifests pass one that has no value.
+fn parse() -> Cli {
+    let is_empty = |flag: &Arg| flag.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
+    let ignore_if_empty = |flag: Arg| if is_empty(&flag) { flag.env(None) } else { flag };
+    let matches = Cli::command().mut_subcommands(|command| command.mut_args(ignore_if_empty)).get_matches();
+    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 
 fn print_crd() -> anyhow::Result<()> {

@@ -144,6 +144,18 @@ fn of_all_crds_only_the_workloads_is_a_fact() {
 }
 
 #[test]
+fn an_empty_variable_counts_as_unset() {
+    let with_variable =
+        |name: &str, value: &str| run(jobgate().env(name, value).args(["check", "examples/jobset.yaml"]), "");
+    for (name, bad) in
+        [("JOBGATE_KUBE_VERSION", "1.20"), ("JOBGATE_CONFIG", "missing.yaml"), ("JOBGATE_STRICT", "maybe")]
+    {
+        assert_eq!(with_variable(name, "").ok(), "Checked 1 object: 0 errors, 0 warnings.\n");
+        with_variable(name, bad).failed_with(&[bad]);
+    }
+}
+
+#[test]
 fn a_manifest_cannot_steer_a_terminal_or_a_workflow() {
     let input = as_yaml(&[ephemeral_job("a", json!({"name": "x\n::error::\u{1b}[2J\u{9b}\u{202e}##[error]100%"}))])
         + "# \u{1b}[2J";
