@@ -1,6 +1,7 @@
 //! What an update may change.
 
 use crate::api::jobset::{JobSet, ReplicatedJob, is_schema_default};
+use crate::api::kueue::QUEUE_LABEL;
 use crate::field::meaning::differences;
 use crate::field::{Node, Step};
 use crate::rules::catalogue::{JOBSET_ELASTIC, JOBSET_IMMUTABLE};
@@ -27,12 +28,17 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
         return check.fail(list, "cannot gain or lose entries", RECREATE);
     }
     let is_around_suspension = new.is_suspended() || old.is_suspended();
+    let to_change_placement = if old.metadata.get("labels").get(QUEUE_LABEL).is_empty() {
+        "set spec.suspend to true first"
+    } else {
+        "Kueue edits this when it admits a JobSet, so keep the stored value, or delete the JobSet and create it again"
+    };
     for (job, stored) in new.replicated_jobs().zip(old.replicated_jobs()) {
         let may_resize = report.settings.job_set_feature_gates.elastic_job_set && job.is_indexed();
         differences(job.node, stored.node, is_schema_default, &mut |field, _| match field.key() {
             _ if is_placement(field, job) && is_around_suspension => {}
             _ if is_placement(field, job) => {
-                check.fail(field, "can change only while the JobSet is suspended", "set spec.suspend to true first");
+                check.fail(field, "can change only while the JobSet is suspended", to_change_placement);
             }
             "parallelism" | "completions" if may_resize => resize(check.under(&JOBSET_ELASTIC), field, job, old),
             "parallelism" | "completions" if job.is_indexed() => {

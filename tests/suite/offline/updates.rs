@@ -31,8 +31,16 @@ fn placement_changes_only_around_a_suspension() {
     let (old, new) = (stored(&jobset_of(json!({}))), jobset_of(json!({"nodeSelector": {"a": "b"}})));
     assert_says(
         Offline::default().admit(&new, Some(&old)).denied("jobset/immutable", &format!("{POD}.nodeSelector")),
-        &["suspend"],
+        &["set spec.suspend to true first"],
     );
+}
+
+#[test]
+fn undoing_kueues_placement_is_not_answered_with_advice_to_suspend() {
+    let queued = |pod| with(&jobset_of(pod), json!({"metadata": {"labels": {"kueue.x-k8s.io/queue-name": "team"}}}));
+    let admitted = stored(&queued(json!({"nodeSelector": {"pool": "spot"}})));
+    let reapplied = Offline::default().admit(&queued(json!({})), Some(&admitted));
+    assert_says(reapplied.denied("jobset/immutable", &format!("{POD}.nodeSelector")), &["Kueue edits this"]);
 }
 
 #[test]
