@@ -20,8 +20,10 @@ pub const ADMIN_CONNECTIONS: usize = 500;
 /// Connections beyond `--max-connections` that are kept just long enough to be told so.
 pub const REFUSALS_AT_ONCE: usize = 100;
 pub const STREAMS_PER_CONNECTION: u32 = 128;
-/// The most that is buffered for one connection, and so also the largest request head.
+/// The most decrypted input that is buffered for one connection, and so also the largest request head.
 pub const READ_BUFFER: usize = 64 << 10;
+/// Input before it is decrypted. Left to itself, rustls makes a system call for every 4 KiB.
+pub const SOCKET_BUFFER: usize = 32 << 10;
 
 pub const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
 pub const HEADER_TIME: Duration = Duration::from_secs(5);

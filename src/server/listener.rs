@@ -6,6 +6,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::http::StatusCode;
 use axum::http::header::CONNECTION;
+use tokio::io::BufReader;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
@@ -14,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::connection::{self, Protocol};
-use super::limits::{ADMIN_CONNECTIONS, DRAIN_TIME, HANDSHAKE_TIME, REFUSALS_AT_ONCE};
+use super::limits::{ADMIN_CONNECTIONS, DRAIN_TIME, HANDSHAKE_TIME, REFUSALS_AT_ONCE, SOCKET_BUFFER};
 
 /// The two steps of a shutdown.
 #[derive(Clone, Default)]
@@ -42,6 +43,7 @@ pub async fn tls(
             Some((Arc::clone(places).try_acquire_owned().ok()?, router.clone()))
         };
         let Some((place, router)) = place(&served, &router).or_else(|| place(&refused, &full)) else { continue };
+        let stream = BufReader::with_capacity(SOCKET_BUFFER, stream);
         let (handshake, shutdown) = (timeout(HANDSHAKE_TIME, acceptor.accept(stream)), shutdown.clone());
         connections.spawn(async move {
             match handshake.await {
