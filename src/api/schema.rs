@@ -33,10 +33,9 @@ impl Shape {
     }
 
     pub fn field(&self, key: &str) -> Option<&Shape> {
-        self.fields()
-            .iter()
-            .find(|(name, _)| name.as_bytes().first() == key.as_bytes().first() && **name == *key)
-            .map(|(_, shape)| shape)
+        // The length is at hand and the first letter saves a call, so most names are never compared in full.
+        let is_it = |name: &str| name.len() == key.len() && name.bytes().next() == key.bytes().next() && name == key;
+        self.fields().iter().find(|(name, _)| is_it(name)).map(|(_, shape)| shape)
     }
 }
 

@@ -41,7 +41,29 @@ pub(super) enum Value {
     Float(f64),
     Text(Span),
     List { len: u32 },
-    Object { len: u32 },
+    Object { len: u32, names: NameFilter },
+}
+
+/// One bit for each of an object's field names, by its length and first letter. Rules mostly ask for fields that are
+/// not there, and this answers without a scan.
+#[derive(Clone, Copy, Default)]
+pub(super) struct NameFilter(u64);
+
+impl NameFilter {
+    #[inline]
+    fn bit(name: &str) -> u64 {
+        let first = name.as_bytes().first().copied().unwrap_or_default();
+        1 << ((usize::from(first) + name.len() % 64 * 11) % 64)
+    }
+
+    #[inline]
+    pub fn may_have(self, name: &str) -> bool {
+        self.0 & Self::bit(name) != 0
+    }
+
+    fn add(&mut self, name: &str) {
+        self.0 |= Self::bit(name);
+    }
 }
 
 /// One value. Its descendants follow it in the table, up to `end`.
@@ -94,9 +116,22 @@ impl<'s> Document<'s> {
         text.get(start..start + span.len as usize).unwrap_or_default()
     }
 
+    /// The entry of the field `key` of the object at `object`.
+    pub(super) fn field(&self, object: u32, key: &str) -> Option<u32> {
+        let (mut index, end) = (object + 1, self.entry(object).end);
+        while index < end {
+            let entry = self.entry(index);
+            if self.is(entry.key, key) {
+                return Some(index);
+            }
+            index = entry.end;
+        }
+        None
+    }
+
     /// Most fields differ in their length or their first letter, which saves a call to compare the rest.
     #[inline]
-    pub(super) fn is(&self, span: Span, text: &str) -> bool {
+    fn is(&self, span: Span, text: &str) -> bool {
         let differs_at_once = || {
             self.source.as_bytes().get(span.start as usize).zip(text.as_bytes().first()).is_some_and(|(a, b)| a != b)
         };
@@ -219,8 +254,8 @@ impl<'s> Visitor<'s> for Builder<'_, 's> {
             }
             _ => None,
         };
-        let mut len = 0;
-        while let Some(key) = fields.next_key_seed(Key(self.document))? {
+        let (mut len, mut names) = (0, NameFilter::default());
+        while let Some(key) = fields.next_key_seed(Key { document: self.document, names: &mut names })? {
             if unread.is_some_and(|unread| self.document.is(key, unread)) {
                 fields.next_value::<IgnoredAny>()?;
             } else {
@@ -228,12 +263,15 @@ impl<'s> Visitor<'s> for Builder<'_, 's> {
                 len += 1;
             }
         }
-        self.close(index, Value::Object { len });
+        self.close(index, Value::Object { len, names });
         Ok(())
     }
 }
 
-struct Key<'d, 's>(&'d mut Document<'s>);
+struct Key<'d, 's> {
+    document: &'d mut Document<'s>,
+    names: &'d mut NameFilter,
+}
 
 impl<'s> DeserializeSeed<'s> for Key<'_, 's> {
     type Value = Span;
@@ -251,11 +289,13 @@ impl<'s> Visitor<'s> for Key<'_, 's> {
     }
 
     fn visit_borrowed_str<E>(self, text: &'s str) -> Result<Span, E> {
-        Ok(self.0.span_of_borrowed(text))
+        self.names.add(text);
+        Ok(self.document.span_of_borrowed(text))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Span, E> {
-        Ok(self.0.span_of_copy(text))
+        self.names.add(text);
+        Ok(self.document.span_of_copy(text))
     }
 }
 
@@ -269,6 +309,13 @@ mod tests {
         let document = Document::parse(text.as_bytes()).unwrap();
         let expected = serde_json::json!({"a\n": ["", -1, 1.5, null, {"é": "<"}], "metadata": {"name": "n"}});
         assert_eq!(document.root().to_json(), expected);
+    }
+
+    #[test]
+    fn finds_a_field_however_its_name_is_written() {
+        let document = Document::parse(br#"{"":0,"name":1,"\u0069mage":2,"\u00e9":3}"#).unwrap();
+        let found = ["", "name", "image", "é", "node"].map(|key| document.root().get(key).int());
+        assert_eq!(found, [Some(0), Some(1), Some(2), Some(3), None]);
     }
 
     #[test]

@@ -37,19 +37,13 @@ impl<'a> Node<'a> {
         Self { origin: self.index, ..self }
     }
 
+    #[inline]
     pub fn get(self, key: &'a str) -> Self {
-        if let Value::Object { .. } = self.value() {
-            let end = self.document.entry(self.index).end;
-            let mut index = self.index + 1;
-            while index < end {
-                let entry = self.document.entry(index);
-                if self.document.is(entry.key, key) {
-                    return Self { index, ..self };
-                }
-                index = entry.end;
-            }
-        }
-        self.absent(key)
+        let found = match self.value() {
+            Value::Object { names, .. } if names.may_have(key) => self.document.field(self.index, key),
+            _ => None,
+        };
+        found.map_or_else(|| self.absent(key), |index| Self { index, ..self })
     }
 
     /// The place of a field that is known not to be there.
@@ -82,7 +76,7 @@ impl<'a> Node<'a> {
         match self.value() {
             Value::Null => true,
             Value::Text(span) => span.len == 0,
-            Value::List { len } | Value::Object { len } => len == 0,
+            Value::List { len } | Value::Object { len, .. } => len == 0,
             Value::Bool(_) | Value::Int(_) | Value::Float(_) => false,
         }
     }
@@ -94,7 +88,7 @@ impl<'a> Node<'a> {
     /// The number of items or fields.
     pub fn len(self) -> usize {
         match self.value() {
-            Value::List { len } | Value::Object { len } => len as usize,
+            Value::List { len } | Value::Object { len, .. } => len as usize,
             _ => 0,
         }
     }
@@ -219,7 +213,7 @@ impl<'a> Node<'a> {
                 let (a, b) = (mine.entry(self.index + offset), theirs.entry(other.index + offset));
                 let same_value = match (a.value, b.value) {
                     (Value::Text(a), Value::Text(b)) => mine.text(a) == theirs.text(b),
-                    (Value::Object { len: a }, Value::Object { len: b }) => a == b,
+                    (Value::Object { len: a, .. }, Value::Object { len: b, .. }) => a == b,
                     (Value::List { len: a }, Value::List { len: b }) => a == b,
                     (Value::Int(a), Value::Int(b)) => a == b,
                     (Value::Bool(a), Value::Bool(b)) => a == b,
