@@ -38,23 +38,30 @@ fn jobset_with(what: &str, count: usize) -> Value {
     }
 }
 
-/// Seconds and peak heap bytes.
-fn cost(body: &[u8]) -> (f64, f64) {
+/// The time and the peak heap of `large`, as multiples of `small`'s.
+fn growth(small: &str, large: &str) -> (f64, f64) {
     let settings = Settings::default();
-    let judge = || _ = jobgate::review(Stage::Validate, body, &settings, None).unwrap();
-    let time = median((0..201).map(|_| seconds(judge)));
-    HEAP.reset_peak_usage();
-    let before = HEAP.current_usage();
-    judge();
-    (time, (HEAP.peak_usage() - before) as f64)
+    let judge = |body: &str| _ = jobgate::review(Stage::Validate, body.as_bytes(), &settings, None).unwrap();
+    // The two alternate, so that a busy moment slows both. Each is run once first, to warm the caches.
+    let time = |body| {
+        judge(body);
+        seconds(|| judge(body))
+    };
+    let heap = |body| {
+        HEAP.reset_peak_usage();
+        let before = HEAP.current_usage();
+        judge(body);
+        (HEAP.peak_usage() - before) as f64
+    };
+    (median((0..201).map(|_| time(large) / time(small))), heap(large) / heap(small))
 }
 
 fn main() {
     println!("| From 500 to 5,000 | Time | Memory |\n|---|---|---|");
     for what in ["replicatedJobs", "containers", "env vars", "mounts", "violations"] {
-        let [small, large] =
-            [500, 5000].map(|count| cost(review(&jobset_with(what, count), None, "").to_string().as_bytes()));
-        println!("| {what} | {:.1}× | {:.1}× |", large.0 / small.0, large.1 / small.1);
+        let [small, large] = [500, 5000].map(|count| review(&jobset_with(what, count), None, "").to_string());
+        let (time, memory) = growth(&small, &large);
+        println!("| {what} | {time:.1}× | {memory:.1}× |");
     }
 
     let recorded: Value = serde_json::from_slice(&recorded_review("jobset-create-validate")).unwrap();
