@@ -43,7 +43,9 @@ spec:
       containers:
         - name: jobgate
           {{- with $.Values.image }}
-          image: "{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}"
+          {{- /* Helm reads stored numbers as floats, and would print the tag 20260101 as 2.0260101e+07. */}}
+          {{- $tag := ternary (int64 .tag) .tag (kindIs "float64" .tag) | default $.Chart.AppVersion }}
+          image: "{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ $tag }}{{ end }}"
           imagePullPolicy: {{ .pullPolicy }}
           {{- end }}
           resources: {{ toJson $own.resources }}

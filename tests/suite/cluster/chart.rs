@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::rig::answer::assert_says;
 use crate::rig::cluster::{Cluster, tool};
 use crate::rig::objects::jobset_of;
 use crate::rig::{Ran, path, read, run, text, until, yaml};
@@ -26,6 +27,14 @@ fn renders_the_same_every_time_and_restarts_on_a_config_change() {
     assert_ne!(checksum(json!({})), checksum(json!({"config": {"rules": {"kueue/*": "off"}}})));
     template(json!({"replica": 3})).failed_with(&["replica"]);
     template(json!({"tls": {"mode": "existingSecret"}})).failed_with(&["tls.existingSecret"]);
+}
+
+#[test]
+fn large_numbers_are_rendered_as_they_were_written() {
+    let values = json!({"image": {"repository": "r", "tag": 20260101}, "config": {"nodeHeartbeatSeconds": 2592000}});
+    assert_says(&template(values).ok(), &["image: \"r:20260101\"", "nodeHeartbeatSeconds: 2592000\n"]);
+    assert_says(&template(json!({"image": {"repository": "r", "tag": "0123"}})).ok(), &["image: \"r:0123\""]);
+    template(json!({"image": {"tag": 12345678901234567_u64}})).failed_with(&["tag"]);
 }
 
 #[test]
