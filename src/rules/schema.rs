@@ -42,20 +42,24 @@ pub fn kind(report: &Report<'_>, object: Node<'_>, api_version: &str, kind: &str
     }
 }
 
-/// Reports wrong types only. A JobSet's CRD has pruned its unknown fields, so any that arrive are newer than
-/// jobgate.
-pub fn types(report: &Report<'_>, object: Node<'_>, shape: &Shape) {
-    Walk { report, unknown_fields: false, searches: Cell::new(0) }.value(object, shape, None);
+/// How much a walk reports. Each level includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Scrutiny {
+    /// A JobSet's CRD has pruned its unknown fields, so any that arrive are newer than jobgate.
+    Types,
+    /// For what no schema ever looks at.
+    UnknownFields,
+    /// For what a CRD has yet to see. It is stricter than a pod about quantities.
+    AsCrd,
 }
 
-/// Reports unknown fields too, for what no schema has looked at.
-pub fn types_and_fields(report: &Report<'_>, object: Node<'_>, shape: &Shape) {
-    Walk { report, unknown_fields: true, searches: Cell::new(0) }.value(object, shape, None);
+pub fn check(report: &Report<'_>, object: Node<'_>, shape: &Shape, scrutiny: Scrutiny) {
+    Walk { report, scrutiny, searches: Cell::new(0) }.value(object, shape, None);
 }
 
 struct Walk<'a> {
     report: &'a Report<'a>,
-    unknown_fields: bool,
+    scrutiny: Scrutiny,
     searches: Cell<usize>,
 }
 
@@ -73,6 +77,11 @@ impl Walk<'_> {
             (Shape::Any, _) | (Shape::Text | Shape::IntOrText, Kind::Text) => {}
             (Shape::Bool, Kind::Bool) | (Shape::Int64, Kind::Int) => {}
             (Shape::Int32 | Shape::IntOrText, Kind::Int) if fits_32_bits() => {}
+            (Shape::Quantity, Kind::Float) if self.scrutiny == Scrutiny::AsCrd => self.report.check(&SCHEMA_TYPE).fail(
+                value,
+                "is an unquoted fraction, which a pod takes but JobSet's CRD does not",
+                "quote it, or use a unit such as 500m",
+            ),
             (Shape::Quantity, _) if Quantity::read(value).is_some() => {}
             (Shape::List(item), Kind::List) => value.items().for_each(|value| self.value(value, item, outer)),
             (Shape::Map(entry), Kind::Object) => value.fields().for_each(|value| self.value(value, entry, outer)),
@@ -81,7 +90,7 @@ impl Walk<'_> {
                 for field in value.fields() {
                     match shape.field(field.key()) {
                         Some(shape) => self.value(field, shape, Some(&here)),
-                        None if self.unknown_fields => self.unknown(field, &here),
+                        None if self.scrutiny >= Scrutiny::UnknownFields => self.unknown(field, &here),
                         None => {}
                     }
                 }
@@ -138,6 +147,8 @@ impl Walk<'_> {
             slip.fail(field, "is a patch directive, not a field", "remove it");
         } else if let Some(meant) = to_search.and_then(|here| spelling_of(key, here)) {
             slip.fail(field, "is not a known field", format_args!("did you mean {meant}?"));
+        } else if here.shape.field("limits").is_some() && Quantity::read(field).is_some() {
+            slip.fail(field, "is on the wrong level", "did you mean to put it under requests or limits?");
         } else if let Some(home) = to_search.and_then(|here| home_of(key, here)) {
             slip.fail(field, "is on the wrong level", format_args!("did you mean {home}?"));
         } else {
@@ -172,8 +183,11 @@ fn home_of(key: &str, here: &Enclosing<'_>) -> Option<String> {
 
 /// The names of `depth` nested fields, the last of which has a field named `key`.
 fn way_to(key: &str, shape: &Shape, depth: usize) -> Option<String> {
-    shape.fields().iter().find_map(|(name, inner)| match depth {
-        ..=1 => inner.field(key).map(|_| name.to_string()),
-        _ => way_to(key, inner, depth - 1).map(|rest| format!("{name}.{rest}")),
+    shape.fields().iter().find_map(|(name, inner)| {
+        let items = if matches!(inner, Shape::List(_)) { "[]" } else { "" };
+        match depth {
+            ..=1 => inner.field(key).map(|_| format!("{name}{items}")),
+            _ => way_to(key, inner, depth - 1).map(|rest| format!("{name}{items}.{rest}")),
+        }
     })
 }

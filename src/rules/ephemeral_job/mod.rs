@@ -42,7 +42,7 @@ pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
 
 /// Everything that can be judged from the object alone.
 pub fn spec(report: &Report<'_>, job: Node<'_>) {
-    schema::types_and_fields(report, job, &EPHEMERAL_JOB);
+    schema::check(report, job, &EPHEMERAL_JOB, schema::Scrutiny::UnknownFields);
     let (spec, check) = (job.get("spec"), report.check(&EJOB_COUNTS));
     metadata::own(check, job.get("metadata"));
     for key in ["replicas", "parallelism", "activeDeadlineSeconds"] {

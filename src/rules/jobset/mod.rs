@@ -9,6 +9,7 @@ mod start_order;
 mod update;
 
 use super::catalogue::{JOBSET_COUNTS, JOBSET_EXCLUSIVE, JOBSET_MANAGED_BY, JOBSET_NO_PODS, JOBSET_REPLICATED_JOBS};
+use super::schema::Scrutiny;
 use super::{Check, NOT_NEGATIVE, Report, job, kueue, metadata, pod, schema};
 use crate::api::jobset::{JobSet, ReplicatedJob, label};
 use crate::api::schema::JOBSET;
@@ -27,11 +28,7 @@ pub fn check(report: &Report<'_>, object: Node<'_>, old: Option<Node<'_>>, facts
         update::check(report, jobset, old);
     }
     report.judge_changes(object, old, |object| {
-        if facts.no_api_server {
-            schema::types_and_fields(report, object, &JOBSET)
-        } else {
-            schema::types(report, object, &JOBSET)
-        }
+        schema::check(report, object, &JOBSET, if facts.no_api_server { Scrutiny::AsCrd } else { Scrutiny::Types });
         spec(report, JobSet::new(object));
     });
     if old.is_none() {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::rig::answer::assert_says;
-use crate::rig::objects::{ephemeral_job, jobset_of, node, pod};
+use crate::rig::objects::{POD, ephemeral_job, jobset_of, node, pod};
 use crate::rig::process::jobgate;
 use crate::rig::{Ran, cases, items, read, run, text, with};
 
@@ -81,10 +81,10 @@ fn reports_what_the_schema_would() {
         (
             json!({"spec": {"backoffLimit": 2}}),
             "spec.backoffLimit",
-            "did you mean to put it under replicatedJobs.template.spec?",
+            "did you mean to put it under replicatedJobs[].template.spec?",
         ),
         (json!({"spec": {"suspended": true}}), "spec.suspended", "did you mean suspend?"),
-        (json!({"spec": {"replicas": 2}}), "spec.replicas", "did you mean to put it under replicatedJobs?"),
+        (json!({"spec": {"replicas": 2}}), "spec.replicas", "did you mean to put it under replicatedJobs[]?"),
     ] {
         let found = misspelt(change);
         assert_eq!(
@@ -98,6 +98,11 @@ fn reports_what_the_schema_would() {
         "did you mean spec.replicatedJobs[0].template.spec.template.metadata.labels?"
     );
     assert_eq!(fix(json!({"volumes": [{"name": "a", "secret": {"name": "a"}}]})), "did you mean secretName?");
+    assert_eq!(fix(json!({"resources": {"cpu": 1}})), "did you mean to put it under requests or limits?");
+    assert_eq!(
+        fix(json!({"securityContext": {"privileged": true}})),
+        "did you mean spec.replicatedJobs[0].template.spec.template.spec.containers[].securityContext.privileged?"
+    );
     assert_eq!(
         rules(&[with(&ephemeral_job("a", json!({})), json!({"kind": "EphemeralContainerJob"}))]),
         ["schema/kind"]
@@ -110,6 +115,17 @@ fn reports_what_the_schema_would() {
         fixes,
         ["did you mean spec.replicatedJobs[0].template.spec.template.spec.nodeSelector?", "did you mean volumeMounts?"]
     );
+}
+
+#[test]
+fn a_fraction_in_a_jobsets_quantity_needs_quotes() {
+    let limited = |cpu: Value| as_yaml(&[jobset_of(json!({"resources": {"limits": {"cpu": cpu}}}))]);
+    let found = diagnostics("-", limited(json!(0.5)));
+    assert_eq!(
+        json!([found.len(), found[0]["severity"], found[0]["rule"], found[0]["field"]]),
+        json!([1, "error", "schema/type", format!("{POD}.resources.limits[cpu]")])
+    );
+    assert!(diagnostics("-", limited(json!("0.5"))).is_empty() && diagnostics("-", limited(json!(2.0))).is_empty());
 }
 
 #[test]
