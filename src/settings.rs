@@ -78,7 +78,25 @@ impl Settings {
         remove_nulls(&mut tree);
         check_names(&tree)?;
         let Some(tree) = Some(tree).filter(|tree| !tree.is_null()) else { return Ok(Self::default()) };
-        serde_path_to_error::deserialize(tree).map_err(|error| SettingsError(error.to_string()))
+        let settings: Self =
+            serde_path_to_error::deserialize(tree).map_err(|error| SettingsError(error.to_string()))?;
+        settings.refuse_wildcards().map(|()| settings)
+    }
+
+    /// Only rule ids take a `*`. Anywhere else it would match nothing, and nobody would be told.
+    fn refuse_wildcards(&self) -> Result<(), SettingsError> {
+        let (policy, exact) = (&self.debug_policy, "list each name in full");
+        let namespaces = self.namespaces.iter().map(|entry| ("namespaces.names", &entry.names, exact));
+        let others = [
+            ("trustedReconcilers", &self.trusted_reconcilers, exact),
+            ("excludedNamespaces", &self.excluded_namespaces, exact),
+            ("debugPolicy.exemptGroups", &policy.exempt_groups, exact),
+            ("debugPolicy.allowedImages", &policy.allowed_images, "an entry is a prefix already, so leave the * out"),
+        ];
+        namespaces.chain(others).try_for_each(|(key, names, fix)| match names.iter().find(|name| name.contains('*')) {
+            Some(name) => Err(SettingsError(format!("{key} takes no wildcard, but has {}; {fix}", Quoted(name)))),
+            None => Ok(()),
+        })
     }
 
     /// The longest pattern wins, and a namespace's patterns come before the global ones.
@@ -156,8 +174,9 @@ fn known_rules(modes: &Value) -> Result<(), SettingsError> {
     Err(unknown("rule", pattern, names.iter().map(String::as_str)))
 }
 
-fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a str>) -> SettingsError {
-    let meant = nearest(name, known).map_or("", |(meant, _)| meant);
+fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> SettingsError {
+    let completed = nearest(name, known.clone().filter(|known| known.starts_with(name)));
+    let meant = completed.or_else(|| nearest(name, known)).map_or("", |(meant, _)| meant);
     SettingsError(format!("unknown {noun} {}; the nearest valid one is \"{meant}\"", Quoted(name)))
 }
 
@@ -188,6 +207,7 @@ mod tests {
         for (text, expected) in [
             ("rule: {}", "\"rules\""),
             ("rules: {jobset/imutable: warn}", "\"jobset/immutable\""),
+            ("rules: {job/restart: warn}", "\"job/restart-policy\""),
             ("rules: {kueu/*: warn}", "\"kueue/*\""),
             ("namespaces: [{names: [a], rule: {}}]", "\"rules\""),
             ("jobSetFeatureGates: {inPlaceRestart: true}", "\"InPlaceRestart\""),
@@ -195,6 +215,20 @@ mod tests {
         ] {
             let error = Settings::from_yaml(text).unwrap_err().to_string();
             assert!(error.contains(expected), "{text}: {error}");
+        }
+    }
+
+    #[test]
+    fn a_wildcard_that_would_match_nothing_is_an_error() {
+        for (text, key) in [
+            ("namespaces: [{names: [team-*], rules: {}}]", "namespaces.names"),
+            ("trustedReconcilers: ['system:serviceaccount:ops:*']", "trustedReconcilers"),
+            ("excludedNamespaces: [kube-*]", "excludedNamespaces"),
+            ("debugPolicy: {exemptGroups: ['*']}", "debugPolicy.exemptGroups"),
+            ("debugPolicy: {allowedImages: [registry.example/*]}", "debugPolicy.allowedImages"),
+        ] {
+            let error = Settings::from_yaml(text).unwrap_err().to_string();
+            assert!(error.starts_with(&format!("{key} takes no wildcard")), "{text}: {error}");
         }
     }
 }
