@@ -98,6 +98,8 @@ fn in_flight(status: &Status) -> usize {
 }
 
 fn follow(status: &mut Status, input: &Input<'_>) {
+    let pruned = ("CRDHasNoRuns", "The installed CRD drops run records, so a result is lost with its pod".to_owned());
+    status.set(condition::RUNS_PRUNED, input.is_pruned.then_some(pruned), input.scene.now);
     for run in status.runs.iter_mut().filter(|run| run.state == RunState::NotStarted) {
         if let Some(message) = input.refusals.get(&run.uid) {
             run.refuse(message);
@@ -113,8 +115,6 @@ fn progress(status: &mut Status, input: &Input<'_>) -> usize {
     status.start_time.get_or_insert(stored_time(now));
     status.set(condition::INITIALIZED, Some(("Started", "The job has started".to_owned())), now);
     status.set(condition::ERROR, None, now);
-    let pruned = ("CRDHasNoRuns", "The installed CRD drops run records, so a result is lost with its pod".to_owned());
-    status.set(condition::RUNS_PRUNED, input.is_pruned.then_some(pruned), now);
     follow(status, input);
 
     let selection = targets::select(job, input.scene);

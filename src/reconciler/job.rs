@@ -86,7 +86,8 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
         return Ok(Action::requeue(RETRY));
     };
 
-    let is_pruned = memory.is_pruned.unwrap_or(status.holding(condition::RUNS_PRUNED).is_some());
+    let is_pruned =
+        memory.is_pruned.unwrap_or(status.runs.is_empty() && status.holding(condition::RUNS_PRUNED).is_some());
     let refusals = memory.attempts.refusals().clone();
     let plan = plan(&Input {
         job: &job,

@@ -9,6 +9,7 @@ struct World {
     status: Status,
     scene: Scene,
     fault: Option<(&'static str, String)>,
+    is_pruned: bool,
 }
 
 impl World {
@@ -19,6 +20,7 @@ impl World {
             status: Status::default(),
             scene: Scene { pods, now: at(0), ..Scene::default() },
             fault: None,
+            is_pruned: false,
         }
     }
 
@@ -31,7 +33,7 @@ impl World {
             departed: &[],
             refusals: &NONE,
             fault: self.fault.clone(),
-            is_pruned: false,
+            is_pruned: self.is_pruned,
         })
     }
 
@@ -243,4 +245,15 @@ fn a_job_in_error_enters_no_more_pods_but_records_those_it_has_entered() {
     world.fault = None;
     assert_eq!(world.step(), ["p0001"]);
     assert!(world.status.holding("JobError").is_none());
+}
+
+#[test]
+fn a_finished_job_stops_saying_that_records_are_dropped_once_they_are_kept() {
+    let mut world = World { is_pruned: true, ..World::new(json!({}), 1) };
+    world.step();
+    world.report("p0000", exited(0));
+    world.step();
+    assert!(world.status.is_finished() && world.status.holding("RunsPruned").is_some());
+    world.is_pruned = false;
+    assert!(world.plan().status.holding("RunsPruned").is_none());
 }
