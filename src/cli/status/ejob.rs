@@ -42,7 +42,7 @@ pub struct Report<'a> {
 #[derive(Serialize)]
 struct Bystander<'a> {
     pod: &'a str,
-    node: &'a str,
+    node: Option<&'a str>,
     #[serde(skip_serializing_if = "String::is_empty")]
     reason: String,
 }
@@ -60,7 +60,11 @@ impl<'a> Report<'a> {
         let queue = crate::ephemeral::plan::queue(&status, job, &selection);
         let accounted: HashSet<&str> =
             status.runs.iter().map(|run| run.uid.as_str()).chain(queue.iter().map(|pod| &*pod.uid)).collect();
-        let bystander = |pod: &'a Pod, reason: String| Bystander { pod: &pod.name, node: &pod.node, reason };
+        let bystander = |pod: &'a Pod, reason: String| Bystander {
+            pod: &pod.name,
+            node: Some(&*pod.node).filter(|node| !node.is_empty()),
+            reason,
+        };
         let over_replicas = selection
             .chosen
             .iter()
@@ -133,8 +137,9 @@ impl<'a> Report<'a> {
         let queued = if self.job.is_over { "NotEntered" } else { "Queued" };
         let others =
             self.queued.iter().map(|pod| (pod, queued)).chain(self.left_out.iter().map(|pod| (pod, "LeftOut")));
-        let others =
-            others.map(|(other, state)| [other.pod, other.node, state, "-", "", &other.reason].map(str::to_owned));
+        let others = others.map(|(other, state)| {
+            [other.pod, other.node.unwrap_or_default(), state, "-", "", &other.reason].map(str::to_owned)
+        });
         table(
             ["POD", "NODE", "STATE", "DURATION", "TIMELINE", "DETAIL"],
             runs.chain(others).map(|row| (colour_of(&row[2]), row)).collect(),

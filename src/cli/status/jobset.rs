@@ -45,7 +45,7 @@ struct PodSet<'a> {
 #[serde(rename_all = "camelCase")]
 pub struct PodRun {
     pod: String,
-    node: String,
+    node: Option<String>,
     state: String,
     started_at: Option<Timestamp>,
     finished_at: Option<Timestamp>,
@@ -75,7 +75,7 @@ impl PodRun {
         let exit_codes = decisive.each("state").filter_map(|state| state.get("terminated").get("exitCode").int());
         Some(Self {
             pod: metadata.get("name").text().to_owned(),
-            node: pod.get("spec").get("nodeName").text().to_owned(),
+            node: pod.get("spec").get("nodeName").filled().map(|node| node.text().to_owned()),
             state: state.to_owned(),
             started_at,
             finished_at: last_end.filter(|_| is_over && started_at.is_some()),
@@ -158,7 +158,7 @@ impl<'a> Report<'a> {
                 colour_of(&run.state),
                 [
                     run.pod.clone(),
-                    run.node.clone(),
+                    run.node.clone().unwrap_or_default(),
                     run.state.clone(),
                     duration(run.span(), now),
                     run.restarts.to_string(),

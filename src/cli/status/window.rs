@@ -17,7 +17,10 @@ pub struct Window {
 
 fn moment(text: &str) -> Result<Timestamp, &'static str> {
     let ago = || Timestamp::now().checked_sub(duration(text).ok()?).ok();
-    text.parse().ok().or_else(ago).ok_or("write a time such as 2026-01-31T12:00:00Z, or an age such as 10m")
+    text.parse()
+        .ok()
+        .or_else(ago)
+        .ok_or("write a time such as 2026-01-31T12:00:00Z, or an age in s, m or h, such as 10m or 48h")
 }
 
 impl Window {
