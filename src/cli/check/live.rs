@@ -11,15 +11,23 @@ use crate::api::KubeVersion;
 use crate::cli::options::Kubectl;
 use crate::cluster::kinds::{self, Kind};
 use crate::cluster::lookup::{self, within};
+use crate::settings::Settings;
 
 const BUDGET: Duration = Duration::from_secs(120);
 
 /// Returns the cluster's version.
-pub async fn load(input: &mut Input, kubectl: &Kubectl, all_namespaces: bool) -> anyhow::Result<Option<KubeVersion>> {
+pub async fn load(
+    input: &mut Input,
+    kubectl: &Kubectl,
+    all_namespaces: bool,
+    settings: &Settings,
+) -> anyhow::Result<Option<KubeVersion>> {
     let (client, namespace) = kubectl.connect().await?;
     let scope = (!all_namespaces).then_some(namespace.as_str());
     let version = within(Duration::from_secs(15), lookup::version(&client)).await?;
 
+    // Enforcing refuses nothing where the webhooks are not called.
+    let is_wanted = |namespace: &String| !all_namespaces || !settings.excluded_namespaces.contains(namespace);
     let mut with_jobs = BTreeSet::new();
     for kind in [kinds::JOBSET, kinds::EPHEMERAL_JOB] {
         let listing = lookup::list_raw(&client, kind, scope, "", |raw| {
@@ -27,7 +35,7 @@ pub async fn load(input: &mut Input, kubectl: &Kubectl, all_namespaces: bool) ->
                 .parse()
                 .map_err(anyhow::Error::from)
                 .and_then(|object| Ok(serde_json::to_string_pretty(&object.root().to_json())?));
-            Some((raw.metadata.namespace?, raw.metadata.name?, text))
+            Some((raw.metadata.namespace.filter(is_wanted)?, raw.metadata.name?, text))
         });
         for (namespace, name, text) in
             within(BUDGET, listing).await.with_context(|| format!("cannot list {}", kind.plural))?

@@ -38,7 +38,7 @@ pub struct Args {
     /// Check the JobSets and EphemeralJobs that are in a cluster
     #[arg(long, env = "JOBGATE_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
-    /// With --live, look in every namespace
+    /// With --live, look in every namespace but the config's excludedNamespaces
     #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
     all_namespaces: bool,
     #[command(flatten)]
@@ -58,7 +58,7 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     ensure!(args.live || !args.all_namespaces, "-A works only with --live");
     let mut input = Input::default();
     if args.live {
-        let version = process::block_on(live::load(&mut input, &args.kubectl, args.all_namespaces))?;
+        let version = process::block_on(live::load(&mut input, &args.kubectl, args.all_namespaces, &settings))?;
         args.kube_version = args.kube_version.or(version);
     } else if args.paths.is_empty() {
         ensure!(!std::io::stdin().is_terminal(), "name files or folders to check, or - for standard input");

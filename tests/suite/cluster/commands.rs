@@ -49,6 +49,10 @@ Logs of the failures:
   kubectl logs -n default late -c probe
 "
     );
+    assert_eq!(
+        report(&cluster, "status ejob/probe")["leftOut"],
+        json!([{"pod": "unplaced", "node": null, "reason": "not scheduled"}])
+    );
     let inside_a_run = report(&cluster, "status ejob probe --since 2026-01-01T10:02:00Z --until 2026-01-01T10:02:10Z");
     assert_eq!(items(&inside_a_run["runs"]).iter().map(|run| &run["pod"]).collect::<Vec<_>>(), ["late"]);
     command(&cluster, "status ejob/none")
@@ -119,7 +123,8 @@ fn check_live_shows_what_enforcing_would_refuse() {
     cluster.add_namespace("lab", json!({}));
     let in_lab =
         with(&jobset_of(json!({"resources": {"requests": {"cpu": -1}}})), json!({"metadata": {"namespace": "lab"}}));
-    cluster.api().create_all(&[pod("shop-0"), ephemeral_job("app", json!({})), jobset_of(json!({})), in_lab]);
+    let excluded = with(&in_lab, json!({"metadata": {"namespace": "kube-system"}}));
+    cluster.api().create_all(&[pod("shop-0"), ephemeral_job("app", json!({})), jobset_of(json!({})), in_lab, excluded]);
     let found = |args: &str| {
         let diagnostics = report(&cluster, args)["diagnostics"].take();
         json!(
@@ -136,4 +141,5 @@ fn check_live_shows_what_enforcing_would_refuse() {
     assert_eq!(found("check --live -n lab --kube-version 1.34"), json!([negative]));
     assert_eq!(found("check --live -A --kube-version 1.34"), json!([negative, clash]));
     assert_eq!(command(&cluster, "check --live").code, 1);
+    assert_eq!(command(&cluster, "check --live -n kube-system --kube-version 1.34").code, 1);
 }
