@@ -62,11 +62,15 @@ has_only_new_replicas() { [ "$(kube -n jobgate-system get pods -l app.kubernetes
 
 # run_job NAME CONTAINER_PATCH: runs a job over the three shop pods to its end, and prints its status
 run_job() {
+  local status
   jq -n --arg name "$1" --argjson change "$2" '{apiVersion: "apps.kruise.io/v1alpha1", kind: "EphemeralJob",
     metadata: {$name}, spec: {selector: {matchLabels: {app: "shop"}}, parallelism: 2, activeDeadlineSeconds: 600,
     template: {ephemeralContainers: [{$name, image: "localhost/busybox:test"} + $change]}}}' | kube create -f - >/dev/null
   kube wait "ejob/$1" --for 'jsonpath={.status.completionTime}' --timeout 120s >/dev/null
-  "$node" exec "$binary" status "ejob/$1" --kubeconfig "$STATE_DIR/kubeconfig" | tee /dev/stderr
+  status=$("$node" exec "$binary" status "ejob/$1" --kubeconfig "$STATE_DIR/kubeconfig")
+  # Not through tee, which would reopen a redirected log and empty it.
+  echo "$status" >&2
+  echo "$status"
 }
 
 [ -n "${JOBGATE:-}" ] || cargo build --release --locked
