@@ -47,6 +47,11 @@ pub struct Quota {
     pub lending_limit: Option<Quantity>,
 }
 
+/// The label that puts a JobSet in a queue.
+pub fn queue_label(jobset: JobSet<'_>) -> Node<'_> {
+    jobset.metadata.get("labels").get(QUEUE_LABEL)
+}
+
 fn is_stopped(spec: Node<'_>) -> bool {
     matches!(spec.get("stopPolicy").text(), "Hold" | "HoldAndDrain")
 }

@@ -82,7 +82,7 @@ impl Cluster {
         match (stage, request.subject, request.old) {
             (Stage::Validate, Subject::JobSet, None) => {
                 let jobset = JobSet::new(request.object);
-                if jobset.metadata.get("labels").get(kueue::QUEUE_LABEL).exists() {
+                if kueue::queue_label(jobset).exists() {
                     facts.queues = self.queues(request.namespace);
                 }
                 if [&JOBSET_MISSING_REFERENCE, &JOBSET_EXISTING_CLAIM]

@@ -106,7 +106,7 @@ impl<'a> Report<'a> {
             kind: jobset::KIND,
             namespace: jobset.metadata.get("namespace").text(),
             name: jobset.metadata.get("name").text(),
-            queue: jobset.metadata.get("labels").get(kueue::QUEUE_LABEL).str(),
+            queue: kueue::queue_label(jobset).str(),
             suspended: jobset.is_suspended(),
             active: kueue::is_active(&sets),
             pods_ready: kueue::pods_ready(&sets),

@@ -1,7 +1,7 @@
 //! What an update may change.
 
 use crate::api::jobset::{JobSet, ReplicatedJob, is_schema_default};
-use crate::api::kueue::QUEUE_LABEL;
+use crate::api::kueue::queue_label;
 use crate::field::meaning::differences;
 use crate::field::{Node, Step};
 use crate::rules::catalogue::{JOBSET_ELASTIC, JOBSET_IMMUTABLE};
@@ -28,7 +28,7 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
         return check.fail(list, "cannot gain or lose entries", RECREATE);
     }
     let is_around_suspension = new.is_suspended() || old.is_suspended();
-    let to_change_placement = if old.metadata.get("labels").get(QUEUE_LABEL).is_empty() {
+    let to_change_placement = if queue_label(old).is_empty() {
         "set spec.suspend to true first"
     } else {
         "Kueue edits this when it admits a JobSet, so keep the stored value, or delete the JobSet and create it again"

@@ -7,7 +7,7 @@ mod topology;
 use super::catalogue::{KUEUE_DEPENDS_ON, KUEUE_LABELS, KUEUE_MISPLACED, KUEUE_POD_SETS, KUEUE_QUEUE_REQUIRED};
 use super::{Check, Report};
 use crate::api::jobset::JobSet;
-use crate::api::kueue::QUEUE_LABEL;
+use crate::api::kueue::{QUEUE_LABEL, queue_label};
 use crate::facts::Facts;
 use crate::field::Node;
 use crate::field::format::OBJECT_NAME;
@@ -16,8 +16,8 @@ use crate::field::words::Quoted;
 const PREFIX: &str = "kueue.x-k8s.io/";
 
 pub(super) fn check(report: &Report<'_>, jobset: JobSet<'_>, facts: &Facts) {
-    let labels = jobset.metadata.get("labels");
-    let (queue, time_limit) = (labels.get(QUEUE_LABEL), labels.get("kueue.x-k8s.io/max-exec-time-seconds"));
+    let queue = queue_label(jobset);
+    let time_limit = jobset.metadata.get("labels").get("kueue.x-k8s.io/max-exec-time-seconds");
     let check = report.check(&KUEUE_LABELS);
     check.format(queue, &OBJECT_NAME);
     if time_limit.str().is_some_and(|text| !text.parse::<i64>().is_ok_and(|seconds| seconds > 0)) {
