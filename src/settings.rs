@@ -17,7 +17,7 @@ pub struct Settings {
     namespaces: Vec<NamespaceModes>,
     trusted_reconcilers: Vec<String>,
     /// Where the webhooks are not called, and so where the reconciler runs no job.
-    pub(crate) excluded_namespaces: Vec<String>,
+    excluded_namespaces: Vec<String>,
     pub(crate) job_set_feature_gates: JobSetFeatureGates,
     pub(crate) debug_policy: DebugPolicy,
     node_heartbeat_seconds: u32,
@@ -113,6 +113,10 @@ impl Settings {
 
     pub(crate) fn trusts(&self, username: &str) -> bool {
         self.trusted_reconcilers.iter().any(|trusted| trusted == username)
+    }
+
+    pub(crate) fn excludes(&self, namespace: &str) -> bool {
+        self.excluded_namespaces.iter().any(|excluded| excluded == namespace)
     }
 
     pub(crate) fn max_heartbeat_age(&self) -> SignedDuration {

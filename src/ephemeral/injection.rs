@@ -30,7 +30,7 @@ pub fn fault(object: Result<Node<'_>, &ParseError>, settings: &Settings) -> Opti
         Err(error) => return Some(("Undecodable", format!("The job cannot be read: {error}"))),
     };
     let namespace = object.get("metadata").get("namespace").text();
-    if settings.excluded_namespaces.iter().any(|excluded| excluded == namespace) {
+    if settings.excludes(namespace) {
         return Some((
             "NamespaceExcluded",
             "The webhooks leave out this namespace, so nobody checked the creator's rights".to_owned(),

@@ -27,15 +27,16 @@ pub async fn load(
     let version = within(Duration::from_secs(15), lookup::version(&client)).await?;
 
     // Enforcing refuses nothing where the webhooks are not called.
-    let is_wanted = |namespace: &String| !all_namespaces || !settings.excluded_namespaces.contains(namespace);
+    let is_wanted = |namespace: &String| !all_namespaces || !settings.excludes(namespace);
     let mut with_jobs = BTreeSet::new();
     for kind in [kinds::JOBSET, kinds::EPHEMERAL_JOB] {
         let listing = lookup::list_raw(&client, kind, scope, "", |raw| {
+            let namespace = raw.metadata.namespace.clone().filter(is_wanted)?;
             let text = raw
                 .parse()
                 .map_err(anyhow::Error::from)
                 .and_then(|object| Ok(serde_json::to_string_pretty(&object.root().to_json())?));
-            Some((raw.metadata.namespace.filter(is_wanted)?, raw.metadata.name?, text))
+            Some((namespace, raw.metadata.name?, text))
         });
         for (namespace, name, text) in
             within(BUDGET, listing).await.with_context(|| format!("cannot list {}", kind.plural))?
