@@ -63,9 +63,12 @@ fn slices(check: Check<'_>, job: ReplicatedJob<'_>) {
         let problem = format_args!("{} is not a slice of this pod set's {} pods", Quoted(size.text()), job.pod_count());
         check.fail(size, problem, "use a number from 1 to the pod count");
     }
-    if level.exists() || size.exists() {
+    let (is_single, layers) = (level.exists() || size.exists(), annotation(job, SLICE_LAYERS));
+    if is_single || layers.str().is_some() {
         check.forbidden(annotation(job, GROUP), "together with slices");
-        check.forbidden(annotation(job, SLICE_LAYERS), "together with a single slice level or size");
+    }
+    if is_single {
+        check.forbidden(layers, "together with a single slice level or size");
     }
 }
 
@@ -82,7 +85,6 @@ struct Layer {
 fn layered_slices(check: Check<'_>, job: ReplicatedJob<'_>) {
     let field = annotation(job, SLICE_LAYERS);
     let Some(text) = field.str() else { return };
-    check.forbidden(annotation(job, GROUP), "together with slices");
     let layers = serde_json::from_str::<Vec<Layer>>(text).ok().filter(|layers| (1..=3).contains(&layers.len()));
     let Some(layers) = layers else {
         let fix = r#"write JSON such as [{"topology": "example.com/rack", "size": 4}]"#;
