@@ -67,7 +67,7 @@ run_job() {
     metadata: {$name}, spec: {selector: {matchLabels: {app: "shop"}}, parallelism: 2, activeDeadlineSeconds: 600,
     template: {ephemeralContainers: [{$name, image: "localhost/busybox:test"} + $change]}}}' | kube create -f - >/dev/null
   kube wait "ejob/$1" --for 'jsonpath={.status.completionTime}' --timeout 120s >/dev/null
-  status=$("$node" exec "$binary" status "ejob/$1" --kubeconfig "$STATE_DIR/kubeconfig")
+  status=$("$node" exec "$binary" status "ejob/$1" --kubeconfig "$STATE_DIR/kubeconfig") || return
   # Not through tee, which would reopen a redirected log and empty it.
   echo "$status" >&2
   echo "$status"
