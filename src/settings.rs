@@ -32,12 +32,13 @@ struct NamespaceModes {
     rules: Modes,
 }
 
+/// jobgate cannot see JobSet's gates, so one that the file does not name is unknown.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub(crate) struct JobSetFeatureGates {
-    pub in_place_restart: bool,
-    pub restart_job: bool,
-    pub elastic_job_set: bool,
+    pub in_place_restart: Option<bool>,
+    pub restart_job: Option<bool>,
+    pub elastic_job_set: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

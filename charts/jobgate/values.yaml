@@ -18,11 +18,8 @@ config:
     - system:serviceaccount:kruise-system:kruise-manager
   # The webhooks leave these out. The chart adds kube-system and the release's namespace.
   excludedNamespaces: []
-  # Keep these equal to the JobSet controller's.
-  jobSetFeatureGates:
-    InPlaceRestart: false
-    RestartJob: false
-    ElasticJobSet: false
+  # As on JobSet's controller, such as {RestartJob: true}. What needs a gate that is not named here gets a warning.
+  jobSetFeatureGates: {}
   # Setting any limit here makes `kubectl debug` fail while jobgate is down.
   debugPolicy: {}
 

@@ -12,6 +12,8 @@ pub struct Pod {
     pub created: Option<Timestamp>,
     pub is_deleting: bool,
     pub is_finished: bool,
+    /// It only reflects a static pod, a file on its node, and so can never be entered.
+    pub is_mirror: bool,
     /// Empty until the pod is scheduled.
     pub node: Box<str>,
     pub controller_uid: Box<str>,
@@ -75,6 +77,7 @@ impl Pod {
             created: timestamp(metadata.get("creationTimestamp")),
             is_deleting: metadata.get("deletionTimestamp").exists(),
             is_finished: matches!(status.get("phase").text(), "Succeeded" | "Failed"),
+            is_mirror: metadata.get("annotations").get("kubernetes.io/config.mirror").exists(),
             node: spec.get("nodeName").text().into(),
             controller_uid: controller(metadata).map_or("", |owner| owner.get("uid").text()).into(),
             labels: Packed::of(

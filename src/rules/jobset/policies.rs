@@ -70,18 +70,33 @@ fn failure_policy<'a>(check: Check<'_>, policy: Node<'a>, jobs: &Jobs<'a>) {
     }
 }
 
-fn gate_is_off(check: Check<'_>, at: Node<'_>, gate: &str) {
-    let fix =
-        format_args!("choose another, or turn it on in JobSet and set jobSetFeatureGates.{gate} in jobgate's config");
-    check.fail(at, format_args!("needs JobSet's {gate} feature gate"), fix);
+/// A gate that is unknown is for JobSet's own webhook to judge.
+fn needs_gate(check: Check<'_>, at: Node<'_>, gate: &str, is_on: Option<bool>) {
+    let problem = format_args!("needs JobSet's {gate} feature gate");
+    match is_on {
+        Some(true) => {}
+        Some(false) => check.fail(
+            at,
+            problem,
+            format_args!(
+                "choose another, or turn it on in JobSet and set jobSetFeatureGates.{gate} in jobgate's config"
+            ),
+        ),
+        None => check.warning("which jobgate cannot see").fail(
+            at,
+            problem,
+            format_args!("if it is on, set jobSetFeatureGates.{gate} to true in jobgate's config"),
+        ),
+    }
 }
 
 fn in_place_restart(check: Check<'_>, jobset: JobSet<'_>, strategy: Node<'_>, gates: JobSetFeatureGates) {
     if strategy.text() != "InPlaceRestart" {
         return;
     }
-    if !gates.in_place_restart {
-        return gate_is_off(check, strategy, "InPlaceRestart");
+    needs_gate(check, strategy, "InPlaceRestart", gates.in_place_restart);
+    if gates.in_place_restart == Some(false) {
+        return;
     }
     for job in jobset.replicated_jobs() {
         let [limit, replacement, completions] =
@@ -100,9 +115,10 @@ fn in_place_restart(check: Check<'_>, jobset: JobSet<'_>, strategy: Node<'_>, ga
 
 fn restart_job(check: Check<'_>, jobset: JobSet<'_>, rules: Node<'_>, gates: JobSetFeatureGates) {
     let mut actions = rules.each("action").filter(|action| ACTIONS[3..].contains(&action.text()));
-    if !gates.restart_job {
-        actions.for_each(|action| gate_is_off(check, action, "RestartJob"));
-    } else if actions.next().is_some() {
+    for action in actions.clone() {
+        needs_gate(check, action, "RestartJob", gates.restart_job);
+    }
+    if gates.restart_job != Some(false) && actions.next().is_some() {
         for job in jobset.replicated_jobs().filter(|job| job.replicas() > 1024) {
             check.fail(job.node.get("replicas"), "is over 1024, the most that RestartJob can track", "lower it");
         }

@@ -34,7 +34,7 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
         "Kueue edits this when it admits a JobSet, so keep the stored value, or delete the JobSet and create it again"
     };
     for (job, stored) in new.replicated_jobs().zip(old.replicated_jobs()) {
-        let may_resize = report.settings.job_set_feature_gates.elastic_job_set && job.is_indexed();
+        let may_resize = report.settings.job_set_feature_gates.elastic_job_set == Some(true) && job.is_indexed();
         differences(job.node, stored.node, is_schema_default, &mut |field, _| match field.key() {
             _ if is_placement(field, job) && is_around_suspension => {}
             _ if is_placement(field, job) => {

@@ -140,7 +140,7 @@ fn exclusive_placement_needs_indexes_unless_it_goes_by_node_selector() {
 fn a_gated_feature_names_its_setting_and_then_has_rules_of_its_own() {
     let in_place =
         with(&jobset_of(json!({})), json!({"spec": {"failurePolicy": {"restartStrategy": "InPlaceRestart"}}}));
-    let refused = Offline::default().create(&in_place);
+    let refused = Offline::with_config("jobSetFeatureGates: {InPlaceRestart: false}").create(&in_place);
     assert_says(
         refused.denied("jobset/feature-gate", "spec.failurePolicy.restartStrategy"),
         &["jobSetFeatureGates.InPlaceRestart"],
