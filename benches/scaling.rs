@@ -1,11 +1,11 @@
-//! How time and memory grow with ten times the input: for one review, and for `jobgate check`.
+//! How time and memory grow with ten times the input: for reviews in which pairs of lists grow together, and for `jobgate check`.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod common;
 
-use common::rig::answer::review;
-use common::rig::objects::{jobset, jobset_of, replicated_job};
+use common::rig::objects::jobset;
 use common::rig::server::recorded_review;
+use common::rig::shapes::SHAPES;
 use common::rig::{process, run};
 use common::{median, seconds};
 use jobgate::{Settings, Stage};
@@ -14,34 +14,10 @@ use serde_json::{Value, json};
 #[global_allocator]
 static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
-fn many(count: usize, item: impl Fn(String) -> Value) -> Value {
-    (0..count).map(|index| item(format!("n{index:06}"))).collect()
-}
-
-fn jobset_with(what: &str, count: usize) -> Value {
-    let container = |field: &str, items: Value| json!([{"name": "main", "image": "i", field: items}]);
-    match what {
-        "replicatedJobs" => jobset("demo", many(count, |name| replicated_job(&name, json!({})))),
-        "containers" => jobset_of(json!({"containers": many(count, |name| json!({"name": name, "image": "i"}))})),
-        "env vars" => {
-            jobset_of(json!({"containers": container("env", many(count, |name| json!({"name": name, "value": "v"})))}))
-        }
-        "violations" => {
-            jobset_of(json!({"containers": container("env", many(count, |name| json!({"name": name + "="})))}))
-        }
-        _ => {
-            let mounts = many(count, |name| json!({"name": name, "mountPath": name}));
-            jobset_of(
-                json!({"containers": container("volumeMounts", mounts), "volumes": many(count, |name| json!({"name": name}))}),
-            )
-        }
-    }
-}
-
 /// The time and the peak heap of `large`, as multiples of `small`'s.
-fn growth(small: &str, large: &str) -> (f64, f64) {
+fn growth(stage: Stage, small: &str, large: &str) -> (f64, f64) {
     let settings = Settings::default();
-    let judge = |body: &str| _ = jobgate::review(Stage::Validate, body.as_bytes(), &settings, None).unwrap();
+    let judge = |body: &str| _ = jobgate::review(stage, body.as_bytes(), &settings, None).unwrap();
     // The two alternate, so that a busy moment slows both. Each is run once first, to warm the caches.
     let time = |body| {
         judge(body);
@@ -53,15 +29,16 @@ fn growth(small: &str, large: &str) -> (f64, f64) {
         judge(body);
         (HEAP.peak_usage() - before) as f64
     };
-    (median((0..201).map(|_| time(large) / time(small))), heap(large) / heap(small))
+    (median((0..21).map(|_| time(large) / time(small))), heap(large) / heap(small))
 }
 
 fn main() {
-    println!("| From 500 to 5,000 | Time | Memory |\n|---|---|---|");
-    for what in ["replicatedJobs", "containers", "env vars", "mounts", "violations"] {
-        let [small, large] = [500, 5000].map(|count| review(&jobset_with(what, count), None, "").to_string());
-        let (time, memory) = growth(&small, &large);
-        println!("| {what} | {time:.1}× | {memory:.1}× |");
+    println!("| From 500 to 5,000 | KiB | ms | Time | Memory |\n|---|---|---|---|---|");
+    for shape in SHAPES {
+        let [small, large] = [500, 5000].map(|size| (shape.review)(size).to_string());
+        let (time, memory) = growth(shape.stage, &small, &large);
+        let millis = 1e3 * seconds(|| _ = jobgate::review(shape.stage, large.as_bytes(), &Settings::default(), None));
+        println!("| {} | {} | {millis:.1} | {time:.1}× | {memory:.1}× |", shape.name, large.len() >> 10);
     }
 
     let recorded: Value = serde_json::from_slice(&recorded_review("jobset-create-validate")).unwrap();

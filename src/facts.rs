@@ -14,6 +14,8 @@ pub struct Facts {
     pub no_api_server: bool,
     /// The EphemeralJobs of the request's namespace.
     pub jobs: Vec<Arc<Job>>,
+    /// They come from a watch, because they could not be listed.
+    pub jobs_may_be_stale: bool,
     /// The pods that a new EphemeralJob selects.
     pub scene: Lookup<Scene>,
     /// Whether the requester may patch `pods/ephemeralcontainers`.

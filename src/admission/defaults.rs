@@ -3,7 +3,7 @@
 //! An update gets no new default, which would change a running job. It gets back the ones that the stored
 //! object has and the client left out, so that applying one file twice changes nothing.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::api::ephemeral_job::{self, annotation, is_pod_default, pod_default};
 use crate::api::jobset::{JobSet, default_rule_name, is_schema_default};
@@ -26,7 +26,7 @@ fn new_jobset(patch: &mut Patch, jobset: JobSet<'_>) {
     if spec.kind() != Kind::Object {
         return;
     }
-    let mut if_absent = |field: Node<'_>, default| {
+    let mut if_absent = |field: Node<'_>, default: Value| {
         if !field.exists() {
             patch.set(field, default);
         }
@@ -39,16 +39,16 @@ fn new_jobset(patch: &mut Patch, jobset: JobSet<'_>) {
     patch.fill(spec.get("network"), json!({"enableDNSHostnames": true, "publishNotReadyAddresses": true}));
     for (index, name) in spec.get("failurePolicy").get("rules").each("name").enumerate() {
         if name.is_empty() {
-            patch.set(name, default_rule_name(index).into());
+            patch.set(name, default_rule_name(index));
         }
     }
     for job in jobset.replicated_jobs() {
         let (mode, restart) = (job.job.get("completionMode"), job.pod.get("restartPolicy"));
         if job.job.kind() == Kind::Object && !mode.exists() {
-            patch.set(mode, "Indexed".into());
+            patch.set(mode, "Indexed");
         }
         if job.pod.kind() == Kind::Object && restart.is_empty() {
-            patch.set(restart, "OnFailure".into());
+            patch.set(restart, "OnFailure");
         }
     }
 }
@@ -79,7 +79,7 @@ pub(super) fn ephemeral_job(patch: &mut Patch, request: &Request<'_>, settings: 
     let job = request.object;
     match (request.old.map_or(Some(request.username()), |old| requester(old).str()), requester(job)) {
         (Some(user), field) if field.str() == Some(user) => {}
-        (Some(user), field) if field.exists() => patch.set(field, user.into()),
+        (Some(user), field) if field.exists() => patch.set(field, user),
         (Some(user), _) => patch.fill(job.get("metadata"), json!({"annotations": {annotation::REQUESTED_BY: user}})),
         (None, field) if field.exists() => patch.remove(field),
         (None, _) => {}
@@ -102,7 +102,7 @@ pub(super) fn ephemeral_job(patch: &mut Patch, request: &Request<'_>, settings: 
             .filter(|field| field.is_empty())
         {
             if let Some(default) = pod_default(field) {
-                patch.set(field, default.into());
+                patch.set(field, default);
             }
         }
     }

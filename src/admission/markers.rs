@@ -1,12 +1,16 @@
 //! Putting ownership markers into containers' environments.
 
 use crate::api::jobset::{self, label};
-use crate::api::{controller, ephemeral_job, marker, pod_spec};
+use crate::api::marker::{self, Variable};
+use crate::api::{controller, ephemeral_job, pod_spec};
 use crate::field::{Kind, Node, Patch};
 use crate::rules::debug::{Addition, Origin};
 
 /// A variable's name and its value.
 type Marker<'a> = (&'static str, &'a str);
+
+/// That of a name. Mutation comes before validation, so the pod's labels can be of any length.
+const LONGEST_POD_MARKER: usize = 253;
 
 const FROM_LABELS: [(&str, &str); 7] = [
     ("JOBSET_NAME", label::NAME),
@@ -35,44 +39,66 @@ pub(super) fn new_pod(patch: &mut Patch, pod: Node<'_>) {
     let offered =
         FROM_LABELS.iter().filter(|_| is_jobsets).filter_map(|(name, key)| Some((*name, labels.get(key).str()?)));
     let offered: Vec<Marker<'_>> = offered.collect();
-    pod_spec::containers(pod.get("spec")).for_each(|container| mark(patch, container, &offered, &ours));
-}
-
-pub(super) fn ephemeral(patch: &mut Patch, addition: &Addition<'_>, caller: &str) {
-    let by_caller = (marker::REQUESTED_BY, caller);
-    match addition.origin {
-        Origin::Hand => mark(patch, addition.container, &[], &[by_caller]),
-        Origin::Job(job) => {
-            let requester = (marker::REQUESTED_BY, job.requested_by.as_deref().unwrap_or(caller));
-            mark(patch, addition.container, &[], &[job.markers().as_slice(), &[requester]].concat());
-        }
-        Origin::UnknownJob(uid) => {
-            mark(
-                patch,
-                addition.container,
-                &[by_caller],
-                &[(marker::OWNER_KIND, ephemeral_job::KIND), (marker::OWNER_UID, uid)],
-            );
-        }
-    }
-}
-
-/// Adds the markers that are missing, first in the list so that `$(NAME)` can refer to them. A container's own
-/// value wins over an `offered` one, and loses to `ours`.
-fn mark(patch: &mut Patch, container: Node<'_>, offered: &[Marker<'_>], ours: &[Marker<'_>]) {
-    let env = container.get("env");
-    if container.kind() != Kind::Object {
+    if offered.iter().chain(&ours).any(|(_, value)| value.len() > LONGEST_POD_MARKER) {
         return;
     }
-    for variable in env.items() {
-        if let Some((name, value)) = ours.iter().find(|(name, _)| *name == variable.get("name").text())
-            && (variable.get("value").text() != marker::escape(value) || variable.get("valueFrom").exists())
-        {
-            patch.replace(variable, marker::variable(name, value));
+    let markers = Markers::new(&offered, &ours);
+    for container in pod_spec::containers(pod.get("spec")) {
+        markers.add_to(container, patch);
+    }
+}
+
+pub(super) fn ephemeral(patch: &mut Patch, additions: &[Addition<'_>], caller: &str) {
+    let by_caller = (marker::REQUESTED_BY, caller);
+    let by_hand = Markers::new(&[], &[by_caller]);
+    for Addition { container, origin } in additions {
+        if patch.is_cut_short() {
+            return;
+        }
+        match *origin {
+            Origin::Hand => by_hand.add_to(*container, patch),
+            Origin::Job(job) => {
+                let requester = (marker::REQUESTED_BY, job.requested_by.as_deref().unwrap_or(caller));
+                Markers::new(&[], &[job.markers().as_slice(), &[requester]].concat()).add_to(*container, patch);
+            }
+            Origin::UnknownJob(uid) => {
+                let ours = [(marker::OWNER_KIND, ephemeral_job::KIND), (marker::OWNER_UID, uid)];
+                Markers::new(&[by_caller], &ours).add_to(*container, patch);
+            }
         }
     }
-    let is_missing =
-        |(name, value): &&Marker<'_>| !value.is_empty() && !env.each("name").any(|own| own.text() == *name);
-    let missing = offered.iter().chain(ours).filter(is_missing);
-    patch.prepend(env, missing.map(|(name, value)| marker::variable(name, value)).collect());
+}
+
+/// A container's own value wins over an `offered` one, and loses to `ours`.
+struct Markers {
+    offered: Vec<Variable>,
+    ours: Vec<Variable>,
+}
+
+impl Markers {
+    fn new(offered: &[Marker<'_>], ours: &[Marker<'_>]) -> Self {
+        let variables =
+            |markers: &[Marker<'_>]| markers.iter().map(|(name, value)| Variable::new(name, value)).collect();
+        Self { offered: variables(offered), ours: variables(ours) }
+    }
+
+    /// Adds those that are missing, first in the list so that `$(NAME)` can refer to them.
+    fn add_to(&self, container: Node<'_>, patch: &mut Patch) {
+        if container.kind() != Kind::Object || patch.is_cut_short() {
+            return;
+        }
+        let env = container.get("env");
+        let mut missing: Vec<&Variable> =
+            self.offered.iter().chain(&self.ours).filter(|marker| !marker.value.is_empty()).collect();
+        for own in env.items() {
+            let name = own.get("name").text();
+            missing.retain(|marker| marker.name != name);
+            if let Some(ours) = self.ours.iter().find(|marker| marker.name == name)
+                && (own.get("value").text() != ours.value || own.get("valueFrom").exists())
+            {
+                patch.replace(own, ours);
+            }
+        }
+        patch.prepend(env, &missing);
+    }
 }

@@ -6,9 +6,14 @@ mod response;
 
 pub use response::{refusal, respond};
 
+use std::sync::Arc;
+
+use crate::api::jobset::JobSet;
 use crate::api::review::{Request, Subject};
 use crate::facts::Facts;
-use crate::field::Patch;
+use crate::field::words::clipped;
+use crate::field::{MAX_PATCH, Patch};
+use crate::rules::catalogue::{EJOB_CONTAINERS, JOBSET_REPLICATED_JOBS};
 use crate::rules::debug::{Origin, Write};
 use crate::rules::{self, Findings, Mode, Report};
 use crate::settings::Settings;
@@ -33,8 +38,8 @@ pub struct Verdict {
 /// Who put which image into which pod, for the audit log.
 #[derive(serde::Serialize)]
 pub struct Entry {
-    pub user: String,
-    pub pod: String,
+    pub user: Arc<str>,
+    pub pod: Arc<str>,
     pub container: String,
     pub image: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,7 +53,8 @@ impl Verdict {
 }
 
 pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &Facts) -> Verdict {
-    let report = Report::new(settings, request.namespace, facts.kubernetes);
+    let runs_elsewhere = request.subject == Subject::JobSet && JobSet::new(request.object).runs_elsewhere();
+    let report = Report::new(settings, request.namespace, facts.kubernetes.filter(|_| !runs_elsewhere));
     let mut verdict = Verdict::default();
     let patch = &mut verdict.patch;
     match (stage, request.subject) {
@@ -59,20 +65,39 @@ pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &F
         (Stage::Validate, Subject::EphemeralJob) => rules::ephemeral_job::check(&report, request, facts),
         (_, Subject::EphemeralContainers) => {
             let write = Write::read(request, settings, &facts.jobs);
-            rules::debug::names_and_markers(&report, request, &write, &facts.jobs);
+            rules::debug::names_and_markers(&report, request, &write);
             if stage == Stage::Mutate {
-                write.additions.iter().for_each(|addition| markers::ephemeral(patch, addition, request.username()));
+                markers::ephemeral(patch, &write.additions, request.username());
             } else {
-                rules::debug::by_hand(&report, request, &write, &facts.jobs);
+                rules::debug::by_hand(&report, request, &write, facts.jobs_may_be_stale);
                 verdict.entries = if report.has_denials() { Vec::new() } else { entries(request, &write) };
             }
         }
-        (Stage::Validate, Subject::NewPod) | (_, Subject::Other) => {}
+        (Stage::Validate, Subject::EphemeralJobStatus) => rules::ephemeral_job::status(&report, request, facts),
+        (Stage::Validate, Subject::NewPod) | (Stage::Mutate, Subject::EphemeralJobStatus) | (_, Subject::Other) => {}
+    }
+    if verdict.patch.is_cut_short() {
+        oversized(&report, request, &mut verdict.patch);
     }
     Verdict { findings: report.finish(), ..verdict }
 }
 
+/// A job needs its defaults, and is refused. A pod goes on with no markers, for the API server to judge.
+fn oversized(report: &Report<'_>, request: &Request<'_>, patch: &mut Patch) {
+    let rule = match request.subject {
+        Subject::JobSet => &JOBSET_REPLICATED_JOBS,
+        Subject::EphemeralJob => &EJOB_CONTAINERS,
+        _ => return *patch = Patch::default(),
+    };
+    let problem = format_args!("is so large that its defaults would take over {} MiB", MAX_PATCH >> 20);
+    report.check(rule).fail(request.object.get("spec"), problem, "split it into several");
+}
+
 fn entries(request: &Request<'_>, write: &Write<'_>) -> Vec<Entry> {
+    // Longer than any real name, and short enough to be repeated for each container.
+    let short = |text| clipped(text, 512);
+    let caller: Arc<str> = short(request.username()).into();
+    let pod: Arc<str> = format!("{}/{}", short(request.namespace), short(request.name)).into();
     let entries = write.additions.iter().map(|addition| {
         let (user, job) = match addition.origin {
             Origin::Hand => (None, None),
@@ -80,11 +105,11 @@ fn entries(request: &Request<'_>, write: &Write<'_>) -> Vec<Entry> {
             Origin::UnknownJob(uid) => (None, Some(uid)),
         };
         Entry {
-            user: user.unwrap_or(request.username()).to_owned(),
-            pod: format!("{}/{}", request.namespace, request.name),
-            container: addition.container.get("name").text().to_owned(),
-            image: addition.container.get("image").text().to_owned(),
-            job: job.map(str::to_owned),
+            user: user.map_or_else(|| Arc::clone(&caller), |user| short(user).into()),
+            pod: Arc::clone(&pod),
+            container: short(addition.container.get("name").text()).to_owned(),
+            image: short(addition.container.get("image").text()).to_owned(),
+            job: job.map(|job| short(job).to_owned()),
         }
     });
     entries.collect()

@@ -2,7 +2,8 @@
 
 use super::{Selector, SignedDuration, Timestamp, marker, pod_spec, timestamp};
 use crate::field::Node;
-use crate::field::format::QUALIFIED_NAME;
+use crate::field::format::{MAX_LABEL, QUALIFIED_NAME};
+use crate::field::words::clipped;
 
 pub const GROUP: &str = "apps.kruise.io";
 pub const VERSION: &str = "v1alpha1";
@@ -28,6 +29,12 @@ pub const FORBIDDEN_FIELDS: [&str; 9] = [
     "readinessProbe",
     "startupProbe",
 ];
+
+/// Every stored job is held in memory, and its CRD limits nothing in the template. Past these, the API server alone
+/// finds a name that is taken or a volume that is missing.
+const MAX_CONTAINERS_KEPT: usize = 100;
+const MAX_VOLUMES_KEPT: usize = 16;
+const MAX_TEXT_KEPT: usize = 512;
 
 #[derive(Clone, Debug, Default)]
 pub struct Job {
@@ -71,9 +78,9 @@ impl Job {
             namespace: metadata.get("namespace").text().to_owned(),
             name: metadata.get("name").text().to_owned(),
             uid: metadata.get("uid").text().to_owned(),
-            requested_by: annotations.get(annotation::REQUESTED_BY).str().map(str::to_owned),
+            requested_by: annotations.get(annotation::REQUESTED_BY).str().map(kept),
             selector: Selector::read(spec.get("selector")),
-            containers: containers(object).items().map(Container::read).collect(),
+            containers: containers(object).items().take(MAX_CONTAINERS_KEPT).map(Container::read).collect(),
             replicas: count("replicas"),
             parallelism: count("parallelism").unwrap_or(1),
             is_paused: spec.get("paused").is_true(),
@@ -118,12 +125,21 @@ impl Job {
 impl Container {
     fn read(container: Node<'_>) -> Self {
         Self {
-            name: container.get("name").text().to_owned(),
-            image: container.get("image").text().to_owned(),
-            target: container.get("targetContainerName").filled().map(|name| name.text().to_owned()),
-            volumes: volume_names(container).map(|name| name.text().to_owned()).collect(),
+            name: kept_name(container.get("name")),
+            image: kept(container.get("image").text()),
+            target: container.get("targetContainerName").filled().map(kept_name),
+            volumes: volume_names(container).take(MAX_VOLUMES_KEPT).map(kept_name).collect(),
         }
     }
+}
+
+fn kept(text: &str) -> String {
+    clipped(text, MAX_TEXT_KEPT).to_owned()
+}
+
+/// One that is too long stays too long.
+fn kept_name(name: Node<'_>) -> String {
+    clipped(name.text(), MAX_LABEL + 4).to_owned()
 }
 
 pub fn containers(job: Node<'_>) -> Node<'_> {

@@ -3,10 +3,19 @@
 use std::borrow::Cow;
 
 use crate::field::Node;
+use crate::field::words::clipped;
 
 pub const GROUP: &str = "jobset.x-k8s.io";
 pub const VERSION: &str = "v1alpha2";
 pub const KIND: &str = "JobSet";
+const CONTROLLER: &str = "jobset.sigs.k8s.io/jobset-controller";
+
+pub mod annotation {
+    /// A node label. Each Job gets a domain of it to itself.
+    pub const EXCLUSIVE_TOPOLOGY: &str = "alpha.jobset.sigs.k8s.io/exclusive-topology";
+    /// Exclusive placement goes by nodes that were labelled for each Job, instead of by affinity.
+    pub const BY_NODE_SELECTOR: &str = "alpha.jobset.sigs.k8s.io/node-selector";
+}
 
 /// The labels that JobSet's controller puts on Jobs and pods.
 pub mod label {
@@ -54,12 +63,13 @@ impl<'a> JobSet<'a> {
         name.filled().or(self.metadata.get("generateName").filled()).unwrap_or(name)
     }
 
-    /// The name, or one of the length that the API server will generate.
+    /// The name, or one of the length that the API server will generate. It begins many other names, so one that is
+    /// far too long is cut.
     pub fn name(self) -> Cow<'a, str> {
         let field = self.name_field();
         match field.key() {
             "generateName" => format!("{:.58}xxxxx", field.text()).into(),
-            _ => field.text().into(),
+            _ => clipped(field.text(), 300).into(),
         }
     }
 
@@ -78,6 +88,11 @@ impl<'a> JobSet<'a> {
 
     pub fn has_dns_hostnames(self) -> bool {
         self.spec.get("network").get("enableDNSHostnames").bool() != Some(false)
+    }
+
+    /// Whether another controller, such as MultiKueue, runs it. Its pods are then not in this cluster.
+    pub fn runs_elsewhere(self) -> bool {
+        self.spec.get("managedBy").text_or(CONTROLLER) != CONTROLLER
     }
 
     pub fn is_suspended(self) -> bool {
@@ -155,6 +170,36 @@ impl<'a> ReplicatedJob<'a> {
     /// The longest of its Jobs' names.
     pub fn last_job_name(self, jobset_name: &str) -> String {
         format!("{jobset_name}-{}-{}", self.name, self.replicas().saturating_sub(1))
+    }
+}
+
+/// How a replicatedJob's Jobs each get a part of the cluster to themselves.
+#[derive(Clone, Copy)]
+pub enum Exclusive<'a> {
+    No,
+    /// JobSet's pod webhook adds affinity on the node label that this annotation names.
+    ByAffinity(Node<'a>),
+    /// The pods select the nodes that are labelled `<namespace>_<job name>`.
+    ByNodeSelector,
+}
+
+impl<'a> Exclusive<'a> {
+    pub fn of(jobset: JobSet<'a>, job: ReplicatedJob<'a>) -> Self {
+        let [outer, of_job, of_pod] = [jobset.metadata, job.job_metadata, job.pod_metadata].map(|metadata| {
+            let annotations = metadata.get("annotations");
+            (
+                annotations.get(annotation::EXCLUSIVE_TOPOLOGY).present(),
+                annotations.get(annotation::BY_NODE_SELECTOR).exists(),
+            )
+        });
+        // The strategy is copied down only from a level that also names a topology.
+        let is_copied = |(topology, by_selector): (Option<Node<'_>>, bool)| topology.is_some() && by_selector;
+        let job_is_by_selector = is_copied(outer) || (of_job.1 && outer.0.or(of_job.0).is_some());
+        match of_job.0.or(outer.0).or(of_pod.0) {
+            Some(_) if job_is_by_selector => Self::ByNodeSelector,
+            Some(topology) if !of_pod.1 => Self::ByAffinity(topology),
+            _ => Self::No,
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Kueue's queues and quotas (v1beta2), and a JobSet as Kueue sees it.
+//! Kueue's queues and quotas, and a JobSet as Kueue sees it.
 
 use std::sync::Arc;
 
@@ -12,6 +12,9 @@ pub const VERSION: &str = "v1beta2";
 pub const WORKLOAD_CRD: &str = "workloads.kueue.x-k8s.io";
 pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 
+/// Kueue puts a JobSet that names no queue into the LocalQueue of this name.
+pub const DEFAULT_QUEUE: &str = "default";
+
 /// Each list is `None` while it is unknown.
 #[derive(Default)]
 pub struct Queues {
@@ -20,6 +23,12 @@ pub struct Queues {
     pub cluster: Option<Vec<Arc<QuotaHolder>>>,
     pub cohorts: Option<Vec<Arc<QuotaHolder>>>,
     pub max_pod_sets: Option<usize>,
+}
+
+impl Queues {
+    pub fn local(&self, name: &str) -> Option<&LocalQueue> {
+        self.local.iter().flatten().map(Arc::as_ref).find(|queue| queue.name == name)
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -52,6 +61,16 @@ pub fn queue_label(jobset: JobSet<'_>) -> Node<'_> {
     jobset.metadata.get("labels").get(QUEUE_LABEL)
 }
 
+/// Whether it belongs to one of the kinds that make JobSets and that Kueue queues as a whole.
+pub fn is_queued_by_its_owner(jobset: JobSet<'_>) -> bool {
+    let Some(owner) = super::controller(jobset.metadata) else { return false };
+    let group = owner.get("apiVersion").text().split('/').next().unwrap_or_default();
+    matches!(
+        (group, owner.get("kind").text()),
+        ("trainer.kubeflow.org", "TrainJob") | ("workload.codeflare.dev", "AppWrapper")
+    )
+}
+
 fn is_stopped(spec: Node<'_>) -> bool {
     matches!(spec.get("stopPolicy").text(), "Hold" | "HoldAndDrain")
 }
@@ -80,8 +99,9 @@ impl QuotaHolder {
                 lending_limit: Quantity::read(quota.get("lendingLimit")),
             })
         });
-        // The last is v1beta1's spelling, which manifests may still have.
-        let cohort = ["cohortName", "parentName", "cohort"].into_iter().find_map(|key| spec.get(key).filled());
+        // The last two are the spellings of older releases.
+        let cohort =
+            ["cohortName", "parentName", "cohort", "parent"].into_iter().find_map(|key| spec.get(key).filled());
         Self {
             name: object.get("metadata").get("name").text().to_owned(),
             cohort: cohort.map(|name| name.text().to_owned()),

@@ -1,6 +1,6 @@
 //! The environment variables that say who owns a container.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::field::Node;
 
@@ -33,9 +33,22 @@ pub fn escape(value: &str) -> String {
     escaped
 }
 
-/// An env entry that reaches the process as exactly `value`.
-pub fn variable(name: &str, value: &str) -> Value {
-    json!({"name": name, "value": escape(value)})
+/// An env entry.
+#[derive(Serialize)]
+pub struct Variable {
+    pub name: &'static str,
+    pub value: String,
+}
+
+impl Variable {
+    /// One that reaches the process as exactly `value`.
+    pub fn new(name: &'static str, value: &str) -> Self {
+        Self { name, value: escape(value) }
+    }
+}
+
+pub fn variable(name: &'static str, value: &str) -> serde_json::Value {
+    serde_json::json!(Variable::new(name, value))
 }
 
 #[cfg(test)]

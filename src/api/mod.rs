@@ -7,6 +7,7 @@ pub mod jobset;
 pub mod kueue;
 pub mod marker;
 pub mod node;
+mod packed;
 pub mod pod;
 pub mod pod_spec;
 mod quantity;
@@ -16,6 +17,7 @@ mod selector;
 mod version;
 
 pub use k8s_openapi::jiff::{SignedDuration, Timestamp};
+pub use packed::{Labels, Packed};
 pub use quantity::Quantity;
 pub use selector::Selector;
 pub use version::KubeVersion;

@@ -1,7 +1,11 @@
 //! The few facts about a live pod that target selection and run records need. Thousands are held at once.
 
-use super::{Timestamp, controller, marker, pod_spec, timestamp};
+use super::{Labels, Packed, Timestamp, controller, marker, pod_spec, timestamp};
 use crate::field::Node;
+use crate::field::words::clipped;
+
+/// How much is kept of a text that is only ever shown.
+const MAX_SHOWN: usize = 800;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pod {
@@ -17,12 +21,13 @@ pub struct Pod {
     /// Empty until the pod is scheduled.
     pub node: Box<str>,
     pub controller_uid: Box<str>,
-    /// `key=value` pairs.
-    labels: Packed,
+    labels: Labels,
     /// Regular and init containers.
     pub containers: Packed,
     pub volumes: Packed,
     pub ephemeral: Vec<Ephemeral>,
+    /// Positions in `ephemeral`, in the order of the names there.
+    ephemeral_by_name: Box<[usize]>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -42,20 +47,6 @@ pub enum State {
     Terminated { started: Option<Timestamp>, ended: Option<Timestamp>, exit_code: i64, reason: String },
 }
 
-/// Several short names in one allocation.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Packed(Box<str>);
-
-impl Packed {
-    fn of(names: impl Iterator<Item = impl AsRef<str>>) -> Self {
-        Self(names.fold(String::new(), |all, name| all + name.as_ref() + "\n").into())
-    }
-
-    pub fn contains(&self, name: &str) -> bool {
-        self.0.lines().any(|line| line == name)
-    }
-}
-
 impl Pod {
     pub fn read(object: Node<'_>) -> Self {
         let (metadata, spec, status) = (object.get("metadata"), object.get("spec"), object.get("status"));
@@ -64,11 +55,14 @@ impl Pod {
             let name = container.get("name").text();
             Ephemeral {
                 name: name.to_owned(),
-                job_uid: marker::read(container, marker::JOB_ID).map(str::to_owned),
+                job_uid: marker::read(container, marker::JOB_ID).map(|uid| clipped(uid, MAX_SHOWN).to_owned()),
                 owner: owner_of(container),
                 state: State::read(statuses.get(name).unwrap_or(status.absent("ephemeralContainerStatuses"))),
             }
         });
+        let ephemeral: Vec<Ephemeral> = ephemeral.collect();
+        let mut ephemeral_by_name: Box<[usize]> = (0..ephemeral.len()).collect();
+        ephemeral_by_name.sort_by_key(|index| ephemeral.get(*index).map(|container| &container.name));
         Self {
             namespace: metadata.get("namespace").text().into(),
             name: metadata.get("name").text().into(),
@@ -80,12 +74,11 @@ impl Pod {
             is_mirror: metadata.get("annotations").get("kubernetes.io/config.mirror").exists(),
             node: spec.get("nodeName").text().into(),
             controller_uid: controller(metadata).map_or("", |owner| owner.get("uid").text()).into(),
-            labels: Packed::of(
-                metadata.get("labels").fields().map(|label| format!("{}={}", label.key(), label.text())),
-            ),
+            labels: Labels::of(metadata.get("labels").fields().map(|label| (label.key(), label.text()))),
             containers: Packed::of(pod_spec::containers(spec).map(|container| container.get("name").text())),
             volumes: Packed::of(spec.get("volumes").each("name").map(Node::text)),
-            ephemeral: ephemeral.collect(),
+            ephemeral,
+            ephemeral_by_name,
         }
     }
 
@@ -95,7 +88,7 @@ impl Pod {
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
-        self.labels.0.lines().find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))
+        self.labels.get(key)
     }
 
     /// The containers that the job with this uid added.
@@ -105,17 +98,22 @@ impl Pod {
             .filter(move |container| !job_uid.is_empty() && container.job_uid.as_deref() == Some(job_uid))
     }
 
+    pub fn ephemeral_named(&self, name: &str) -> Option<&Ephemeral> {
+        let name_at = |index: &usize| self.ephemeral.get(*index).map(|container| container.name.as_str());
+        let position = self.ephemeral_by_name.binary_search_by_key(&Some(name), name_at).ok()?;
+        self.ephemeral.get(*self.ephemeral_by_name.get(position)?)
+    }
+
     /// Who has this container name, in any list.
     pub fn owner_of(&self, name: &str) -> Option<&str> {
-        let ephemeral = self.ephemeral.iter().find(|container| container.name == name);
-        ephemeral
+        self.ephemeral_named(name)
             .map(|container| container.owner.as_str())
             .or(self.containers.contains(name).then_some("the pod itself"))
     }
 }
 
 fn owner_of(container: Node<'_>) -> String {
-    let read = |name| marker::read(container, name);
+    let read = |name| marker::read(container, name).map(|value| clipped(value, MAX_SHOWN));
     match (read(marker::JOB_ID), read(marker::OWNER_NAME), read(marker::REQUESTED_BY)) {
         (Some(_), Some(job), _) => format!("EphemeralJob {job}"),
         (Some(uid), None, _) => format!("the EphemeralJob with uid {uid}"),
@@ -139,7 +137,7 @@ impl State {
     /// Reads one entry of a list of container statuses.
     pub fn read(status: Node<'_>) -> Self {
         let state = status.get("state");
-        let text = |field: Node<'_>| field.text().to_owned();
+        let text = |field: Node<'_>| clipped(field.text(), MAX_SHOWN).to_owned();
         if let Some(end) = state.get("terminated").present() {
             return Self::Terminated {
                 started: start_time(end),

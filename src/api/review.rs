@@ -16,6 +16,7 @@ pub enum NotAReview {
 pub enum Subject {
     JobSet,
     EphemeralJob,
+    EphemeralJobStatus,
     NewPod,
     EphemeralContainers,
     Other,
@@ -53,6 +54,9 @@ impl<'a> Request<'a> {
             ("CREATE" | "UPDATE", (jobset::GROUP, jobset::VERSION, jobset::KIND), "") => Subject::JobSet,
             ("CREATE" | "UPDATE", (ephemeral_job::GROUP, ephemeral_job::VERSION, ephemeral_job::KIND), "") => {
                 Subject::EphemeralJob
+            }
+            ("UPDATE", (ephemeral_job::GROUP, ephemeral_job::VERSION, ephemeral_job::KIND), "status") => {
+                Subject::EphemeralJobStatus
             }
             ("CREATE", ("", "v1", "Pod"), "") => Subject::NewPod,
             ("UPDATE", ("", "v1", "Pod"), "ephemeralcontainers") => Subject::EphemeralContainers,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Packed;
 use crate::field::Node;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,12 +12,12 @@ pub struct Selector(Vec<Requirement>);
 pub struct Requirement {
     pub key: String,
     operator: String,
-    values: Vec<String>,
+    values: Packed,
 }
 
 impl Requirement {
     pub fn is_met_by(&self, label: Option<&str>) -> bool {
-        let is_listed = || label.is_some_and(|label| self.values.iter().any(|value| value == label));
+        let is_listed = || label.is_some_and(|label| self.values.contains(label));
         match self.operator.as_str() {
             "In" => is_listed(),
             "NotIn" => !is_listed(),
@@ -29,7 +30,7 @@ impl Requirement {
 
 impl Selector {
     pub fn read(selector: Node<'_>) -> Self {
-        let requirement = |key: &str, operator: &str, values: Vec<String>| Requirement {
+        let requirement = |key: &str, operator: &str, values: Packed| Requirement {
             key: key.to_owned(),
             operator: operator.to_owned(),
             values,
@@ -37,9 +38,9 @@ impl Selector {
         let labels = selector
             .get("matchLabels")
             .fields()
-            .map(|label| requirement(label.key(), "In", vec![label.text().to_owned()]));
+            .map(|label| requirement(label.key(), "In", Packed::of([label.text()].into_iter())));
         let expressions = selector.get("matchExpressions").items().map(|expression| {
-            let values = expression.get("values").items().map(|value| value.text().to_owned()).collect();
+            let values = Packed::of(expression.get("values").items().map(Node::text));
             requirement(expression.get("key").text(), expression.get("operator").text(), values)
         });
         Self(labels.chain(expressions).collect())
@@ -60,6 +61,7 @@ impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (position, Requirement { key, operator, values }) in self.0.iter().enumerate() {
             f.write_str(if position == 0 { "" } else { "," })?;
+            let values: Vec<&str> = values.iter().collect();
             match (operator.as_str(), values.as_slice()) {
                 ("Exists", _) => write!(f, "{key}")?,
                 ("DoesNotExist", _) => write!(f, "!{key}")?,

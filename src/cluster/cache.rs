@@ -2,20 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use futures_util::StreamExt;
-use kube::runtime::watcher::{self, Event};
-use kube::{Api, Client};
+use kube::Client;
 
-use super::Raw;
 use super::kinds::Kind;
-use super::lookup::PAGE_SIZE;
-use crate::field::Node;
-
-const FIRST_RETRY: Duration = Duration::from_millis(500);
-/// Also how soon a CRD that is installed later is noticed.
-const LONGEST_RETRY: Duration = Duration::from_secs(5);
+use super::list::Scope;
+use super::watch::{self, Event};
+use crate::field::{Document, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Freshness {
@@ -41,14 +35,6 @@ impl<T> Clone for Cache<T> {
     }
 }
 
-/// What to watch.
-struct Source<T> {
-    api: Api<Raw>,
-    kind: Kind,
-    config: watcher::Config,
-    read: fn(Node<'_>) -> T,
-}
-
 impl<T: Send + Sync + 'static> Cache<T> {
     /// Watches every object of a kind.
     pub fn of_all(client: &Client, kind: Kind, read: fn(Node<'_>) -> T) -> Self {
@@ -62,77 +48,76 @@ impl<T: Send + Sync + 'static> Cache<T> {
         read: fn(Node<'_>) -> T,
         changed: impl Fn(Option<&Arc<T>>, Option<&Arc<T>>) + Send + Sync + 'static,
     ) -> Self {
-        let api = Api::all_with(client.clone(), &kind.resource());
-        Self::start(Source { api, kind, config: watcher::Config::default().page_size(PAGE_SIZE), read }, changed)
+        Self::start(client, kind, Scope::default(), read, changed)
     }
 
     /// Watches one object, which RBAC can grant by name.
     pub fn of_one(client: &Client, kind: Kind, namespace: Option<&str>, name: &str, read: fn(Node<'_>) -> T) -> Self {
-        let api = match namespace {
-            Some(namespace) => Api::namespaced_with(client.clone(), namespace, &kind.resource()),
-            None => Api::all_with(client.clone(), &kind.resource()),
-        };
-        let config = watcher::Config::default().fields(&format!("metadata.name={name}"));
-        Self::start(Source { api, kind, config, read }, |_, _| {})
+        let fields = Some(format!("metadata.name={name}"));
+        let scope = Scope { namespace: namespace.map(str::to_owned), labels: None, fields };
+        Self::start(client, kind, scope, read, |_, _| {})
     }
 
-    fn start(source: Source<T>, changed: impl Fn(Option<&Arc<T>>, Option<&Arc<T>>) + Send + Sync + 'static) -> Self {
+    fn start(
+        client: &Client,
+        kind: Kind,
+        scope: Scope,
+        read: fn(Node<'_>) -> T,
+        changed: impl Fn(Option<&Arc<T>>, Option<&Arc<T>>) + Send + Sync + 'static,
+    ) -> Self {
         let state = State { freshness: Freshness::Stale(Instant::now()), listing: 0, by_namespace: HashMap::new() };
         let cache = Self(Arc::new(RwLock::new(state)));
-        tokio::spawn(cache.clone().follow(source, changed));
+        let (filled, mut has_complained) = (cache.clone(), false);
+        tokio::spawn(watch::follow(client.clone(), kind, scope, move |event| {
+            match &event {
+                Event::Broken(error) if !has_complained && !matches!(error.code(), Some(404 | 410)) => {
+                    tracing::warn!(kind = kind.name, %error, "the watch failed and will be retried");
+                    has_complained = true;
+                }
+                Event::Resumed => has_complained = false,
+                _ => {}
+            }
+            filled.apply(event, kind, read, &changed);
+        }));
         cache
     }
 
-    /// Starts afresh after any error, because a resumed watch never says that it has recovered.
-    async fn follow(self, source: Source<T>, changed: impl Fn(Option<&Arc<T>>, Option<&Arc<T>>)) {
-        let mut delay = FIRST_RETRY;
-        loop {
-            let mut events = watcher::watcher(source.api.clone(), source.config.clone()).boxed();
-            while let Some(event) = events.next().await {
-                match event {
-                    Ok(event) => {
-                        delay = if matches!(event, Event::Apply(_)) { FIRST_RETRY } else { delay };
-                        self.apply(event, &source, &changed);
-                    }
-                    Err(error) => {
-                        self.broke(&error, source.kind, delay == FIRST_RETRY);
-                        break;
-                    }
-                }
-            }
-            tokio::time::sleep(delay).await;
-            delay = LONGEST_RETRY.min(delay * 2);
-        }
-    }
-
     /// `changed` runs under the lock, so that nobody sees an object gone before it has been told.
-    fn apply(&self, event: Event<Raw>, source: &Source<T>, changed: &impl Fn(Option<&Arc<T>>, Option<&Arc<T>>)) {
-        let key = |raw: Raw| (raw.metadata.namespace.unwrap_or_default(), raw.metadata.name.unwrap_or_default());
+    fn apply(
+        &self,
+        event: Event<'_>,
+        kind: Kind,
+        read: fn(Node<'_>) -> T,
+        changed: &impl Fn(Option<&Arc<T>>, Option<&Arc<T>>),
+    ) {
+        let trimmed = |json: &[u8]| {
+            let document = Document::parse(json);
+            let document =
+                document.inspect_err(|error| tracing::warn!(kind = kind.name, %error, "skipping an object")).ok()?;
+            let metadata = document.root().get("metadata");
+            let (namespace, name) = (metadata.get("namespace").text(), metadata.get("name").text());
+            Some((namespace.to_owned(), name.to_owned(), Arc::new(read(document.root()))))
+        };
         match event {
-            Event::Init => self.write().listing += 1,
-            Event::InitApply(raw) | Event::Apply(raw) => {
-                let object = match raw.parse() {
-                    Ok(document) => Arc::new((source.read)(document.root())),
-                    Err(error) => {
-                        return tracing::warn!(kind = source.kind.name, name = raw.metadata.name, %error, "skipping an object");
-                    }
-                };
-                let ((namespace, name), mut state) = (key(raw), self.write());
+            Event::Listing => self.write().listing += 1,
+            Event::Applied(json) => {
+                let Some((namespace, name, object)) = trimmed(json) else { return };
+                let mut state = self.write();
                 let entry = (state.listing, Arc::clone(&object));
                 let old = state.by_namespace.entry(namespace).or_default().insert(name, entry);
                 changed(old.as_ref().map(|(_, old)| old), Some(&object));
             }
-            Event::Delete(raw) => {
+            Event::Deleted(json) => {
                 // The last state may hold a result that no earlier event had.
-                let last = raw.parse().ok().map(|document| Arc::new((source.read)(document.root())));
-                let ((namespace, name), mut state) = (key(raw), self.write());
+                let Some((namespace, name, last)) = trimmed(json) else { return };
+                let mut state = self.write();
                 state.by_namespace.get_mut(&namespace).and_then(|objects| objects.remove(&name));
                 if state.by_namespace.get(&namespace).is_some_and(BTreeMap::is_empty) {
                     state.by_namespace.remove(&namespace);
                 }
-                changed(last.as_ref(), None);
+                changed(Some(&last), None);
             }
-            Event::InitDone => {
+            Event::Listed => {
                 let mut state = self.write();
                 let listing = state.listing;
                 let unlisted = state
@@ -140,32 +125,20 @@ impl<T: Send + Sync + 'static> Cache<T> {
                     .values_mut()
                     .flat_map(|objects| objects.extract_if(.., |_, (seen, _)| *seen != listing));
                 let gone: Vec<Arc<T>> = unlisted.map(|(_, (_, object))| object).collect();
-                state.freshness = Freshness::Current;
                 gone.iter().for_each(|object| changed(Some(object), None));
             }
-        }
-    }
-
-    fn broke(&self, error: &watcher::Error, kind: Kind, is_first_failure: bool) {
-        use watcher::Error::{InitialListFailed, WatchError, WatchStartFailed};
-        let mut state = self.write();
-        if matches!(error, InitialListFailed(kube::Error::Api(status)) | WatchStartFailed(kube::Error::Api(status)) if status.code == 404)
-        {
-            state.by_namespace.clear();
-            state.freshness = Freshness::NotInstalled;
-            return;
-        }
-        if is_first_failure || state.freshness == Freshness::Current {
-            let error = match error {
-                InitialListFailed(kube::Error::Api(status))
-                | WatchStartFailed(kube::Error::Api(status))
-                | WatchError(status) => status.message.clone(),
-                other => other.to_string(),
-            };
-            tracing::warn!(kind = kind.name, error, "the watch failed and will be retried");
-        }
-        if !matches!(state.freshness, Freshness::Stale(_)) {
-            state.freshness = Freshness::Stale(Instant::now());
+            Event::Resumed => self.write().freshness = Freshness::Current,
+            Event::NotInstalled => {
+                let mut state = self.write();
+                state.by_namespace.clear();
+                state.freshness = Freshness::NotInstalled;
+            }
+            Event::Broken(_) => {
+                let mut state = self.write();
+                if !matches!(state.freshness, Freshness::Stale(_)) {
+                    state.freshness = Freshness::Stale(Instant::now());
+                }
+            }
         }
     }
 }

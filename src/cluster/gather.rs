@@ -1,7 +1,8 @@
 //! Collects the facts that one request needs, each inside a time budget. Creating a pod needs none.
 
+use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use kube::Client;
@@ -17,14 +18,16 @@ use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, Timestamp, marker};
 use crate::ephemeral::targets::Scene;
 use crate::facts::{Facts, Found, Lookup, Reference, ReferenceKind};
-use crate::rules::catalogue::{EJOB_RIGHTS, JOBSET_EXISTING_CLAIM, JOBSET_MISSING_REFERENCE};
+use crate::rules::catalogue::{EJOB_RIGHTS, JOBSET_EXISTING_CLAIM, JOBSET_MISSING_REFERENCE, KUEUE_QUEUE_REQUIRED};
 use crate::rules::{self, Mode};
 use crate::settings::Settings;
 
 /// For look-ups of a few small objects, whose failure costs a warning at most.
 const SHORT_BUDGET: Duration = Duration::from_secs(1);
 const MAX_REFERENCES: usize = 32;
-/// Each holds a page of pods in memory.
+/// How often the API server is asked for a sign of life, and how long it has to give one.
+const PULSE: Duration = Duration::from_secs(3);
+/// Each holds what is kept of its pods in memory.
 const MAX_POD_LISTS: usize = 4;
 
 pub struct Cluster {
@@ -32,8 +35,7 @@ pub struct Cluster {
     /// For listing pods and for the rights check.
     budget: Duration,
     pod_lists: Semaphore,
-    /// `None` until the API server has answered.
-    version: watch::Receiver<Option<Option<KubeVersion>>>,
+    pulse: watch::Receiver<Pulse>,
     jobs: Cache<Job>,
     local_queues: Cache<LocalQueue>,
     cluster_queues: Cache<QuotaHolder>,
@@ -41,11 +43,18 @@ pub struct Cluster {
     max_pod_sets: Cache<Option<usize>>,
 }
 
+/// What the API server last said of itself. A watch on one that hangs stays open, and looks like a quiet cluster.
+#[derive(Clone, Copy)]
+struct Pulse {
+    version: Option<KubeVersion>,
+    silent_since: Option<Instant>,
+}
+
 impl Cluster {
     /// Starts the watches and gives them a moment. It does not fail: they keep trying.
     pub async fn watch(client: Client, budget: Duration) -> Self {
-        let (found_version, version) = watch::channel(None);
-        tokio::spawn(follow_version(client.clone(), found_version));
+        let (taken, pulse) = watch::channel(Pulse { version: None, silent_since: Some(Instant::now()) });
+        tokio::spawn(take_pulse(client.clone(), taken));
         let cluster = Self {
             jobs: Cache::of_all(&client, kinds::EPHEMERAL_JOB, Job::read),
             local_queues: Cache::of_all(&client, kinds::LOCAL_QUEUE, LocalQueue::read),
@@ -55,11 +64,11 @@ impl Cluster {
             pod_lists: Semaphore::new(MAX_POD_LISTS),
             client,
             budget,
-            version,
+            pulse,
         };
         for _ in 0..100 {
             let is_stale = |(_, freshness): &(&str, Freshness)| matches!(freshness, Freshness::Stale(_));
-            if cluster.version.borrow().is_some() && !cluster.freshness().iter().any(is_stale) {
+            if !cluster.freshness().iter().any(is_stale) {
                 break;
             }
             tokio::time::sleep(Duration::from_millis(20)).await;
@@ -68,21 +77,30 @@ impl Cluster {
     }
 
     pub fn freshness(&self) -> Vec<(&'static str, Freshness)> {
-        vec![
+        let watches = [
             (kinds::EPHEMERAL_JOB.name, self.jobs.freshness()),
             (kinds::LOCAL_QUEUE.name, self.local_queues.freshness()),
             (kinds::CLUSTER_QUEUE.name, self.cluster_queues.freshness()),
             (kinds::COHORT.name, self.cohorts.freshness()),
             (kinds::CRD.name, self.max_pod_sets.freshness()),
-        ]
+        ];
+        let silent_since = self.pulse.borrow().silent_since;
+        let given_the_pulse = |(kind, freshness)| match (freshness, silent_since) {
+            (Freshness::Stale(broken), Some(silent)) => (kind, Freshness::Stale(silent.min(broken))),
+            (_, Some(silent)) => (kind, Freshness::Stale(silent)),
+            (_, None) => (kind, freshness),
+        };
+        watches.map(given_the_pulse).into()
     }
 
     pub async fn facts(&self, stage: Stage, request: &Request<'_>, settings: &Settings) -> Facts {
-        let mut facts = Facts { kubernetes: self.version.borrow().flatten(), ..Facts::default() };
+        let mut facts = Facts { kubernetes: self.pulse.borrow().version, ..Facts::default() };
         match (stage, request.subject, request.old) {
             (Stage::Validate, Subject::JobSet, None) => {
                 let jobset = JobSet::new(request.object);
-                if kueue::queue_label(jobset).exists() {
+                if kueue::queue_label(jobset).exists()
+                    || settings.mode(&KUEUE_QUEUE_REQUIRED, request.namespace) != Mode::Off
+                {
                     facts.queues = self.queues(request.namespace);
                 }
                 if [&JOBSET_MISSING_REFERENCE, &JOBSET_EXISTING_CLAIM]
@@ -94,7 +112,7 @@ impl Cluster {
             }
             (Stage::Validate, Subject::EphemeralJob, None) => {
                 let job = Job::read_in(request.namespace, request.object);
-                (facts.may_debug, facts.scene, facts.jobs, facts.kruise_is_running) = tokio::join!(
+                (facts.may_debug, facts.scene, (facts.jobs, facts.jobs_may_be_stale), facts.kruise_is_running) = tokio::join!(
                     self.may_debug(request, settings),
                     self.scene(request, &job, settings),
                     self.live_jobs(request.namespace),
@@ -106,8 +124,11 @@ impl Cluster {
             {
                 facts.may_debug = self.may_debug(request, settings).await;
             }
+            (Stage::Validate, Subject::EphemeralJobStatus, _) if !settings.trusts(request.username()) => {
+                facts.may_debug = self.may_debug(request, settings).await;
+            }
             (_, Subject::EphemeralContainers, _) => {
-                facts.jobs = self.jobs_for_containers(stage, request, settings).await
+                (facts.jobs, facts.jobs_may_be_stale) = self.jobs_for_containers(stage, request, settings).await
             }
             _ => {}
         }
@@ -115,6 +136,9 @@ impl Cluster {
     }
 
     fn queues(&self, namespace: &str) -> Queues {
+        if self.pulse.borrow().silent_since.is_some() {
+            return Queues::default();
+        }
         let has_no_cohorts = self.cohorts.freshness() == Freshness::NotInstalled;
         Queues {
             local: self.local_queues.current(namespace),
@@ -175,39 +199,47 @@ impl Cluster {
             && within(SHORT_BUDGET, lease::kruise_leader(&self.client)).await.is_ok_and(|leader| leader.is_some())
     }
 
-    /// The watch may be behind, so it is only the fallback.
-    async fn live_jobs(&self, namespace: &str) -> Vec<Arc<Job>> {
-        within(SHORT_BUDGET, lookup::jobs(&self.client, namespace))
-            .await
-            .unwrap_or_else(|_| self.jobs.last_known(namespace))
+    /// The watch may be behind, so it is only the fallback. Also returns whether it came to that.
+    async fn live_jobs(&self, namespace: &str) -> (Vec<Arc<Job>>, bool) {
+        match within(SHORT_BUDGET, lookup::jobs(&self.client, namespace)).await {
+            Ok(jobs) => (jobs, false),
+            Err(_) => (self.jobs.last_known(namespace), true),
+        }
     }
 
-    async fn jobs_for_containers(&self, stage: Stage, request: &Request<'_>, settings: &Settings) -> Vec<Arc<Job>> {
+    async fn jobs_for_containers(
+        &self,
+        stage: Stage,
+        request: &Request<'_>,
+        settings: &Settings,
+    ) -> (Vec<Arc<Job>>, bool) {
         let known = self.jobs.last_known(request.namespace);
+        let uids: HashSet<&str> = known.iter().map(|job| job.uid.as_str()).collect();
         let is_trusted = settings.trusts(request.username());
         let is_settled = |container| match marker::read(container, marker::JOB_ID) {
             // A job's name and creator never change, so the watch's copy will do.
-            Some(uid) if is_trusted => known.iter().any(|job| job.uid == uid),
+            Some(uid) if is_trusted => uids.contains(uid),
             _ => !is_trusted && stage == Stage::Mutate,
         };
         if rules::debug::new_containers(request).all(is_settled) {
-            known
+            (known, true)
         } else {
             self.live_jobs(request.namespace).await
         }
     }
 }
 
-/// Asks again now and then, because clusters are upgraded under a running webhook.
-async fn follow_version(client: Client, found: watch::Sender<Option<Option<KubeVersion>>>) {
-    loop {
-        let answer = within(Duration::from_secs(10), lookup::version(&client)).await;
-        let pause = if answer.is_ok() { 60 } else { 2 };
-        if let Ok(version) = answer
-            && found.send(Some(version)).is_err()
-        {
-            return;
-        }
-        tokio::time::sleep(Duration::from_secs(pause)).await;
+/// It asks for the version, because clusters are also upgraded under a running webhook.
+async fn take_pulse(client: Client, pulse: watch::Sender<Pulse>) {
+    while !pulse.is_closed() {
+        let asked = Instant::now();
+        let answer = within(PULSE, lookup::version(&client)).await;
+        pulse.send_modify(|pulse| match answer {
+            Ok(version) => *pulse = Pulse { version, silent_since: None },
+            // A refusal, such as a 429, is a sign of life too.
+            Err(lookup::Error::Refused { .. }) => pulse.silent_since = None,
+            Err(_) => _ = pulse.silent_since.get_or_insert(asked),
+        });
+        tokio::time::sleep(PULSE).await;
     }
 }

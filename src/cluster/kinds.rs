@@ -40,6 +40,16 @@ pub const CLUSTER_QUEUE: Kind = kind(kueue::GROUP, kueue::VERSION, "ClusterQueue
 pub const COHORT: Kind = kind(kueue::GROUP, kueue::VERSION, "Cohort", "cohorts");
 
 impl Kind {
+    /// The kind in each version that jobgate can read, the newest first.
+    pub fn in_each_version(self) -> impl Iterator<Item = Self> {
+        let older: &[&str] = match self {
+            COHORT => &["v1beta1", "v1alpha1"],
+            LOCAL_QUEUE | CLUSTER_QUEUE => &["v1beta1"],
+            _ => &[],
+        };
+        [self].into_iter().chain(older.iter().map(move |version| Self { version, ..self }))
+    }
+
     pub fn api_version(self) -> String {
         if self.group.is_empty() { self.version.to_owned() } else { format!("{}/{}", self.group, self.version) }
     }

@@ -1,14 +1,16 @@
 //! Single questions to the API server.
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
+use backon::{ExponentialBuilder, Retryable};
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
-use kube::api::{GetParams, ListParams, PostParams};
+use kube::api::{GetParams, PostParams};
 use kube::{Api, Client};
 
 use super::Raw;
 use super::kinds::{self, Kind};
+use super::list::{self, Scope};
 use crate::api::KubeVersion;
 use crate::api::ephemeral_job::Job;
 use crate::api::node::NodeHealth;
@@ -16,9 +18,6 @@ use crate::api::pod::Pod;
 use crate::api::review::Request;
 use crate::ephemeral::revisions::Revision;
 use crate::field::{Document, Node};
-
-/// A page of large pods is a few megabytes.
-pub const PAGE_SIZE: u32 = 250;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -55,15 +54,39 @@ pub async fn within<T, E: Into<Error>>(budget: Duration, work: impl Future<Outpu
     tokio::time::timeout(budget, work).await.map_err(|_| Error::TimedOut(budget))?.map_err(Into::into)
 }
 
+/// Tries again for as long as the API server says that it is too busy. The caller sets the deadline.
+pub(super) async fn unthrottled<T, F: Future<Output = Result<T, Error>>>(call: impl FnMut() -> F) -> Result<T, Error> {
+    let pauses = ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(100))
+        .with_max_delay(Duration::from_millis(500))
+        .with_jitter()
+        .without_max_times();
+    call.retry(pauses).when(|error| error.code() == Some(429)).await
+}
+
 /// The object as JSON, or `None` if there is none.
 pub async fn get(client: &Client, kind: Kind, namespace: Option<&str>, name: &str) -> Result<Option<String>, Error> {
-    match client.request_text(kind.requests(namespace).get(name, &GetParams::default())?).await {
-        Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
-        found => Ok(Some(found?)),
+    let ask = || async { Ok(client.request_text(kind.requests(namespace).get(name, &GetParams::default())?).await?) };
+    match unthrottled(ask).await {
+        Err(Error::Refused { code: 404, .. }) => Ok(None),
+        found => found.map(Some),
     }
 }
 
-/// Lists a page at a time, keeping only what `read` takes. A kind that is not installed has no objects.
+/// Keeps only what `read` takes of each object's JSON. A kind that is not installed has no objects.
+async fn list_json<T>(
+    client: &Client,
+    kind: Kind,
+    namespace: Option<&str>,
+    labels: &str,
+    mut read: impl FnMut(&[u8]) -> Option<T>,
+) -> Result<Vec<T>, Error> {
+    let scope = Scope { namespace: namespace.map(str::to_owned), labels: Some(labels.to_owned()), fields: None };
+    let mut found = Vec::new();
+    list::each(client, kind, &scope, &mut |json| found.extend(read(json))).await?;
+    Ok(found)
+}
+
 pub async fn list_raw<T>(
     client: &Client,
     kind: Kind,
@@ -71,19 +94,7 @@ pub async fn list_raw<T>(
     labels: &str,
     mut read: impl FnMut(Raw) -> Option<T>,
 ) -> Result<Vec<T>, Error> {
-    let mut params = ListParams::default().labels(labels).limit(PAGE_SIZE);
-    let mut found = Vec::new();
-    loop {
-        let page: kube::core::ObjectList<Raw> = match client.request(kind.requests(namespace).list(&params)?).await {
-            Err(kube::Error::Api(status)) if status.code == 404 => return Ok(found),
-            page => page?,
-        };
-        found.extend(page.items.into_iter().filter_map(&mut read));
-        params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-        if params.continue_token.is_none() {
-            return Ok(found);
-        }
-    }
+    list_json(client, kind, namespace, labels, |json| read(serde_json::from_slice(json).ok()?)).await
 }
 
 pub async fn list<T>(
@@ -93,7 +104,7 @@ pub async fn list<T>(
     labels: &str,
     read: impl Fn(Node<'_>) -> Option<T>,
 ) -> Result<Vec<T>, Error> {
-    list_raw(client, kind, namespace, labels, |raw| read(raw.parse().ok()?.root())).await
+    list_json(client, kind, namespace, labels, |json| read(Document::parse(json).ok()?.root())).await
 }
 
 pub async fn pod(client: &Client, namespace: &str, name: &str) -> Result<Option<Pod>, Error> {
@@ -145,7 +156,8 @@ pub async fn may_debug(client: &Client, request: &Request<'_>) -> Result<bool, E
         ..SubjectAccessReviewSpec::default()
     };
     let review = SubjectAccessReview { spec, ..SubjectAccessReview::default() };
-    let answer = Api::all(client.clone()).create(&PostParams::default(), &review).await?;
+    let reviews = Api::all(client.clone());
+    let answer = unthrottled(|| async { Ok(reviews.create(&PostParams::default(), &review).await?) }).await?;
     Ok(answer.status.is_some_and(|status| status.allowed))
 }
 
@@ -159,5 +171,9 @@ pub async fn version(client: &Client) -> Result<Option<KubeVersion>, Error> {
         Some(minor) => format!("1.{}", minor.text()).parse(),
         None => document.root().get("gitVersion").text().parse(),
     };
-    Ok(version.inspect_err(|error| tracing::warn!(%error, "using the rules that every supported version shares")).ok())
+    static SAID: Once = Once::new();
+    if let Err(error) = &version {
+        SAID.call_once(|| tracing::warn!(%error, "using the rules that every supported version shares"));
+    }
+    Ok(version.ok())
 }

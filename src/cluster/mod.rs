@@ -5,8 +5,11 @@ pub mod connect;
 mod gather;
 pub mod kinds;
 pub mod lease;
+mod list;
 pub mod lookup;
 mod raw;
+mod split;
+mod watch;
 
 pub use cache::{Cache, Freshness};
 pub use gather::Cluster;

@@ -22,6 +22,10 @@ impl Raw {
         serde_json::from_str(self.json.get())
     }
 
+    pub fn json(&self) -> &[u8] {
+        self.json.get().as_bytes()
+    }
+
     pub fn parse(&self) -> Result<Document<'_>, ParseError> {
         Document::parse(self.json.get().as_bytes())
     }

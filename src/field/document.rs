@@ -4,6 +4,7 @@
 //! table keeps whatever was sent, costs one allocation, and lets any value find its own path afterwards,
 //! so rules carry no path around. The parsing itself is serde_json's.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -13,6 +14,8 @@ use super::Node;
 /// Bounds the table at 32 MiB. The largest JobSet that etcd can store holds about a fifth of this.
 const MAX_VALUES: usize = 1 << 20;
 const MAX_DEPTH: usize = 100;
+/// An object with more fields than this gets an index, so that no look-up costs as much as the object is wide.
+const WIDE: u32 = 48;
 /// That of `request.object.metadata.annotations`. A template's are deeper, even in an object with no review around it.
 const OWN_ANNOTATIONS_DEPTH: usize = 4;
 
@@ -80,6 +83,8 @@ pub struct Document<'s> {
     source: &'s str,
     unescaped: String,
     entries: Vec<Entry>,
+    /// The fields of each wide object, in the order of their names.
+    indexes: HashMap<u32, Box<[u32]>>,
 }
 
 impl<'s> Document<'s> {
@@ -89,7 +94,8 @@ impl<'s> Document<'s> {
             return Err(ParseError::Limit(de::Error::custom("larger than 2 GiB")));
         }
         let expected_values = (source.len() / 32).min(1 << 14);
-        let mut document = Self { source, unescaped: String::new(), entries: Vec::with_capacity(expected_values) };
+        let entries = Vec::with_capacity(expected_values);
+        let mut document = Self { source, unescaped: String::new(), entries, indexes: HashMap::new() };
         let mut json = serde_json::Deserializer::from_str(source);
         let root = Builder { document: &mut document, key: Span::default(), parent: 0, depth: 0 };
         match root.deserialize(&mut json).and_then(|()| json.end()) {
@@ -116,17 +122,42 @@ impl<'s> Document<'s> {
         text.get(start..start + span.len as usize).unwrap_or_default()
     }
 
-    /// The entry of the field `key` of the object at `object`.
-    pub(super) fn field(&self, object: u32, key: &str) -> Option<u32> {
-        let (mut index, end) = (object + 1, self.entry(object).end);
-        while index < end {
-            let entry = self.entry(index);
-            if self.is(entry.key, key) {
-                return Some(index);
-            }
-            index = entry.end;
+    /// The entry of the field `key` of the object at `object`, which has `len` fields.
+    pub(super) fn field(&self, object: u32, len: u32, key: &str) -> Option<u32> {
+        if len > WIDE {
+            return self.field_by_index(object, key);
         }
-        None
+        self.children(object).find(|child| self.is(self.entry(*child).key, key))
+    }
+
+    #[cold]
+    fn field_by_index(&self, object: u32, key: &str) -> Option<u32> {
+        let index = self.indexes.get(&object)?;
+        let position = index.partition_point(|field| self.key(*field) < key);
+        index.get(position).copied().filter(|field| self.key(*field) == key)
+    }
+
+    #[cold]
+    fn add_index(&mut self, object: u32) {
+        let mut fields: Box<[u32]> = self.children(object).collect();
+        fields.sort_by_key(|field| self.key(*field));
+        self.indexes.insert(object, fields);
+    }
+
+    #[inline]
+    pub(super) fn children(&self, parent: u32) -> impl Iterator<Item = u32> + Clone {
+        let (mut next, end) = (parent + 1, self.entry(parent).end);
+        std::iter::from_fn(move || {
+            let child = next;
+            (child < end).then(|| {
+                next = self.entry(child).end;
+                child
+            })
+        })
+    }
+
+    pub(super) fn key(&self, field: u32) -> &str {
+        self.text(self.entry(field).key)
     }
 
     /// Most fields differ in their length or their first letter, which saves a call to compare the rest.
@@ -179,7 +210,7 @@ impl<'s> Builder<'_, 's> {
         Builder { document: self.document, key, parent, depth: self.depth + 1 }
     }
 
-    fn close(self, index: u32, value: Value) {
+    fn close(&mut self, index: u32, value: Value) {
         let end = self.document.entries.len() as u32;
         if let Some(entry) = self.document.entries.get_mut(index as usize) {
             (entry.value, entry.end) = (value, end);
@@ -264,6 +295,9 @@ impl<'s> Visitor<'s> for Builder<'_, 's> {
             }
         }
         self.close(index, Value::Object { len, names });
+        if len > WIDE {
+            self.document.add_index(index);
+        }
         Ok(())
     }
 }
@@ -316,6 +350,15 @@ mod tests {
         let document = Document::parse(br#"{"":0,"name":1,"\u0069mage":2,"\u00e9":3}"#).unwrap();
         let found = ["", "name", "image", "é", "node"].map(|key| document.root().get(key).int());
         assert_eq!(found, [Some(0), Some(1), Some(2), Some(3), None]);
+    }
+
+    #[test]
+    fn finds_every_field_of_a_wide_object() {
+        let fields: Vec<String> = (0..500).rev().map(|number| format!("\"k{number}\":{number}")).collect();
+        let text = format!("{{{}}}", fields.join(","));
+        let document = Document::parse(text.as_bytes()).unwrap();
+        assert!((0..500).all(|number| document.root().get(&format!("k{number}")).int() == Some(number)));
+        assert!(!document.root().get("k500").exists());
     }
 
     #[test]

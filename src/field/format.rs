@@ -1,6 +1,6 @@
 //! The shapes of text that Kubernetes accepts, each with the advice given when a value misses it.
 
-use std::net::Ipv6Addr;
+use std::net::{IpAddr, Ipv6Addr};
 
 pub struct Format {
     /// Completes "is not ...".
@@ -94,6 +94,11 @@ pub const IP_ADDRESS: Format = Format {
         (text.split('.').count() == 4 && text.split('.').all(is_octet)) || text.parse::<Ipv6Addr>().is_ok()
     },
 };
+pub const UNAMBIGUOUS_IP_ADDRESS: Format = Format {
+    noun: "an IP address that every program reads alike",
+    advice: "write an IPv4 address by itself, with no leading zeros",
+    accepts: |text| text.parse::<IpAddr>().is_ok_and(|address| address == address.to_canonical()),
+};
 pub const NO_BACKSTEPS: Format =
     Format { noun: "a path without '..'", advice: "write the path without '..'", accepts: has_no_backsteps };
 pub const RELATIVE_PATH: Format = Format {
@@ -143,6 +148,9 @@ fn is_label_word(text: &str) -> bool {
 }
 
 fn is_qualified_name(text: &str) -> bool {
+    if text.len() > MAX_SUBDOMAIN + 1 + MAX_LABEL {
+        return false;
+    }
     match text.split_once('/') {
         Some((prefix, name)) => is_subdomain(prefix) && is_label_word(name),
         None => is_label_word(text),

@@ -4,30 +4,25 @@
 use super::{Kind, Node};
 use crate::api::Quantity;
 
-/// Fields where `false` or `0` says the same as nothing. For others, such as `runAsUser`, it does not.
-const ZERO_IS_UNSET: [&str; 18] = [
-    "failureThreshold",
-    "hostIPC",
-    "hostNetwork",
-    "hostPID",
-    "hostPort",
-    "initialDelaySeconds",
-    "jobIndex",
-    "maxRestarts",
-    "partition",
-    "periodSeconds",
-    "podIndex",
-    "readOnly",
-    "stdin",
-    "stdinOnce",
-    "successThreshold",
-    "timeoutSeconds",
-    "tty",
-    "divisor",
-];
+/// Whether `false` or `0` says the same as nothing here. It does where Go holds the field by value, and not where it
+/// holds a pointer, as for `runAsUser`. A test compares this with what an API server keeps.
+fn is_zero_unset(field: Node<'_>) -> bool {
+    match field.key() {
+        "readOnly" => !matches!(field.parent().key(), "csi" | "azureDisk"),
+        "lun" => field.parent().key() == "iscsi",
+        "hostIPC" | "hostNetwork" | "hostPID" | "stdin" | "stdinOnce" | "tty" => true,
+        "containerPort" | "hostPort" | "port" | "seconds" | "maxSkew" | "weight" | "generation" => true,
+        "failureThreshold" | "initialDelaySeconds" | "periodSeconds" | "successThreshold" | "timeoutSeconds" => true,
+        "chapAuthDiscovery" | "chapAuthSession" | "partition" | "sslEnabled" | "divisor" => true,
+        "jobIndex" | "podIndex" | "maxRestarts" => true,
+        _ => false,
+    }
+}
+
 /// Fields where an empty value is a choice: an empty selector matches everything, an absent one nothing.
 const EMPTY_IS_SET: [&str; 4] = ["labelSelector", "namespaceSelector", "storageClassName", "managedBy"];
-const TEXT_MAPS: [&str; 6] = ["labels", "annotations", "matchLabels", "nodeSelector", "volumeAttributes", "options"];
+const TEXT_MAPS: [&str; 7] =
+    ["labels", "annotations", "matchLabels", "nodeSelector", "volumeAttributes", "options", "userAnnotations"];
 
 /// Whether the field's name is the user's own, as a label's is. It then means nothing that it resembles one of ours.
 pub fn is_map_entry(field: Node<'_>) -> bool {
@@ -43,9 +38,7 @@ pub fn is_blank(field: Node<'_>) -> bool {
         Kind::Text => field.is_empty() || (field.key() == "divisor" && field.text() == "0"),
         Kind::List => field.is_empty(),
         Kind::Object => field.fields().all(is_blank),
-        Kind::Bool | Kind::Int => {
-            (field.bool() == Some(false) || field.int() == Some(0)) && ZERO_IS_UNSET.contains(&field.key())
-        }
+        Kind::Bool | Kind::Int => (field.bool() == Some(false) || field.int() == Some(0)) && is_zero_unset(field),
         Kind::Float => false,
     }
 }
@@ -68,15 +61,14 @@ pub fn differences<'a>(
     let says_nothing = |field: Node<'_>| is_blank(field) || (!is_map_entry(field) && is_default(field));
     match (new.kind(), old.kind()) {
         (Kind::Object, Kind::Object) => {
-            let (now, before) = (new.by_key(), old.by_key());
             for field in new.fields() {
-                match before.get(field.key()) {
+                match old.get(field.key()).present() {
                     Some(stored) => differences(field, stored, is_default, changed),
                     None if says_nothing(field) => {}
                     None => changed(field, old.absent(field.key())),
                 }
             }
-            for stored in old.fields().filter(|stored| !now.contains(stored.key()) && !says_nothing(*stored)) {
+            for stored in old.fields().filter(|stored| !new.get(stored.key()).exists() && !says_nothing(*stored)) {
                 changed(new.absent(stored.key()), stored);
             }
         }

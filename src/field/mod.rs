@@ -11,6 +11,6 @@ pub mod words;
 
 pub use document::{Document, ParseError};
 pub use node::{Kind, Node};
-pub use patch::Patch;
+pub use patch::{MAX_PATCH, Patch};
 pub use path::{Path, Step};
 pub use small_map::{SmallMap, SmallSet};

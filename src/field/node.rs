@@ -1,7 +1,14 @@
 //! A cursor on one field of a document, present or not.
 
+use json_patch::jsonptr::PointerBuf;
+use serde::{Serialize, Serializer};
+
 use super::document::{Document, Value};
+use super::words::clipped;
 use super::{Path, SmallMap, Step};
+
+/// A label's key: a domain, a slash and a name. A longer key is cut, or every finding below it would copy it.
+const LONGEST_VALID_KEY: usize = 253 + 1 + 63;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -40,7 +47,7 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn get(self, key: &'a str) -> Self {
         let found = match self.value() {
-            Value::Object { names, .. } if names.may_have(key) => self.document.field(self.index, key),
+            Value::Object { len, names } if names.may_have(key) => self.document.field(self.index, len, key),
             _ => None,
         };
         found.map_or_else(|| self.absent(key), |index| Self { index, ..self })
@@ -148,11 +155,6 @@ impl<'a> Node<'a> {
         self.items().map(move |item| item.get(key))
     }
 
-    /// The fields by name, for many look-ups in a map of any size.
-    pub fn by_key(self) -> SmallMap<&'a str, Self> {
-        self.fields().map(|field| (field.key(), field)).collect()
-    }
-
     /// The items by their `name`. The first of a name wins.
     pub fn by_name(self) -> SmallMap<&'a str, Self> {
         self.items().map(|item| (item.get("name").text(), item)).collect()
@@ -160,7 +162,7 @@ impl<'a> Node<'a> {
 
     /// The name of this field; empty for a list item.
     pub fn key(self) -> &'a str {
-        self.missing.unwrap_or_else(|| self.document.text(self.document.entry(self.index).key))
+        self.missing.unwrap_or_else(|| self.document.key(self.index))
     }
 
     pub fn parent(self) -> Self {
@@ -168,15 +170,25 @@ impl<'a> Node<'a> {
         Self { index, missing: None, ..self }
     }
 
-    /// Where this is. The path of a missing field ends at the first step that does not exist.
+    /// Where this is, for a message. The path of a missing field ends at the first step that does not exist.
     pub fn path(self) -> Path {
-        let mut steps: Vec<Step> = self.missing.map(|key| Step::Key(key.to_owned())).into_iter().collect();
+        self.path_with_keys_up_to(LONGEST_VALID_KEY)
+    }
+
+    /// Where this is, for a patch.
+    pub fn pointer(self) -> PointerBuf {
+        self.path_with_keys_up_to(usize::MAX).pointer()
+    }
+
+    fn path_with_keys_up_to(self, bytes: usize) -> Path {
+        let key = |key: &str| Step::Key(clipped(key, bytes).to_owned());
+        let mut steps: Vec<Step> = self.missing.map(key).into_iter().collect();
         let mut index = self.index;
         while index > self.origin {
             let entry = self.document.entry(index);
             steps.push(match self.document.entry(entry.parent).value {
                 Value::List { .. } => Step::Index(entry.key.start as usize),
-                _ => Step::Key(self.document.text(entry.key).to_owned()),
+                _ => key(self.document.text(entry.key)),
             });
             index = entry.parent;
         }
@@ -190,15 +202,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn to_json(self) -> serde_json::Value {
-        match self.value() {
-            Value::Null => serde_json::Value::Null,
-            Value::Bool(value) => value.into(),
-            Value::Int(value) => value.into(),
-            Value::Float(value) => value.into(),
-            Value::Text(_) => self.text().into(),
-            Value::List { .. } => self.items().map(Self::to_json).collect(),
-            Value::Object { .. } => self.children(true).map(|field| (field.key(), field.to_json())).collect(),
-        }
+        serde_json::to_value(self).unwrap_or_default()
     }
 
     /// Equal to the letter and in the same order: a quick test before comparing by meaning.
@@ -242,6 +246,21 @@ impl<'a> Node<'a> {
     }
 }
 
+/// Writes the value out with no copy of it in between.
+impl Serialize for Node<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.value() {
+            Value::Null => serializer.serialize_unit(),
+            Value::Bool(value) => serializer.serialize_bool(value),
+            Value::Int(value) => serializer.serialize_i64(value),
+            Value::Float(value) => serializer.serialize_f64(value),
+            Value::Text(_) => serializer.serialize_str(self.text()),
+            Value::List { .. } => serializer.collect_seq(self.items()),
+            Value::Object { .. } => serializer.collect_map(self.children(true).map(|field| (field.key(), field))),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -252,7 +271,7 @@ mod tests {
         let item = document.root().get("object").as_origin().get("spec").get("list").items().nth(1).unwrap();
         let label = item.get("labels").get("a/b");
         assert_eq!(label.path().to_string(), "spec.list[1].labels[a/b]");
-        assert_eq!(label.path().pointer().as_str(), "/spec/list/1/labels/a~1b");
+        assert_eq!(label.pointer().as_str(), "/spec/list/1/labels/a~1b");
         assert_eq!(item.get("no").get("deeper").path().to_string(), "spec.list[1].no");
     }
 }

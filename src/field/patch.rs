@@ -1,18 +1,34 @@
 //! A JSON Patch against the object as it was sent, so that fields nobody here knows survive.
 
-use json_patch::{AddOperation, PatchOperation, RemoveOperation, ReplaceOperation};
+use serde::Serialize;
 use serde_json::Value;
 
 use super::{Kind, Node};
 
+/// Operations past this size are left out. etcd could not store the result of many more.
+pub const MAX_PATCH: usize = 1 << 20;
+
+/// Held as the JSON that is sent, which is a tenth of the size of the same operations as values.
 #[derive(Default)]
-pub struct Patch(Vec<PatchOperation>);
+pub struct Patch {
+    /// The operations, with commas between them.
+    json: Vec<u8>,
+    is_cut_short: bool,
+}
+
+#[derive(Serialize)]
+struct Operation<'a, T> {
+    op: &'static str,
+    path: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<T>,
+}
 
 impl Patch {
     /// Sets a field, present or not, whose parent is an object.
-    pub fn set(&mut self, field: Node<'_>, value: Value) {
+    pub fn set(&mut self, field: Node<'_>, value: impl Serialize) {
         if field.parent().kind() == Kind::Object {
-            self.0.push(PatchOperation::Add(AddOperation { path: field.path().pointer(), value }));
+            self.push_at("add", field, Some(value));
         }
     }
 
@@ -29,23 +45,24 @@ impl Patch {
         }
     }
 
-    pub fn replace(&mut self, existing: Node<'_>, value: Value) {
-        self.0.push(PatchOperation::Replace(ReplaceOperation { path: existing.path().pointer(), value }));
+    pub fn replace(&mut self, existing: Node<'_>, value: impl Serialize) {
+        self.push_at("replace", existing, Some(value));
     }
 
     pub fn remove(&mut self, existing: Node<'_>) {
-        self.0.push(PatchOperation::Remove(RemoveOperation { path: existing.path().pointer() }));
+        self.push_at("remove", existing, None::<()>);
     }
 
     /// Puts `values` at the front of a list. This moves its items, so it comes after any change to them.
-    pub fn prepend(&mut self, list: Node<'_>, values: Vec<Value>) {
+    pub fn prepend(&mut self, list: Node<'_>, values: &[impl Serialize]) {
         match list.kind() {
             _ if values.is_empty() => {}
-            Kind::Absent => self.set(list, values.into()),
+            Kind::Absent => self.set(list, values),
             Kind::List => {
-                let front = list.path().pointer().with_trailing_token(0);
-                let additions = values.into_iter().rev().map(|value| AddOperation { path: front.clone(), value });
-                self.0.extend(additions.map(PatchOperation::Add));
+                let front = list.pointer().with_trailing_token(0);
+                for value in values.iter().rev() {
+                    self.push(Operation { op: "add", path: front.as_str(), value: Some(value) });
+                }
             }
             _ => {}
         }
@@ -58,11 +75,10 @@ impl Patch {
             return;
         }
         if new.kind() == Kind::Object {
-            let kept = new.by_key();
             for stored in old.fields() {
-                match kept.get(stored.key()).filter(|field| field.str() != Some("") || stored.is_empty()) {
+                match new.get(stored.key()).present().filter(|field| field.str() != Some("") || stored.is_empty()) {
                     Some(field) => self.restore(field, stored, wanted),
-                    None if wanted(stored) => self.set(new.absent(stored.key()), stored.to_json()),
+                    None if wanted(stored) => self.set(new.absent(stored.key()), stored),
                     None => {}
                 }
             }
@@ -74,7 +90,37 @@ impl Patch {
         }
     }
 
-    pub fn operations(&self) -> &[PatchOperation] {
-        &self.0
+    /// Whether operations were left out to stay within [`MAX_PATCH`].
+    pub fn is_cut_short(&self) -> bool {
+        self.is_cut_short
+    }
+
+    /// The JSON Patch document, unless there is nothing to change.
+    pub fn to_json(&self) -> Option<Vec<u8>> {
+        (!self.json.is_empty()).then(|| [b"[", self.json.as_slice(), b"]"].concat())
+    }
+
+    pub fn operations(&self) -> &[json_patch::PatchOperation] {
+        serde_json::from_slice::<Vec<_>>(&self.to_json().unwrap_or_default()).unwrap_or_default().leak()
+    }
+
+    fn push_at(&mut self, op: &'static str, field: Node<'_>, value: Option<impl Serialize>) {
+        if !self.is_cut_short {
+            self.push(Operation { op, path: field.pointer().as_str(), value });
+        }
+    }
+
+    fn push(&mut self, operation: Operation<'_, impl Serialize>) {
+        if self.is_cut_short {
+            return;
+        }
+        let before = self.json.len();
+        if before > 0 {
+            self.json.push(b',');
+        }
+        if serde_json::to_writer(&mut self.json, &operation).is_err() || self.json.len() > MAX_PATCH {
+            self.json.truncate(before);
+            self.is_cut_short = true;
+        }
     }
 }

@@ -19,7 +19,7 @@ pub struct Path(pub Vec<Step>);
 const MAPS: [&str; 7] = ["labels", "annotations", "matchLabels", "nodeSelector", "limits", "requests", "overhead"];
 
 impl Path {
-    pub fn pointer(&self) -> PointerBuf {
+    pub(super) fn pointer(&self) -> PointerBuf {
         let mut pointer = PointerBuf::new();
         for step in &self.0 {
             match step {

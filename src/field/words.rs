@@ -9,6 +9,11 @@ pub fn is_unsafe_to_print(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// The start of the text, up to this many bytes.
+pub fn clipped(text: &str, bytes: usize) -> &str {
+    text.get(..text.floor_char_boundary(bytes)).unwrap_or(text)
+}
+
 pub struct Plain<'a>(pub &'a str);
 
 impl Display for Plain<'_> {
@@ -68,7 +73,8 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// The candidate that `word` is plainly a slip for: another case, an edit or two, or cut a little short.
 pub fn misspelt<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let (candidate, edits) = nearest(word, candidates)?;
+    let of_like_length = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= 4);
+    let (candidate, edits) = nearest(word, of_like_length)?;
     let tolerated = match word.len() {
         0..=2 => 0,
         3..=7 => 1,

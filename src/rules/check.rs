@@ -1,6 +1,6 @@
 //! The vocabulary that rules are written in. Nothing here allocates unless it finds a fault.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 
 use super::{Mode, Report, Rule};
@@ -18,6 +18,7 @@ enum Doubt {
     None,
     RefusedSince(KubeVersion),
     RefusedBefore(KubeVersion),
+    RefusedIn(KubeVersion),
     Because(&'static str),
     /// The cluster's version does not have this rule.
     NoFault,
@@ -40,6 +41,11 @@ impl<'r> Check<'r> {
         Self { rule, ..self }
     }
 
+    /// The namespace that the object is in, or will be.
+    pub fn namespace(self) -> &'r str {
+        self.report.namespace
+    }
+
     /// For what Kubernetes refuses from 1.`minor` on.
     pub fn since(self, minor: u32) -> Self {
         self.versioned(|version| version.0 >= minor, Doubt::RefusedSince(KubeVersion(minor)))
@@ -50,9 +56,27 @@ impl<'r> Check<'r> {
         self.versioned(|version| version.0 < minor, Doubt::RefusedBefore(KubeVersion(minor)))
     }
 
+    /// For what Kubernetes 1.`minor` alone refuses.
+    pub fn only_in(self, minor: u32) -> Self {
+        self.versioned(|version| version.0 == minor, Doubt::RefusedIn(KubeVersion(minor)))
+    }
+
+    /// For what Kubernetes refuses unless a feature gate is on, which it can be from 1.`minor`.
+    pub fn gated_since(self, minor: u32) -> Self {
+        match self.report.kubernetes {
+            Some(version) if version.0 < minor => self,
+            _ => self.warning("which jobgate cannot see"),
+        }
+    }
+
     /// For what deserves a warning at most. `why` is added to the message, unless it is empty.
     pub fn warning(self, why: &'static str) -> Self {
         self.doubting(Doubt::Because(why))
+    }
+
+    /// What rests on facts that may be out of date never denies.
+    pub fn unless_stale(self, may_be_stale: bool) -> Self {
+        if may_be_stale { self.warning("as last seen; the API server could not confirm it") } else { self }
     }
 
     fn versioned(self, applies: impl Fn(KubeVersion) -> bool, if_unknown: Doubt) -> Self {
@@ -78,6 +102,7 @@ impl<'r> Check<'r> {
         let problem = || match self.doubt {
             Doubt::RefusedSince(version) => format!("{problem} (from Kubernetes {version} on)"),
             Doubt::RefusedBefore(version) => format!("{problem} (before Kubernetes {version})"),
+            Doubt::RefusedIn(version) => format!("{problem} (in Kubernetes {version})"),
             Doubt::Because(why) if !why.is_empty() => format!("{problem} ({why})"),
             _ => problem.to_string(),
         };
@@ -178,10 +203,10 @@ impl<'r> Check<'r> {
     /// Like [`Self::one_of`], for values that do not depend on the Kubernetes version.
     pub fn exactly_one_of(self, field: Node<'_>, known: &[&str]) {
         if let Some(text) = field.str().filter(|text| !known.contains(text)) {
-            let fix = match misspelt(text, known.iter().copied()) {
-                Some(meant) => format!("did you mean {meant}?"),
-                None => format!("use {}", alternatives(known)),
-            };
+            let fix = fmt::from_fn(|f| match misspelt(text, known.iter().copied()) {
+                Some(meant) => write!(f, "did you mean {meant}?"),
+                None => write!(f, "use {}", alternatives(known)),
+            });
             self.fail(field, format_args!("{} is not a known value", Quoted(text)), fix);
         }
     }

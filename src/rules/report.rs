@@ -68,7 +68,7 @@ struct State {
 pub struct Report<'a> {
     pub settings: &'a Settings,
     pub kubernetes: Option<KubeVersion>,
-    namespace: &'a str,
+    pub namespace: &'a str,
     state: RefCell<State>,
 }
 

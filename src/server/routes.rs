@@ -129,7 +129,7 @@ fn log(request: &Request<'_>, verdict: &Verdict) {
     let (kind, namespace, name, user) = (request.kind, request.namespace, request.name, request.username());
     for entry in verdict.entries.iter().filter(|_| !request.is_dry_run) {
         let admission::Entry { user, pod, container, image, job } = entry;
-        tracing::info!(user, pod, container, image, job, "admitted an ephemeral container");
+        tracing::info!(user = &**user, pod = &**pod, container, image, job, "admitted an ephemeral container");
     }
     let found = &verdict.findings.violations;
     let violations = || {

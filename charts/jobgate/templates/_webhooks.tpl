@@ -48,6 +48,9 @@
       expression: >-
         request.operation == 'CREATE' || (!has(oldObject.metadata.deletionTimestamp) && (
           object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations))
+        {{- if eq (last .) "ephemeraljobs" }} ||
+        object.metadata.?annotations[?'jobgate.dev/requested-by'] != oldObject.metadata.?annotations[?'jobgate.dev/requested-by']
+        {{- end }}
 {{- end }}
 {{- end -}}
 

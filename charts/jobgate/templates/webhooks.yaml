@@ -27,6 +27,15 @@ kind: ValidatingWebhookConfiguration
 {{ include "jobgate.configurationMetadata" . }}
 webhooks:
 {{- include "jobgate.jobWebhooks" (list . "/validate") }}
+{{ include "jobgate.webhook" (list . "ephemeraljob-status" "/validate") }}
+  failurePolicy: Fail
+  timeoutSeconds: {{ .Values.webhooks.timeoutSeconds }}
+  rules:
+    - {apiGroups: [apps.kruise.io], apiVersions: [v1alpha1], resources: [ephemeraljobs/status], operations: [UPDATE], scope: Namespaced}
+  matchConditions:
+    - name: is-no-trusted-reconciler
+      expression: >-
+        !(request.userInfo.username in {{ (include "jobgate.config" . | fromYaml).trustedReconcilers | toJson }})
 {{ include "jobgate.webhook" (list . "debug" "/validate") }}
   {{- include "jobgate.debugRules" . | nindent 2 }}
   failurePolicy: {{ if $hasPolicy }}Fail{{ else }}Ignore{{ end }}

@@ -1,5 +1,6 @@
 //! Environment variables, and the downward API that volumes share with them.
 
+use super::{VolumeKind, Volumes};
 use crate::api::Quantity;
 use crate::field::Node;
 use crate::field::format::{
@@ -22,7 +23,7 @@ const POD_FIELDS: [&str; 9] = [
     "status.podIPs",
 ];
 
-pub(super) fn check(check: Check<'_>, container: Node<'_>) {
+pub(super) fn check(check: Check<'_>, container: Node<'_>, volumes: Option<&Volumes<'_>>) {
     let check = check.under(&CONTAINER_ENV);
     for variable in container.get("env").items() {
         check.named(variable.get("name"), &ENV_NAME);
@@ -30,7 +31,7 @@ pub(super) fn check(check: Check<'_>, container: Node<'_>) {
             if !variable.get("value").is_empty() {
                 check.fail(source, "cannot be set together with value", "keep one of them");
             }
-            value_source(check, source);
+            value_source(check, source, volumes);
         }
     }
     for source in container.get("envFrom").items() {
@@ -42,7 +43,7 @@ pub(super) fn check(check: Check<'_>, container: Node<'_>) {
     }
 }
 
-fn value_source(check: Check<'_>, source: Node<'_>) {
+fn value_source(check: Check<'_>, source: Node<'_>, volumes: Option<&Volumes<'_>>) {
     // Before 1.35 a fileKeyRef is dropped, which leaves any other source standing alone.
     let has_file = source.get("fileKeyRef").exists();
     if has_file {
@@ -60,13 +61,13 @@ fn value_source(check: Check<'_>, source: Node<'_>) {
                 check.named(reference.get("name"), &OBJECT_NAME);
                 check.named(reference.get("key"), &DATA_KEY);
             }
-            "fileKeyRef" => file_key_ref(check, reference),
+            "fileKeyRef" => file_key_ref(check, reference, volumes),
             _ => {}
         }
     }
 }
 
-fn file_key_ref(check: Check<'_>, reference: Node<'_>) {
+fn file_key_ref(check: Check<'_>, reference: Node<'_>, volumes: Option<&Volumes<'_>>) {
     check.under(&POD_FEATURE_GATE).before(35).fail(
         reference,
         "needs the EnvFiles feature gate",
@@ -74,8 +75,13 @@ fn file_key_ref(check: Check<'_>, reference: Node<'_>) {
     );
     let check = check.since(35);
     check.named(reference.get("key"), &ENV_NAME);
-    check.named(reference.get("volumeName"), &DNS_LABEL);
     check.named(reference.get("path"), &NO_BACKSTEPS);
+    let volume = reference.get("volumeName");
+    check.named(volume, &DNS_LABEL);
+    if !volume.is_empty() && volumes.is_some_and(|volumes| volumes.get(volume.text()) != Some(VolumeKind::EmptyDir)) {
+        let problem = format_args!("the pod has no emptyDir volume named {}", Quoted(volume.text()));
+        check.fail(volume, problem, "add one, and write the file to it from an init container");
+    }
 }
 
 fn api_version(check: Check<'_>, reference: Node<'_>) {

@@ -21,6 +21,7 @@ pub enum VolumeKind {
     /// It can be a block device.
     Claim,
     Image,
+    EmptyDir,
     Other,
 }
 
@@ -29,6 +30,10 @@ impl VolumeKind {
         match ["image", "persistentVolumeClaim", "ephemeral"].map(|key| volume.get(key).exists()) {
             [true, ..] => Self::Image,
             [_, true, _] | [_, _, true] => Self::Claim,
+            // A volume with no source is one too.
+            _ if volume.get("emptyDir").exists() || volume.fields().all(|field| field.key() == "name") => {
+                Self::EmptyDir
+            }
             _ => Self::Other,
         }
     }
@@ -72,7 +77,7 @@ pub fn common(check: Check<'_>, container: Node<'_>, volumes: Option<&Volumes<'_
     image.optional_one_of(container.get("imagePullPolicy"), &["Always", "IfNotPresent", "Never"]);
     let termination = container.get("terminationMessagePolicy");
     check.under(&CONTAINER_POLICIES).optional_one_of(termination, &["File", "FallbackToLogsOnError"]);
-    env::check(check, container);
+    env::check(check, container, volumes);
     mounts::check(check, container, volumes);
     security::container(check, container.get("securityContext"));
 }

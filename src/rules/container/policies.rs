@@ -28,10 +28,21 @@ fn restart(check: Check<'_>, container: Node<'_>, role: Role) {
     if !rules.is_empty() && !policy.exists() {
         check.fail(policy, "is required beside restartPolicyRules", "set it to Never, OnFailure or Always");
     }
+    if role == Role::Sidecar && !rules.is_empty() {
+        check.only_in(35).fail(rules, "cannot be set on a sidecar", "remove them");
+    }
     check.at_most(rules, 20);
     for rule in rules.items() {
         let exit_codes = rule.get("exitCodes");
-        check.required_one_of(rule.get("action"), &["Restart", "RestartAllContainers"]);
+        let action = rule.get("action");
+        check.required_one_of(action, &["Restart", "RestartAllContainers"]);
+        if action.text() == "RestartAllContainers" {
+            check.only_in(35).fail(
+                action,
+                "needs the RestartAllContainersOnContainerExits feature gate",
+                "use Restart",
+            );
+        }
         check.required_one_of(exit_codes.get("operator"), &["In", "NotIn"]);
         check.at_most(exit_codes.get("values"), 255);
     }

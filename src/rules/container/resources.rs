@@ -22,11 +22,10 @@ pub fn amounts(check: Check<'_>, resources: Node<'_>) {
     hugepages_need_company(check, resources, entries);
 
     let check = check.under(&RESOURCES_LIMITS);
-    let limit_of = limits.by_key();
     for request in requests.fields() {
         let resource = request.key();
         let is_exclusive = is_extended(resource) || is_hugepages(resource);
-        let Some(limit) = limit_of.get(resource) else {
+        let Some(limit) = limits.get(resource).present() else {
             if is_exclusive {
                 let problem = format_args!("has no limit for {}, which cannot be overcommitted", Plain(resource));
                 check.fail(limits, problem, "add a limit equal to the request");
@@ -100,7 +99,7 @@ pub fn pod_level(check: Check<'_>, pod: Node<'_>) {
     }
 
     let (needed, capped) = (pod_spec::peak(pod, pod_spec::requests), pod_spec::peak(pod, pod_spec::limits));
-    let (request_of, limit_of) = (requests.by_key(), limits.by_key());
+
     for entry in requests.fields().chain(limits.fields()) {
         let (resource, is_limit) = (entry.key(), entry.parent().key() == "limits");
         if !is_pod_level(resource) {
@@ -113,7 +112,7 @@ pub fn pod_level(check: Check<'_>, pod: Node<'_>) {
         // Where the pod has no request, the containers' total becomes it, and must then fit the limit.
         let floor = match is_limit {
             true if is_hugepages(resource) => capped.get(resource),
-            true if request_of.contains(resource) => None,
+            true if requests.get(resource).exists() => None,
             _ => needed.get(resource),
         };
         if let Some((floor, value)) = floor.zip(Quantity::read_resource(entry)).filter(|(floor, value)| *floor > value)
@@ -125,8 +124,9 @@ pub fn pod_level(check: Check<'_>, pod: Node<'_>) {
             );
         }
     }
+    let ceilings = pod_spec::limits(pod);
     for entry in pod.get("containers").each("resources").flat_map(|resources| resources.get("limits").fields()) {
-        let ceiling = limit_of.get(entry.key()).and_then(Quantity::read_resource);
+        let ceiling = ceilings.get(entry.key()).copied();
         if let Some((value, ceiling)) =
             Quantity::read_resource(entry).zip(ceiling).filter(|(value, ceiling)| value > ceiling)
         {

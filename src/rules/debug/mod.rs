@@ -2,6 +2,8 @@
 
 pub mod policy;
 
+use std::collections::HashMap;
+use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use super::Report;
@@ -37,7 +39,11 @@ pub struct Write<'a> {
     pub additions: Vec<Addition<'a>>,
     list: Node<'a>,
     stored: Node<'a>,
+    claims: Claims<'a>,
 }
+
+/// For each container name, the unfinished jobs that would give it to this pod.
+type Claims<'a> = HashMap<&'a str, Vec<&'a Job>>;
 
 fn list_of(pod: Node<'_>) -> Node<'_> {
     pod.get("spec").get("ephemeralContainers")
@@ -54,48 +60,52 @@ impl<'a> Write<'a> {
         let old = request.old.unwrap_or(request.object);
         let pod = Pod::read_in(request.namespace, old);
         let is_trusted = settings.trusts(request.username());
-        let additions = new_containers(request)
-            .map(|container| Addition {
-                container,
-                origin: if is_trusted { origin(container, &pod, jobs) } else { Origin::Hand },
-            })
-            .collect();
-        Self { pod, additions, list: list_of(request.object), stored: list_of(old) }
+        let claims = claims(&pod, jobs);
+        let by_uid: HashMap<&str, &Job> = jobs.iter().map(|job| (job.uid.as_str(), job.as_ref())).collect();
+        let addition = |container| {
+            let origin = if is_trusted { origin(container, &by_uid, &claims) } else { Origin::Hand };
+            Addition { container, origin }
+        };
+        let additions = new_containers(request).map(addition).collect();
+        Self { pod, additions, list: list_of(request.object), stored: list_of(old), claims }
     }
 
-    fn rename(&self, name: &str, jobs: &[Arc<Job>]) -> String {
-        let listed = self.list.by_name();
-        let is_taken = |name: &str| {
-            listed.contains(name)
-                || self.pod.owner_of(name).is_some()
-                || claimants(name, &self.pod, jobs).next().is_some()
-        };
-        format!("choose another, such as \"{}\"", free_name(name, is_taken))
+    /// The search for a free name is made only if the advice is shown.
+    fn rename(&self, name: &str) -> impl Display {
+        fmt::from_fn(move |f| {
+            let listed = self.list.by_name();
+            let is_taken = |name: &str| {
+                listed.contains(name) || self.pod.owner_of(name).is_some() || self.claims.contains_key(name)
+            };
+            write!(f, "choose another, such as \"{}\"", free_name(name, is_taken))
+        })
     }
 }
 
-/// The unfinished jobs that would give this pod a container of this name.
-fn claimants<'a>(name: &str, pod: &Pod, jobs: &'a [Arc<Job>]) -> impl Iterator<Item = &'a Job> {
-    jobs.iter()
-        .map(Arc::as_ref)
-        .filter(move |job| job.claims_names() && job.container(name).is_some() && targets::matches(job, pod))
+fn claims<'a>(pod: &Pod, jobs: &'a [Arc<Job>]) -> Claims<'a> {
+    let mut claims = Claims::new();
+    for job in jobs.iter().filter(|job| job.claims_names() && targets::matches(job, pod)) {
+        for container in &job.containers {
+            claims.entry(&container.name).or_default().push(job);
+        }
+    }
+    claims
 }
 
 /// The job that a trusted reconciler adds this container for.
-fn origin<'a>(container: Node<'a>, pod: &Pod, jobs: &'a [Arc<Job>]) -> Origin<'a> {
+fn origin<'a>(container: Node<'a>, by_uid: &HashMap<&str, &'a Job>, claims: &Claims<'a>) -> Origin<'a> {
     if let Some(uid) = marker::read(container, marker::JOB_ID).filter(|uid| !uid.is_empty()) {
-        return jobs.iter().find(|job| job.uid == uid).map_or(Origin::UnknownJob(uid), |job| Origin::Job(job));
+        return by_uid.get(uid).map_or(Origin::UnknownJob(uid), |job| Origin::Job(job));
     }
     let (name, image) = (container.get("name").text(), container.get("image").text());
     let has_other_image = |job: &Job| job.container(name).is_some_and(|own| own.image != image);
-    claimants(name, pod, jobs)
-        .min_by_key(|job| (has_other_image(job), job.created, &job.name))
-        .map_or(Origin::Hand, Origin::Job)
+    let claimants = claims.get(name).into_iter().flatten().copied();
+    claimants.min_by_key(|job| (has_other_image(job), job.created, &job.name)).map_or(Origin::Hand, Origin::Job)
 }
 
 /// What both webhooks check. Only the mutating one can see a duplicate name: Kubernetes' own validation, with
 /// its less helpful message, runs between the two.
-pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>, jobs: &[Arc<Job>]) {
+pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>) {
     let (stored, mut seen) = (write.stored.by_name(), SmallSet::new());
     let mut is_unchanged = write.list.len() == write.stored.len();
     for container in write.list.items() {
@@ -108,11 +118,7 @@ pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Wri
         is_unchanged = false;
         if let Some(owner) = write.pod.owner_of(name).or(is_repeated.then_some("another container of this request")) {
             let problem = format_args!("the name {} is taken: it belongs to {}", Quoted(name), Plain(owner));
-            report.check(&DEBUG_DUPLICATE_NAME).fail(
-                field,
-                problem,
-                std::fmt::from_fn(|f| f.write_str(&write.rename(name, jobs))),
-            );
+            report.check(&DEBUG_DUPLICATE_NAME).fail(field, problem, write.rename(name));
         }
     }
     if report.settings.trusts(request.username()) {
@@ -131,22 +137,23 @@ pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Wri
 }
 
 /// What applies to containers added by hand. A job's were judged when the job was created.
-pub fn by_hand(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>, jobs: &[Arc<Job>]) {
+pub fn by_hand(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>, jobs_may_be_stale: bool) {
     let policy = policy::binding(report, request);
+    let reserved = report.check(&DEBUG_RESERVED_NAME).unless_stale(jobs_may_be_stale);
+    let requester = marker::escape(request.username());
     for addition in write.additions.iter().filter(|addition| matches!(addition.origin, Origin::Hand)) {
         let field = addition.container.get("name");
-        if let Some(job) = claimants(field.text(), &write.pod, jobs).next() {
+        if let Some(job) = write.claims.get(field.text()).and_then(|jobs| jobs.first()) {
             let problem = format_args!(
                 "EphemeralJob {} is about to use the name {} on this pod",
                 Plain(&job.name),
                 Quoted(field.text())
             );
-            report.check(&DEBUG_RESERVED_NAME).fail(field, problem, write.rename(field.text(), jobs));
+            reserved.fail(field, problem, write.rename(field.text()));
         }
         // The mutating webhook overwrites this, unless the call to it failed.
         let is_forged = |variable: &Node<'_>| {
-            variable.get("name").text() == marker::REQUESTED_BY
-                && variable.get("value").text() != marker::escape(request.username())
+            variable.get("name").text() == marker::REQUESTED_BY && variable.get("value").text() != requester
         };
         for variable in addition.container.get("env").items().filter(is_forged) {
             report.check(&DEBUG_FORGED_MARKER).fail(variable, "names someone else as the requester", "remove it");

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::api::ephemeral_job::{Job, annotation, containers, volume_names};
+use super::names::Names;
+use crate::api::ephemeral_job::{Job, annotation, containers};
 use crate::api::pod::Pod;
 use crate::api::review::Request;
-use crate::ephemeral::free_name;
 use crate::ephemeral::targets::{self, Reason, Scene};
 use crate::facts::{Facts, Lookup};
-use crate::field::Node;
-use crate::field::words::{Plain, Quoted, counted, some_of};
+use crate::field::words::{Plain, counted};
 use crate::rules::catalogue::{
     EJOB_FEW_MATCHES, EJOB_KRUISE_IGNORES, EJOB_LOOKUP, EJOB_MISSING_TARGET, EJOB_NAME_CLAIMED, EJOB_NAME_CLASH,
     EJOB_PREVIEW,
@@ -55,15 +54,11 @@ fn against_pods(report: &Report<'_>, request: &Request<'_>, facts: &Facts, scene
         facts.jobs.iter().map(Arc::as_ref).filter(|other| other.claims_names() && other.name != job.name).collect();
 
     let (spec, list) = (request.object.get("spec"), containers(request.object));
+    let names = Names::of(&job, &selected, &rivals);
+    let claimed = report.check(&EJOB_NAME_CLAIMED).unless_stale(facts.jobs_may_be_stale);
     for container in list.items() {
-        name_is_free(report, container.get("name"), &job, &selected, &rivals);
-        let check = report.check(&EJOB_MISSING_TARGET);
-        if let Some(target) = container.get("targetContainerName").filled() {
-            exists_in_pods(check, target, "container", &selected, |pod| pod.containers.contains(target.text()));
-        }
-        for volume in volume_names(container).filter(|name| !name.is_empty()) {
-            exists_in_pods(check, volume, "volume", &selected, |pod| pod.volumes.contains(volume.text()));
-        }
+        names.is_free(container.get("name"), report.check(&EJOB_NAME_CLASH), claimed);
+        names.are_in_pods(container, report.check(&EJOB_MISSING_TARGET));
     }
     let fullest = selected.iter().filter(|pod| !targets::holds(&job, pod)).max_by_key(|pod| pod.ephemeral.len());
     if let Some((policy, pod)) = policy::binding(report, request).zip(fullest.filter(|pod| !pod.ephemeral.is_empty())) {
@@ -83,55 +78,6 @@ fn against_pods(report: &Report<'_>, request: &Request<'_>, facts: &Facts, scene
     }
     if request.is_dry_run || scene.nodes.is_some() {
         preview(report.check(&EJOB_PREVIEW).warning(""), request, &job, scene);
-    }
-}
-
-fn names(pods: &[&Pod]) -> String {
-    some_of(pods.iter().map(|pod| &*pod.name))
-}
-
-fn name_is_free(report: &Report<'_>, field: Node<'_>, job: &Job, selected: &[&Pod], rivals: &[&Job]) {
-    let name = field.text();
-    let fix = std::fmt::from_fn(|f| {
-        let is_taken = |name: &str| {
-            selected.iter().any(|pod| pod.owner_of(name).is_some())
-                || rivals.iter().chain([&job]).any(|job| job.container(name).is_some())
-        };
-        write!(f, "rename it, for example to \"{}\"", free_name(name, is_taken))
-    });
-
-    let clashing: Vec<&Pod> =
-        selected.iter().copied().filter(|pod| targets::rival_for(name, job, pod).is_some()).collect();
-    if let Some(owner) = clashing.first().and_then(|pod| pod.owner_of(name)) {
-        let problem =
-            format_args!("{} is taken on {}, where it belongs to {}", Quoted(name), names(&clashing), Plain(owner));
-        return report.check(&EJOB_NAME_CLASH).fail(field, problem, fix);
-    }
-    for rival in rivals.iter().filter(|rival| rival.container(name).is_some()) {
-        let shared: Vec<&Pod> = selected.iter().copied().filter(|pod| targets::matches(rival, pod)).collect();
-        if !shared.is_empty() {
-            let problem = format_args!(
-                "{} is claimed on {} by EphemeralJob {}",
-                Quoted(name),
-                names(&shared),
-                Plain(&rival.name)
-            );
-            report.check(&EJOB_NAME_CLAIMED).fail(field, problem, &fix);
-        }
-    }
-}
-
-fn exists_in_pods(check: Check<'_>, field: Node<'_>, noun: &str, selected: &[&Pod], has_it: impl Fn(&Pod) -> bool) {
-    let lacking: Vec<&Pod> = selected.iter().copied().filter(|pod| !has_it(pod)).collect();
-    let name = Quoted(field.text());
-    if lacking.is_empty() {
-        return;
-    }
-    if lacking.len() == selected.len() {
-        check.fail(field, format_args!("no selected pod has a {noun} {name}"), "correct the name, or the selector");
-    } else {
-        let problem = format_args!("the {noun} {name} is missing from {}, which will be left out", names(&lacking));
-        check.warning("").fail(field, problem, "narrow the selector if that is not intended");
     }
 }
 

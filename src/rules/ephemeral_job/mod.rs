@@ -1,6 +1,7 @@
 //! Rules for an EphemeralJob.
 
 mod live;
+mod names;
 mod update;
 
 pub use update::widens;
@@ -25,7 +26,7 @@ use crate::settings::Settings;
 
 pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
     report.judge_changes(request.object, request.old, |job| spec(report, job));
-    rights(report.check(&EJOB_RIGHTS), request, &facts.may_debug);
+    rights(report.check(&EJOB_RIGHTS), request.object.get("spec"), request, &facts.may_debug);
     if let Some(old) = request.old {
         return update::check(report, request.object, old, report.settings.trusts(request.username()));
     }
@@ -38,6 +39,11 @@ pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
     if !matches!(facts.may_debug, Lookup::Made(false)) || report.mode(&EJOB_RIGHTS) != Mode::Enforce {
         live::check(report, request, facts);
     }
+}
+
+/// A controller acts on what the status says, so writing it can revive a job, reset its counts or choose its pods.
+pub fn status(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
+    rights(report.check(&EJOB_RIGHTS), request.object.get("status"), request, &facts.may_debug);
 }
 
 /// Everything that can be judged from the object alone.
@@ -138,8 +144,8 @@ fn ephemeral_container(check: Check<'_>, item: Node<'_>) {
     }
 }
 
-fn rights(check: Check<'_>, request: &Request<'_>, may_debug: &Lookup<bool>) {
-    let (at, user) = (request.object.get("spec"), Plain(request.username()));
+fn rights(check: Check<'_>, at: Node<'_>, request: &Request<'_>, may_debug: &Lookup<bool>) {
+    let user = Plain(request.username());
     match may_debug {
         Lookup::Made(false) => check.fail(
             at,

@@ -2,13 +2,14 @@
 
 mod claims;
 mod coordinator;
+mod exclusive;
 mod names;
 mod policies;
 pub mod references;
 mod start_order;
 mod update;
 
-use super::catalogue::{JOBSET_COUNTS, JOBSET_EXCLUSIVE, JOBSET_MANAGED_BY, JOBSET_NO_PODS, JOBSET_REPLICATED_JOBS};
+use super::catalogue::{JOBSET_COUNTS, JOBSET_MANAGED_BY, JOBSET_NO_PODS, JOBSET_REPLICATED_JOBS};
 use super::schema::Scrutiny;
 use super::{Check, NOT_NEGATIVE, Report, job, kueue, metadata, pod, schema};
 use crate::api::jobset::{JobSet, ReplicatedJob, label};
@@ -20,9 +21,7 @@ use crate::field::{Node, SmallSet};
 pub fn check(report: &Report<'_>, object: Node<'_>, old: Option<Node<'_>>, facts: &Facts) {
     let jobset = JobSet::new(object);
     if let Some(old) = old.map(JobSet::new) {
-        if jobset.spec.is_identical_to(old.spec)
-            && placement_strategy(jobset.metadata) == placement_strategy(old.metadata)
-        {
+        if jobset.spec.is_identical_to(old.spec) && exclusive::is_unchanged(jobset, old) {
             return;
         }
         update::check(report, jobset, old);
@@ -56,7 +55,7 @@ fn spec(report: &Report<'_>, jobset: JobSet<'_>) {
     let claim_volumes = claims::check(check, jobset);
     for job in jobset.replicated_jobs() {
         replicated_job(check, job);
-        exclusive_placement(check.under(&JOBSET_EXCLUSIVE), jobset, job);
+        exclusive::check(check, jobset, job, &name);
         children(check, jobset, &name, job, &claim_volumes);
     }
 }
@@ -80,24 +79,6 @@ fn replicated_job(check: Check<'_>, job: ReplicatedJob<'_>) {
     }
     for count in [replicas, parallelism].into_iter().filter(|count| count.int() == Some(0)) {
         check.under(&JOBSET_NO_PODS).fail(count, "is 0, so no pod will run", "raise it, unless that is intended");
-    }
-}
-
-/// Whether these annotations ask for exclusive placement, and whether by node selector.
-fn placement_strategy(metadata: Node<'_>) -> (bool, bool) {
-    let annotations = metadata.get("annotations");
-    let has = |key| annotations.get(key).exists();
-    (has("alpha.jobset.sigs.k8s.io/exclusive-topology"), has("alpha.jobset.sigs.k8s.io/node-selector"))
-}
-
-fn exclusive_placement(check: Check<'_>, jobset: JobSet<'_>, job: ReplicatedJob<'_>) {
-    let mode = job.job.get("completionMode");
-    if mode.text() != "NonIndexed" {
-        return;
-    }
-    let levels = [jobset.metadata, job.job_metadata, job.pod_metadata].map(placement_strategy);
-    if levels.iter().any(|(is_exclusive, _)| *is_exclusive) && !levels.iter().any(|(_, by_selector)| *by_selector) {
-        check.fail(mode, "is NonIndexed, but exclusive placement follows the pod with index 0", "use Indexed");
     }
 }
 

@@ -1,6 +1,6 @@
 //! The objects that a new JobSet's pods need, and the claims that it would create.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api::jobset::JobSet;
 use crate::api::{Quantity, controller, pod_spec};
@@ -35,6 +35,9 @@ fn own_claim(jobset: JobSet<'_>, template: Node<'_>) -> Reference {
 
 /// What to look up, the JobSet's own claims first. The names are safe to put in a URL.
 pub fn wanted(jobset: JobSet<'_>) -> Vec<Reference> {
+    if jobset.runs_elsewhere() {
+        return Vec::new();
+    }
     let own = jobset.claim_templates().map(|template| own_claim(jobset, template));
     let all = own.chain(named_by_pods(jobset).map(|(_, reference)| reference));
     let mut seen = BTreeSet::new();
@@ -45,7 +48,9 @@ pub(super) fn check(report: &Report<'_>, jobset: JobSet<'_>, looked_up: &[(Refer
     if looked_up.is_empty() {
         return;
     }
-    let find = |reference: &Reference| looked_up.iter().find(|(known, _)| known == reference).map(|(_, found)| found);
+    let looked_up: BTreeMap<&Reference, &Found> =
+        looked_up.iter().map(|(reference, found)| (reference, found)).collect();
+    let find = |reference: &Reference| looked_up.get(reference).copied();
     let mut accounted_for = BTreeSet::new();
     for template in jobset.claim_templates() {
         let reference = own_claim(jobset, template);

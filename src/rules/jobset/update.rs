@@ -33,20 +33,49 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
     } else {
         "Kueue edits this when it admits a JobSet, so keep the stored value, or delete the JobSet and create it again"
     };
+    let (gates, outcome) = (report.settings.job_set_feature_gates, old.outcome());
     for (job, stored) in new.replicated_jobs().zip(old.replicated_jobs()) {
-        let may_resize = report.settings.job_set_feature_gates.elastic_job_set == Some(true) && job.is_indexed();
-        differences(job.node, stored.node, is_schema_default, &mut |field, _| match field.key() {
-            _ if is_placement(field, job) && is_around_suspension => {}
-            _ if is_placement(field, job) => {
-                check.fail(field, "can change only while the JobSet is suspended", to_change_placement);
+        differences(job.node, stored.node, is_schema_default, &mut |field, _| {
+            if is_placement(field, job) {
+                if !is_around_suspension {
+                    check.fail(field, "can change only while the JobSet is suspended", to_change_placement);
+                }
+            } else if matches!(field.key(), "parallelism" | "completions") && job.is_indexed() {
+                if gated_change(check, field, "ElasticJobSet", gates.elastic_job_set) {
+                    resize(check.under(&JOBSET_ELASTIC), field, job, outcome);
+                }
+            } else if is_around_suspension && is_container_resource(field, job) {
+                gated_change(check, field, "SuspendedJobResourceMutation", gates.resource_mutation());
+            } else {
+                check.fail(field, "cannot be changed", RECREATE);
             }
-            "parallelism" | "completions" if may_resize => resize(check.under(&JOBSET_ELASTIC), field, job, old),
-            "parallelism" | "completions" if job.is_indexed() => {
-                check.fail(field, "cannot be changed while jobSetFeatureGates.ElasticJobSet is off", RECREATE);
-            }
-            _ => check.fail(field, "cannot be changed", RECREATE),
         });
     }
+}
+
+/// A change that only one of JobSet's feature gates allows. Returns whether the gate may be on.
+fn gated_change(check: Check<'_>, field: Node<'_>, gate: &str, is_on: Option<bool>) -> bool {
+    match is_on {
+        Some(true) => {}
+        Some(false) => {
+            check.fail(field, format_args!("cannot be changed while jobSetFeatureGates.{gate} is off"), RECREATE)
+        }
+        None => check.warning("which jobgate cannot see").fail(
+            field,
+            format_args!("can change only with JobSet's {gate} feature gate"),
+            format_args!("if it is on, set jobSetFeatureGates.{gate} to true in jobgate's config"),
+        ),
+    }
+    is_on != Some(false)
+}
+
+fn is_container_resource(field: Node<'_>, job: ReplicatedJob<'_>) -> bool {
+    let (path, pod) = (field.path().0, job.pod.path().0);
+    let Some([Step::Key(list), Step::Index(_), Step::Key(part), rest @ ..]) = path.strip_prefix(pod.as_slice()) else {
+        return false;
+    };
+    let is_a_claim = matches!(rest, [Step::Key(key), ..] if key == "claims");
+    matches!(list.as_str(), "containers" | "initContainers") && part == "resources" && !is_a_claim
 }
 
 /// Whether a field is among those that Kueue edits when it admits or evicts a JobSet.
@@ -63,8 +92,8 @@ fn is_placement(field: Node<'_>, job: ReplicatedJob<'_>) -> bool {
     }
 }
 
-fn resize(check: Check<'_>, changed: Node<'_>, job: ReplicatedJob<'_>, old: JobSet<'_>) {
-    if let Some(outcome) = old.outcome() {
+fn resize(check: Check<'_>, changed: Node<'_>, job: ReplicatedJob<'_>, outcome: Option<&str>) {
+    if let Some(outcome) = outcome {
         return check.fail(
             changed,
             format_args!("cannot be changed once the JobSet is {outcome}"),
@@ -75,5 +104,12 @@ fn resize(check: Check<'_>, changed: Node<'_>, job: ReplicatedJob<'_>, old: JobS
     let (parallelism, completions) = (job.job.get("parallelism"), job.job.get("completions"));
     if parallelism.exists() && completions.exists() && parallelism.int() != completions.int() {
         check.fail(completions, "must equal parallelism when a Job is resized", "change both together");
+    }
+}
+
+impl crate::settings::JobSetFeatureGates {
+    fn resource_mutation(self) -> Option<bool> {
+        (self.in_place_restart.is_some() && self.restart_job.is_some() && self.elastic_job_set.is_some())
+            .then_some(false)
     }
 }

@@ -6,8 +6,9 @@ mod topology;
 
 use super::catalogue::{KUEUE_DEPENDS_ON, KUEUE_LABELS, KUEUE_MISPLACED, KUEUE_POD_SETS, KUEUE_QUEUE_REQUIRED};
 use super::{Check, Report};
+use crate::api::controller;
 use crate::api::jobset::JobSet;
-use crate::api::kueue::{QUEUE_LABEL, queue_label};
+use crate::api::kueue::{self, QUEUE_LABEL, Queues, queue_label};
 use crate::facts::Facts;
 use crate::field::Node;
 use crate::field::format::OBJECT_NAME;
@@ -30,12 +31,11 @@ pub(super) fn check(report: &Report<'_>, jobset: JobSet<'_>, facts: &Facts) {
     misplaced(check.under(&KUEUE_MISPLACED), jobset);
     topology::check(check, jobset);
 
+    if kueue::is_queued_by_its_owner(jobset) {
+        return;
+    }
     if queue.is_empty() {
-        return check.under(&KUEUE_QUEUE_REQUIRED).fail(
-            queue,
-            "names no queue",
-            format_args!("set the label {QUEUE_LABEL}"),
-        );
+        return queue_required(check.under(&KUEUE_QUEUE_REQUIRED), jobset, &facts.queues);
     }
     let list = jobset.spec.get("replicatedJobs");
     if let Some(dependencies) = list.each("dependsOn").find(|dependencies| !dependencies.is_empty()) {
@@ -45,12 +45,30 @@ pub(super) fn check(report: &Report<'_>, jobset: JobSet<'_>, facts: &Facts) {
             "make sure that timeout covers the Jobs it waits for",
         );
     }
-    if let Some(most) = facts.queues.max_pod_sets.filter(|most| list.len() > *most) {
-        let problem =
-            format_args!("has {} entries, but a Kueue Workload holds {most}, so none would be made", list.len());
-        check.under(&KUEUE_POD_SETS).fail(list, problem, "merge entries by using replicas");
-    }
+    pod_sets(check.under(&KUEUE_POD_SETS), jobset, &facts.queues);
     queues::check(check, jobset, queue, &facts.queues);
+}
+
+/// Kueue can be taught any kind of owner, and then queues that instead.
+fn doubting_an_owner<'r>(check: Check<'r>, jobset: JobSet<'_>) -> Check<'r> {
+    if controller(jobset.metadata).is_some() { check.warning("unless Kueue queues its owner") } else { check }
+}
+
+fn queue_required(check: Check<'_>, jobset: JobSet<'_>, queues: &Queues) {
+    if queues.local(kueue::DEFAULT_QUEUE).is_none() {
+        let fix = format_args!("set the label {QUEUE_LABEL}");
+        doubting_an_owner(check, jobset).fail(queue_label(jobset), "names no queue", fix);
+    }
+}
+
+fn pod_sets(check: Check<'_>, jobset: JobSet<'_>, queues: &Queues) {
+    let list = jobset.spec.get("replicatedJobs");
+    let Some(most) = queues.max_pod_sets.filter(|most| list.len() > *most) else { return };
+    // Kueue's webhook has suspended every JobSet that it manages by the time that this one is asked.
+    let is_managed = jobset.is_suspended() && queues.local(queue_label(jobset).text()).is_some();
+    let check = if is_managed { doubting_an_owner(check, jobset) } else { check.warning("if Kueue manages it") };
+    let problem = format_args!("has {} entries, but a Kueue Workload holds {most}, so none would be made", list.len());
+    check.fail(list, problem, "merge entries by using replicas");
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,5 +1,6 @@
 //! A JobSet against the queue that it names.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::quota::Tree;
@@ -14,8 +15,14 @@ use crate::rules::catalogue::{KUEUE_NEVER_FITS, KUEUE_QUEUE, KUEUE_UNCOVERED};
 pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, label: Node<'_>, queues: &Queues) {
     if let Some(queue) = cluster_queue(check.under(&KUEUE_QUEUE), label, queues) {
         let pod_sets = kueue::pod_sets(jobset);
+        let tree =
+            LazyCell::new(|| Tree::new(queues.cluster.as_deref().unwrap_or_default(), queues.cohorts.as_deref()));
         for (resource, needs) in needs(&pod_sets, queue) {
-            fits(check, jobset, resource, &needs, queue, queues);
+            let total = needs.iter().fold(Quantity::ZERO, |sum, (_, amount)| sum + *amount);
+            let fits_unaided = queue.quotas.iter().any(|quota| quota.resource == resource && quota.nominal >= total);
+            if !fits_unaided {
+                fits(check, jobset, resource, &needs, queue, &tree);
+            }
         }
     }
 }
@@ -73,14 +80,13 @@ fn fits(
     resource: &str,
     needs: &[(Node<'_>, Quantity)],
     queue: &QuotaHolder,
-    queues: &Queues,
+    tree: &Tree<'_>,
 ) {
     let (list, name, shown) = (jobset.spec.get("replicatedJobs"), Quoted(&queue.name), Plain(resource));
     let flavors = queue.quotas.iter().filter(|quota| quota.resource == resource);
-    let reach_of = |flavor| {
-        Tree { queues: queues.cluster.as_deref()?, cohorts: queues.cohorts.as_deref(), flavor, resource }.reach(queue)
+    let Some(reaches) = flavors.map(|quota| tree.reach(queue, quota)).collect::<Option<Vec<Quantity>>>() else {
+        return;
     };
-    let Some(reaches) = flavors.map(|quota| reach_of(&quota.flavor)).collect::<Option<Vec<Quantity>>>() else { return };
     let Some(largest) = reaches.iter().max() else {
         let problem =
             format_args!("requests {shown}, which the ClusterQueue {name} has no quota for, so the JobSet will wait");

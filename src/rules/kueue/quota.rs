@@ -1,5 +1,6 @@
 //! The most of a resource that a ClusterQueue could ever get: everyone else idle, and every loan granted.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::api::Quantity;
@@ -8,53 +9,73 @@ use crate::api::kueue::{Quota, QuotaHolder};
 /// Deeper than this is taken for a cycle.
 const MAX_DEPTH: usize = 16;
 
-/// The tree of queues and cohorts, for one resource of one flavor.
+/// The queues and cohorts, by the cohort that each is in.
 pub(super) struct Tree<'a> {
-    pub queues: &'a [Arc<QuotaHolder>],
-    pub cohorts: Option<&'a [Arc<QuotaHolder>]>,
-    pub flavor: &'a str,
-    pub resource: &'a str,
+    /// `None` while they are unknown.
+    cohorts: Option<HashMap<&'a str, &'a QuotaHolder>>,
+    queues_in: HashMap<&'a str, Vec<&'a QuotaHolder>>,
+    cohorts_in: HashMap<&'a str, Vec<&'a QuotaHolder>>,
 }
 
-impl Tree<'_> {
-    /// `None` when unsure.
-    pub fn reach(&self, queue: &QuotaHolder) -> Option<Quantity> {
+fn by_cohort<'a>(holders: impl Iterator<Item = &'a QuotaHolder>) -> HashMap<&'a str, Vec<&'a QuotaHolder>> {
+    let mut members: HashMap<&str, Vec<&QuotaHolder>> = HashMap::new();
+    for holder in holders {
+        if let Some(cohort) = &holder.cohort {
+            members.entry(cohort).or_default().push(holder);
+        }
+    }
+    members
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(queues: &'a [Arc<QuotaHolder>], cohorts: Option<&'a [Arc<QuotaHolder>]>) -> Self {
+        let cohorts: Option<HashMap<&str, &QuotaHolder>> =
+            cohorts.map(|cohorts| cohorts.iter().map(|cohort| (cohort.name.as_str(), cohort.as_ref())).collect());
+        let cohorts_in = by_cohort(cohorts.iter().flat_map(HashMap::values).copied());
+        Self { cohorts, queues_in: by_cohort(queues.iter().map(Arc::as_ref)), cohorts_in }
+    }
+
+    /// How far the queue can go with one of its own quotas. `None` when unsure.
+    pub fn reach(&self, queue: &QuotaHolder, own: &Quota) -> Option<Quantity> {
         let mut ancestors = Vec::new();
         let mut next = queue.cohort.as_deref();
         while let Some(name) = next {
             // A cohort needs no object of its own.
-            let cohort = self.cohorts?.iter().find(|cohort| cohort.name == name);
-            ancestors.push((name, cohort.and_then(|cohort| self.quota(cohort))));
+            let cohort = self.cohorts.as_ref()?.get(name);
+            ancestors.push((name, cohort.and_then(|cohort| quota_like(own, cohort))));
             next = cohort.and_then(|cohort| cohort.cohort.as_deref());
             if ancestors.len() > MAX_DEPTH {
                 return None;
             }
         }
-        let quota = self.quota(queue);
         let mut from_above = None;
         for (name, quota) in ancestors.into_iter().rev() {
-            from_above = Some(with_loans(self.pool(name, quota, 0)?, quota, from_above));
+            from_above = Some(with_loans(nominal(quota) + self.lent_to(name, own, 0)?, quota, from_above));
         }
-        Some(with_loans(nominal(quota), quota, from_above))
+        Some(with_loans(own.nominal, Some(own), from_above))
     }
 
-    fn quota<'h>(&self, holder: &'h QuotaHolder) -> Option<&'h Quota> {
-        holder.quotas.iter().find(|quota| quota.flavor == self.flavor && quota.resource == self.resource)
-    }
-
-    /// A cohort's own quota and what its members lend to it.
-    fn pool(&self, cohort: &str, own: Option<&Quota>, depth: usize) -> Option<Quantity> {
-        let is_member = |holder: &&Arc<QuotaHolder>| holder.cohort.as_deref() == Some(cohort);
-        let mut total = nominal(own);
-        for quota in self.queues.iter().filter(is_member).map(|queue| self.quota(queue)) {
+    /// What a cohort's members lend to it.
+    fn lent_to(&self, cohort: &str, like: &Quota, depth: usize) -> Option<Quantity> {
+        if depth > MAX_DEPTH {
+            return None;
+        }
+        let mut total = Quantity::ZERO;
+        for queue in self.queues_in.get(cohort).into_iter().flatten() {
+            let quota = quota_like(like, queue);
             total = total + lent(nominal(quota), quota);
         }
-        for child in self.cohorts?.iter().filter(is_member) {
-            let quota = self.quota(child);
-            total = total + lent((depth < MAX_DEPTH).then(|| self.pool(&child.name, quota, depth + 1))??, quota);
+        for child in self.cohorts_in.get(cohort).into_iter().flatten() {
+            let quota = quota_like(like, child);
+            total = total + lent(nominal(quota) + self.lent_to(&child.name, like, depth + 1)?, quota);
         }
         Some(total)
     }
+}
+
+/// The holder's quota for the same resource of the same flavor.
+fn quota_like<'h>(like: &Quota, holder: &'h QuotaHolder) -> Option<&'h Quota> {
+    holder.quotas.iter().find(|quota| quota.flavor == like.flavor && quota.resource == like.resource)
 }
 
 fn nominal(quota: Option<&Quota>) -> Quantity {
@@ -90,9 +111,7 @@ mod tests {
     }
 
     fn reach(queues: &[Arc<QuotaHolder>], cohorts: &[Arc<QuotaHolder>]) -> Option<String> {
-        Tree { queues, cohorts: Some(cohorts), flavor: "f", resource: "r" }
-            .reach(&queues[0])
-            .map(|most| most.to_string())
+        Tree::new(queues, Some(cohorts)).reach(&queues[0], &queues[0].quotas[0]).map(|most| most.to_string())
     }
 
     #[test]

@@ -88,8 +88,8 @@ pub(super) fn merged_label_keys(check: Check<'_>, term: Node<'_>, pod_metadata: 
     if keys.is_empty() {
         return;
     }
-    let labels = pod_metadata.get("labels").by_key();
-    let is_on_pod = |key: &&str| labels.contains(key) || label::is_generated(key) || label::OF_JOB.contains(key);
+    let labels = pod_metadata.get("labels");
+    let is_on_pod = |key: &&str| labels.get(key).exists() || label::is_generated(key) || label::OF_JOB.contains(key);
     let mut tested = SmallSet::new();
     let merged = selector_keys(term).chain(keys.items().map(Node::text).filter(is_on_pod));
     let repeated = SmallSet::of(merged.filter(|key| tested.claim(*key, ()).is_some()));

@@ -1,15 +1,18 @@
 //! Pod metadata that the API server gives a meaning to.
 
+use std::cell::LazyCell;
+
 use crate::api::pod_spec;
-use crate::field::Node;
 use crate::field::format::{QUALIFIED_NAME, RELATIVE_PATH};
 use crate::field::words::Quoted;
+use crate::field::{Node, SmallSet};
 use crate::rules::Check;
 use crate::rules::catalogue::{METADATA_LABELS, POD_SETTINGS};
 
 pub(super) fn check(check: Check<'_>, metadata: Node<'_>, pod: Node<'_>) {
     finalizers(check.under(&METADATA_LABELS), metadata.get("finalizers"));
     let check = check.under(&POD_SETTINGS);
+    let containers = LazyCell::new(|| SmallSet::of(pod_spec::containers(pod).map(|own| own.get("name").text())));
     for annotation in metadata.get("annotations").fields() {
         match annotation.key().split_once('/') {
             Some(("controller.kubernetes.io", "pod-deletion-cost")) => deletion_cost(check, annotation),
@@ -23,7 +26,7 @@ pub(super) fn check(check: Check<'_>, metadata: Node<'_>, pod: Node<'_>) {
                 None => check.exactly_one_of(annotation, &["runtime/default", "docker/default", "unconfined"]),
             },
             Some(("container.apparmor.security.beta.kubernetes.io", container)) => {
-                app_armor(check, annotation, container, pod)
+                app_armor(check, annotation, container, &containers)
             }
             _ => {}
         }
@@ -52,8 +55,8 @@ fn deletion_cost(check: Check<'_>, annotation: Node<'_>) {
     }
 }
 
-fn app_armor(check: Check<'_>, annotation: Node<'_>, container: &str, pod: Node<'_>) {
-    if !pod_spec::containers(pod).any(|candidate| candidate.get("name").text() == container) {
+fn app_armor(check: Check<'_>, annotation: Node<'_>, container: &str, containers: &SmallSet<&str>) {
+    if !containers.contains(container) {
         check.fail(
             annotation,
             format_args!("names no container: {}", Quoted(container)),

@@ -1,7 +1,7 @@
 //! Name resolution, and the pod's own names.
 
 use crate::field::Node;
-use crate::field::format::{self, DNS_LABEL, Format, IP_ADDRESS, OBJECT_NAME};
+use crate::field::format::{self, DNS_LABEL, Format, IP_ADDRESS, OBJECT_NAME, UNAMBIGUOUS_IP_ADDRESS};
 use crate::rules::Check;
 use crate::rules::catalogue::POD_DNS;
 
@@ -40,15 +40,25 @@ pub(super) fn check(check: Check<'_>, pod: Node<'_>, subdomain_is_replaced: bool
     // JobSet's CRD keys this list by address.
     check.unique(aliases.each("ip"));
     for alias in aliases.items() {
-        check.named(alias.get("ip"), &IP_ADDRESS);
+        if check.required(alias.get("ip")) {
+            address(check, alias.get("ip"));
+        }
         alias.get("hostnames").items().for_each(|name| check.format(name, &OBJECT_NAME));
+    }
+}
+
+fn address(check: Check<'_>, field: Node<'_>) {
+    if (IP_ADDRESS.accepts)(field.text()) {
+        check.since(36).format(field, &UNAMBIGUOUS_IP_ADDRESS);
+    } else {
+        check.format(field, &IP_ADDRESS);
     }
 }
 
 fn resolver(check: Check<'_>, config: Node<'_>) {
     let (servers, searches) = (config.get("nameservers"), config.get("searches"));
     check.at_most(servers, 3);
-    servers.items().for_each(|server| check.format(server, &IP_ADDRESS));
+    servers.items().for_each(|server| address(check, server));
     config.get("options").each("name").for_each(|name| _ = check.required(name));
 
     check.at_most(searches, 32);

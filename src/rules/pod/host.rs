@@ -19,7 +19,10 @@ fn user_namespace(check: Check<'_>, pod: Node<'_>) {
     const WHY: &str = "in a pod with hostUsers: false";
     if pod.get("hostUsers").bool() == Some(false) {
         for shared in ["hostNetwork", "hostPID", "hostIPC"].map(|key| pod.get(key)) {
-            if shared.is_true() {
+            if shared.is_true() && shared.key() == "hostNetwork" {
+                let problem = format_args!("needs the UserNamespacesHostNetworkSupport feature gate {WHY}");
+                check.gated_since(35).fail(shared, problem, "remove one of them");
+            } else if shared.is_true() {
                 check.forbidden(shared, WHY);
             }
         }

@@ -13,7 +13,7 @@ mod storage;
 mod volumes;
 
 use super::Check;
-use super::catalogue::{CONTAINER_NAME, POD_CONTAINERS, POD_SETTINGS};
+use super::catalogue::{CONTAINER_NAME, POD_CONTAINERS, POD_FEATURE_GATE, POD_SETTINGS};
 use super::container::{self, Surroundings, VolumeKind, ports, resources};
 use crate::api::pod_spec;
 use crate::field::format::OBJECT_NAME;
@@ -77,6 +77,11 @@ fn settings(check: Check<'_>, pod: Node<'_>) {
     check.format(pod.get("runtimeClassName"), &OBJECT_NAME);
     check.range(pod.get("activeDeadlineSeconds"), 1..=i32::MAX.into());
     check.one_of(pod.get("preemptionPolicy"), &["PreemptLowerPriority", "Never"]);
+    if let Some(group) = pod.get("schedulingGroup").present() {
+        let problem =
+            "is dropped unless the GenericWorkload feature gate is on, so the pods would not wait for each other";
+        check.under(&POD_FEATURE_GATE).before(37).fail(group, problem, "turn it on, or remove the field");
+    }
     // JobSet's CRD keys this list by name.
     check.unique(pod.get("imagePullSecrets").each("name"));
 

@@ -17,7 +17,12 @@ pub(super) fn check(check: Check<'_>, pod: Node<'_>, pod_metadata: Node<'_>) {
 fn toleration(check: Check<'_>, toleration: Node<'_>) {
     let [key, operator, value, effect] = ["key", "operator", "value", "effect"].map(|key| toleration.get(key));
     check.optional(key, &QUALIFIED_NAME);
-    check.optional_one_of(operator, &["Equal", "Exists"]);
+    if !matches!(operator.text(), "Lt" | "Gt") {
+        check.optional_one_of(operator, &["Equal", "Exists"]);
+    } else {
+        let problem = "needs the TaintTolerationComparisonOperators feature gate";
+        check.gated_since(35).fail(operator, problem, "use Equal or Exists");
+    }
     check.optional_one_of(effect, &["NoSchedule", "PreferNoSchedule", "NoExecute"]);
     match operator.text_or("Equal") {
         "Exists" if !value.is_empty() => check.forbidden(value, "with the operator Exists"),
@@ -58,10 +63,10 @@ fn spread_label_keys(check: Check<'_>, constraint: Node<'_>, pod_metadata: Node<
     let keys = constraint.get("matchLabelKeys");
     affinity::label_keys(check, constraint, keys);
     let tested = SmallSet::of(affinity::selector_keys(constraint));
-    let labels = pod_metadata.get("labels").by_key();
+    let labels = pod_metadata.get("labels");
     for key in keys.items().filter(|key| tested.contains(key.text())) {
         // From 1.34 only a key that the pod has as a label collides.
-        let check = if labels.contains(key.text()) { check } else { check.before(34) };
+        let check = if labels.get(key.text()).exists() { check } else { check.before(34) };
         check.fail(
             key,
             format_args!("{} would be in the labelSelector twice", Quoted(key.text())),

@@ -4,6 +4,7 @@ use super::{claim, files, storage};
 use crate::api::Quantity;
 use crate::field::Node;
 use crate::field::format::{DNS_LABEL, NO_BACKSTEPS};
+use crate::field::words::Plain;
 use crate::rules::catalogue::{POD_FEATURE_GATE, POD_VOLUMES};
 use crate::rules::container::VolumeKind;
 use crate::rules::{Check, metadata};
@@ -31,10 +32,10 @@ pub(super) fn check(check: Check<'_>, volumes: Node<'_>) {
 fn one_source<'a>(check: Check<'_>, sources: impl Iterator<Item = Node<'a>> + Clone) {
     // Kubernetes takes an emptyDir as the source meant.
     let Some(first) = sources.clone().min_by_key(|source| source.key() != "emptyDir") else { return };
-    for extra in sources.filter(|source| source.key() != first.key()) {
+    for extra in sources.filter(|source| source.anchor() != first.anchor()) {
         check.fail(
             extra,
-            format_args!("is a second source beside {}", first.key()),
+            format_args!("is a second source beside {}", Plain(first.key())),
             "give each source a volume of its own",
         );
     }

@@ -2,12 +2,13 @@
 
 use serde_json::json;
 
+use crate::rig::answer::GATES_OFF;
 use crate::rig::cluster::Cluster;
-use crate::rig::{cases, items, read, text, with, wrong_verdict};
+use crate::rig::{cases, items, read, text, with, wrong_verdict, yaml};
 
 #[test]
 fn every_case_gets_its_verdict_rule_and_field() {
-    let (cluster, _server) = Cluster::start(json!({}));
+    let (cluster, _server) = Cluster::start(json!({"config": yaml(GATES_OFF)}));
     let (api, denials) = (
         cluster.api(),
         read("tests/fixtures/cases/denials.txt") + &read("tests/fixtures/cases/denials-with-a-cluster.txt"),

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use crate::rig::answer::{Answer, assert_says};
 use crate::rig::cluster::Cluster;
 use crate::rig::objects::{jobset, replicated_job};
-use crate::rig::{eventually, until, with};
+use crate::rig::{eventually, read, until, with};
 
 const LABEL: &str = "metadata.labels[kueue.x-k8s.io/queue-name]";
 
@@ -32,6 +32,10 @@ fn queued(queue: &str, pod_counts: &[u32]) -> Value {
         })
         .collect();
     with(&jobset("demo", jobs.into()), json!({"metadata": {"labels": {"kueue.x-k8s.io/queue-name": queue}}}))
+}
+
+fn owned_by_a(api_version: &str, kind: &str) -> Value {
+    json!({"metadata": {"ownerReferences": [{"apiVersion": api_version, "kind": kind, "name": "a", "uid": "1", "controller": true}]}})
 }
 
 /// The answer, once the watches have caught up and it mentions `part`.
@@ -89,11 +93,15 @@ fn says_when_a_jobset_would_wait_for_ever_once_kueue_is_installed() {
         once_it_says(&cluster, &queued("team-a", &[1]), kind).warned("kueue/queue", LABEL);
     }
 
+    // Kueue's own webhook suspends what it manages.
+    let managed = |count: usize| with(&queued("team-a", &vec![1; count]), json!({"spec": {"suspend": true}}));
     assert_says(
-        once_it_says(&cluster, &queued("team-a", &[1; 19]), "holds").denied("kueue/pod-sets", "spec.replicatedJobs"),
+        once_it_says(&cluster, &managed(19), "holds").denied("kueue/pod-sets", "spec.replicatedJobs"),
         &["holds 18"],
     );
-    assert!(api.dry_run().create(&queued("team-a", &[1; 18])).is_allowed());
+    assert!(api.dry_run().create(&managed(18)).is_allowed());
+    api.dry_run().create(&queued("team-a", &[1; 19])).warned("kueue/pod-sets", "spec.replicatedJobs");
+    api.dry_run().create(&with(&managed(19), owned_by_a("trainer.kubeflow.org/v1alpha1", "TrainJob"))).silent();
 
     cluster.kubectl("delete crd localqueues.kueue.x-k8s.io workloads.kueue.x-k8s.io", "").ok();
     until("silence", || {
@@ -106,8 +114,11 @@ fn says_when_a_jobset_would_wait_for_ever_once_kueue_is_installed() {
 fn warns_of_what_kueue_would_refuse_or_ignore_and_can_require_a_queue() {
     let (cluster, _server) = Cluster::start(json!({"config": {"rules": {"kueue/queue-required": "enforce"}}}));
     let create = |jobset: &Value| cluster.api().dry_run().create(jobset);
-    create(&with(&queued("q", &[1]), json!({"metadata": {"labels": null}})))
-        .denied("kueue/queue-required", "metadata.labels");
+    let unqueued = with(&queued("q", &[1]), json!({"metadata": {"labels": null}}));
+    create(&unqueued).denied("kueue/queue-required", "metadata.labels");
+    create(&with(&unqueued, owned_by_a("trainer.kubeflow.org/v1alpha1", "TrainJob"))).silent();
+    create(&with(&unqueued, owned_by_a("example.com/v1", "Pipeline")))
+        .warned("kueue/queue-required", "metadata.labels");
     create(&queued("Team_A", &[1])).warned("kueue/labels", LABEL);
     let timed =
         with(&queued("q", &[1]), json!({"metadata": {"labels": {"kueue.x-k8s.io/max-exec-time-seconds": "0"}}}));
@@ -157,4 +168,16 @@ fn warns_of_what_kueue_would_refuse_or_ignore_and_can_require_a_queue() {
     let stored = cluster.api().create(&staged);
     stored.warned("kueue/depends-on", "spec.replicatedJobs[1].dependsOn");
     cluster.api().patch(&stored.body, json!({"spec": {"suspend": true}})).silent();
+
+    // An older Kueue, which serves only v1beta1.
+    cluster.kubectl("create -f -", read("tests/cluster/crds/kueue.yaml").replace("v1beta2", "v1beta1")).ok();
+    let default = with(
+        &kueue("LocalQueue", "default", json!({"clusterQueue": "lab"})),
+        json!({"apiVersion": "kueue.x-k8s.io/v1beta1"}),
+    );
+    until("the CRD", || cluster.api().create(&default).is_allowed());
+    let unqueued = with(&unqueued, json!({"metadata": {"name": "other"}}));
+    until("the default queue to be seen", || create(&unqueued).is_allowed());
+    once_it_says(&cluster, &with(&queued("defualt", &[1]), json!({"metadata": {"name": "other"}})), "did you mean")
+        .warned("kueue/queue", LABEL);
 }

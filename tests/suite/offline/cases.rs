@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::rig::answer::{Answer, Offline};
+use crate::rig::answer::{Answer, GATES_OFF, Offline};
 use crate::rig::objects::KRUISE;
 use crate::rig::{assert_current, cases, text};
 
@@ -17,7 +17,10 @@ fn judged(gate: &Offline) -> impl Iterator<Item = (Value, Answer)> {
 
 #[test]
 fn every_case_gets_its_verdict_with_and_without_a_version() {
-    for gate in [Offline::default(), Offline::on("1.34")] {
+    for gate in [
+        Offline::with_config(GATES_OFF),
+        Offline { kubernetes: "1.34".parse().ok(), ..Offline::with_config(GATES_OFF) },
+    ] {
         let wrong: Vec<String> =
             judged(&gate).filter_map(|(case, answer)| crate::rig::wrong_verdict(&case, &answer)).collect();
         assert!(wrong.is_empty(), "{wrong:#?}");
@@ -27,7 +30,7 @@ fn every_case_gets_its_verdict_with_and_without_a_version() {
 #[test]
 fn every_denial_names_its_rule_and_field() {
     let mut listing = String::new();
-    for (case, answer) in judged(&Offline::default()) {
+    for (case, answer) in judged(&Offline::with_config(GATES_OFF)) {
         for (rule, field) in answer.denials() {
             writeln!(listing, "{} {rule} {field}", text(&case["id"])).unwrap();
         }

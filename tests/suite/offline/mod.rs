@@ -1,4 +1,5 @@
 mod cases;
+mod cost;
 mod patches;
 mod updates;
 mod verdicts;

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::rig::answer::{Offline, assert_says};
 use crate::rig::objects::{POD, jobset_of};
+use crate::rig::with;
 
 #[test]
 fn a_rule_that_was_relaxed_denies_only_on_the_releases_that_have_it() {
@@ -59,4 +60,60 @@ fn a_lifecycle_that_is_dropped_whole_is_no_reason_to_deny() {
     let field = format!("{POD}.initContainers[0].lifecycle");
     Offline::on("1.34").create(&with_lifecycle(json!({"stopSignal": "SIGINT"}))).warned("container/probes", &field);
     Offline::on("1.34").create(&with_lifecycle(json!({}))).denied("container/probes", &field);
+}
+
+#[test]
+fn what_1_35_and_1_36_added_is_judged_from_those_releases_on() {
+    let restarts = |action: &str| json!([{"action": action, "exitCodes": {"operator": "In", "values": [1]}}]);
+    let container = |fields| json!([with(&json!({"name": "a", "image": "i"}), fields)]);
+    let from_file = container(
+        json!({"env": [{"name": "A", "valueFrom": {"fileKeyRef": {"volumeName": "v", "path": "p", "key": "A"}}}]}),
+    );
+    let volume_name = "containers[0].env[0].valueFrom.fileKeyRef.volumeName";
+    let sidecar = container(json!({"restartPolicy": "Always", "restartPolicyRules": restarts("Restart")}));
+    let restarting_all =
+        container(json!({"restartPolicy": "Never", "restartPolicyRules": restarts("RestartAllContainers")}));
+    for (pod, rule, field, refused_in, accepted_in) in [
+        (json!({"dnsConfig": {"nameservers": ["010.0.0.1"]}}), "pod/dns", "dnsConfig.nameservers[0]", "1.36", "1.35"),
+        (json!({"hostAliases": [{"ip": "::ffff:10.0.0.1"}]}), "pod/dns", "hostAliases[0].ip", "1.36", "1.35"),
+        (
+            json!({"initContainers": sidecar}),
+            "container/policies",
+            "initContainers[0].restartPolicyRules",
+            "1.35",
+            "1.36",
+        ),
+        (
+            json!({"containers": restarting_all}),
+            "container/policies",
+            "containers[0].restartPolicyRules[0].action",
+            "1.35",
+            "1.36",
+        ),
+    ] {
+        Offline::on(refused_in).create(&jobset_of(pod.clone())).denied(rule, &format!("{POD}.{field}"));
+        Offline::on(accepted_in).create(&jobset_of(pod)).silent();
+    }
+    let reading =
+        |volume| Offline::on("1.35").create(&jobset_of(json!({"containers": from_file, "volumes": [volume]})));
+    reading(json!({"name": "v", "emptyDir": {}})).silent();
+    reading(json!({"name": "other"})).denied("container/env", &format!("{POD}.{volume_name}"));
+    reading(json!({"name": "v", "configMap": {"name": "c"}})).denied("container/env", &format!("{POD}.{volume_name}"));
+}
+
+#[test]
+fn what_a_gate_may_allow_is_a_warning_where_the_gate_exists() {
+    for (pod, rule, field) in [
+        (
+            json!({"tolerations": [{"key": "a", "operator": "Gt", "value": "1"}]}),
+            "pod/tolerations",
+            "tolerations[0].operator",
+        ),
+        (json!({"hostUsers": false, "hostNetwork": true}), "pod/host", "hostNetwork"),
+    ] {
+        Offline::on("1.34").create(&jobset_of(pod.clone())).denied(rule, &format!("{POD}.{field}"));
+        Offline::on("1.35").create(&jobset_of(pod)).warned(rule, &format!("{POD}.{field}"));
+    }
+    let grouped = jobset_of(json!({"schedulingGroup": {"podGroupName": "g"}}));
+    Offline::on("1.36").create(&grouped).warned("pod/feature-gate", &format!("{POD}.schedulingGroup"));
 }

@@ -81,6 +81,9 @@ pub fn review(object: &Value, old: Option<&Value>, user: &str) -> Value {
     }})
 }
 
+/// The recorded cases ran against a JobSet controller with these.
+pub const GATES_OFF: &str = "jobSetFeatureGates: {InPlaceRestart: false, RestartJob: false, ElasticJobSet: false}";
+
 impl Offline {
     pub fn with_config(config: &str) -> Self {
         Self { settings: Settings::from_yaml(config).unwrap(), ..Self::default() }

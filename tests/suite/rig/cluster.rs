@@ -14,7 +14,7 @@ use tokio::runtime::Runtime;
 
 use super::answer::Answer;
 use super::process::Process;
-use super::{Ran, objects, path, run, text, until};
+use super::{Ran, items, objects, path, run, text, until, with};
 
 /// The code of an answer that never came.
 pub const NO_ANSWER: u16 = 599;
@@ -168,6 +168,20 @@ impl Cluster {
         let subject =
             subject.strip_prefix("group:").map_or(format!("--user {subject}"), |group| format!("--group {group}"));
         self.kubectl(&format!("create clusterrolebinding {name} --clusterrole {name} {subject}"), "").ok();
+    }
+
+    /// Takes one verb on one resource out of a ClusterRole.
+    pub fn revoke(&self, role: &str, resource: &str, verb: &str) {
+        let url = format!("/apis/rbac.authorization.k8s.io/v1/clusterroles/{role}");
+        let mut rules = Vec::new();
+        for rule in items(&self.api().fetch(&url).allowed()["rules"]) {
+            for granted in items(&rule["resources"]) {
+                let verbs: Vec<_> =
+                    items(&rule["verbs"]).iter().filter(|own| granted != resource || *own != verb).collect();
+                rules.extend((!verbs.is_empty()).then(|| with(rule, json!({"resources": [granted], "verbs": verbs}))));
+            }
+        }
+        self.api().send("PATCH", &url, "application/merge-patch+json", &json!({"rules": rules})).allowed();
     }
 
     pub fn add_namespace(&self, name: &str, labels: Value) {

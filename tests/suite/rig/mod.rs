@@ -6,6 +6,8 @@ pub mod kubelet;
 pub mod objects;
 pub mod process;
 pub mod server;
+pub mod shapes;
+pub mod shared;
 pub mod tls;
 
 use std::path::PathBuf;

@@ -1,0 +1,87 @@
+//! Listing a kind one object at a time.
+
+use std::time::Duration;
+
+use futures_util::AsyncBufReadExt;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ListMeta;
+use kube::Client;
+use kube::api::ListParams;
+use serde::Deserialize;
+
+use super::kinds::Kind;
+use super::lookup::{Error, unthrottled, within};
+use super::split::Splitter;
+
+const PAGE_SIZE: u32 = 500;
+/// The API server itself gives up on a list after a minute.
+const PAGE_TIME: Duration = Duration::from_secs(65);
+
+/// Which objects of a kind.
+#[derive(Clone, Default)]
+pub struct Scope {
+    pub namespace: Option<String>,
+    pub labels: Option<String>,
+    pub fields: Option<String>,
+}
+
+/// Where a listing ended, which is where a watch starts.
+pub struct Listed {
+    /// In the version that the cluster serves.
+    pub kind: Kind,
+    pub resource_version: String,
+}
+
+/// Calls `take` with each object's JSON. `None` if the cluster serves no version of the kind.
+pub async fn each(
+    client: &Client,
+    kind: Kind,
+    scope: &Scope,
+    take: &mut impl FnMut(&[u8]),
+) -> Result<Option<Listed>, Error> {
+    for kind in kind.in_each_version() {
+        match pages(client, kind, scope, take).await {
+            Err(Error::Refused { code: 404, .. }) => {}
+            listed => return listed.map(Some),
+        }
+    }
+    Ok(None)
+}
+
+async fn pages(client: &Client, kind: Kind, scope: &Scope, take: &mut impl FnMut(&[u8])) -> Result<Listed, Error> {
+    let mut params = ListParams::default().limit(PAGE_SIZE);
+    (params.label_selector, params.field_selector) = (scope.labels.clone(), scope.fields.clone());
+    let requests = kind.requests(scope.namespace.as_deref());
+    loop {
+        let end = within(PAGE_TIME, page(client, &requests, &params, take)).await?;
+        params.continue_token = end.continue_.filter(|token| !token.is_empty());
+        if params.continue_token.is_none() {
+            return Ok(Listed { kind, resource_version: end.resource_version.unwrap_or_default() });
+        }
+    }
+}
+
+async fn page(
+    client: &Client,
+    requests: &kube::core::Request,
+    params: &ListParams,
+    take: &mut impl FnMut(&[u8]),
+) -> Result<ListMeta, Error> {
+    #[derive(Deserialize)]
+    struct Envelope {
+        metadata: ListMeta,
+    }
+    let broken = |error: &dyn std::error::Error| Error::Other(format!("a list was cut short: {error}"));
+    let body = unthrottled(|| async { Ok(client.request_stream(requests.list(params)?).await?) }).await?;
+    let (mut body, mut splitter) = (std::pin::pin!(body), Splitter::default());
+    loop {
+        let chunk = body.fill_buf().await.map_err(|error| broken(&error))?;
+        if chunk.is_empty() {
+            break;
+        }
+        splitter.feed(chunk, take);
+        let length = chunk.len();
+        body.consume_unpin(length);
+    }
+    let envelope: Envelope = serde_json::from_slice(&splitter.finish()).map_err(|error| broken(&error))?;
+    Ok(envelope.metadata)
+}

@@ -1,0 +1,117 @@
+//! A new job's container and volume names against those of its pods and of other jobs.
+
+use std::collections::HashMap;
+use std::fmt::{self, Display};
+
+use crate::api::ephemeral_job::{Job, volume_names};
+use crate::api::pod::Pod;
+use crate::ephemeral::{free_name, targets};
+use crate::field::Node;
+use crate::field::words::{Plain, Quoted, some_of};
+use crate::rules::Check;
+
+/// What has each name. Built once, so that no container of the job costs a walk over the pods.
+pub(super) struct Names<'a> {
+    job: &'a Job,
+    selected: &'a [&'a Pod],
+    /// The pods on which something other than this job has a container of the name.
+    taken: HashMap<&'a str, Vec<&'a Pod>>,
+    /// The other jobs that are about to use the name on one of the pods.
+    claimed: HashMap<&'a str, Vec<&'a Job>>,
+    /// How many pods have a regular or init container of the name, and how many a volume.
+    containers: HashMap<&'a str, usize>,
+    volumes: HashMap<&'a str, usize>,
+}
+
+impl<'a> Names<'a> {
+    pub fn of(job: &'a Job, selected: &'a [&'a Pod], rivals: &[&'a Job]) -> Self {
+        let (mut containers, mut volumes) = (HashMap::new(), HashMap::new());
+        let mut taken: HashMap<&str, Vec<&Pod>> = HashMap::new();
+        for pod in selected {
+            pod.containers.iter().for_each(|name| *containers.entry(name).or_default() += 1);
+            pod.volumes.iter().for_each(|name| *volumes.entry(name).or_default() += 1);
+            let of_others =
+                pod.ephemeral.iter().filter(|added| job.uid.is_empty() || added.job_uid.as_ref() != Some(&job.uid));
+            for name in pod.containers.iter().chain(of_others.map(|added| added.name.as_str())) {
+                taken.entry(name).or_default().push(pod);
+            }
+        }
+        let mut claimed: HashMap<&str, Vec<&Job>> = HashMap::new();
+        for rival in rivals.iter().filter(|rival| selected.iter().any(|pod| targets::matches(rival, pod))) {
+            for container in &rival.containers {
+                claimed.entry(&container.name).or_default().push(rival);
+            }
+        }
+        Self { job, selected, taken, claimed, containers, volumes }
+    }
+
+    pub fn is_free(&self, field: Node<'_>, clash: Check<'_>, claim: Check<'_>) {
+        let name = field.text();
+        let fix = fmt::from_fn(|f| {
+            let is_used = |name: &str| {
+                self.taken.contains_key(name) || self.claimed.contains_key(name) || self.job.container(name).is_some()
+            };
+            write!(f, "rename it, for example to \"{}\"", free_name(name, is_used))
+        });
+        if let Some(pods) = self.taken.get(name) {
+            let owner = pods.first().and_then(|pod| pod.owner_of(name)).unwrap_or_default();
+            let on = fmt::from_fn(|f| f.write_str(&some_of(pods.iter().map(|pod| &*pod.name))));
+            return clash.fail(
+                field,
+                format_args!("{} is taken on {on}, where it belongs to {}", Quoted(name), Plain(owner)),
+                fix,
+            );
+        }
+        for rival in self.claimed.get(name).into_iter().flatten() {
+            let on = self.pods_where(|pod| targets::matches(rival, pod));
+            claim.fail(
+                field,
+                format_args!("{} is claimed on {on} by EphemeralJob {}", Quoted(name), Plain(&rival.name)),
+                &fix,
+            );
+        }
+    }
+
+    /// The container's target and volumes exist in the pods.
+    pub fn are_in_pods(&self, container: Node<'_>, check: Check<'_>) {
+        if let Some(target) = container.get("targetContainerName").filled() {
+            let lacking = self.pods_where(|pod| !pod.containers.contains(target.text()));
+            self.is_in_pods(check, target, "container", &self.containers, lacking);
+        }
+        for volume in volume_names(container).filter(|name| !name.is_empty()) {
+            let lacking = self.pods_where(|pod| !pod.volumes.contains(volume.text()));
+            self.is_in_pods(check, volume, "volume", &self.volumes, lacking);
+        }
+    }
+
+    fn is_in_pods(
+        &self,
+        check: Check<'_>,
+        field: Node<'_>,
+        noun: &str,
+        counts: &HashMap<&str, usize>,
+        lacking: impl Display,
+    ) {
+        let name = Quoted(field.text());
+        match counts.get(field.text()).copied().unwrap_or(0) {
+            count if count == self.selected.len() => {}
+            0 => check.fail(
+                field,
+                format_args!("no selected pod has a {noun} {name}"),
+                "correct the name, or the selector",
+            ),
+            _ => check.warning("").fail(
+                field,
+                format_args!("the {noun} {name} is missing from {lacking}, which will be left out"),
+                "narrow the selector if that is not intended",
+            ),
+        }
+    }
+
+    /// The pods are searched only if the message is shown.
+    fn pods_where(&self, is_meant: impl Fn(&Pod) -> bool) -> impl Display {
+        fmt::from_fn(move |f| {
+            f.write_str(&some_of(self.selected.iter().filter(|pod| is_meant(pod)).map(|pod| &*pod.name)))
+        })
+    }
+}

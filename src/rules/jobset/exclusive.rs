@@ -1,0 +1,47 @@
+//! Exclusive placement, which gives each Job a rack, or some other part of the cluster, to itself.
+
+use crate::api::jobset::{Exclusive, JobSet, ReplicatedJob, annotation};
+use crate::field::Node;
+use crate::field::format::{MAX_LABEL, QUALIFIED_NAME};
+use crate::field::words::{Quoted, clipped, counted};
+use crate::rules::Check;
+use crate::rules::catalogue::{JOBSET_EXCLUSIVE, JOBSET_GENERATED_NAME};
+
+pub(super) fn is_unchanged(new: JobSet<'_>, old: JobSet<'_>) -> bool {
+    let (now, before) = (new.metadata.get("annotations"), old.metadata.get("annotations"));
+    let is_same = |key: &'static str| now.get(key).is_identical_to(before.get(key));
+    is_same(annotation::EXCLUSIVE_TOPOLOGY) && is_same(annotation::BY_NODE_SELECTOR)
+}
+
+pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, job: ReplicatedJob<'a>, jobset_name: &str) {
+    let check = if job.replicas() == 0 { check.warning("no Job is made while replicas is 0") } else { check };
+    match Exclusive::of(jobset, job) {
+        Exclusive::No => {}
+        Exclusive::ByAffinity(topology) => by_affinity(check.under(&JOBSET_EXCLUSIVE), job, topology),
+        Exclusive::ByNodeSelector => selector_fits(check.under(&JOBSET_GENERATED_NAME), job, jobset_name),
+    }
+}
+
+fn by_affinity(check: Check<'_>, job: ReplicatedJob<'_>, topology: Node<'_>) {
+    check.format(topology, &QUALIFIED_NAME);
+    let mode = job.job.get("completionMode");
+    if mode.text() == "NonIndexed" {
+        check.fail(mode, "is NonIndexed, but exclusive placement follows the pod with index 0", "use Indexed");
+    }
+}
+
+fn selector_fits(check: Check<'_>, job: ReplicatedJob<'_>, jobset_name: &str) {
+    let value = format!("{}_{}", clipped(check.namespace(), MAX_LABEL), job.last_job_name(jobset_name));
+    if value.len() > MAX_LABEL {
+        let excess = counted(value.len() - MAX_LABEL, "character");
+        check.fail(
+            job.node.get("name"),
+            format_args!(
+                "makes the node selector value {}, of {} characters where {MAX_LABEL} fit",
+                Quoted(&value),
+                value.len()
+            ),
+            format_args!("remove {excess} from it or from the JobSet's name, or use a namespace with a shorter name"),
+        );
+    }
+}

@@ -1,0 +1,95 @@
+//! What jobgate cannot be sure of never denies, and what it can be sure of does.
+
+use serde_json::{Value, json};
+
+use crate::rig::answer::{GATES_OFF, Offline, assert_says};
+use crate::rig::objects::{JOB, POD, ephemeral_job, jobset, jobset_of, replicated_job};
+use crate::rig::shared::namespace;
+use crate::rig::with;
+
+#[test]
+fn a_feature_gate_that_the_config_does_not_name_is_a_warning() {
+    let (cluster, here) = namespace("gates");
+    let api = cluster.api();
+    let restarting =
+        with(&jobset_of(json!({})), json!({"spec": {"failurePolicy": {"rules": [{"action": "RestartJob"}]}}}));
+    let action = "spec.failurePolicy.rules[0].action";
+    api.dry_run().create(&here(&restarting)).warned("jobset/feature-gate", action);
+    Offline::with_config(GATES_OFF).create(&restarting).denied("jobset/feature-gate", action);
+
+    let sized = |count: u32, cpu: u32, is_suspended: bool| {
+        let pod = json!({"containers": [{"name": "a", "image": "i", "resources": {"requests": {"cpu": cpu}}}]});
+        let job = with(
+            &replicated_job("w", pod),
+            json!({"template": {"spec": {"parallelism": count, "completions": count}}}),
+        );
+        here(&with(&jobset("demo", json!([job])), json!({"spec": {"suspend": is_suspended}})))
+    };
+    let cpu = format!("{POD}.containers[0].resources.requests[cpu]");
+    let stored = api.create(&sized(2, 1, false)).allowed();
+    let change = |to: Value| api.dry_run().patch(&stored, json!({"spec": to["spec"]}));
+    assert_says(
+        change(sized(4, 1, false)).warned("jobset/immutable", &format!("{JOB}.parallelism")),
+        &["ElasticJobSet"],
+    );
+    assert_says(change(sized(2, 2, true)).warned("jobset/immutable", &cpu), &["SuspendedJobResourceMutation"]);
+    change(sized(2, 2, false)).denied("jobset/immutable", &cpu);
+    Offline::with_config(GATES_OFF).admit(&sized(2, 2, true), Some(&stored)).denied("jobset/immutable", &cpu);
+}
+
+#[test]
+fn exclusive_placement_needs_a_label_key_or_a_short_enough_selector() {
+    let (cluster, here) = namespace("research-vision-foundation-models-staging");
+    let create = |name: &str, annotations: Value| {
+        let named = json!({"metadata": {"name": name, "annotations": annotations}});
+        cluster.api().dry_run().create(&here(&with(&jobset_of(json!({})), named)))
+    };
+    let (topology, strategy) =
+        ("alpha.jobset.sigs.k8s.io/exclusive-topology", "alpha.jobset.sigs.k8s.io/node-selector");
+    create("a", json!({topology: "example.com/rack"})).silent();
+    for key in ["one rack", ""] {
+        create("a", json!({topology: key}))
+            .denied("jobset/exclusive-placement", &format!("metadata.annotations[{topology}]"));
+    }
+    // With this strategy the topology is never used as a key.
+    let by_selector = json!({topology: "one rack", strategy: "true"});
+    create(&"n".repeat(17), by_selector.clone()).silent();
+    assert_says(
+        create(&"n".repeat(18), by_selector).denied("jobset/generated-name", "spec.replicatedJobs[0].name"),
+        &["remove 1 character"],
+    );
+    create(&"n".repeat(18), json!({strategy: "true"})).silent();
+}
+
+#[test]
+fn this_cluster_says_nothing_of_a_jobset_that_runs_elsewhere() {
+    let (cluster, here) = namespace("elsewhere");
+    let create = |pod: &Value, manager: &str| {
+        cluster.api().dry_run().create(&here(&with(&jobset_of(pod.clone()), json!({"spec": {"managedBy": manager}}))))
+    };
+    let (local, remote) = ("jobset.sigs.k8s.io/jobset-controller", "kueue.x-k8s.io/multikueue");
+    let account = json!({"serviceAccountName": "trainer"});
+    create(&account, local).warned("jobset/missing-reference", &format!("{POD}.serviceAccountName"));
+    create(&account, remote).silent();
+    let newer = json!({"tolerations": [{"key": "a", "operator": "Gt", "value": "1"}]});
+    create(&newer, local).denied("pod/tolerations", &format!("{POD}.tolerations[0].operator"));
+    create(&newer, remote).warned("pod/tolerations", &format!("{POD}.tolerations[0].operator"));
+}
+
+#[test]
+fn a_jobs_status_and_requester_are_guarded_to_the_end() {
+    let (cluster, here) = namespace("guarded");
+    cluster.grant("carol", "patch", "ephemeraljobs,ephemeraljobs/status");
+    let (api, carol) = (cluster.api(), cluster.api().user("carol", &[]));
+    let held = json!({"metadata": {"finalizers": ["example.com/hold"]}});
+    let job = api.create(&here(&with(&ephemeral_job("probe", json!({})), held))).allowed();
+    api.set_status(&job, json!({"phase": "Succeeded"})).allowed();
+    carol.set_status(&job, json!({"phase": "Running"})).denied("ephemeraljob/rights", "status");
+
+    api.delete(&job).allowed();
+    for forged in [json!("alice"), Value::Null] {
+        let stored =
+            carol.patch(&job, json!({"metadata": {"annotations": {"jobgate.dev/requested-by": forged}}})).allowed();
+        assert_eq!(stored["metadata"]["annotations"]["jobgate.dev/requested-by"], "admin");
+    }
+}
