@@ -27,6 +27,7 @@ pub enum Reason {
     Deleting,
     Finished,
     Unscheduled,
+    Static,
     NameTaken(String),
     NoTargetContainer(String),
     NoVolume(String),
@@ -42,6 +43,7 @@ impl fmt::Display for Reason {
             Self::Deleting => f.write_str("being deleted"),
             Self::Finished => f.write_str("finished"),
             Self::Unscheduled => f.write_str("not scheduled"),
+            Self::Static => f.write_str("static, so it cannot be entered"),
             Self::NameTaken(name) => write!(f, "already has a container {}", Quoted(name)),
             Self::NoTargetContainer(name) => write!(f, "no container {}", Quoted(name)),
             Self::NoVolume(name) => write!(f, "no volume {}", Quoted(name)),
@@ -104,10 +106,14 @@ pub fn select<'a>(job: &Job, scene: &'a Scene) -> Selection<'a> {
     });
 
     let mut selection = Selection::default();
+    let mut verdicts: HashMap<&str, Option<Reason>> = HashMap::new();
     for pod in candidates {
-        let obstacle = || {
+        let mut obstacle = || {
             unfit(job, pod)
-                .or_else(|| unhealthy(job, nodes.as_ref()?.get(&*pod.node).copied(), scene))
+                .or_else(|| {
+                    let node = nodes.as_ref()?.get(&*pod.node).copied();
+                    verdicts.entry(&pod.node).or_insert_with(|| unhealthy(job, node, scene)).clone()
+                })
                 .or_else(|| current.as_ref()?.supersedes(pod).then_some(Reason::OldRevision))
                 .or_else(|| (selection.chosen.len() >= job.replicas?).then_some(Reason::OverReplicas))
         };
@@ -124,6 +130,7 @@ fn unfit(job: &Job, pod: &Pod) -> Option<Reason> {
         (pod.is_deleting, Reason::Deleting),
         (pod.is_finished, Reason::Finished),
         (pod.node.is_empty(), Reason::Unscheduled),
+        (pod.is_mirror, Reason::Static),
     ];
     let phase = phases.into_iter().find_map(|(applies, reason)| applies.then_some(reason));
     phase.or_else(|| {
