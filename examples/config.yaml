@@ -20,3 +20,4 @@ debugPolicy:
   maxPerPod: 10
   exemptGroups: [system:masters]
 nodeHeartbeatSeconds: 900
+kruiseLease: kruise-system/kruise-manager

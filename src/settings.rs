@@ -1,11 +1,13 @@
 //! The `--config` file.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::api::SignedDuration;
+use crate::field::format::{DNS_LABEL, OBJECT_NAME};
 use crate::field::words::{Quoted, nearest};
 use crate::rules::{Mode, Rule, catalogue};
 
@@ -21,6 +23,35 @@ pub struct Settings {
     pub(crate) job_set_feature_gates: JobSetFeatureGates,
     pub(crate) debug_policy: DebugPolicy,
     node_heartbeat_seconds: u32,
+    /// What Kruise's manager holds while it runs.
+    pub(crate) kruise_lease: LeaseName,
+}
+
+/// Written `NAMESPACE/NAME`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct LeaseName {
+    pub namespace: String,
+    pub name: String,
+}
+
+impl TryFrom<String> for LeaseName {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match text.split_once('/') {
+            Some((namespace, name)) if (DNS_LABEL.accepts)(namespace) && (OBJECT_NAME.accepts)(name) => {
+                Ok(Self { namespace: namespace.to_owned(), name: name.to_owned() })
+            }
+            _ => Err(format!("{} is not NAMESPACE/NAME, such as kruise-system/kruise-manager", Quoted(&text))),
+        }
+    }
+}
+
+impl fmt::Display for LeaseName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.namespace, self.name)
+    }
 }
 
 /// Modes by rule id, or by a prefix that ends in `*`.
@@ -65,6 +96,7 @@ impl Default for Settings {
             job_set_feature_gates: JobSetFeatureGates::default(),
             debug_policy: DebugPolicy::default(),
             node_heartbeat_seconds: 900,
+            kruise_lease: LeaseName { namespace: "kruise-system".to_owned(), name: "kruise-manager".to_owned() },
         }
     }
 }
@@ -146,6 +178,7 @@ fn check_names(tree: &Value) -> Result<(), SettingsError> {
         "jobSetFeatureGates",
         "debugPolicy",
         "nodeHeartbeatSeconds",
+        "kruiseLease",
     ];
     known_keys(tree, "key", &top)?;
     known_keys(&tree["jobSetFeatureGates"], "feature gate", &["InPlaceRestart", "RestartJob", "ElasticJobSet"])?;
@@ -220,6 +253,17 @@ mod tests {
         ] {
             let error = Settings::from_yaml(text).unwrap_err().to_string();
             assert!(error.contains(expected), "{text}: {error}");
+        }
+    }
+
+    #[test]
+    fn kruises_lease_is_a_namespace_and_a_name() {
+        let read = |text: &str| Settings::from_yaml(text).map(|settings| settings.kruise_lease.to_string());
+        assert_eq!(read("").unwrap(), "kruise-system/kruise-manager");
+        assert_eq!(read("kruiseLease: addons/kruise.io").unwrap(), "addons/kruise.io");
+        for wrong in ["kruise-manager", "/a", "a/", "a/b/c", "a/b*"] {
+            let error = read(&format!("kruiseLease: {wrong}")).unwrap_err().to_string();
+            assert!(error.starts_with("kruiseLease: ") && error.contains("NAMESPACE/NAME"), "{error}");
         }
     }
 

@@ -22,6 +22,8 @@ config:
   jobSetFeatureGates: {}
   # Setting any limit here makes `kubectl debug` fail while jobgate is down.
   debugPolicy: {}
+  # Kruise's --leader-election-namespace and --leader-election-id, if they are not these.
+  # kruiseLease: kruise-system/kruise-manager
 
 log:
   format: json

@@ -112,6 +112,8 @@ pub mod condition {
     pub const MATCHED_EMPTY: &str = "MatchedEmpty";
     pub const CONTAINERS_WAITING: &str = "ContainersWaiting";
     pub const RUNS_PRUNED: &str = "RunsPruned";
+    pub const RUN_RECORDS: &str = "RunRecords";
+    pub const RESULTS_LOST: &str = "ResultsLost";
 }
 
 /// The API keeps whole seconds, and a status must compare equal to what comes back.
@@ -122,6 +124,11 @@ pub fn stored_time(time: Timestamp) -> Time {
 impl Status {
     pub fn is_finished(&self) -> bool {
         self.completion_time.is_some() || matches!(self.phase.as_str(), "Succeeded" | "Failed")
+    }
+
+    /// How many pods it counts, in any state.
+    pub fn targets(&self) -> i32 {
+        [self.waiting, self.running, self.succeeded, self.failed].into_iter().fold(0, i32::saturating_add)
     }
 
     /// The condition of this type, if it is true.

@@ -61,7 +61,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     tracing::info!(admin = %address, version = env!("CARGO_PKG_VERSION"), "listening");
 
     let namespace = args.lease_namespace.as_deref().unwrap_or(client.default_namespace());
-    let mut election = Election::new(client.clone(), namespace, args.lease_duration, metrics.clone());
+    let kruise_lease = settings.kruise_lease.clone();
+    let mut election = Election::new(client.clone(), namespace, kruise_lease, args.lease_duration, metrics.clone());
     let (leadership, is_leader) = tokio::sync::watch::channel(false);
     let jobs = tokio::spawn(reconciler::run(client.clone(), settings, world, metrics, is_leader));
     tokio::select! {

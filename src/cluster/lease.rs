@@ -9,22 +9,30 @@ use kube::core::ObjectMeta;
 use kube::{Api, Client};
 
 use super::lookup::Error;
-use crate::api::Timestamp;
+use crate::api::{SignedDuration, Timestamp};
+use crate::settings::LeaseName;
 
-/// The Kruise manager that is running now, if any.
-pub async fn kruise_leader(client: &Client) -> Result<Option<String>, Error> {
-    let lease = Api::<Lease>::namespaced(client.clone(), "kruise-system").get_opt("kruise-manager").await?;
-    Ok(lease.and_then(|lease| lease.spec).and_then(|spec| {
-        let age = Timestamp::now().duration_since(spec.renew_time.or(spec.acquire_time)?.0);
-        spec.holder_identity
-            .filter(|holder| !holder.is_empty() && age.as_secs() < spec.lease_duration_seconds.unwrap_or(15).into())
-    }))
+/// How long Kruise gets to elect its next leader. One that has just started first waits out the whole Lease.
+const KRUISE_HANDOVER: SignedDuration = SignedDuration::from_secs(45);
+
+/// The Kruise manager that is running now, or that may be about to hand over to another.
+pub async fn kruise_leader(client: &Client, lease: &LeaseName) -> Result<Option<String>, Error> {
+    let lease = Api::<Lease>::namespaced(client.clone(), &lease.namespace).get_opt(&lease.name).await?;
+    Ok(lease.and_then(|lease| recent_holder(lease.spec?, Timestamp::now())))
+}
+
+fn recent_holder(spec: LeaseSpec, now: Timestamp) -> Option<String> {
+    let age = now.duration_since(spec.renew_time.or(spec.acquire_time)?.0);
+    let duration = SignedDuration::from_secs(spec.lease_duration_seconds.unwrap_or(15).into());
+    let holder = spec.holder_identity.filter(|holder| !holder.is_empty());
+    (age < duration + KRUISE_HANDOVER).then(|| holder.unwrap_or_else(|| "(between leaders)".to_owned()))
 }
 
 /// One candidate in an election. Every write carries the resourceVersion that it read, so two cannot both win.
 pub struct Candidate {
     api: Api<Lease>,
     name: String,
+    params: PostParams,
     identity: String,
     duration: Duration,
     /// The Lease's last version, and when it was first seen. Expiry is timed on our own clock, not the holder's.
@@ -38,10 +46,18 @@ pub enum Outcome {
 }
 
 impl Candidate {
-    pub fn new(client: &Client, namespace: &str, name: &str, identity: String, duration: Duration) -> Self {
+    pub fn new(
+        client: &Client,
+        namespace: &str,
+        name: &str,
+        field_manager: &str,
+        identity: String,
+        duration: Duration,
+    ) -> Self {
         Self {
             api: Api::namespaced(client.clone(), namespace),
             name: name.to_owned(),
+            params: PostParams { field_manager: Some(field_manager.to_owned()), ..PostParams::default() },
             identity,
             duration,
             observed: None,
@@ -70,11 +86,10 @@ impl Candidate {
         }
         spec.renew_time = now;
         spec.lease_duration_seconds = Some(self.duration.as_secs_f64().ceil() as i32);
-        let params = PostParams::default();
         if exists {
-            self.api.replace(&self.name, &params, &lease).await?
+            self.api.replace(&self.name, &self.params, &lease).await?
         } else {
-            self.api.create(&params, &lease).await?
+            self.api.create(&self.params, &lease).await?
         };
         Ok(Outcome::Won(started))
     }
@@ -92,8 +107,32 @@ impl Candidate {
         let mut lease = self.api.get(&self.name).await?;
         let spec = lease.spec.get_or_insert_default();
         if spec.holder_identity.take_if(|holder| *holder == self.identity).is_some() {
-            self.api.replace(&self.name, &PostParams::default(), &lease).await?;
+            self.api.replace(&self.name, &self.params, &lease).await?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kruise_counts_as_running_until_its_handover_is_overdue() {
+        let now = Timestamp::from_second(1_800_000_000).unwrap();
+        let ago = |seconds| now - SignedDuration::from_secs(seconds);
+        for (renewed, seconds, is_running) in [
+            (ago(59), 15, true),
+            (ago(60), 15, false),
+            (Timestamp::MIN, i32::MAX, false),
+            (Timestamp::MAX, i32::MIN, true),
+        ] {
+            let spec = LeaseSpec {
+                renew_time: Some(MicroTime(renewed)),
+                lease_duration_seconds: Some(seconds),
+                ..LeaseSpec::default()
+            };
+            assert_eq!(recent_holder(spec, now).is_some(), is_running, "{renewed} for {seconds}");
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Which pods an EphemeralJob enters, and what becomes of them. Admission, the reconciler and `status` share this.
 
 pub mod injection;
+pub mod ledger;
 pub mod plan;
 pub mod revisions;
 pub mod runs;

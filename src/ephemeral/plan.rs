@@ -25,6 +25,8 @@ pub struct Input<'a> {
     pub departed: &'a [Departed],
     /// What the API server said to each patch that it refused, by pod uid.
     pub refusals: &'a HashMap<String, String>,
+    /// What the API server says while the reconciler lacks the right to add containers.
+    pub missing_right: Option<&'a str>,
     /// Why the job may not run at all, as a reason and a message.
     pub fault: Option<(&'static str, String)>,
     /// The CRD drops run records.
@@ -98,7 +100,7 @@ fn in_flight(status: &Status) -> usize {
 }
 
 fn follow(status: &mut Status, input: &Input<'_>) {
-    let pruned = ("CRDHasNoRuns", "The installed CRD drops run records, so a result is lost with its pod".to_owned());
+    let pruned = ("CRDHasNoRuns", "The installed CRD drops run records, so they are kept in a condition".to_owned());
     status.set(condition::RUNS_PRUNED, input.is_pruned.then_some(pruned), input.scene.now);
     for run in status.runs.iter_mut().filter(|run| run.state == RunState::NotStarted) {
         if let Some(message) = input.refusals.get(&run.uid) {
@@ -107,6 +109,21 @@ fn follow(status: &mut Status, input: &Input<'_>) {
     }
     runs::update(status, input.job, &input.scene.pods, input.departed, input.scene.now);
     runs::tally(status);
+    write_off_untraced(status, input);
+}
+
+/// An earlier leader may have left counts and no records. Targets that it counted and that no pod now shows may have
+/// been entered, so they must use up `replicas`.
+fn write_off_untraced(status: &mut Status, input: &Input<'_>) {
+    let before = input.status;
+    let lost_its_records = before.runs.is_empty() && before.holding(condition::RUNS_PRUNED).is_some();
+    let untraced = before.targets().saturating_sub(status.targets());
+    if lost_its_records && untraced > 0 && input.job.replicas.is_some() {
+        status.folded.failed = status.folded.failed.saturating_add(untraced);
+        runs::tally(status);
+        let message = format!("Counted as failed, and towards replicas: {untraced} picked with no record and no trace");
+        status.set(condition::RESULTS_LOST, Some(("NoRecords", message)), input.scene.now);
+    }
 }
 
 /// One step of a job that is under way. Returns how many targets it picked.
@@ -127,7 +144,8 @@ fn progress(status: &mut Status, input: &Input<'_>) -> usize {
     let has_begun = !status.runs.is_empty() || !status.folded.is_none();
     let is_empty = !has_begun && queue.is_empty();
     status.set(condition::MATCHED_EMPTY, is_empty.then(|| why_empty(&selection)), now);
-    let (reason, message) = why_blocked(status).unzip();
+    let not_permitted = input.missing_right.map(|message| ("NotPermitted".to_owned(), message.to_owned()));
+    let (reason, message) = not_permitted.or_else(|| why_blocked(status)).unzip();
     status.set(condition::CONTAINERS_WAITING, reason.as_deref().zip(message), now);
 
     if has_begun && in_flight(status) == 0 && (queue.is_empty() || halt.is_some()) {
@@ -159,7 +177,8 @@ fn progress(status: &mut Status, input: &Input<'_>) -> usize {
     status.runs.extend(queue.into_iter().take(picked).map(Run::assigned));
     runs::tally(status);
     let is_moving = status.running > 0
-        || (status.succeeded + status.failed > 0 && status.holding(condition::CONTAINERS_WAITING).is_none());
+        || (status.succeeded.saturating_add(status.failed) > 0
+            && status.holding(condition::CONTAINERS_WAITING).is_none());
     status.phase = if job.is_paused {
         "Paused"
     } else if is_moving {
@@ -258,7 +277,9 @@ fn events(before: &Status, after: &Status) -> Vec<Event> {
         );
         events.push(Event { is_warning: true, reason: "TargetFailed".to_owned(), message });
     }
-    for new in after.conditions.iter().filter(|new| new.status == "True" && before.holding(&new.kind).is_none()) {
+    let held_before: HashSet<&str> =
+        before.conditions.iter().filter(|old| old.status == "True").map(|old| old.kind.as_str()).collect();
+    for new in after.conditions.iter().filter(|new| new.status == "True" && !held_before.contains(new.kind.as_str())) {
         let is_warning =
             ![condition::INITIALIZED, condition::SUCCEEDED, condition::RUNS_PRUNED].contains(&new.kind.as_str());
         events.push(Event { is_warning, reason: new.reason.clone(), message: new.message.clone() });

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
-use super::targets;
+use super::{ledger, targets};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::Job;
 use crate::api::job_status::{Folded, Run, RunState, Status, stored_time};
@@ -147,6 +147,7 @@ impl Run {
 
 /// Brings the records up to date with the pods.
 pub fn update(status: &mut Status, job: &Job, pods: &[Arc<Pod>], departed: &[Departed], now: Timestamp) {
+    ledger::unpack(status);
     let last_seen = departed.iter().map(|gone| (&*gone.pod, Some(gone.at)));
     let all: Vec<(&Pod, Option<Timestamp>)> = last_seen.chain(pods.iter().map(|pod| (&**pod, None))).collect();
     let had_records = !status.runs.is_empty();

@@ -16,6 +16,8 @@ pub(super) struct Attempts {
     answered: HashMap<Box<str>, Box<str>>,
     failing_since: HashMap<Box<str>, Instant>,
     refusals: HashMap<String, String>,
+    /// What the API server said to the last patch, if it was about the reconciler's rights and not about the pod.
+    missing_right: Option<String>,
 }
 
 impl Attempts {
@@ -24,11 +26,17 @@ impl Attempts {
         let uids: HashSet<&str> = planned.iter().map(|pod| &*pod.uid).collect();
         self.answered.retain(|uid, _| uids.contains(&**uid));
         self.failing_since.retain(|uid, _| uids.contains(&**uid));
+        self.missing_right.take_if(|_| planned.is_empty());
         planned.iter().copied().filter(|pod| self.answered.get(&pod.uid) != Some(&pod.resource_version)).collect()
     }
 
     /// Gives the error back if the patch is worth another try.
     pub fn record(&mut self, pod: &Pod, answer: Result<(), Error>, now: Instant) -> Result<(), Error> {
+        self.missing_right = answer.as_ref().err().filter(|error| is_about_rights(error, pod)).map(Error::to_string);
+        if self.missing_right.is_some() {
+            self.failing_since.remove(&pod.uid);
+            return answer;
+        }
         let mut is_hopeless = |code: u16| match code {
             400 | 403 | 413 | 422 => true,
             429 => false,
@@ -47,6 +55,21 @@ impl Attempts {
     /// What the API server said to each patch that it refused.
     pub fn refusals(&self) -> &HashMap<String, String> {
         &self.refusals
+    }
+
+    pub fn missing_right(&self) -> Option<&str> {
+        self.missing_right.as_deref()
+    }
+}
+
+/// Admission answers 403 too, and only the message tells the two apart. Every authorizer's begins this way.
+pub(super) fn is_about_rights(error: &Error, pod: &Pod) -> bool {
+    match error {
+        Error::Refused { code: 401, .. } => true,
+        Error::Refused { code: 403, message } => {
+            message.starts_with(&format!("pods \"{}\" is forbidden: User \"", pod.name))
+        }
+        _ => false,
     }
 }
 
@@ -85,6 +108,12 @@ mod tests {
         assert!(is_refused_after(&[(422, 0)]));
         assert!(!is_refused_after(&[(500, 0), (500, 60)]));
         assert!(is_refused_after(&[(500, 0), (500, 61)]));
+    }
+
+    #[test]
+    fn bad_credentials_are_no_refusal_but_a_403_from_admission_is() {
+        assert!(!is_refused_after(&[(500, 0), (401, 1), (401, 3600), (500, 3601)]));
+        assert!(is_refused_after(&[(403, 0)]));
     }
 
     #[test]

@@ -5,24 +5,27 @@ use std::time::{Duration, Instant};
 use kube::Client;
 use tokio::sync::watch;
 
-use super::Metrics;
+use super::{FIELD_MANAGER, Metrics};
 use crate::cluster::lease::{self, Candidate, Outcome};
 use crate::cluster::lookup::{Error, within};
+use crate::settings::LeaseName;
 
 const LEASE: &str = "jobgate-reconciler";
 
 pub struct Election {
     client: Client,
     candidate: Candidate,
+    kruise_lease: LeaseName,
     duration: Duration,
     metrics: Metrics,
 }
 
 impl Election {
-    pub fn new(client: Client, namespace: &str, duration: Duration, metrics: Metrics) -> Self {
+    pub fn new(client: Client, namespace: &str, kruise_lease: LeaseName, duration: Duration, metrics: Metrics) -> Self {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "jobgate".to_owned());
         let identity = format!("{host}_{:08x}", fastrand::u32(..));
-        Self { candidate: Candidate::new(&client, namespace, LEASE, identity, duration), client, duration, metrics }
+        let candidate = Candidate::new(&client, namespace, LEASE, FIELD_MANAGER, identity, duration);
+        Self { candidate, client, kruise_lease, duration, metrics }
     }
 
     /// Campaigns for ever. A leader that cannot renew steps down with a third of its Lease still to run.
@@ -58,9 +61,10 @@ impl Election {
 
     /// When our Lease was renewed, or why we stand by.
     async fn campaign(&mut self) -> Result<Result<Instant, String>, Error> {
-        if let Some(manager) = lease::kruise_leader(&self.client).await? {
+        let kruise_lease = &self.kruise_lease;
+        if let Some(manager) = lease::kruise_leader(&self.client, kruise_lease).await? {
             return Ok(Err(format!(
-                "Kruise's manager {manager} holds kruise-system/kruise-manager and runs EphemeralJobs itself"
+                "Kruise's manager {manager} holds {kruise_lease}, or just did, and runs EphemeralJobs itself"
             )));
         }
         Ok(match self.candidate.campaign().await? {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use futures_util::StreamExt;
+use futures_util::future::join_all;
 use kube::Client;
 use kube::runtime::controller::Action;
 
@@ -17,11 +17,11 @@ use crate::api::ephemeral_job::Job;
 use crate::api::job_status::{Folded, Status, condition};
 use crate::cluster::Raw;
 use crate::cluster::lookup::{self, Error, within};
-use crate::ephemeral::injection;
 use crate::ephemeral::plan::{Input, Plan, plan};
 use crate::ephemeral::revisions::Revision;
 use crate::ephemeral::runs::Departed;
 use crate::ephemeral::targets::Scene;
+use crate::ephemeral::{injection, ledger};
 use crate::field::{Document, Node};
 use crate::settings::Settings;
 
@@ -37,14 +37,14 @@ pub(super) struct Context {
     pub settings: Settings,
     pub world: Arc<World>,
     pub metrics: Metrics,
-    /// By namespace and job uid.
-    memories: Mutex<HashMap<(String, String), Memory>>,
+    /// By job uid.
+    memories: Mutex<HashMap<String, Memory>>,
 }
 
 /// What this term knows of a job that its caches may not show yet.
 #[derive(Default)]
 struct Memory {
-    /// The status as last planned, which has the records even where the CRD drops them, and the version it is in.
+    /// The status as last planned, and the version it is in.
     latest: Option<(Status, String)>,
     written_at: Option<Instant>,
     is_pruned: Option<bool>,
@@ -59,11 +59,12 @@ impl Context {
 }
 
 pub(super) async fn reconcile(raw: Arc<Raw>, context: Arc<Context>) -> Result<Action, Error> {
-    let key = (raw.metadata.namespace.clone().unwrap_or_default(), raw.metadata.uid.clone().unwrap_or_default());
+    let key = raw.metadata.uid.clone().unwrap_or_default();
     let remembered = lock(&context.memories).remove(&key);
     if remembered.is_none() {
         // A new job is as good a time as any to forget the deleted ones.
-        lock(&context.memories).retain(|(namespace, uid), _| context.world.has_job(namespace, uid));
+        let uids = context.world.job_uids();
+        lock(&context.memories).retain(|uid, _| uids.contains(uid));
     }
     let mut memory = remembered.unwrap_or_default();
     let result = pass(&raw, &context, &mut memory).await;
@@ -73,7 +74,7 @@ pub(super) async fn reconcile(raw: Arc<Raw>, context: Arc<Context>) -> Result<Ac
 
 async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Action, Error> {
     let writer = Writer::new(context, raw);
-    let stored: Stored = raw.decode().map_err(|error| Error::Other(format!("cannot read its status: {error}")))?;
+    let mut stored: Stored = raw.decode().map_err(|error| Error::Other(format!("cannot read its status: {error}")))?;
     // Either write brings a new version, and another pass with it.
     if writer.drop_kruise_finalizer(&stored).await? || stored.metadata.deletion_timestamp.is_some() {
         return Ok(Action::await_change());
@@ -81,47 +82,65 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
     let document = raw.parse();
     let object = document.as_ref().map(Document::root);
     let (job, fault) = (object.map(Job::read).unwrap_or_default(), injection::fault(object, &context.settings));
+    let was_packed = ledger::unpack(&mut stored.status);
     let Some(status) = memory.recall(stored) else { return Ok(Action::requeue(RETRY)) };
     let Some((scene, departed)) = gather(context, &job, &status, memory).await? else {
         return Ok(Action::requeue(RETRY));
     };
 
-    let is_pruned =
-        memory.is_pruned.unwrap_or(status.runs.is_empty() && status.holding(condition::RUNS_PRUNED).is_some());
+    let says_pruned = status.runs.is_empty() && status.holding(condition::RUNS_PRUNED).is_some();
+    let is_pruned = memory.is_pruned.unwrap_or(was_packed || says_pruned);
     let refusals = memory.attempts.refusals().clone();
+    let missing_right = memory.attempts.missing_right().map(str::to_owned);
     let plan = plan(&Input {
         job: &job,
         status: &status,
         scene: &scene,
         departed: &departed,
         refusals: &refusals,
+        missing_right: missing_right.as_deref(),
         fault,
         is_pruned,
     });
     if plan.delete {
         return writer.delete().await.map(|()| Action::await_change());
     }
-    let is_changed =
-        if is_pruned { without_records(&plan.status) != without_records(&status) } else { plan.status != status };
     let mut version = raw.metadata.resource_version.clone().unwrap_or_default();
-    if is_changed {
+    if plan.status != status {
         if let Some(wait) = memory.written_at.and_then(|at| BATCH.checked_sub(at.elapsed())).filter(|_| !plan.is_urgent)
         {
             return Ok(Action::requeue(wait));
         }
-        let written = writer.store(&plan.status).await?;
-        memory.is_pruned =
-            (!plan.status.runs.is_empty()).then_some(written.status.runs.is_empty()).or(memory.is_pruned);
-        (version, memory.written_at) = (written.metadata.resource_version, Some(Instant::now()));
+        version = store(&writer, &plan.status, &version, is_pruned, memory).await?;
     }
-    memory.latest = Some((plan.status.clone(), version));
+    memory.latest = Some((plan.status.clone(), version.clone()));
 
-    let injected = inject(&writer, &plan, &job, object.ok(), &mut memory.attempts).await;
+    let injected = inject(&writer, &plan, &version, &job, object.ok(), &mut memory.attempts).await;
     writer.publish(&plan.events).await;
     injected?;
     let until_wake = plan.wake_at.map(|at| Duration::try_from(at.duration_since(Timestamp::now())).unwrap_or_default());
     let has_news = memory.attempts.refusals().len() > refusals.len();
     Ok(Action::requeue(if has_news { Duration::ZERO } else { until_wake.unwrap_or(RESYNC).min(RESYNC) }))
+}
+
+/// Returns the job's new version, once the records are stored in a form that the CRD keeps.
+async fn store(
+    writer: &Writer<'_>,
+    status: &Status,
+    version: &str,
+    is_pruned: bool,
+    memory: &mut Memory,
+) -> Result<String, Error> {
+    let mut written = writer.store(status, version, is_pruned).await?;
+    if !status.runs.is_empty() {
+        let drops_runs = !written.has_runs;
+        memory.is_pruned = Some(drops_runs);
+        if drops_runs != is_pruned {
+            written = writer.store(status, &written.version, drops_runs).await?;
+        }
+    }
+    memory.written_at = Some(Instant::now());
+    Ok(written.version)
 }
 
 fn without_records(status: &Status) -> Status {
@@ -136,6 +155,7 @@ impl Memory {
         if number(&stored.metadata.resource_version).zip(number(version)).is_some_and(|(cached, ours)| cached < ours) {
             return None;
         }
+        // Kruise's CRD may have replaced ours, and taken the records with it.
         Some(if stored.status == without_records(latest) { latest.clone() } else { stored.status })
     }
 }
@@ -173,9 +193,12 @@ async fn gather(
     Ok(Some((scene, departed)))
 }
 
+/// Patches a few pods at a time, while the job stays at the version that the plan is for. Any change, such as a
+/// pause, brings another pass.
 async fn inject(
     writer: &Writer<'_>,
     plan: &Plan<'_>,
+    version: &str,
     job: &Job,
     object: Option<Node<'_>>,
     attempts: &mut Attempts,
@@ -184,14 +207,18 @@ async fn inject(
     let Some(object) = object.filter(|_| !due.is_empty()) else { return Ok(()) };
     let containers = injection::containers(job, object);
     let is_in_time = || plan.wake_at.is_none_or(|deadline| Timestamp::now() < deadline);
-    let patches: Vec<_> = due
-        .into_iter()
-        .map(async |pod| (pod, if is_in_time() { writer.inject(pod, &containers).await } else { Ok(()) }))
-        .collect();
-    let mut answers = futures_util::stream::iter(patches).buffer_unordered(PATCHES_AT_ONCE);
     let mut outcome = Ok(());
-    while let Some((pod, answer)) = answers.next().await {
-        outcome = outcome.and(attempts.record(pod, answer, Instant::now()));
+    for pods in due.chunks(PATCHES_AT_ONCE) {
+        if !writer.is_unchanged(version).await? || !is_in_time() {
+            break;
+        }
+        let answers = join_all(pods.iter().map(|pod| writer.inject(pod, &containers))).await;
+        for (pod, answer) in pods.iter().zip(answers) {
+            outcome = outcome.and(attempts.record(pod, answer, Instant::now()));
+        }
+        if attempts.missing_right().is_some() {
+            break;
+        }
     }
     outcome
 }

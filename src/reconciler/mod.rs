@@ -12,7 +12,8 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use kube::runtime::controller::{self, Action, Controller};
-use kube::runtime::watcher;
+use kube::runtime::reflector::store::Writer;
+use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client};
 use tokio::sync::watch;
 
@@ -27,6 +28,8 @@ use crate::settings::Settings;
 const DEBOUNCE: Duration = Duration::from_millis(50);
 const RETRY: Duration = Duration::from_secs(1);
 const JOBS_AT_ONCE: u16 = 8;
+/// The owner, in `managedFields`, of all that the reconciler writes.
+const FIELD_MANAGER: &str = "jobgate-reconciler";
 
 /// Runs jobs whenever `is_leader` says so, and ends when that channel closes.
 pub async fn run(
@@ -57,7 +60,20 @@ async fn term(context: Arc<Context>) {
         }
         Action::requeue(RETRY)
     };
-    Controller::new_with(jobs, watcher::Config::default().page_size(50), resource)
+    let cache = Writer::new(resource.clone());
+    let store = cache.as_reader();
+    // The controller's own back-off is shared with the events of pods, each of which would reset it.
+    let changes = watcher(jobs, watcher::Config::default().page_size(50))
+        .reflect(cache)
+        .applied_objects()
+        .default_backoff()
+        .filter(|change| {
+            if let Err(error) = change {
+                tracing::warn!(%error, "the leader's watch of jobs failed and will be retried");
+            }
+            std::future::ready(change.is_ok())
+        });
+    Controller::for_stream_with(changes, store, resource)
         .with_config(controller::Config::default().concurrency(JOBS_AT_ONCE).debounce(DEBOUNCE))
         .reconcile_on(context.world.changes())
         .run(job::reconcile, retry, context)

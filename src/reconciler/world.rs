@@ -1,6 +1,6 @@
 //! The reconciler's view of the cluster. A standby keeps it too, and so has seen what the leader missed.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::Stream;
@@ -68,8 +68,8 @@ impl World {
         lock(&self.shared.departed).iter().filter(|gone| *gone.pod.namespace == *namespace).cloned().collect()
     }
 
-    pub(super) fn has_job(&self, namespace: &str, uid: &str) -> bool {
-        self.shared.jobs.last_known(namespace).iter().any(|job| job.uid == uid)
+    pub(super) fn job_uids(&self) -> HashSet<String> {
+        self.shared.jobs.everywhere().iter().map(|job| job.uid.clone()).collect()
     }
 }
 

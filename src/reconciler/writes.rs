@@ -1,18 +1,24 @@
 //! Everything that the reconciler writes. Each write names the version that it was decided on.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use hyper::Request;
-use kube::api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
+use kube::api::{DeleteParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
+use kube::core::ObjectList;
 use serde::Deserialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
+use super::FIELD_MANAGER;
+use super::attempts::is_about_rights;
 use super::job::Context;
 use crate::api::Timestamp;
 use crate::api::job_status::Status;
 use crate::api::pod::Pod;
 use crate::cluster::lookup::{self, Error, within};
 use crate::cluster::{Raw, kinds};
+use crate::ephemeral::ledger;
 use crate::ephemeral::plan::Event;
 
 pub(super) const BUDGET: Duration = Duration::from_secs(20);
@@ -37,6 +43,12 @@ pub(super) struct Metadata {
     finalizers: Vec<String>,
 }
 
+/// What the API server made of a status.
+pub(super) struct Written {
+    pub version: String,
+    pub has_runs: bool,
+}
+
 pub(super) struct Writer<'a> {
     context: &'a Context,
     job: &'a Raw,
@@ -59,18 +71,53 @@ impl<'a> Writer<'a> {
         within(BUDGET, self.context.client.request_text(request)).await
     }
 
-    /// Returns what the API server kept.
-    pub async fn store(&self, status: &Status) -> Result<Stored, Error> {
-        let kind = kinds::EPHEMERAL_JOB;
-        // A write to the status ignores the spec.
-        let job = json!({"apiVersion": kind.api_version(), "kind": kind.name, "metadata": self.job.metadata, "status": status});
-        let request = kind.requests(self.namespace).replace_subresource(
+    /// Replaces the status of this version of the job.
+    pub async fn store(&self, status: &Status, version: &str, is_pruned: bool) -> Result<Written, Error> {
+        #[derive(Deserialize)]
+        struct Answer {
+            metadata: Metadata,
+            status: BTreeMap<String, serde::de::IgnoredAny>,
+        }
+        let unreadable = |error: serde_json::Error| Error::Other(error.to_string());
+        let job = self.job_with(status, version, is_pruned).map_err(unreadable)?;
+        let request = kinds::EPHEMERAL_JOB.requests(self.namespace).replace_subresource(
             "status",
             self.name,
-            &PostParams::default(),
-            job.to_string().into(),
+            &post_params(),
+            job,
         )?;
-        serde_json::from_str(&self.send("status", request).await?).map_err(|error| Error::Other(error.to_string()))
+        let answer: Answer = serde_json::from_str(&self.send("status", request).await?).map_err(unreadable)?;
+        Ok(Written { version: answer.metadata.resource_version, has_runs: answer.status.contains_key("runs") })
+    }
+
+    /// The whole job, as it was sent to us. Only the status is stored, but a field that is left out loses its owners.
+    fn job_with(&self, status: &Status, version: &str, is_pruned: bool) -> serde_json::Result<Vec<u8>> {
+        type Fields = BTreeMap<String, Box<RawValue>>;
+        let mut job: Fields = self.job.decode()?;
+        if let Some(stored) = job.get_mut("metadata") {
+            let mut metadata: Fields = serde_json::from_str(stored.get())?;
+            metadata.insert("resourceVersion".to_owned(), to_raw_value(version)?);
+            *stored = to_raw_value(&metadata)?;
+        }
+        let status = if is_pruned {
+            let mut packed = serde_json::to_value(ledger::packed(status)?)?;
+            // If this comes back, the CRD has been replaced by one that keeps records.
+            json_patch::merge(&mut packed, &json!({"runs": []}));
+            to_raw_value(&packed)?
+        } else {
+            to_raw_value(status)?
+        };
+        job.insert("status".to_owned(), status);
+        serde_json::to_vec(&job)
+    }
+
+    /// Whether the job still exists, at this version. It asks the API server, because a watch may lag.
+    pub async fn is_unchanged(&self, version: &str) -> Result<bool, Error> {
+        // The reconciler's role has `list` and no `get`.
+        let params = ListParams::default().fields(&format!("metadata.name={}", self.name));
+        let request = kinds::EPHEMERAL_JOB.requests(self.namespace).list_metadata(&params)?;
+        let found: ObjectList<Raw> = within(BUDGET, self.context.client.request(request)).await?;
+        Ok(found.items.iter().any(|job| job.metadata.resource_version.as_deref() == Some(version)))
     }
 
     /// The version makes this happen at most once, and never to another pod of the same name. If the pod has
@@ -81,7 +128,7 @@ impl<'a> Writer<'a> {
         let request = kinds::POD.requests(self.namespace).patch_subresource(
             "ephemeralcontainers",
             &pod.name,
-            &PatchParams::default(),
+            &patch_params(),
             &Patch::Strategic(patch),
         )?;
         match self.send("pod", request).await {
@@ -89,9 +136,12 @@ impl<'a> Writer<'a> {
                 tracing::info!(namespace = self.namespace, job = self.name, pod = &*pod.name, "added the containers")
             }
             Err(Error::Refused { code: 404 | 409, .. }) => {}
+            Err(error) if is_about_rights(&error, pod) => return Err(error),
             // Admission comes before the version is compared, so a refusal may be about a pod that has the containers already.
             Err(error) => {
-                let stored = within(BUDGET, lookup::pod(&self.context.client, &pod.namespace, &pod.name)).await?;
+                let stored = within(BUDGET, lookup::pod(&self.context.client, &pod.namespace, &pod.name)).await;
+                // A refusal of this look-up is not the pod's refusal of the containers.
+                let stored = stored.map_err(|failure| Error::Other(format!("{error}; and then: {failure}")))?;
                 if stored.is_some_and(|stored| stored.resource_version == pod.resource_version) {
                     return Err(error);
                 }
@@ -122,11 +172,8 @@ impl<'a> Writer<'a> {
             let patch = Patch::Merge(
                 json!({"metadata": {"resourceVersion": stored.metadata.resource_version, "finalizers": others}}),
             );
-            self.send(
-                "job",
-                kinds::EPHEMERAL_JOB.requests(self.namespace).patch(self.name, &PatchParams::default(), &patch)?,
-            )
-            .await?;
+            self.send("job", kinds::EPHEMERAL_JOB.requests(self.namespace).patch(self.name, &patch_params(), &patch)?)
+                .await?;
         }
         Ok(!kruises.is_empty())
     }
@@ -152,7 +199,7 @@ impl<'a> Writer<'a> {
             let sent = async {
                 self.send(
                     "event",
-                    kinds::EVENT.requests(self.namespace).create(&PostParams::default(), event.to_string().into())?,
+                    kinds::EVENT.requests(self.namespace).create(&post_params(), event.to_string().into())?,
                 )
                 .await
             };
@@ -161,4 +208,12 @@ impl<'a> Writer<'a> {
             }
         }
     }
+}
+
+fn post_params() -> PostParams {
+    PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PostParams::default() }
+}
+
+fn patch_params() -> PatchParams {
+    PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() }
 }

@@ -55,6 +55,11 @@ subjects:
 {{- end -}}
 {{- end -}}
 
+{{/* A ClusterRole grants it by name, because Kruise's namespace may not exist. */}}
+{{- define "jobgate.kruiseLeaseName" -}}
+{{- .Values.config.kruiseLease | default "kruise-system/kruise-manager" | base | quote -}}
+{{- end -}}
+
 {{/* The config file, with what the chart adds to it. */}}
 {{- define "jobgate.config" -}}
 {{- $config := deepCopy .Values.config -}}

@@ -12,7 +12,7 @@ rules:
   - {apiGroups: [""], resources: [pods, nodes], verbs: [list]}
   - {apiGroups: [apps], resources: [replicasets, statefulsets, controllerrevisions], verbs: [list]}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [kruise-manager], verbs: [get]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ include "jobgate.kruiseLeaseName" . }}], verbs: [get]}
   - {apiGroups: [""], resources: [serviceaccounts, persistentvolumeclaims], verbs: [get]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get]}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get]}

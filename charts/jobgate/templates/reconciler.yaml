@@ -27,7 +27,7 @@ rules:
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [replicasets, statefulsets, controllerrevisions], verbs: [list]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [kruise-manager], verbs: [get]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ include "jobgate.kruiseLeaseName" . }}], verbs: [get]}
 ---
 {{ include "jobgate.binding" (list . "-reconciler" "ClusterRole") }}
 ---

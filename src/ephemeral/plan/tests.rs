@@ -32,6 +32,7 @@ impl World {
             scene: &self.scene,
             departed: &[],
             refusals: &NONE,
+            missing_right: None,
             fault: self.fault.clone(),
             is_pruned: self.is_pruned,
         })
@@ -194,6 +195,8 @@ fn folds_the_oldest_successes_to_stay_under_a_mebibyte() {
         }
         assert!(serde_json::to_vec(&world.status).unwrap().len() < 1 << 20);
     }
+    let packed = crate::ephemeral::ledger::packed(&world.status).unwrap();
+    assert!(serde_json::to_vec(&packed).unwrap().len() < 1 << 20);
     let Status { succeeded, failed, runs, folded, .. } = &world.status;
     assert_eq!((*succeeded, *failed, folded.failed), (8999, 1, 0));
     assert_eq!((runs[0].pod.as_str(), runs[1].pod.clone()), ("p0000", format!("p{:04}", folded.succeeded + 1)));
@@ -256,4 +259,43 @@ fn a_finished_job_stops_saying_that_records_are_dropped_once_they_are_kept() {
     assert!(world.status.is_finished() && world.status.holding("RunsPruned").is_some());
     world.is_pruned = false;
     assert!(world.plan().status.holding("RunsPruned").is_none());
+}
+
+#[test]
+fn extreme_durations_and_times_neither_end_a_job_early_nor_delete_it() {
+    for now in [at(0), Timestamp::MAX] {
+        let mut world = World::new(json!({"activeDeadlineSeconds": i64::MAX, "ttlSecondsAfterFinished": i64::MAX}), 1);
+        world.scene.now = now;
+        assert_eq!(world.step(), ["p0000"]);
+        assert_eq!(world.plan().wake_at, None);
+        world.report("p0000", exited(0));
+        world.step();
+        assert_eq!(
+            (world.status.phase.as_str(), world.plan().wake_at, world.plan().delete),
+            ("Succeeded", None, false)
+        );
+    }
+}
+
+#[test]
+fn extreme_counts_saturate() {
+    let mut world = World::new(json!({}), 1);
+    (world.status.succeeded, world.status.failed) = (i32::MAX, i32::MAX);
+    assert_eq!(world.step(), ["p0000"]);
+    assert_eq!((world.status.phase.as_str(), world.status.succeeded), ("Running", i32::MAX));
+}
+
+#[test]
+fn counts_without_records_use_up_replicas_even_when_their_pods_have_gone() {
+    for (has_gone, failed) in [(true, 1), (false, 0)] {
+        let mut world = World { is_pruned: true, ..World::new(json!({"replicas": 2, "parallelism": 2}), 5) };
+        world.step();
+        world.status.runs.clear();
+        world.scene.pods.retain(|pod| !has_gone || &*pod.name != "p0000");
+        for _ in 0..2 {
+            assert!(world.step().is_empty());
+            assert_eq!((world.status.failed, world.status.waiting), (failed, 2 - failed));
+            assert_eq!(world.status.holding("ResultsLost").is_some(), has_gone);
+        }
+    }
 }

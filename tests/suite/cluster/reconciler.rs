@@ -1,5 +1,8 @@
 //! `jobgate reconcile`, under the chart's RBAC and behind the webhook.
 
+mod interruptions;
+mod neighbours;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
@@ -68,6 +71,19 @@ fn let_it_work(cluster: &Cluster) {
         json!({"selector": {"matchLabels": {"app": "none"}}, "activeDeadlineSeconds": 2}),
     );
     status(cluster, &canary, json!({"phase": "Failed"}));
+}
+
+/// Has admission answer 403, as RBAC does, to any container that is added to this pod.
+fn forbid_entry(cluster: &Cluster, pod: &Value) {
+    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["UPDATE"], "resources": ["pods/ephemeralcontainers"], "resourceNames": [pod["metadata"]["name"]]});
+    let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "false", "reason": "Forbidden"}]});
+    let binding = json!({"policyName": "closed", "validationActions": ["Deny"]});
+    for (kind, spec) in [("ValidatingAdmissionPolicy", policy), ("ValidatingAdmissionPolicyBinding", binding)] {
+        let object = json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": "closed"}, "spec": spec});
+        cluster.kubectl("create -f -", object.to_string()).ok();
+    }
+    let container = json!([{"name": "try", "image": "busybox:1"}]);
+    until("the policy", || cluster.api().dry_run().add_ephemeral(pod, container.clone()).code == 403);
 }
 
 #[test]
@@ -172,10 +188,8 @@ fn waits_for_a_target_and_survives_pods_that_refuse_go_or_are_replaced() {
 
     let down = api.create(&node("node2", json!([{"type": "Ready", "status": "False"}]))).allowed();
     let on_node2 = |index| with(&shop(index), json!({"spec": {"nodeName": "node2"}}));
-    // The API server refuses ephemeral containers in a mirror pod.
-    api.create(&with(&on_node2(0), json!({"metadata": {"annotations": {"kubernetes.io/config.mirror": "x"}}})))
-        .allowed();
-    (1..=3).for_each(|index| _ = api.create(&on_node2(index)).allowed());
+    (0..=3).for_each(|index| _ = api.create(&on_node2(index)).allowed());
+    forbid_entry(&cluster, &shop(0));
     until("the reason", || condition(&cluster, &job, "MatchedEmpty").contains("4 node not Ready"));
     api.set_status(&down, ready_node()["status"].take()).allowed();
     entered(&cluster, "probe", &["shop-1", "shop-2", "shop-3"]);
