@@ -116,7 +116,7 @@ impl Cluster {
                     self.may_debug(request, settings),
                     self.scene(request, &job, settings),
                     self.live_jobs(request.namespace),
-                    self.kruise_would_ignore(&job),
+                    self.kruise_would_ignore(&job, settings),
                 );
             }
             (Stage::Validate, Subject::EphemeralJob, Some(old))
@@ -193,10 +193,12 @@ impl Cluster {
         pods.map(|pods| Scene { pods, nodes, revisions: revisions.unwrap_or_default(), now, max_heartbeat_age }).into()
     }
 
-    async fn kruise_would_ignore(&self, job: &Job) -> bool {
+    async fn kruise_would_ignore(&self, job: &Job, settings: &Settings) -> bool {
         let is_steered = job.current_revision_only || job.newest_first || !job.node_conditions.is_empty();
         is_steered
-            && within(SHORT_BUDGET, lease::kruise_leader(&self.client)).await.is_ok_and(|leader| leader.is_some())
+            && within(SHORT_BUDGET, lease::kruise_leader(&self.client, &settings.kruise_lease))
+                .await
+                .is_ok_and(|leader| leader.is_some())
     }
 
     /// The watch may be behind, so it is only the fallback. Also returns whether it came to that.
