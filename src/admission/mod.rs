@@ -4,7 +4,7 @@ mod defaults;
 mod markers;
 mod response;
 
-pub use response::{refusal, respond};
+pub use response::{postponement, refusal, respond, waiver};
 
 use std::sync::Arc;
 

@@ -58,6 +58,17 @@ pub fn refusal(uid: &str, message: &str) -> Vec<u8> {
     encode(Response { uid, status: Some(status), ..Response::default() })
 }
 
+/// A denial of a review that may well be judged if it is sent again.
+pub fn postponement(uid: &str, message: &str) -> Vec<u8> {
+    let status = json!({"status": "Failure", "code": 503, "reason": "ServiceUnavailable", "message": message});
+    encode(Response { uid, status: Some(status), ..Response::default() })
+}
+
+/// Admits, unchanged, a review that could not be judged.
+pub fn waiver(uid: &str, warning: String) -> Vec<u8> {
+    encode(Response { uid, allowed: true, warnings: vec![warning], ..Response::default() })
+}
+
 fn encode(response: Response<'_>) -> Vec<u8> {
     to_json(&Review { api_version: "admission.k8s.io/v1", kind: "AdmissionReview", response })
 }

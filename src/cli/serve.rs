@@ -40,7 +40,7 @@ pub struct Args {
     /// Time allowed for listing a job's pods and checking its creator's rights
     #[arg(long, env = "JOBGATE_LOOKUP_TIMEOUT", value_name = "TIME", default_value = "4s", value_parser = duration)]
     lookup_timeout: Duration,
-    /// The most HTTPS connections at once; further ones get a 503
+    /// The most HTTPS connections at once; a further one replaces an idle one, or else gets a 503
     #[arg(long, env = "JOBGATE_MAX_CONNECTIONS", value_name = "N", default_value = "1000")]
     max_connections: NonZeroU16,
     /// How long to keep answering after SIGTERM

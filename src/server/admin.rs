@@ -50,5 +50,21 @@ pub async fn serve(socket: TcpListener, mut registry: Registry, health: Arc<impl
     };
     let router =
         Router::new().route("/livez", get("ok\n")).route("/readyz", get(ready)).route("/metrics", get(metrics));
-    listener::plain(socket, router).await;
+    if let Err(error) = on_its_own_thread(socket, router) {
+        tracing::error!(%error, "cannot serve the admin port");
+    }
+}
+
+/// A process that is only busy must still answer its probes, or it is restarted when it is needed most.
+fn on_its_own_thread(socket: TcpListener, router: Router) -> std::io::Result<()> {
+    let socket = socket.into_std()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let socket = {
+        let _inside = runtime.enter();
+        TcpListener::from_std(socket)?
+    };
+    std::thread::Builder::new()
+        .name("admin".into())
+        .spawn(move || runtime.block_on(listener::plain(socket, router)))?;
+    Ok(())
 }

@@ -21,8 +21,9 @@ use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::limits::{HEADER_TIME, IDLE_TIME, LINGER_TIME, READ_BUFFER, STREAMS_PER_CONNECTION};
+use super::limits::{HEADER_TIME, IDLE_TIME, LINGER_TIME, MAX_HEAD, READ_BUFFER, STREAMS_PER_CONNECTION};
 use super::listener::Shutdown;
+use super::places::Caller;
 
 const TICK: Duration = Duration::from_secs(1);
 const HEADERS_TOO_SLOW: &[u8] =
@@ -47,6 +48,8 @@ struct Activity {
 #[derive(PartialEq)]
 enum End {
     Closed,
+    /// hyper may have refused a head that the caller is still sending.
+    Failed,
     SlowHeaders,
 }
 
@@ -54,12 +57,15 @@ pub async fn serve(
     mut stream: impl AsyncRead + AsyncWrite + Unpin + Send,
     protocol: Protocol,
     router: Router,
+    caller: Arc<Caller>,
     shutdown: &Shutdown,
 ) {
     let activity = Arc::new(Activity::default());
     let (routes, draining, counted) =
         (TowerToHyperService::new(router), shutdown.draining.clone(), Arc::clone(&activity));
-    let service = service_fn(move |request| {
+    let service = service_fn(move |mut request: hyper::Request<_>| {
+        request.extensions_mut().insert(Arc::clone(&caller));
+        let caller = Arc::clone(&caller);
         counted.begun.fetch_add(1, Relaxed);
         let (response, draining, counted) = (routes.call(request), draining.clone(), Arc::clone(&counted));
         async move {
@@ -70,6 +76,9 @@ pub async fn serve(
                 counted.answered.fetch_add(1, Relaxed);
                 counted.has_input.store(false, Relaxed);
                 counted.has_refused.store(!response.status().is_success(), Relaxed);
+                if response.status().is_success() {
+                    caller.mark_served();
+                }
                 response
             })
         }
@@ -78,13 +87,17 @@ pub async fn serve(
     let io = TokioIo::new(Watched { stream: &mut stream, activity: &activity });
     let end = match protocol {
         Protocol::Http1 => {
-            let connection =
-                http1::Builder::new().max_buf_size(READ_BUFFER).half_close(true).serve_connection(io, service);
+            let connection = http1::Builder::new()
+                .max_buf_size(READ_BUFFER)
+                .max_header_size(MAX_HEAD)
+                .half_close(true)
+                .serve_connection(io, service);
             supervise(connection, http1::Connection::graceful_shutdown, &shutdown.closing, &activity, protocol).await
         }
         Protocol::Http2 => {
             let connection = http2::Builder::new(TokioExecutor::new())
                 .max_concurrent_streams(STREAMS_PER_CONNECTION)
+                .max_header_list_size(MAX_HEAD as u32)
                 .serve_connection(io, service);
             // HTTP/2's way of saying `Connection: close` is to start the shutdown.
             supervise(connection, http2::Connection::graceful_shutdown, &shutdown.draining, &activity, protocol).await
@@ -96,7 +109,7 @@ pub async fn serve(
             stream.write_all(HEADERS_TOO_SLOW).await?;
         }
         stream.shutdown().await?;
-        if activity.has_refused.load(Relaxed) {
+        if end == End::Failed || activity.has_refused.load(Relaxed) {
             tokio::io::copy(&mut stream, &mut tokio::io::sink()).await?;
         }
         io::Result::Ok(())
@@ -105,7 +118,7 @@ pub async fn serve(
     _ = timeout(LINGER_TIME, farewell).await;
 }
 
-async fn supervise<C: Future>(
+async fn supervise<C: Future<Output = hyper::Result<()>>>(
     connection: C,
     close: fn(Pin<&mut C>),
     stop: &CancellationToken,
@@ -118,7 +131,7 @@ async fn supervise<C: Future>(
     loop {
         tokio::select! {
             biased;
-            _ = connection.as_mut() => return End::Closed,
+            result = connection.as_mut() => return if result.is_ok() { End::Closed } else { End::Failed },
             _ = ticks.tick() => {}
         }
         let (begun, answered) = (activity.begun.load(Relaxed), activity.answered.load(Relaxed));

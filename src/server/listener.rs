@@ -8,14 +8,17 @@ use axum::http::StatusCode;
 use axum::http::header::CONNECTION;
 use tokio::io::BufReader;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::connection::{self, Protocol};
-use super::limits::{ADMIN_CONNECTIONS, DRAIN_TIME, HANDSHAKE_TIME, REFUSALS_AT_ONCE, SOCKET_BUFFER};
+use super::files;
+use super::limits::{
+    ADMIN_CONNECTIONS, ADMIN_QUIET_TIME, DRAIN_TIME, HANDSHAKE_TIME, QUIET_TIME, REFUSALS_AT_ONCE, SOCKET_BUFFER,
+};
+use super::places::{Caller, Places};
 
 /// The two steps of a shutdown.
 #[derive(Clone, Default)]
@@ -34,34 +37,25 @@ pub async fn tls(
     max_connections: usize,
     shutdown: Shutdown,
 ) {
-    let (served, refused) = (Arc::new(Semaphore::new(max_connections)), Arc::new(Semaphore::new(REFUSALS_AT_ONCE)));
+    // With the admin port's eighth, these leave five sixteenths of the files for calls to the API server.
+    let (connection_count, refusal_count) = (files::fit(max_connections, 2), files::fit(REFUSALS_AT_ONCE, 16));
+    if connection_count < max_connections {
+        tracing::info!(connections = connection_count, "the limit on open files lowers --max-connections");
+    }
+    let (mut served, mut refused) = (Places::new(connection_count, QUIET_TIME), Places::new(refusal_count, QUIET_TIME));
     let full = Router::new()
         .fallback(async || (StatusCode::SERVICE_UNAVAILABLE, [(CONNECTION, "close")], "too many connections\n"));
     let connections = TaskTracker::new();
     while let Some(stream) = shutdown.closing.run_until_cancelled(accept(&socket)).await {
-        let place = |places: &Arc<Semaphore>, router: &Router| {
-            Some((Arc::clone(places).try_acquire_owned().ok()?, router.clone()))
+        let (places, place, router) = if let Some(place) = served.take().await {
+            (&mut served, place, router.clone())
+        } else if let Some(place) = refused.take().await {
+            (&mut refused, place, full.clone())
+        } else {
+            continue;
         };
-        let Some((place, router)) = place(&served, &router).or_else(|| place(&refused, &full)) else { continue };
-        let stream = BufReader::with_capacity(SOCKET_BUFFER, stream);
-        let (handshake, shutdown) = (timeout(HANDSHAKE_TIME, acceptor.accept(stream)), shutdown.clone());
-        connections.spawn(async move {
-            match handshake.await {
-                Ok(Ok(stream)) => {
-                    let protocol = if stream.get_ref().1.alpn_protocol() == Some(b"h2") {
-                        Protocol::Http2
-                    } else {
-                        Protocol::Http1
-                    };
-                    connection::serve(stream, protocol, router, &shutdown).await;
-                }
-                // A probe that only opens the port.
-                Ok(Err(error)) if error.kind() == std::io::ErrorKind::UnexpectedEof => {}
-                Ok(Err(error)) => tracing::warn!(%error, "a TLS handshake failed"),
-                Err(_) => tracing::debug!("a TLS handshake took too long"),
-            }
-            drop(place);
-        });
+        places
+            .spawn(place, &connections, |caller| serve_tls(stream, acceptor.clone(), router, caller, shutdown.clone()));
     }
     drop(socket);
     connections.close();
@@ -70,13 +64,28 @@ pub async fn tls(
     }
 }
 
+async fn serve_tls(stream: TcpStream, acceptor: TlsAcceptor, router: Router, caller: Arc<Caller>, shutdown: Shutdown) {
+    match timeout(HANDSHAKE_TIME, acceptor.accept(BufReader::with_capacity(SOCKET_BUFFER, stream))).await {
+        Ok(Ok(stream)) => {
+            let is_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
+            let protocol = if is_http2 { Protocol::Http2 } else { Protocol::Http1 };
+            connection::serve(stream, protocol, router, caller, &shutdown).await;
+        }
+        // A probe that only opens the port.
+        Ok(Err(error)) if error.kind() == std::io::ErrorKind::UnexpectedEof => {}
+        Ok(Err(error)) => tracing::warn!(%error, "a TLS handshake failed"),
+        Err(_) => tracing::debug!("a TLS handshake took too long"),
+    }
+}
+
 pub(super) async fn plain(socket: TcpListener, router: Router) {
-    let places = Arc::new(Semaphore::new(ADMIN_CONNECTIONS));
-    while let Ok(place) = Arc::clone(&places).acquire_owned().await {
+    let mut places = Places::new(files::fit(ADMIN_CONNECTIONS, 8), ADMIN_QUIET_TIME);
+    let connections = TaskTracker::new();
+    loop {
         let (stream, router) = (accept(&socket).await, router.clone());
-        tokio::spawn(async move {
-            connection::serve(stream, Protocol::Http1, router, &Shutdown::default()).await;
-            drop(place);
+        let Some(place) = places.take().await else { continue };
+        places.spawn(place, &connections, async |caller| {
+            connection::serve(stream, Protocol::Http1, router, caller, &Shutdown::default()).await;
         });
     }
 }

@@ -3,7 +3,11 @@
 pub mod admin;
 mod body;
 mod connection;
+mod files;
 mod limits;
 pub mod listener;
 pub mod metrics;
+mod places;
 pub mod routes;
+mod turns;
+mod unjudged;

@@ -1,11 +1,11 @@
-//! Callers that are slow, huge or many.
+//! Callers that are slow or huge.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use serde_json::json;
 
-use crate::rig::answer::{assert_says, review};
+use crate::rig::answer::review;
 use crate::rig::objects::ephemeral_job;
 use crate::rig::server::{Server, recorded_review};
 
@@ -46,10 +46,9 @@ fn stalled_and_huge_requests_each_get_a_reply_and_hold_up_nobody() {
             let replies = uploads.into_iter().map(|upload| upload.join().unwrap());
             replies
                 .inspect(|reply| {
-                    assert_says(
-                        &reply.body,
-                        &[if reply.status == 200 { "\"allowed\":true" } else { "bytes are in flight" }],
-                    )
+                    let is_put_off = reply.status == 200 && reply.body.contains("too busy");
+                    let expected = if reply.status == 200 { "\"allowed\":true" } else { "bytes are in flight" };
+                    assert!(is_put_off || reply.body.contains(expected), "{reply:?}");
                 })
                 .map(|reply| reply.status)
                 .collect::<Vec<u16>>()
@@ -72,22 +71,32 @@ fn stalled_and_huge_requests_each_get_a_reply_and_hold_up_nobody() {
 }
 
 #[test]
-fn a_connection_beyond_the_limit_is_told_so() {
-    let server = Server::start(&["--max-connections=3"]);
-    let mut held: Vec<_> = (0..3).map(|_| server.connect()).collect();
-    let refused = server.connect().post("/validate", b"{}").unwrap();
-    assert_eq!((refused.status, refused.body.as_str()), (503, "too many connections\n"));
-    assert_eq!(held[0].post("/validate", b"{}").unwrap().status, 400);
+fn uploads_that_stall_near_their_end_give_way_to_reviews_of_any_size() {
+    let server = Server::start(&[]);
+    let stall = |size: usize| {
+        let mut connection = server.connect();
+        connection.send_head("/validate", size).and_then(|()| connection.send(&vec![b' '; size - 1])).unwrap();
+        connection
+    };
+    let _stalled: Vec<_> = [1 << 20; 78].map(stall).into();
+    let mut review = recorded_review("pod-create-mutate");
+    assert_eq!(server.connect().post("/mutate", &review).unwrap().status, 200);
+    review.resize(2 << 20, b' ');
+    let reply = server.connect().post("/mutate", &review).unwrap();
+    assert!(reply.status == 200 && reply.body.contains("JSONPatch"), "{reply:?}");
 }
 
 #[test]
-fn uploads_that_stall_near_their_end_leave_room_for_small_requests() {
+fn headers_may_fill_64_kib_on_every_protocol_and_port() {
     let server = Server::start(&[]);
-    let stall = |_| {
-        let mut connection = server.connect();
-        connection.send_head("/validate", 1 << 20).and_then(|()| connection.send(&vec![b' '; (1 << 20) - 1])).unwrap();
-        connection
+    let statuses = |padding: usize| {
+        let head = format!("GET /livez HTTP/1.1\r\nHost: localhost\r\nX: {}\r\n\r\n", "x".repeat(padding));
+        let (mut http1, mut http2) = (server.connect(), server.connect_http2());
+        http1.send(head.as_bytes()).unwrap();
+        let stream = http2.send_head(padding);
+        let (mut admin, mut line) = (TcpStream::connect(server.process.address("admin")).unwrap(), [0; 12]);
+        admin.write_all(head.as_bytes()).and_then(|()| admin.read_exact(&mut line)).unwrap();
+        [http1.reply().unwrap().status, http2.finish(stream), String::from_utf8_lossy(&line[9..]).parse().unwrap()]
     };
-    let _stalled: Vec<_> = (0..100).map(stall).collect();
-    assert_eq!(server.connect().post("/mutate", &recorded_review("pod-create-mutate")).unwrap().status, 200);
+    assert_eq!([statuses(60_000), statuses(70_000)], [[404, 400, 200], [431; 3]]);
 }

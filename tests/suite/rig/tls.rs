@@ -63,6 +63,16 @@ pub struct Reply {
 
 impl Connection {
     pub fn open(address: &str, name: &str, trusted: &str, identity: Option<&Pair>) -> std::io::Result<Self> {
+        Self::offering(Vec::new(), address, name, trusted, identity)
+    }
+
+    fn offering(
+        protocols: Vec<Vec<u8>>,
+        address: &str,
+        name: &str,
+        trusted: &str,
+        identity: Option<&Pair>,
+    ) -> std::io::Result<Self> {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(trusted.as_bytes()).flatten());
         let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
@@ -70,12 +80,13 @@ impl Connection {
             .with_safe_default_protocol_versions()
             .unwrap()
             .with_root_certificates(roots);
-        let config = match identity {
+        let mut config = match identity {
             Some(pair) => config
                 .with_client_auth_cert(vec![pair.der()], PrivateKeyDer::from_pem_slice(pair.key.as_bytes()).unwrap())
                 .unwrap(),
             None => config.with_no_client_auth(),
         };
+        config.alpn_protocols = protocols;
         let mut socket = TcpStream::connect(address)?;
         socket.set_read_timeout(Some(Duration::from_secs(60)))?;
         socket.set_nodelay(true)?;
@@ -117,5 +128,65 @@ impl Connection {
         let mut body = vec![0; length];
         self.0.read_exact(&mut body)?;
         Ok(Reply { status: head[9..12].parse().unwrap(), head, body: String::from_utf8(body).unwrap() })
+    }
+}
+
+/// Just enough HTTP/2 to open streams and read a status.
+pub struct Http2 {
+    connection: Connection,
+    next_stream: u32,
+}
+
+impl Http2 {
+    const DATA: u8 = 0;
+    const HEADERS: u8 = 1;
+    const SETTINGS: u8 = 4;
+    const CONTINUATION: u8 = 9;
+    const END_STREAM: u8 = 1;
+    const END_HEADERS: u8 = 4;
+
+    pub fn open(address: &str, trusted: &str) -> Self {
+        let connection = Connection::offering(vec![b"h2".into()], address, "localhost", trusted, None).unwrap();
+        let mut client = Self { connection, next_stream: 1 };
+        client.connection.send(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n").unwrap();
+        client.frame(Self::SETTINGS, 0, 0, &[]);
+        client
+    }
+
+    fn frame(&mut self, kind: u8, flags: u8, stream: u32, payload: &[u8]) {
+        let length = (payload.len() as u32).to_be_bytes();
+        self.connection.send(&[&length[1..], &[kind, flags], &stream.to_be_bytes(), payload].concat()).unwrap();
+    }
+
+    /// Starts a POST to `/validate` with about `padding` bytes of headers, and returns its stream.
+    pub fn send_head(&mut self, padding: usize) -> u32 {
+        let mut block = b"\x83\x87\x04\x09/validate\x01\x09localhost".to_vec();
+        // HPACK writes 1,000 as 127 + 105 + 6 * 128.
+        block.extend([&b"\x00\x01x\x7f\xe9\x06"[..], &[b'x'; 1000]].concat().repeat(padding / 1000));
+        let (stream, parts) = (self.next_stream, block.chunks(16 << 10));
+        let last = parts.len() - 1;
+        for (index, part) in parts.enumerate() {
+            let kind = if index == 0 { Self::HEADERS } else { Self::CONTINUATION };
+            self.frame(kind, if index == last { Self::END_HEADERS } else { 0 }, stream, part);
+        }
+        self.next_stream += 2;
+        stream
+    }
+
+    /// Ends the stream with no body. Knows only the statuses that this can get on a new connection.
+    pub fn finish(&mut self, stream: u32) -> u16 {
+        self.frame(Self::DATA, Self::END_STREAM, stream, &[]);
+        loop {
+            let mut head = [0; 9];
+            self.connection.0.read_exact(&mut head).unwrap();
+            let mut payload = vec![0; u32::from_be_bytes([0, head[0], head[1], head[2]]) as usize];
+            self.connection.0.read_exact(&mut payload).unwrap();
+            match (head[3], payload.as_slice()) {
+                (Self::HEADERS, [0x8c, ..]) => return 400,
+                (Self::HEADERS, [0x48, 0x83, 0x69, 0x90, 0xff, ..]) => return 431,
+                (Self::HEADERS, other) => panic!("an unknown status: {other:x?}"),
+                _ => {}
+            }
+        }
     }
 }
