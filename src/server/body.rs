@@ -1,8 +1,8 @@
 //! Reading a request body within the limits on size, time and bytes in flight.
 
 use std::pin::pin;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::body::{Body, Bytes, HttpBody};
@@ -40,6 +40,14 @@ impl Refusal {
     }
 }
 
+/// The allocator keeps freed memory for a second, in which a burst of large reviews could pass any limit.
+pub fn return_freed_memory() {
+    // It skips the work if another thread is already at it.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _alone = ONE_AT_A_TIME.lock();
+    mimalloc::collect(true);
+}
+
 /// Counts bytes as they arrive, not as they are announced, so that a stalled upload reserves nothing.
 #[derive(Default)]
 pub struct Budget {
@@ -62,8 +70,7 @@ impl Drop for Held {
         let is_large = self.bytes.capacity() > LARGE_BODY;
         self.bytes = Vec::new();
         if is_large {
-            // The allocator keeps freed memory for a second, in which a burst of large bodies could pass any limit.
-            mimalloc::collect(true);
+            return_freed_memory();
         }
         self.budget.used.fetch_sub(self.counted, Relaxed);
     }

@@ -14,7 +14,7 @@ pub const REQUEST_OVERHEAD: usize = 8 << 10;
 /// How many bytes may be in flight once a body of this size has joined them. Larger ones always leave room for smaller.
 pub fn in_flight_ceiling(size: usize) -> usize {
     match size {
-        _ if size > LARGE_BODY => 64 << 20,
+        _ if size > LARGE_BODY => 48 << 20,
         _ if size > ORDINARY_BODY => 80 << 20,
         _ => 96 << 20,
     }

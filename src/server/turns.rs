@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
+use super::body::return_freed_memory;
 use super::limits::{LARGE_SHARE, MEDIUM_SHARE, MEDIUM_WEIGHT, ORDINARY_BODY, ORDINARY_SHARE, ORDINARY_VALUES};
 
 /// A value's 32 bytes, in a table that grows by doubling.
@@ -63,8 +64,7 @@ pub struct Turn(OwnedSemaphorePermit);
 impl Drop for Turn {
     fn drop(&mut self) {
         if self.0.num_permits() > MEDIUM_WEIGHT {
-            // The allocator keeps freed memory for a second, and the next review may run on another thread.
-            mimalloc::collect(true);
+            return_freed_memory();
         }
     }
 }
