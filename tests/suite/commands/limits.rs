@@ -7,10 +7,11 @@ use serde_json::json;
 
 use crate::rig::answer::review;
 use crate::rig::objects::ephemeral_job;
-use crate::rig::server::{Server, recorded_review};
+use crate::rig::server::{Server, one_load_at_a_time, recorded_review};
 
 #[test]
 fn stalled_and_huge_requests_each_get_a_reply_and_hold_up_nobody() {
+    let _alone = one_load_at_a_time();
     let server = Server::start(&[]);
     let small = recorded_review("ephemeraljob-create-validate");
     let answers_a_small_one = || assert_eq!(server.connect().post("/validate", &small).unwrap().status, 200);

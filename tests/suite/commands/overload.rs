@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::rig::answer::assert_says;
-use crate::rig::server::{HungApiServer, Server, recorded_review};
+use crate::rig::server::{HungApiServer, Server, one_load_at_a_time, recorded_review};
 use crate::rig::text;
 
 /// A recorded review with this many more values, of two bytes each, where no rule looks.
@@ -41,6 +41,7 @@ fn is_put_off(response: &Value) -> bool {
 
 #[test]
 fn reviews_of_tiny_values_take_turns() {
+    let _alone = one_load_at_a_time();
     let server = Server::start(&[]);
     for values in [1_000_000, 450_000, 100_000] {
         let responses = burst(&server, &padded("jobset-create-validate", values), 16);
@@ -52,6 +53,7 @@ fn reviews_of_tiny_values_take_turns() {
 
 #[test]
 fn reviews_that_wait_on_look_ups_count_for_what_they_parse_into() {
+    let _alone = one_load_at_a_time();
     let api = HungApiServer::start();
     let server = Server::start(&[&api.flag()]);
     for response in burst(&server, &padded("ephemeraljob-create-validate", 29_000), 300) {

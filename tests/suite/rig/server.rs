@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::net::{TcpListener, TcpStream};
 use std::process::Command;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::json;
 use tempfile::{NamedTempFile, TempDir};
@@ -87,6 +87,12 @@ impl HungApiServer {
     pub fn rights_checks(&self) -> usize {
         self.requests.lock().unwrap().iter().filter(|line| line.contains("subjectaccessreviews")).count()
     }
+}
+
+/// For tests that keep every core busy. Side by side, they starve each other's uploads past the server's limits.
+pub fn one_load_at_a_time() -> MutexGuard<'static, ()> {
+    static LOAD: Mutex<()> = Mutex::new(());
+    LOAD.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub fn recorded_review(name: &str) -> Vec<u8> {
