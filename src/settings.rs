@@ -70,6 +70,15 @@ pub(crate) struct JobSetFeatureGates {
     pub in_place_restart: Option<bool>,
     pub restart_job: Option<bool>,
     pub elastic_job_set: Option<bool>,
+    suspended_job_resource_mutation: Option<bool>,
+}
+
+impl JobSetFeatureGates {
+    /// A file that names every older gate and not this one describes a JobSet release that does not have it.
+    pub fn resource_mutation(self) -> Option<bool> {
+        let names_the_rest = [self.in_place_restart, self.restart_job, self.elastic_job_set].iter().all(Option::is_some);
+        self.suspended_job_resource_mutation.or(names_the_rest.then_some(false))
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -181,7 +190,7 @@ fn check_names(tree: &Value) -> Result<(), SettingsError> {
         "kruiseLease",
     ];
     known_keys(tree, "key", &top)?;
-    known_keys(&tree["jobSetFeatureGates"], "feature gate", &["InPlaceRestart", "RestartJob", "ElasticJobSet"])?;
+    known_keys(&tree["jobSetFeatureGates"], "feature gate", &["InPlaceRestart", "RestartJob", "ElasticJobSet", "SuspendedJobResourceMutation"])?;
     known_keys(
         &tree["debugPolicy"],
         "debugPolicy key",

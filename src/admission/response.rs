@@ -7,11 +7,13 @@ use serde_json::{Value, json};
 
 use super::Verdict;
 use crate::api::review::Request;
-use crate::field::words::Plain;
+use crate::field::words::{Plain, clipped};
 use crate::rules::{Findings, Mode, Violation};
 
 /// Past 4,096 characters in all, the API server cuts every warning to 256.
 const WARNING_BUDGET: usize = 3_900;
+/// The log has a line for every ephemeral container, and the audit annotation an entry for the first so many.
+const MAX_AUDITED: usize = 100;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -39,8 +41,8 @@ struct Response<'a> {
 }
 
 pub fn respond(request: &Request<'_>, verdict: &Verdict) -> Vec<u8> {
-    let (allowed, operations) = (verdict.is_allowed(), verdict.patch.operations());
-    let patch = (allowed && !operations.is_empty()).then(|| BASE64_STANDARD.encode(to_json(&operations)));
+    let allowed = verdict.is_allowed();
+    let patch = verdict.patch.to_json().filter(|_| allowed).map(|json| BASE64_STANDARD.encode(json));
     encode(Response {
         uid: request.uid,
         allowed,
@@ -98,7 +100,7 @@ fn invalid(request: &Request<'_>, findings: &Findings) -> Value {
         "code": 422,
         "reason": "Invalid",
         "message": format!("{} \"{}\" is invalid: {}", request.kind, Plain(request.name), lines.join(". ")),
-        "details": {"group": request.group, "kind": request.kind, "name": request.name, "causes": causes},
+        "details": {"group": request.group, "kind": request.kind, "name": clipped(request.name, 512), "causes": causes},
     })
 }
 
@@ -127,7 +129,7 @@ fn audit_annotations(verdict: &Verdict) -> serde_json::Map<String, Value> {
         add("violations", to_json(&admitted));
     }
     if !verdict.entries.is_empty() {
-        add("ephemeral-containers", to_json(&verdict.entries));
+        add("ephemeral-containers", to_json(&verdict.entries.iter().take(MAX_AUDITED).collect::<Vec<_>>()));
     }
     annotations
 }

@@ -88,11 +88,6 @@ pub fn can_enter(job: &Job, pod: &Pod) -> bool {
     matches(job, pod) && unfit(job, pod).is_none()
 }
 
-/// Who has this name on the pod, unless it is the job itself.
-pub fn rival_for<'a>(name: &str, job: &Job, pod: &'a Pod) -> Option<&'a str> {
-    pod.owner_of(name).filter(|_| !pod.containers_of(&job.uid).any(|own| own.name == name))
-}
-
 pub fn select<'a>(job: &Job, scene: &'a Scene) -> Selection<'a> {
     let all: Vec<&Pod> = scene.pods.iter().map(Arc::as_ref).collect();
     let current = job.current_revision_only.then(|| Current::new(&scene.revisions, &all));

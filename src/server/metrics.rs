@@ -14,9 +14,10 @@ use crate::api::review::Subject;
 pub type Labels<const N: usize> = [(&'static str, &'static str); N];
 
 const STAGES: [(Stage, &str); 2] = [(Stage::Mutate, "mutate"), (Stage::Validate, "validate")];
-const SUBJECTS: [(Subject, &str); 5] = [
+const SUBJECTS: [(Subject, &str); 6] = [
     (Subject::JobSet, "jobset"),
     (Subject::EphemeralJob, "ephemeraljob"),
+    (Subject::EphemeralJobStatus, "ephemeraljob-status"),
     (Subject::NewPod, "pod"),
     (Subject::EphemeralContainers, "ephemeralcontainers"),
     (Subject::Other, "other"),

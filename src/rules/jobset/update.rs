@@ -107,9 +107,3 @@ fn resize(check: Check<'_>, changed: Node<'_>, job: ReplicatedJob<'_>, outcome: 
     }
 }
 
-impl crate::settings::JobSetFeatureGates {
-    fn resource_mutation(self) -> Option<bool> {
-        (self.in_place_restart.is_some() && self.restart_job.is_some() && self.elastic_job_set.is_some())
-            .then_some(false)
-    }
-}
