@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use super::Identity;
 use super::issue::{self, Details};
+use super::{Identity, verify};
 use crate::api::Timestamp;
 
 const LIFETIME: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -32,7 +32,9 @@ pub fn prepare(folder: &Path) -> anyhow::Result<Files> {
         files.certificate.display()
     );
     let is_fresh = details.is_some_and(|details| !details.is_due(Timestamp::now(), LIFETIME));
-    if !(is_fresh && files.authority.exists() && Identity::from_pem(&certificate, &key).is_ok()) {
+    let authority = fs::read(&files.authority).unwrap_or_default();
+    let verifies = verify::chain(&certificate, &authority, Timestamp::now()).is_ok();
+    if !(is_fresh && verifies && Identity::from_pem(&certificate, &key).is_ok()) {
         write(folder, &files)
             .with_context(|| format!("cannot write a development certificate to {}", folder.display()))?;
     }

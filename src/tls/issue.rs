@@ -1,5 +1,6 @@
 //! Making certificates, and reading back what they say.
 
+use std::net::IpAddr;
 use std::time::{Duration, SystemTime};
 
 use rcgen::{
@@ -61,8 +62,8 @@ fn valid_for(
 pub struct Details {
     pub issued: Timestamp,
     pub expires: Timestamp,
-    pub dns_names: Vec<String>,
-    pub subject: String,
+    dns_names: Vec<String>,
+    addresses: Vec<IpAddr>,
     pub issuer: String,
 }
 
@@ -72,20 +73,31 @@ impl Details {
             x509_parser::pem::Pem::iter_from_buffer(pem).flatten().find(|block| block.label == "CERTIFICATE")?;
         let certificate = block.parse_x509().ok()?;
         let alternatives = certificate.subject_alternative_name().ok().flatten();
-        let dns_names =
-            alternatives.iter().flat_map(|names| &names.value.general_names).filter_map(|name| match name {
-                GeneralName::DNSName(name) => Some((*name).to_owned()),
-                _ => None,
-            });
+        let (mut dns_names, mut addresses) = (Vec::new(), Vec::new());
+        for name in alternatives.iter().flat_map(|names| &names.value.general_names) {
+            match *name {
+                GeneralName::DNSName(name) => dns_names.push(name.to_owned()),
+                GeneralName::IPAddress(&[a, b, c, d]) => addresses.push(IpAddr::from([a, b, c, d])),
+                GeneralName::IPAddress(bytes) => addresses.extend(<[u8; 16]>::try_from(bytes).map(IpAddr::from)),
+                _ => {}
+            }
+        }
         let validity = certificate.validity();
         Some(Self {
             issued: Timestamp::from_second(validity.not_before.timestamp()).ok()?.checked_add(BACKDATING).ok()?,
             // "No expiry" is written as the year 9999, which is past the last timestamp.
             expires: Timestamp::from_second(validity.not_after.timestamp()).unwrap_or(Timestamp::MAX),
-            dns_names: dns_names.collect(),
-            subject: certificate.subject().to_string(),
+            dns_names,
+            addresses,
             issuer: certificate.issuer().to_string(),
         })
+    }
+
+    pub fn is_for(&self, name: &str) -> bool {
+        match name.parse() {
+            Ok(address) => self.addresses.contains(&address),
+            Err(_) => self.dns_names.iter().any(|own| own == name),
+        }
     }
 
     /// Whether less than a third of `lifetime` is left.

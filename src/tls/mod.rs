@@ -5,6 +5,7 @@ pub mod files;
 mod issue;
 pub mod managed;
 mod rotation;
+mod verify;
 
 use std::path::Path;
 use std::sync::Arc;

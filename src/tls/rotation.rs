@@ -4,7 +4,7 @@
 //! has been published, so a deleted Secret and a planned rotation take the same path.
 
 use super::issue::{self, Details, Pair};
-use super::{Identity, Lifetimes};
+use super::{Identity, Lifetimes, verify};
 use crate::api::{SignedDuration, Timestamp};
 
 /// How long an old CA stays trusted beside a new one, for replicas that are slow to switch.
@@ -16,6 +16,16 @@ const END_OF_CERTIFICATE: &str = "-----END CERTIFICATE-----";
 pub struct Issued {
     pub authority: Pair,
     pub leaf: Pair,
+}
+
+impl Issued {
+    fn under(authority: Pair, names: &[String], lifetimes: Lifetimes, now: Timestamp) -> anyhow::Result<Self> {
+        Ok(Self { leaf: issue::leaf(&authority, names, now, lifetimes.leaf)?, authority })
+    }
+
+    fn verifies(&self, now: Timestamp) -> bool {
+        verify::chain(self.leaf.certificate.as_bytes(), self.authority.certificate.as_bytes(), now).is_ok()
+    }
 }
 
 impl Pair {
@@ -32,21 +42,18 @@ pub fn renewed(
     lifetimes: Lifetimes,
     now: Timestamp,
 ) -> anyhow::Result<Option<Issued>> {
-    let authority = match stored.authority.details().filter(|authority| !authority.is_due(now, lifetimes.authority)) {
-        Some(authority) => {
-            let serves = |leaf: Details| {
-                leaf.issuer == authority.subject
-                    && !leaf.is_due(now, lifetimes.leaf)
-                    && names.iter().all(|name| leaf.dns_names.contains(name))
-            };
-            if stored.leaf.details().is_some_and(serves) {
-                return Ok(None);
-            }
-            stored.authority.clone()
+    if stored.authority.details().is_some_and(|authority| !authority.is_due(now, lifetimes.authority)) {
+        let serves = |leaf: Details| !leaf.is_due(now, lifetimes.leaf) && names.iter().all(|name| leaf.is_for(name));
+        if stored.leaf.details().is_some_and(serves) && stored.verifies(now) {
+            return Ok(None);
         }
-        None => issue::authority(now, lifetimes.authority)?,
-    };
-    Ok(Some(Issued { leaf: issue::leaf(&authority, names, now, lifetimes.leaf)?, authority }))
+        // A CA is fit if a new leaf of it verifies. That also covers its constraints on names.
+        let mended = Issued::under(stored.authority.clone(), names, lifetimes, now);
+        if let Some(mended) = mended.ok().filter(|mended| mended.verifies(now)) {
+            return Ok(Some(mended));
+        }
+    }
+    Issued::under(issue::authority(now, lifetimes.authority)?, names, lifetimes, now).map(Some)
 }
 
 pub fn trusts(bundle: &str, authority: &str) -> bool {
@@ -75,6 +82,11 @@ pub fn bundle(published: &str, newest: &str, serving: Option<&str>, now: Timesta
 #[cfg(test)]
 mod tests {
     use std::time::Duration;
+
+    use rcgen::{
+        BasicConstraints, CertificateParams, CustomExtension, DnType, ExtendedKeyUsagePurpose, GeneralSubtree, IsCa,
+        Issuer, KeyPair, KeyUsagePurpose, NameConstraints,
+    };
 
     use super::*;
 
@@ -106,6 +118,63 @@ mod tests {
         assert!(renew(&mixed, "a", 1).unwrap().authority == mixed.authority);
         mixed.authority.key = second.authority.key;
         assert!(renew(&mixed, "a", 1).unwrap().authority.certificate != mixed.authority.certificate);
+    }
+
+    type Change = fn(&mut CertificateParams);
+
+    /// A Secret that was made by hand, with `changes` to a sound CA and to a sound leaf.
+    fn handmade([to_authority, to_leaf]: [Change; 2]) -> Issued {
+        let [authority_key, key] = [(); 2].map(|()| KeyPair::generate().unwrap());
+        let mut authority = CertificateParams::default();
+        authority.distinguished_name.push(DnType::CommonName, "by hand");
+        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        to_authority(&mut authority);
+        let mut leaf = CertificateParams::new(["a".to_owned()]).unwrap();
+        to_leaf(&mut leaf);
+        let leaf = leaf.signed_by(&key, &Issuer::from_params(&authority, &authority_key)).unwrap();
+        let authority = authority.self_signed(&authority_key).unwrap();
+        Issued {
+            authority: Pair { certificate: authority.pem(), key: authority_key.serialize_pem() },
+            leaf: Pair { certificate: leaf.pem(), key: key.serialize_pem() },
+        }
+    }
+
+    #[test]
+    fn replaces_just_what_the_api_server_would_refuse() {
+        let sound: Change = |_| {};
+        let not_yet_valid: Change = |params| params.not_before = rcgen::date_time_ymd(3000, 1, 1);
+        let for_clients: Change = |params| params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
+        let unknown_demand: Change = |params| {
+            let mut extension = CustomExtension::from_oid_content(&[1, 2, 3, 4], vec![5, 0]);
+            extension.set_criticality(true);
+            params.custom_extensions.push(extension);
+        };
+        let no_ca: Change = |params| params.is_ca = IsCa::ExplicitNoCa;
+        let may_not_sign: Change = |params| params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
+        let for_other_names: Change = |params| {
+            let permitted_subtrees = vec![GeneralSubtree::DnsName("b".to_owned())];
+            params.name_constraints = Some(NameConstraints { permitted_subtrees, excluded_subtrees: Vec::new() });
+        };
+        let replaced = |stored: Issued| {
+            let Some(next) = renew(&stored, "a", 0) else { return "nothing" };
+            assert!(renew(&next, "a", 0).is_none(), "one repair is enough");
+            if next.authority == stored.authority { "leaf" } else { "both" }
+        };
+        let of_a_namesake = Issued { leaf: handmade([sound; 2]).leaf, ..handmade([sound; 2]) };
+        let leaves = [not_yet_valid, for_clients, unknown_demand].map(|change| handmade([sound, change]));
+        let authorities = [not_yet_valid, for_clients, unknown_demand, no_ca, may_not_sign, for_other_names]
+            .map(|change| handmade([change, sound]));
+        assert_eq!(
+            (replaced(handmade([sound; 2])), replaced(of_a_namesake), leaves.map(replaced), authorities.map(replaced)),
+            ("nothing", "leaf", ["leaf"; 3], ["both"; 6])
+        );
+    }
+
+    #[test]
+    fn keeps_a_leaf_for_an_address_or_a_wildcard() {
+        for name in ["127.0.0.1", "0::1", "*.a.svc"] {
+            assert!(renew(&renew(&Issued::default(), name, 0).unwrap(), name, 0).is_none(), "{name}");
+        }
     }
 
     #[test]

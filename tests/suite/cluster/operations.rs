@@ -48,6 +48,15 @@ fn serves(replica: &Process, cluster: &Cluster) -> bool {
     connection.is_ok_and(|connection| connection.server_certificate() == leaf.der())
 }
 
+/// Names `authority` as its issuer, and is signed with another key.
+fn leaf_of_a_namesake(authority: &str) -> tls::Pair {
+    let namesake = rcgen::Issuer::from_ca_cert_pem(authority, rcgen::KeyPair::generate().unwrap()).unwrap();
+    let key = rcgen::KeyPair::generate().unwrap();
+    let names = [NAME.to_owned(), format!("{NAME}.cluster.local"), "localhost".to_owned()];
+    let leaf = rcgen::CertificateParams::new(names).unwrap().signed_by(&key, &namesake).unwrap();
+    tls::Pair { certificate: leaf.pem(), key: key.serialize_pem() }
+}
+
 #[test]
 fn replicas_agree_renew_and_heal_with_no_failed_call() {
     let cluster = Cluster::bare();
@@ -91,6 +100,15 @@ fn replicas_agree_renew_and_heal_with_no_failed_call() {
     until("the caBundle to heal", || {
         bundles(&cluster).iter().all(|bundle| bundle.contains(&second_ca)) && cluster.webhooks_answer()
     });
+
+    let forged = leaf_of_a_namesake(&second_ca);
+    cluster
+        .api()
+        .patch(&secret(), json!({"stringData": {"tls.crt": forged.certificate, "tls.key": forged.key}}))
+        .allowed();
+    until("a leaf that the CA signed", || stored(&cluster, "tls.crt") != forged.certificate);
+    all_serve_the_secret();
+    assert_eq!(stored(&cluster, "ca.crt"), second_ca);
 
     let may = |what: &str| {
         cluster.kubectl(&format!("auth can-i --as system:serviceaccount:jobgate-system:jobgate {what}"), "").code == 0
