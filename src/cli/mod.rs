@@ -2,7 +2,7 @@
 
 mod check;
 mod explain;
-mod manifest;
+pub(crate) mod manifest;
 mod options;
 mod output;
 mod process;
@@ -70,7 +70,7 @@ pub fn run() -> ExitCode {
         Command::Serve(args) => process::block_on(serve::run(*args)).map(done),
         Command::Reconcile(args) => process::block_on(reconcile::run(args)).map(done),
         Command::Check(args) => check::run(args),
-        Command::Status(args) => process::block_on(status::run(args)).map(done),
+        Command::Status(args) => process::block_on(status::run(args)),
         Command::Explain(args) => explain::run(&args).map(done),
         Command::Crd => print_crd().map(done),
         Command::Completions { shell } => print_completions(shell).map(done),

@@ -33,6 +33,12 @@ pub fn harmless(text: &str) -> String {
     text.chars().map(replace).collect::<String>().replace("##[", "##(")
 }
 
+/// Harmless text that a POSIX shell takes as one word.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
+    if is_plain { text.to_owned() } else { format!("'{}'", harmless(text).replace('\'', r"'\''")) }
+}
+
 /// JSON for tools. serde_json leaves some terminal controls unescaped.
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<String> {
     let mut text = String::new();

@@ -10,9 +10,39 @@ use crate::api::Timestamp;
 use crate::api::ephemeral_job::Job;
 use crate::api::job_status::{Condition, Folded, Run, RunState, Status, condition};
 use crate::api::pod::Pod;
-use crate::cli::output::{BOLD, harmless};
+use crate::cli::output::{BOLD, harmless, shell_word};
 use crate::ephemeral::runs::{self, time_of};
 use crate::ephemeral::targets::{self, Scene};
+use crate::field::Node;
+
+const KRUISE_FINALIZER: &str = "apps.kruise.io/ephemeralcontainers-cleanup";
+
+/// What the job's controller has written.
+#[derive(Default)]
+pub struct Stored {
+    status: Status,
+    /// Kruise runs the job, and has no target left to enter or to wait for.
+    is_kruise_idle: bool,
+}
+
+impl Stored {
+    pub fn read(job: Node<'_>) -> Self {
+        let written = job.get("status");
+        let phase = written.get("phase").text();
+        let count = |key: &'static str| written.get(key).int().unwrap_or(0);
+        // The phase is Unknown when Kruise's pods are in mixed states. Only Kruise writes that one.
+        let is_kruises = job.get("metadata").get("finalizers").items().any(|name| name.text() == KRUISE_FINALIZER);
+        let is_resting = phase == "Unknown" || (phase == "Waiting" && is_kruises);
+        // A container that can never start is waiting for ever, as Kruise counts.
+        let entered = ["succeeded", "failed", "waiting"].map(count).into_iter().fold(0, i64::saturating_add);
+        // One value out of range, such as a time on the last day of 9999, must not hide the outcome.
+        let only_the_phase = |_| Status { phase: phase.to_owned(), ..Status::default() };
+        Self {
+            status: serde_json::from_value(written.to_json()).unwrap_or_else(only_the_phase),
+            is_kruise_idle: is_resting && entered >= count("match"),
+        }
+    }
+}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,6 +51,9 @@ pub struct Report<'a> {
     namespace: &'a str,
     name: &'a str,
     phase: String,
+    /// Kruise ends a job only if all its pods succeed or all fail, and this one has no pod left to do either.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    left_unfinished: bool,
     requested_by: Option<&'a str>,
     succeeded: i32,
     failed: i32,
@@ -53,7 +86,8 @@ fn span(run: &Run) -> Span {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(job: &'a Job, mut status: Status, scene: &'a Scene, window: &Window) -> Self {
+    pub fn new(job: &'a Job, stored: Stored, scene: &'a Scene, window: &Window) -> Self {
+        let Stored { mut status, is_kruise_idle } = stored;
         runs::update(&mut status, job, &scene.pods, &[], scene.now);
         runs::tally(&mut status);
         let selection = targets::select(job, scene);
@@ -75,6 +109,9 @@ impl<'a> Report<'a> {
             .filter(|(pod, _)| !accounted.contains(&*pod.uid) && window.keeps(None, None));
         let left_out = others.map(|(pod, reason)| bystander(pod, reason.to_string())).collect();
 
+        let has_work_left = status.running > 0 || status.waiting > 0 || !queue.is_empty();
+        let left_unfinished = is_kruise_idle && !job.is_over && !has_work_left && status.failed > 0;
+
         let Status { phase, succeeded, failed, running, waiting, folded, conditions, mut runs, .. } = status;
         runs.retain(|run| window.keeps(span(run).map(|(start, _)| start), span(run).and_then(|(_, end)| end)));
         Self {
@@ -82,6 +119,7 @@ impl<'a> Report<'a> {
             namespace: &job.namespace,
             name: &job.name,
             phase: if phase.is_empty() { "Pending".to_owned() } else { phase },
+            left_unfinished,
             requested_by: job.requested_by.as_deref(),
             targets: [succeeded, failed, running, waiting].map(i64::from).iter().sum::<i64>() + queue.len() as i64,
             queued: queue
@@ -101,6 +139,15 @@ impl<'a> Report<'a> {
         }
     }
 
+    pub fn is_final(&self) -> bool {
+        self.job.is_over || self.left_unfinished
+    }
+
+    /// That includes a job that cannot run, and one that was deleted before it ended.
+    pub fn has_failed(&self) -> bool {
+        self.phase == "Error" || (self.is_final() && self.phase != "Succeeded")
+    }
+
     pub fn text(&self, now: Timestamp) -> String {
         let Self { namespace, name, succeeded, failed, running, waiting, targets, .. } = self;
         let (phase, colour) = (harmless(&self.phase), colour_of(&self.phase));
@@ -114,6 +161,9 @@ impl<'a> Report<'a> {
             self.conditions.iter().filter(|found| found.status == "True" && found.kind != condition::INITIALIZED)
         {
             text += &(harmless(&format!("{} ({}): {}", holding.kind, holding.reason, holding.message)) + "\n");
+        }
+        if self.left_unfinished {
+            text += "Every pod is done. Kruise leaves this job unfinished until its deadline, if it has one.\n";
         }
         if !self.folded.is_none() {
             text += &format!("No longer listed: {} succeeded, {} failed\n", self.folded.succeeded, self.folded.failed);
@@ -149,12 +199,34 @@ impl<'a> Report<'a> {
     fn log_commands(&self) -> String {
         let failures = self.runs.iter().filter(|run| run.state == RunState::Failed);
         let command = |run: &Run| {
-            Some(
-                harmless(&format!("  kubectl logs -n {} {} -c {}", self.namespace, run.pod, run.container.as_ref()?))
-                    + "\n",
-            )
+            // Quotes would not keep kubectl from taking it for a flag.
+            let pod = if run.pod.starts_with('-') { format!("pod/{}", run.pod) } else { run.pod.clone() };
+            let [namespace, pod, container] = [self.namespace, &pod, run.container.as_ref()?].map(shell_word);
+            Some(format!("  kubectl logs -n {namespace} {pod} -c {container}\n"))
         };
         let commands: String = failures.filter_map(command).collect();
         if commands.is_empty() { commands } else { format!("\nLogs of the failures:\n{commands}") }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_cannot_steer_the_shell_that_its_log_command_is_pasted_into() {
+        let (mut job, scene) = (Job::default(), Scene::default());
+        job.namespace = "ns".to_owned();
+        for (pod, container, expected) in [
+            ("shop-0.a", "probe", "shop-0.a -c probe"),
+            ("a; id", "$(id)'", r"'a; id' -c '$(id)'\'''"),
+            ("--server=x", "", "'pod/--server=x' -c ''"),
+        ] {
+            let container = Some(container.to_owned());
+            let run = Run { pod: pod.to_owned(), container, state: RunState::Failed, ..Run::default() };
+            let stored = Stored { status: Status { runs: vec![run], ..Status::default() }, ..Stored::default() };
+            let report = Report::new(&job, stored, &scene, &Window::default());
+            assert_eq!(report.log_commands(), format!("\nLogs of the failures:\n  kubectl logs -n ns {expected}\n"));
+        }
     }
 }

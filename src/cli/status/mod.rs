@@ -6,6 +6,7 @@ mod table;
 mod window;
 
 use std::io::IsTerminal;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
@@ -40,6 +41,9 @@ pub struct Args {
     /// Report again on every change, until the job ends
     #[arg(short, long, env = "JOBGATE_WATCH", value_parser = BoolishValueParser::new())]
     watch: bool,
+    /// Exit with 1 if the job failed
+    #[arg(long, env = "JOBGATE_EXIT_STATUS", value_parser = BoolishValueParser::new())]
+    exit_status: bool,
     #[command(flatten)]
     window: Window,
     #[command(flatten)]
@@ -58,6 +62,7 @@ struct Snapshot {
     text: String,
     json: String,
     is_final: bool,
+    has_failed: bool,
 }
 
 fn target(words: &[String]) -> anyhow::Result<(Kind, String)> {
@@ -72,7 +77,7 @@ fn target(words: &[String]) -> anyhow::Result<(Kind, String)> {
     Ok((kind, name.to_owned()))
 }
 
-pub async fn run(args: Args) -> anyhow::Result<()> {
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (kind, name) = target(&args.job)?;
     args.window.check()?;
     let max_heartbeat_age = args.config.load()?.max_heartbeat_age();
@@ -94,8 +99,11 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         let separator = if last.is_empty() || redraws { "" } else { "\n" };
         let report =
             if args.output == Format::Json { snapshot.json.clone() } else { format!("{separator}{}", snapshot.text) };
-        if ((redraws || snapshot.json != last) && !output::print(&report)?) || !args.watch || snapshot.is_final {
-            return Ok(());
+        let is_unchanged = !redraws && snapshot.json == last;
+        let is_read = is_unchanged || output::print(&report)?;
+        // A script that asked for the outcome gets it, even if nobody reads the reports.
+        if !args.watch || snapshot.is_final || !(is_read || args.exit_status) {
+            return Ok(if args.exit_status && snapshot.has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS });
         }
         last = snapshot.json;
         tokio::time::sleep(POLL).await;
@@ -124,6 +132,7 @@ async fn snapshot(
             text: report.text(scene.now),
             json: output::json(&report)?,
             is_final: report.finished.is_some(),
+            has_failed: report.finished == Some("Failed"),
         });
     }
 
@@ -133,7 +142,11 @@ async fn snapshot(
     // Many users may not read these, and the report is only less exact without them.
     scene.nodes = within(BUDGET, lookup::nodes(client)).await.ok();
     scene.revisions = within(BUDGET, lookup::revisions(client, &job)).await.unwrap_or_default();
-    let status = serde_json::from_value(document.root().get("status").to_json()).unwrap_or_default();
-    let report = ejob::Report::new(&job, status, &scene, window);
-    Ok(Snapshot { text: report.text(scene.now), json: output::json(&report)?, is_final: job.is_over })
+    let report = ejob::Report::new(&job, ejob::Stored::read(document.root()), &scene, window);
+    Ok(Snapshot {
+        text: report.text(scene.now),
+        json: output::json(&report)?,
+        is_final: report.is_final(),
+        has_failed: report.has_failed(),
+    })
 }

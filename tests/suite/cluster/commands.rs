@@ -72,6 +72,45 @@ Logs of the failures:
         &std::fs::read_to_string(&log).unwrap(),
         &["default/probe: Running", "default/probe: Failed", "NotEntered"],
     );
+
+    watch_ends_where_kruise_gives_up(&cluster, &job, &pods[2]);
+    extreme_times_are_shown(&cluster, &job, &pods[2]);
+}
+
+/// Kruise ends a job only if every pod succeeds or every pod fails.
+fn watch_ends_where_kruise_gives_up(cluster: &Cluster, job: &Value, last_pod: &Value) {
+    let (api, log) = (cluster.api(), cluster.file("watch.log"));
+    api.set_status(job, json!({"phase": "Unknown", "match": 3})).allowed();
+    let mut watching = jobgate();
+    watching.env("KUBECONFIG", cluster.file("kubeconfig")).args(["status", "ejob/probe", "--watch"]);
+    let mut watching = watching.stdout(std::fs::File::create(&log).unwrap()).spawn().unwrap();
+    let await_report = |part: &str| until(part, || std::fs::read_to_string(&log).unwrap().contains(part));
+    await_report("2 of 3 pods done");
+    let marker = json!({"name": "KRUISE_EJOB_ID", "value": job["metadata"]["uid"]});
+    api.add_ephemeral(last_pod, json!([{"name": "probe", "image": "i", "env": [marker]}])).allowed();
+    cluster.report(last_pod, "probe", exited(0));
+    api.set_status(job, json!({"succeeded": 2})).allowed();
+    until("the watch to end", || watching.try_wait().unwrap().is_some());
+    assert!(watching.wait().unwrap().success());
+    await_report("Kruise leaves");
+    assert_eq!(command(cluster, "status ejob/probe --watch --exit-status").code, 1);
+
+    for (phase, code) in [("Running", 0), ("Succeeded", 0), ("Failed", 1), ("Error", 1)] {
+        api.set_status(job, json!({"phase": phase})).allowed();
+        assert_eq!(command(cluster, "status ejob/probe --exit-status").code, code, "{phase}");
+        command(cluster, "status ejob/probe").ok();
+    }
+}
+
+fn extreme_times_are_shown(cluster: &Cluster, job: &Value, pod: &Value) {
+    let (first, late, last) = ("0001-01-01T00:00:01Z", "9999-12-30T00:00:00Z", "9999-12-31T23:59:59Z");
+    cluster.api().patch(job, json!({"spec": {"activeDeadlineSeconds": i64::MAX}})).allowed();
+    for (start, end) in [(first, late), (late, first), (first, last), (last, last)] {
+        cluster.report(pod, "probe", with(&exited(0), json!({"terminated": {"startedAt": start, "finishedAt": end}})));
+        cluster.api().set_status(job, json!({"phase": "Failed", "startTime": start, "completionTime": end})).allowed();
+        let shown = command(cluster, &format!("status ejob/probe --watch --since {first} --until {late}")).ok();
+        assert_says(&shown, &["default/probe: Failed", "3 of 3 pods done"]);
+    }
 }
 
 #[test]
@@ -113,6 +152,14 @@ fn status_shows_a_jobsets_pod_sets_and_each_pods_run() {
         &command(&cluster, "status jobset/train").ok(),
         &["JobSet default/train: Running", "cpu=100m memory=32Mi"],
     );
+
+    assert_eq!(command(&cluster, "status jobset/train --exit-status").code, 0);
+    for (outcome, code) in [("Completed", 0), ("Failed", 1)] {
+        let condition = json!({"type": outcome, "status": "True", "reason": "Test", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"});
+        api.set_status(&jobset, json!({"terminalState": outcome, "conditions": [condition]})).allowed();
+        assert_eq!(command(&cluster, "status jobset/train --watch --exit-status").code, code);
+        command(&cluster, "status jobset/train --watch").ok();
+    }
 }
 
 #[test]
