@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::rig::answer::assert_says;
 use crate::rig::cluster::{Cluster, tool};
 use crate::rig::objects::jobset_of;
-use crate::rig::{Ran, path, read, run, text, until, yaml};
+use crate::rig::process::jobgate;
+use crate::rig::{Ran, path, read, run, text, until, with, yaml};
 
 fn template(values: Value) -> Ran {
     run(
@@ -80,7 +81,33 @@ fn installs_under_restricted_pod_security_and_leaves_only_the_crd_behind() {
         )
         .ok()
     };
-    helm("install jobgate charts/jobgate -n gate --set reconciler.enabled=true,networkPolicy.enabled=true");
+    let (guide, values) = (read("docs/install.md"), cluster.file("my-values.yaml"));
+    let warn_mode = guide.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
+    std::fs::write(&values, warn_mode).unwrap();
+    helm(&format!(
+        "install jobgate charts/jobgate -n gate --set reconciler.enabled=true,networkPolicy.enabled=true --values {}",
+        values.display()
+    ));
+    // No pod runs here, so there is nothing to wait for.
+    let documented = |part: &str| {
+        let line = guide.lines().find(|line| line.trim().starts_with("helm ") && line.contains(part)).expect(part);
+        let args = line.trim().trim_start_matches("helm ").split(" > ").next().unwrap().replace(" --wait", "");
+        helm(&args.replace("jobgate-system", "gate").replace("my-values.yaml", &values.display().to_string()))
+    };
+    let is_enforcing = || {
+        let config = cluster.api().fetch("/api/v1/namespaces/gate/configmaps/jobgate").allowed();
+        std::fs::write(cluster.file("config.yaml"), text(&config["data"]["config.yaml"])).unwrap();
+        let ran = run(jobgate().args(["check", "examples/refused", "--config"]).arg(cluster.file("config.yaml")), "");
+        assert_says(&ran.stdout, &["[ephemeraljob/duplicate-name]"]);
+        ran.code == 1
+    };
+    documented("--reset-then-reuse-values --set image.tag");
+    assert!(!is_enforcing());
+    let edited = with(&yaml(&documented("get values")), json!({"config": {"rules": null}}));
+    std::fs::write(&values, edited.to_string()).unwrap();
+    documented("--values my-values.yaml");
+    assert!(is_enforcing());
+
     for name in ["jobgate", "jobgate-reconciler"] {
         let template = cluster.api().fetch(&format!("/apis/apps/v1/namespaces/gate/deployments/{name}")).allowed()["spec"]["template"].take();
         cluster.api().create(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "gate"}, "spec": template["spec"]})).silent();
