@@ -57,6 +57,8 @@ catalogue! {
         "A field that is a plain slip for a known one, or sits on the wrong level, would be dropped without a word."
     SCHEMA_UNKNOWN "schema/unknown-field" Warn Nothing
         "A field that resembles no known one may belong to a newer Kubernetes, or may be dropped."
+    SCHEMA_DUPLICATE_KEY "schema/duplicate-key" Warn Nothing
+        "No key is written twice in one map. kubectl keeps the last value and drops the other without a word. Only `check` can see this."
     METADATA_NAME "metadata/name" Enforce Nothing
         "An object has a name, and its name and namespace are DNS names."
     METADATA_LABELS "metadata/labels" Enforce Nothing

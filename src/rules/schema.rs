@@ -2,12 +2,12 @@
 
 use std::cell::Cell;
 
-use super::Report;
-use super::catalogue::{SCHEMA_KIND, SCHEMA_MISSPELT, SCHEMA_TYPE, SCHEMA_UNKNOWN};
+use super::catalogue::{SCHEMA_DUPLICATE_KEY, SCHEMA_KIND, SCHEMA_MISSPELT, SCHEMA_TYPE, SCHEMA_UNKNOWN};
+use super::{Mode, Report, Violation};
 use crate::api::Quantity;
 use crate::api::schema::Shape;
 use crate::field::words::{Quoted, misspelt};
-use crate::field::{Kind, Node};
+use crate::field::{Kind, Node, Path};
 
 /// A suggestion costs a search, and an object can hold a hundred thousand unknown fields.
 const MAX_SUGGESTIONS: usize = 200;
@@ -39,6 +39,17 @@ pub fn kind(report: &Report<'_>, object: Node<'_>, api_version: &str, kind: &str
             Some(text) => report.check(&SCHEMA_KIND).fail(field, format_args!("{} is not known", Quoted(text)), fix),
             None => report.check(&SCHEMA_KIND).fail(field, "is required", fix),
         }
+    }
+}
+
+/// A duplicate key is gone once its object is JSON, so it is the reader of the manifest that finds one.
+pub fn duplicate_key(mode: Mode, path: &Path, earlier_line: usize) -> Violation {
+    Violation {
+        rule: &SCHEMA_DUPLICATE_KEY,
+        mode,
+        path: path.clone(),
+        problem: format!("is also set on line {earlier_line}, and kubectl keeps only the last value"),
+        fix: "remove one of them".to_owned(),
     }
 }
 

@@ -2,17 +2,12 @@
 
 use serde::Serialize;
 
-use crate::cli::manifest::Place;
+use super::input::File;
+use crate::cli::manifest::{Place, Span};
 use crate::cli::output::harmless;
 
 /// How much of a long line is shown on each side of the marked text.
 const CONTEXT: usize = 80;
-
-#[derive(Default, Serialize)]
-pub struct Outcome {
-    pub diagnostics: Vec<Diagnostic>,
-    pub summary: Summary,
-}
 
 #[derive(Default, Serialize)]
 pub struct Summary {
@@ -64,12 +59,13 @@ pub struct Excerpt {
 }
 
 impl Diagnostic {
-    pub fn at(file: &str, text: &str, place: Option<Place>) -> Self {
+    pub fn at(file: &File, span: Option<Span>) -> Self {
+        let place = span.map(|span| file.manifest.place(span));
         Self {
-            file: file.to_owned(),
+            file: file.name.clone(),
             line: place.map(|place| place.line),
             column: place.map(|place| place.column),
-            excerpt: place.and_then(|place| Excerpt::of(text, place)),
+            excerpt: place.and_then(|place| Excerpt::of(file.manifest.text(), place)),
             ..Self::default()
         }
     }

@@ -2,20 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
-use super::diagnostic::{Diagnostic, Outcome, Severity};
-use super::input::{File, Input, Object};
+use super::diagnostic::{Diagnostic, Severity, Summary};
+use super::input::{self, File, Input};
+use super::patched::patched;
 use crate::admission::{self, Stage};
 use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, Timestamp};
+use crate::cli::manifest::{Object, Span, Unreadable};
 use crate::facts::Facts;
 use crate::field::Document;
 use crate::field::words::Plain;
 use crate::inventory::Inventory;
-use crate::rules::catalogue::{SCHEMA_MISSPELT, SCHEMA_UNKNOWN};
+use crate::rules::catalogue::{SCHEMA_DUPLICATE_KEY, SCHEMA_MISSPELT, SCHEMA_UNKNOWN};
 use crate::rules::{self, Findings, Mode, Report, Violation};
 use crate::settings::Settings;
+
+/// As many as a report keeps of other findings.
+const MAX_DUPLICATES_LISTED: usize = 50;
 
 pub struct Options<'a> {
     pub settings: &'a Settings,
@@ -24,41 +27,92 @@ pub struct Options<'a> {
     pub is_live: bool,
 }
 
-pub fn all(mut input: Input, options: &Options<'_>) -> Outcome {
-    let home = home_namespace(&input, options).to_owned();
-    let inventory = inventory(&input, &home);
-    let mut outcome = Outcome::default();
-    for file in &mut input.files {
-        for object in &file.objects {
-            match findings(object, object.namespace().unwrap_or(&home), &inventory, options) {
-                Ok(Some(findings)) => record(&mut outcome, file, object, &findings),
-                Ok(None) => {
-                    outcome.summary.skipped += 1;
-                    outcome.summary.facts += usize::from(object.is_fact());
-                }
-                Err(error) => {
-                    let place = Diagnostic::at(&file.name, &file.text, Some(object.tree.place));
-                    outcome
-                        .diagnostics
-                        .push(Diagnostic { message: format!("this object cannot be checked: {error}"), ..place });
-                    outcome.summary.unreadable += 1;
-                }
-            }
+/// Hands each diagnostic to `emit`, in the order of the input.
+pub fn all(input: &Input, options: &Options<'_>, emit: impl FnMut(Diagnostic)) -> Summary {
+    let home = home_namespace(input, options);
+    let mut judge = Judge { options, home, inventory: inventory(input, home), summary: Summary::default(), emit };
+    for file in &input.files {
+        file.manifest.for_each_object(|object| match object {
+            Ok(object) => judge.object(file, &object),
+            Err(fault) => judge.unreadable(file, &fault),
+        });
+        if let Some(fault) = &file.fault {
+            judge.unreadable(file, fault);
         }
-        outcome.summary.unreadable += usize::from(file.fault.is_some());
-        outcome.diagnostics.extend(file.fault.take());
     }
-    outcome
+    judge.summary
 }
 
-fn objects(input: &Input) -> impl Iterator<Item = &Object> {
-    input.files.iter().flat_map(|file| &file.objects)
+struct Judge<'a, Emit> {
+    options: &'a Options<'a>,
+    home: &'a str,
+    inventory: Inventory,
+    summary: Summary,
+    emit: Emit,
+}
+
+impl<Emit: FnMut(Diagnostic)> Judge<'_, Emit> {
+    fn object(&mut self, file: &File, object: &Object<'_>) {
+        let namespace = input::namespace(object).unwrap_or(self.home);
+        match findings(object, namespace, &self.inventory, self.options) {
+            Ok(Some(findings)) => self.record(file, object, namespace, findings),
+            Ok(None) => {
+                self.summary.skipped += 1;
+                self.summary.facts += usize::from(input::is_fact(object));
+            }
+            Err(error) => {
+                let problem = format!("this object cannot be checked: {error}");
+                self.unreadable(file, &Unreadable { span: Some(object.span()), problem });
+            }
+        }
+    }
+
+    fn unreadable(&mut self, file: &File, fault: &Unreadable) {
+        self.summary.unreadable += 1;
+        (self.emit)(Diagnostic { message: fault.problem.clone(), ..Diagnostic::at(file, fault.span) });
+    }
+
+    fn record(&mut self, file: &File, object: &Object<'_>, namespace: &str, findings: Findings) {
+        let mut found = 0;
+        let mut count = |mode: Mode, more: usize| {
+            found += more;
+            self.summary.errors += if mode == Mode::Enforce { more } else { 0 };
+            self.summary.warnings += if mode == Mode::Warn { more } else { 0 };
+        };
+        for mode in [Mode::Enforce, Mode::Warn, Mode::Audit] {
+            count(mode, findings.count(mode));
+        }
+
+        let mut listed: Vec<(Span, Violation)> = Vec::new();
+        let mode = self.options.settings.mode(&SCHEMA_DUPLICATE_KEY, namespace);
+        if mode != Mode::Off {
+            object.for_each_duplicate_key(|path, earlier, key| {
+                count(mode, 1);
+                if listed.len() < MAX_DUPLICATES_LISTED {
+                    listed.push((key, rules::schema::duplicate_key(mode, path, file.manifest.place(earlier).line)));
+                }
+            });
+        }
+        for violation in findings.violations {
+            let is_about_the_key = [SCHEMA_MISSPELT.id, SCHEMA_UNKNOWN.id].contains(&violation.rule.id);
+            listed.push((object.locate(&violation.path, is_about_the_key), violation));
+        }
+        self.summary.checked += 1;
+        self.summary.unlisted += found - listed.len();
+
+        let name = [object.metadata("name"), object.metadata("generateName")].concat();
+        let title = format!("{}/{}", Plain(object.kind), Plain(&name));
+        listed.sort_by_key(|(span, _)| span.start);
+        for (span, violation) in listed {
+            (self.emit)(diagnostic(file, &title, span, violation));
+        }
+    }
 }
 
 /// Where objects that name no namespace go. If the facts all come from one, as after `kubectl get pods`, it is that one.
 fn home_namespace<'a>(input: &'a Input, options: &Options<'a>) -> &'a str {
-    let facts = objects(input).filter(|object| object.is_fact());
-    let named: BTreeSet<&str> = facts.filter_map(Object::namespace).collect();
+    let mut named = BTreeSet::new();
+    input.for_each_fact(|fact| named.extend(input::namespace(&fact)));
     options.namespace.or(named.first().copied().filter(|_| named.len() == 1)).unwrap_or("default")
 }
 
@@ -69,26 +123,24 @@ fn inventory(input: &Input, home: &str) -> Inventory {
             inventory.add(kind, document.root().get("metadata").get("namespace").text_or(home), document.root());
         }
     };
-    for object in objects(input).filter(|object| object.is_fact()) {
-        add(&object.kind, &serde_json::to_vec(&object.tree).unwrap_or_default());
-    }
+    input.for_each_fact(|fact| add(fact.kind, fact.to_json().unwrap_or_default().as_bytes()));
     input.background.iter().for_each(|(kind, json)| add(kind, json.as_bytes()));
     inventory
 }
 
 /// `None` for a kind that is not ours.
 fn findings(
-    object: &Object,
+    object: &Object<'_>,
     namespace: &str,
     inventory: &Inventory,
     options: &Options<'_>,
 ) -> anyhow::Result<Option<Findings>> {
-    let Some((api_version, kind)) = rules::schema::intended_kind(&object.api_version, &object.kind) else {
+    let Some((api_version, kind)) = rules::schema::intended_kind(object.api_version, object.kind) else {
         return Ok(None);
     };
-    let written = serde_json::to_vec(&object.tree)?;
-    let written = Document::parse(&written)?;
-    if (api_version, kind) != (object.api_version.as_str(), object.kind.as_str()) {
+    let json = object.to_json()?;
+    let written = Document::parse(json.as_bytes())?;
+    if (api_version, kind) != (object.api_version, object.kind) {
         let report = Report::new(options.settings, namespace, None);
         rules::schema::kind(&report, written.root(), api_version, kind);
         return Ok(Some(report.finish()));
@@ -101,10 +153,9 @@ fn findings(
         options.settings,
         &Facts::default(),
     );
-    let mut defaulted: Value = written.root().to_json();
-    json_patch::patch(&mut defaulted, defaults.patch.operations())?;
-    let defaulted = serde_json::to_vec(&defaulted)?;
-    let defaulted = Document::parse(&defaulted)?;
+    drop(written);
+    let defaulted = patched(&json, defaults.patch.operations())?;
+    let defaulted = Document::parse(defaulted.as_bytes())?;
 
     let request = Request::creating(subject, defaulted.root(), namespace);
     let known = inventory.facts(&request, Timestamp::now(), options.settings.max_heartbeat_age());
@@ -112,28 +163,9 @@ fn findings(
     Ok(Some(admission::judge(Stage::Validate, &request, options.settings, &facts).findings))
 }
 
-fn record(outcome: &mut Outcome, file: &File, object: &Object, findings: &Findings) {
-    let summary = &mut outcome.summary;
-    summary.checked += 1;
-    summary.errors += findings.count(Mode::Enforce);
-    summary.warnings += findings.count(Mode::Warn);
-    summary.unlisted += [Mode::Enforce, Mode::Warn, Mode::Audit].map(|mode| findings.count(mode)).iter().sum::<usize>()
-        - findings.violations.len();
-    let mut diagnostics: Vec<Diagnostic> =
-        findings.violations.iter().map(|violation| diagnostic(file, object, violation)).collect();
-    diagnostics.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
-    outcome.diagnostics.append(&mut diagnostics);
-}
-
-fn diagnostic(file: &File, object: &Object, violation: &Violation) -> Diagnostic {
-    let is_about_the_key = [SCHEMA_MISSPELT.id, SCHEMA_UNKNOWN.id].contains(&violation.rule.id);
-    let place = object.tree.locate(&violation.path, is_about_the_key);
-    let name = object
-        .tree
-        .get("metadata")
-        .map_or(String::new(), |metadata| [metadata.text("name"), metadata.text("generateName")].concat());
-    let is_template =
-        file.text.get(place.start..place.end).is_some_and(|source| source.contains("{{") && source.contains("}}"));
+fn diagnostic(file: &File, object: &str, span: Span, violation: Violation) -> Diagnostic {
+    let source = file.manifest.text().get(span.start..span.end).unwrap_or_default();
+    let is_template = source.contains("{{") && source.contains("}}");
     Diagnostic {
         severity: match violation.mode {
             Mode::Enforce => Severity::Error,
@@ -141,14 +173,10 @@ fn diagnostic(file: &File, object: &Object, violation: &Violation) -> Diagnostic
             Mode::Audit | Mode::Off => Severity::Note,
         },
         rule: Some(violation.rule.id),
-        object: Some(format!("{}/{}", Plain(&object.kind), Plain(&name))),
+        object: Some(object.to_owned()),
         field: Some(violation.path.to_string()),
-        message: violation.problem.clone(),
-        fix: Some(if is_template {
-            "render this template before checking it".to_owned()
-        } else {
-            violation.fix.clone()
-        }),
-        ..Diagnostic::at(&file.name, &file.text, Some(place))
+        message: violation.problem,
+        fix: Some(if is_template { "render this template before checking it".to_owned() } else { violation.fix }),
+        ..Diagnostic::at(file, Some(span))
     }
 }

@@ -1,9 +1,11 @@
 //! `jobgate check`: the server's verdicts on files, or on what a cluster already holds.
 
 mod diagnostic;
+mod files;
 mod input;
 mod judge;
 mod live;
+mod patched;
 mod render;
 
 use std::io::IsTerminal;
@@ -11,12 +13,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
-use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
 
 use self::input::Input;
+use self::render::{Format, Renderer};
 use super::options::{Config, Kubectl};
-use super::{TROUBLE, manifest, output, process};
+use super::{TROUBLE, output, process};
 use crate::api::KubeVersion;
 
 #[derive(clap::Args)]
@@ -45,14 +47,6 @@ pub struct Args {
     kubectl: Kubectl,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    /// Annotations for GitHub Actions
-    Github,
-}
-
 pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let settings = args.config.load()?;
     ensure!(args.live || !args.all_namespaces, "-A works only with --live");
@@ -64,12 +58,9 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         ensure!(!std::io::stdin().is_terminal(), "name files or folders to check, or - for standard input");
         args.paths.push("-".into());
     }
-    let mut seen = std::collections::HashSet::new();
-    for (path, listed) in
-        args.paths.iter().flat_map(|path| manifest::expand(path)).filter(|(path, _)| seen.insert(path.clone()))
-    {
+    for (path, listed) in files::expand(&args.paths) {
         let name = if path == *"-" { "<stdin>".to_owned() } else { path.display().to_string() };
-        input.add(name, listed.map_err(Into::into).and_then(|()| manifest::read(&path)));
+        input.add(name, listed.map_err(Into::into).and_then(|()| files::read(&path)));
     }
 
     let options = judge::Options {
@@ -78,13 +69,16 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         namespace: args.kubectl.namespace.as_deref(),
         is_live: args.live,
     };
-    let outcome = judge::all(input, &options);
-    output::print(&match args.output {
-        Format::Text => render::text(&outcome),
-        Format::Json => output::json(&outcome)?,
-        Format::Github => render::github(&outcome),
-    })?;
-    let summary = &outcome.summary;
+    // Findings can outweigh the input, so each is printed and let go. With no reader, the exit code still counts.
+    let (mut renderer, mut is_read) = (Renderer::new(args.output), Ok(true));
+    let summary = judge::all(&input, &options, |diagnostic| {
+        if matches!(is_read, Ok(true)) {
+            is_read = renderer.diagnostic(&diagnostic).and_then(|text| output::print(&text));
+        }
+    });
+    if is_read? {
+        output::print(&renderer.end(&summary)?)?;
+    }
     Ok(match summary.errors + if args.strict { summary.warnings } else { 0 } {
         _ if summary.unreadable > 0 => ExitCode::from(TROUBLE),
         0 => ExitCode::SUCCESS,

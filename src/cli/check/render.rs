@@ -1,11 +1,52 @@
-//! The reports for people and for GitHub Actions.
+//! The reports for people, for tools and for GitHub Actions, one diagnostic at a time.
 
-use super::diagnostic::{Diagnostic, Excerpt, Outcome, Severity, Summary};
-use crate::cli::output::{BLUE, BOLD, RED, YELLOW, harmless};
+use clap::ValueEnum;
+
+use super::diagnostic::{Diagnostic, Excerpt, Severity, Summary};
+use crate::cli::output::{self, BLUE, BOLD, RED, YELLOW, harmless};
 use crate::field::words::counted;
 
-pub fn text(outcome: &Outcome) -> String {
-    outcome.diagnostics.iter().map(compiler_style).collect::<String>() + &summary(&outcome.summary)
+const JSON_START: &str = "{\n  \"diagnostics\": [";
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+pub struct Renderer {
+    format: Format,
+    has_begun: bool,
+}
+
+impl Renderer {
+    pub fn new(format: Format) -> Self {
+        Self { format, has_begun: false }
+    }
+
+    pub fn diagnostic(&mut self, diagnostic: &Diagnostic) -> anyhow::Result<String> {
+        let before = if self.has_begun { "," } else { JSON_START };
+        self.has_begun = true;
+        Ok(match self.format {
+            Format::Text => compiler_style(diagnostic),
+            Format::Json => format!("{before}\n    {}", nested_json(diagnostic, "\n    ")?),
+            Format::Github => github(diagnostic),
+        })
+    }
+
+    pub fn end(self, totals: &Summary) -> anyhow::Result<String> {
+        let before = if self.has_begun { "\n  " } else { JSON_START };
+        Ok(match self.format {
+            Format::Text | Format::Github => summary(totals),
+            Format::Json => format!("{before}],\n  \"summary\": {}\n}}\n", nested_json(totals, "\n  ")?),
+        })
+    }
+}
+
+fn nested_json(value: &impl serde::Serialize, new_line: &str) -> anyhow::Result<String> {
+    Ok(output::json(value)?.trim_end().replace('\n', new_line))
 }
 
 fn compiler_style(diagnostic: &Diagnostic) -> String {
@@ -67,25 +108,22 @@ fn summary(summary: &Summary) -> String {
     line + "\n"
 }
 
-pub fn github(outcome: &Outcome) -> String {
+fn github(diagnostic: &Diagnostic) -> String {
     let data = |text: &str| harmless(text).replace('%', "%25");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let command = |diagnostic: &Diagnostic| {
-        let level = match diagnostic.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Note => "notice",
-        };
-        let file = property(diagnostic.file.strip_prefix("./").unwrap_or(&diagnostic.file));
-        let position = diagnostic
-            .line
-            .zip(diagnostic.column)
-            .map(|(line, column)| format!(",line={line},col={column}"))
-            .unwrap_or_default();
-        let field = diagnostic.field.as_ref().map(|field| format!("{field}: ")).unwrap_or_default();
-        let fix = diagnostic.fix.as_ref().map(|fix| format!("; {fix}")).unwrap_or_default();
-        let message = data(&format!("{field}{}{fix}", diagnostic.message));
-        format!("::{level} file={file}{position},title={}::{message}\n", diagnostic.rule.unwrap_or("unreadable"))
+    let level = match diagnostic.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "notice",
     };
-    outcome.diagnostics.iter().map(command).collect::<String>() + &summary(&outcome.summary)
+    let file = property(diagnostic.file.strip_prefix("./").unwrap_or(&diagnostic.file));
+    let position = diagnostic
+        .line
+        .zip(diagnostic.column)
+        .map(|(line, column)| format!(",line={line},col={column}"))
+        .unwrap_or_default();
+    let field = diagnostic.field.as_ref().map(|field| format!("{field}: ")).unwrap_or_default();
+    let fix = diagnostic.fix.as_ref().map(|fix| format!("; {fix}")).unwrap_or_default();
+    let message = data(&format!("{field}{}{fix}", diagnostic.message));
+    format!("::{level} file={file}{position},title={}::{message}\n", diagnostic.rule.unwrap_or("unreadable"))
 }

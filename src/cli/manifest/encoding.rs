@@ -14,6 +14,9 @@ pub fn decode(bytes: Vec<u8>) -> anyhow::Result<String> {
             anyhow::anyhow!("line {line} is not UTF-8; save the file as UTF-8")
         })?,
     };
+    if !text.contains('\u{feff}') {
+        return Ok(text);
+    }
     // Files that were joined together keep their byte order marks.
     Ok(text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n"))
 }

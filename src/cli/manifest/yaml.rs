@@ -1,219 +1,168 @@
-//! Builds documents from a YAML parser's events. JSON goes the same way, to get its positions.
+//! Fills the table from a YAML parser's events. JSON goes the same way, to get its positions.
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::rc::Rc;
 
-use granit_parser::{Event, Parser, ScalarStyle, Span};
+use granit_parser::{Event, Parser, ScalarStyle};
 use serde::de::IgnoredAny;
-use serde_json::Value;
 
-use super::tree::{Content, Field, Place, Tree};
+use super::table::{Kind, MAX_TEXT, Span, Table};
+use super::tree::{MERGE_KEY, Tree};
 use super::{Unreadable, scalar};
-use crate::field::words::Quoted;
 
 const MAX_DEPTH: usize = 64;
 /// What aliases may add to one file, in bytes of JSON.
 const MAX_EXPANSION: usize = 16 << 20;
 
-/// The documents up to the first fault, and that fault. Empty documents are left out.
-pub fn documents(text: &str) -> (Vec<Rc<Tree>>, Option<Unreadable>) {
-    let mut builder = Builder::default();
-    let fault = parts(text).into_iter().try_for_each(|part| builder.read(text, part)).err();
-    (builder.documents, fault.map(|fault| with_likely_cause(fault, text)))
+/// The documents up to the first fault, and that fault.
+pub fn read(text: &str) -> (Table, Option<Unreadable>) {
+    if text.len() > MAX_TEXT {
+        return (Table::default(), Some(Unreadable { span: None, problem: "it is larger than 1 GiB".to_owned() }));
+    }
+    let mut builder = Builder { text, table: Table::for_text(text), ..Builder::default() };
+    let outcome = if is_all_json(text) {
+        json_values(text).try_for_each(|part| builder.read(part))
+    } else {
+        builder.read(0..text.len())
+    };
+    builder.table.finish(builder.complete);
+    (builder.table, outcome.err())
 }
 
 /// kubectl also takes JSON objects one after another, as jq prints them, which is not YAML.
-fn parts(text: &str) -> Vec<Range<usize>> {
-    let (mut objects, mut parts) = (serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>(), Vec::new());
-    let mut start = 0;
-    while text.trim_start().starts_with('{') && matches!(objects.next(), Some(Ok(_))) {
-        parts.push(start..objects.byte_offset());
-        start = objects.byte_offset();
-    }
-    let is_all_json = !parts.is_empty() && text.get(start..).is_some_and(|rest| rest.trim().is_empty());
-    if is_all_json { parts } else { std::iter::once(0..text.len()).collect() }
+fn is_all_json(text: &str) -> bool {
+    text.trim_start().starts_with('{') && json_values(text).last().is_some_and(|last| last.end >= text.trim_end().len())
 }
 
-/// A parser's complaint is often about the effect of a template or a tab, and on a later line.
-fn with_likely_cause(fault: Unreadable, text: &str) -> Unreadable {
-    let Some(place) = fault.place else { return fault };
-    let mut start = 0;
-    for (index, line) in text.split_inclusive('\n').enumerate().take(place.line + 1) {
-        let (content, is_near) = (line.trim_start(), index + 2 >= place.line);
-        let indent = line.strip_suffix(content).unwrap_or_default();
-        let cause = match (line.find("{{"), indent.find('\t')) {
-            _ if content.starts_with('#') || content.is_empty() || text.trim_start().starts_with("{\n") => None,
-            (Some(at), _) if (index + 1 == place.line || at == indent.len()) && line.contains("}}") => Some((
-                at,
-                2,
-                "this is an unrendered template; check the output of `helm template` or your renderer instead",
-            )),
-            _ if content.starts_with("{%") => {
-                Some((indent.len(), 2, "this is an unrendered template; check your renderer's output instead"))
-            }
-            _ if is_near && line.contains('\u{a0}') => {
-                line.find('\u{a0}').map(|at| (at, 2, "this is a no-break space; YAML needs plain spaces"))
-            }
-            (_, Some(at)) if is_near => Some((at, 1, "this line is indented with a tab; YAML needs spaces")),
-            _ => None,
-        };
-        if let Some((at, width, problem)) = cause {
-            let column = line.get(..at).map_or(0, |before| before.chars().count()) + 1;
-            return Unreadable {
-                place: Some(Place { line: index + 1, column, start: start + at, end: start + at + width }),
-                problem: problem.to_owned(),
-            };
-        }
-        start += line.len();
-    }
-    fault
+fn json_values(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    std::iter::from_fn(move || {
+        let start = values.byte_offset();
+        values.next()?.ok()?;
+        Some(start..values.byte_offset())
+    })
+}
+
+/// A value, measured with every alias in it expanded.
+#[derive(Clone, Copy)]
+struct Measured {
+    index: u32,
+    /// Roughly its bytes as JSON.
+    weight: usize,
+    height: usize,
 }
 
 /// A list or map that has not ended yet.
 struct Open {
-    is_map: bool,
+    so_far: Measured,
     anchor: usize,
-    place: Place,
-    /// For a map, keys and values in turn.
-    children: Vec<Rc<Tree>>,
+    is_map: bool,
+    /// In a map, the key whose value comes next.
+    key: Option<u32>,
 }
 
 #[derive(Default)]
-struct Builder {
-    documents: Vec<Rc<Tree>>,
+struct Builder<'a> {
+    text: &'a str,
+    table: Table,
+    /// How many entries belong to documents that have ended.
+    complete: u32,
     open: Vec<Open>,
-    anchors: HashMap<usize, Rc<Tree>>,
+    anchors: HashMap<usize, Measured>,
     expansion: usize,
-    /// The lines before the part being read, and the characters before it on its first line.
-    lines_before: usize,
-    columns_before: usize,
 }
 
-fn fault(place: Place, problem: impl Into<String>) -> Unreadable {
-    Unreadable { place: Some(place), problem: problem.into() }
-}
-
-impl Builder {
-    fn read(&mut self, text: &str, part: Range<usize>) -> Result<(), Unreadable> {
-        let source = text.get(part.clone()).unwrap_or_default();
-        let (lines_before, columns_before) = (self.lines_before, self.columns_before);
-        let place_of = |span: Span| {
+impl Builder<'_> {
+    fn read(&mut self, part: Range<usize>) -> Result<(), Unreadable> {
+        let in_text = |span: granit_parser::Span| {
             let bytes = span.byte_range().unwrap_or_default();
-            let column = span.start.col() + 1 + if span.start.line() == 1 { columns_before } else { 0 };
-            Place {
-                line: lines_before + span.start.line(),
-                column,
-                start: part.start + bytes.start,
-                end: part.start + bytes.end,
-            }
+            Span { start: part.start + bytes.start, end: part.start + bytes.end }
         };
-        for event in Parser::new_from_str(source) {
+        for event in Parser::new_from_str(self.text.get(part.clone()).unwrap_or_default()) {
             let (event, span) = event.map_err(|error| {
-                fault(place_of(Span::empty(*error.marker())), format!("this is not valid YAML: {}", error.info()))
+                let span = in_text(granit_parser::Span::empty(*error.marker()));
+                Unreadable::at(span, format!("this is not valid YAML: {}", error.info()))
             })?;
-            self.take(event, place_of(span))?;
+            self.take(event, in_text(span))?;
         }
-        self.lines_before += source.matches('\n').count();
-        self.columns_before =
-            source.rsplit_once('\n').map_or(columns_before + source.chars().count(), |(_, last)| last.chars().count());
         Ok(())
     }
 
-    fn take(&mut self, event: Event<'_>, place: Place) -> Result<(), Unreadable> {
+    fn take(&mut self, event: Event<'_>, span: Span) -> Result<(), Unreadable> {
+        let index = self.table.len();
         match event {
-            Event::Scalar(text, style, anchor, tag) => {
+            Event::Scalar(content, style, anchor, tag) => {
                 let is_resolved = tag.map_or(style == ScalarStyle::Plain, |tag| {
                     ["int", "float", "bool", "null"].contains(&tag.suffix())
                 });
-                let weight = text.len() + 8;
-                let value = if is_resolved { scalar::resolve(&text) } else { Value::String(text.into_owned()) };
-                self.add(Rc::new(Tree { content: Content::Scalar(value), place, weight, height: 0 }), anchor, place)
+                let is_literal = is_resolved && !scalar::resolve(&content).is_string();
+                self.table.push_scalar(&content, is_literal, span, self.text);
+                self.add(Measured { index, weight: content.len() + 8, height: 0 }, anchor, span)
             }
             Event::Alias(anchor) => {
-                let tree = self
-                    .anchors
-                    .get(&anchor)
-                    .cloned()
-                    .ok_or_else(|| fault(place, "this alias refers to something that contains it"))?;
-                self.expansion += tree.weight;
+                let Some(&target) = self.anchors.get(&anchor) else {
+                    return Err(Unreadable::at(span, "this alias refers to something that contains it"));
+                };
+                self.expansion += target.weight;
                 if self.expansion > MAX_EXPANSION {
-                    return Err(fault(place, format!("aliases expand to more than {} MiB", MAX_EXPANSION >> 20)));
+                    return Err(Unreadable::at(
+                        span,
+                        format!("aliases expand to more than {} MiB", MAX_EXPANSION >> 20),
+                    ));
                 }
-                self.add(tree, 0, place)
+                self.table.push(Kind::Alias, span.start, target.index);
+                self.add(Measured { index, ..target }, 0, span)
             }
             Event::SequenceStart(_, anchor, _) | Event::MappingStart(_, anchor, _) => {
-                self.open.push(Open {
-                    is_map: matches!(event, Event::MappingStart(..)),
-                    anchor,
-                    place,
-                    children: Vec::new(),
-                });
-                self.within_depth(0, place)
+                let is_map = matches!(event, Event::MappingStart(..));
+                self.table.push(if is_map { Kind::Map } else { Kind::List }, span.start, index + 1);
+                self.open.push(Open { so_far: Measured { index, weight: 8, height: 1 }, anchor, is_map, key: None });
+                self.within_depth(0, span)
             }
             Event::SequenceEnd | Event::MappingEnd => {
-                let Some(Open { is_map, anchor, place, children }) = self.open.pop() else { return Ok(()) };
-                let weight = 8 + children.iter().map(|child| child.weight).sum::<usize>();
-                let height = 1 + children.iter().map(|child| child.height).max().unwrap_or(0);
-                let content = if is_map { Content::Map(fields(&children)?) } else { Content::List(children) };
-                self.add(Rc::new(Tree { content, place, weight, height }), anchor, place)
+                let Some(Open { so_far, anchor, .. }) = self.open.pop() else { return Ok(()) };
+                self.table.close(so_far.index);
+                self.add(so_far, anchor, self.table.span(self.table.entry(so_far.index)))
             }
             _ => Ok(()),
         }
     }
 
-    fn within_depth(&self, height: usize, place: Place) -> Result<(), Unreadable> {
+    fn within_depth(&self, height: usize, span: Span) -> Result<(), Unreadable> {
         if self.open.len() + height > MAX_DEPTH {
-            Err(fault(place, format!("this is nested more than {MAX_DEPTH} levels deep")))
-        } else {
-            Ok(())
+            return Err(Unreadable::at(span, format!("this is nested more than {MAX_DEPTH} levels deep")));
         }
+        Ok(())
     }
 
-    fn add(&mut self, tree: Rc<Tree>, anchor: usize, place: Place) -> Result<(), Unreadable> {
-        self.within_depth(tree.height, place)?;
+    /// Counts a value that has ended into its parent.
+    fn add(&mut self, value: Measured, anchor: usize, span: Span) -> Result<(), Unreadable> {
+        self.within_depth(value.height, span)?;
         if anchor != 0 {
-            self.anchors.insert(anchor, Rc::clone(&tree));
+            self.anchors.insert(anchor, value);
         }
-        match self.open.last_mut() {
-            Some(parent) => parent.children.push(tree),
-            None if tree.is_null() => {}
-            None => self.documents.push(tree),
+        let Some(parent) = self.open.last_mut() else {
+            self.complete = self.table.len();
+            // An anchor ends with its document.
+            self.anchors = HashMap::new();
+            return Ok(());
+        };
+        parent.so_far.weight += value.weight;
+        parent.so_far.height = parent.so_far.height.max(value.height + 1);
+        if let Some(key) = parent.key.take() {
+            return check_field(Tree::new(self.text, &self.table, key));
         }
+        parent.key = parent.is_map.then_some(value.index);
         Ok(())
     }
 }
 
-/// Pairs up keys and values. As in kubectl, a merge key overrides the keys before it and yields to those after.
-fn fields(children: &[Rc<Tree>]) -> Result<Vec<Field>, Unreadable> {
-    let (mut fields, mut positions, mut written) = (Vec::<Field>::new(), HashMap::new(), HashMap::new());
-    let mut set = |field: Field| match positions.get(&field.key).and_then(|position: &usize| fields.get_mut(*position))
-    {
-        Some(earlier) => *earlier = field,
-        None => {
-            positions.insert(field.key.clone(), fields.len());
-            fields.push(field);
-        }
-    };
-    for [key, value] in children.as_chunks().0 {
-        let name = match &key.content {
-            Content::Scalar(Value::String(name)) => name.clone(),
-            Content::Scalar(other) => other.to_string(),
-            _ => return Err(fault(key.place, "a key cannot be a list or a map")),
-        };
-        if name == "<<" {
-            for source in value.items().unwrap_or(std::slice::from_ref(value)).iter().rev() {
-                let Content::Map(merged) = &source.content else {
-                    return Err(fault(key.place, "only a map, or a list of maps, can be merged"));
-                };
-                merged.iter().cloned().for_each(&mut set);
-            }
-        } else if let Some(line) = written.insert(name.clone(), key.place.line) {
-            let fix = if name == "apiVersion" { "put a line of --- between two objects" } else { "keep one" };
-            return Err(fault(key.place, format!("duplicate key {}, also on line {line}; {fix}", Quoted(&name))));
-        } else {
-            set(Field { key: name, key_place: key.place, value: Rc::clone(value) });
-        }
+fn check_field(key: Tree<'_>) -> Result<(), Unreadable> {
+    if !key.is_scalar() {
+        return Err(Unreadable::at(key.span(), "a key cannot be a list or a map"));
     }
-    Ok(fields)
+    if key.text() == MERGE_KEY && !key.value().merged().all(Tree::is_map) {
+        return Err(Unreadable::at(key.span(), "only a map, or a list of maps, can be merged"));
+    }
+    Ok(())
 }

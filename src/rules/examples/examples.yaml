@@ -19,6 +19,11 @@ schema/unknown-field:
   fails: 'shell: bash'
   at: 'shell'
   passes: 'command: [bash]'
+schema/duplicate-key:
+  in: container
+  fails: '{imagePullPolicy: Always, imagePullPolicy: IfNotPresent}'
+  at: 'imagePullPolicy'
+  passes: '{imagePullPolicy: IfNotPresent}'
 metadata/name:
   in: ejob
   fails: 'metadata: {name: Trace_1}'

@@ -4,6 +4,7 @@ use super::{Example, Place};
 use crate::admission::{self, Stage};
 use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, SignedDuration, Timestamp};
+use crate::cli::manifest::Manifest;
 use crate::ephemeral::targets::tests::{merged, read};
 use crate::facts::{Facts, Lookup};
 use crate::field::Document;
@@ -37,7 +38,21 @@ fn build(place: Place, fragment: &str) -> (Subject, Value) {
     (subject, object)
 }
 
+fn duplicate_keys(fragment: &str) -> Vec<Violation> {
+    let ((manifest, _), mut found) = (Manifest::read(fragment.to_owned()), Vec::new());
+    manifest.for_each_object(|object| {
+        object.ok().unwrap().for_each_duplicate_key(|path, earlier, _| {
+            found.push(schema::duplicate_key(catalogue::Mode::Warn, path, manifest.place(earlier).line));
+        });
+    });
+    found
+}
+
 fn violations(example: &Example, fragment: &str, when: Option<&str>) -> Vec<Violation> {
+    let duplicates = duplicate_keys(fragment);
+    if !duplicates.is_empty() {
+        return duplicates;
+    }
     let settings = Settings::from_yaml(example.config.as_deref().unwrap_or_default()).unwrap();
     let (subject, object) = build(example.place, fragment);
     let before = example.before.as_deref().or((subject == Subject::EphemeralContainers).then_some("{}"));

@@ -196,3 +196,44 @@ fn a_manifest_cannot_steer_a_terminal_or_a_workflow() {
     };
     assert!(coloured("") && !coloured("1"));
 }
+
+#[test]
+fn extreme_times_and_durations_get_a_verdict() {
+    for time in ["0001-01-01T00:00:00Z", "9999-12-30T00:00:00Z", "9999-12-31T23:59:59Z", "-009999-01-03T00:00:00Z"] {
+        let born = json!({"metadata": {"creationTimestamp": time}});
+        let conditions =
+            json!([{"type": "Ready", "status": "True"}, {"type": "Hot", "status": "False", "lastHeartbeatTime": time}]);
+        let annotations = json!({"jobgate.dev/order": "newest", "jobgate.dev/node-conditions": "Hot=False"});
+        for (seconds, is_refused) in [(i64::MAX, false), (i64::MIN, true), (-1, true)] {
+            let timed = json!({"metadata": {"annotations": annotations}, "spec": {"activeDeadlineSeconds": seconds}});
+            let job = with(&with(&ephemeral_job("a", json!({})), born.clone()), timed);
+            let input = as_yaml(&[with(&pod("a"), born.clone()), node("node1", conditions.clone()), job]);
+            let ran = check("-", input);
+            assert_eq!(
+                (ran.code, ran.stdout.contains("ephemeraljob/counts")),
+                (is_refused.into(), is_refused),
+                "{ran:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn every_duration_flag_refuses_an_extreme() {
+    let flags = [
+        "serve --lookup-timeout",
+        "serve --shutdown-delay",
+        "serve --cert-lifetime",
+        "serve --ca-lifetime",
+        "reconcile --lease-duration",
+        "status ejob/a --since",
+        "status ejob/a --until",
+    ];
+    for (command, flag) in flags.map(|flag| flag.rsplit_once(' ').unwrap()) {
+        for value in ["9223372036854775807s", "9223372036854775807h", "-9223372036854775808s", "-1s", "876000h"] {
+            let ran = run(jobgate().args(command.split(' ')).arg(format!("{flag}={value}")), "");
+            ran.failed_with(&["invalid value", flag]);
+            assert_eq!(ran.code, 2);
+        }
+    }
+}

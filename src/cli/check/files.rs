@@ -1,0 +1,68 @@
+//! From command-line arguments to text.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+
+use crate::cli::manifest;
+
+const MAX_FILE: u64 = 64 << 20;
+
+/// A file stands for itself, and a folder for the manifests below it, in name order. However many links and
+/// arguments lead to a file or a folder, it is taken once.
+pub fn expand(arguments: &[PathBuf]) -> Vec<(PathBuf, io::Result<()>)> {
+    let (mut files, mut seen) = (Vec::new(), HashSet::new());
+    let mut pending: Vec<PathBuf> = arguments.iter().rev().cloned().collect();
+    while let Some(path) = pending.pop() {
+        // A pipe has no real path, and a missing file is reported when it is read.
+        let real = if path == *"-" { None } else { path.canonicalize().ok() };
+        let is_folder = real.as_deref().is_some_and(Path::is_dir);
+        if !seen.insert(real.unwrap_or_else(|| path.clone())) {
+            continue;
+        }
+        match is_folder.then(|| entries(&path)) {
+            None => files.push((path, Ok(()))),
+            Some(Ok(entries)) => pending.extend(entries.into_iter().rev()),
+            Some(Err(error)) => files.push((path, Err(error))),
+        }
+    }
+    files
+}
+
+/// The manifests, folders and broken links in a folder.
+fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let path = entry.path();
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        let is_passed_over = |found: fs::Metadata| !(found.is_dir() || found.is_file() && is_manifest(&path));
+        if !is_hidden && !path.metadata().is_ok_and(is_passed_over) {
+            entries.push(path);
+        }
+    }
+    entries.sort();
+    Ok(entries)
+}
+
+fn is_manifest(file: &Path) -> bool {
+    let ending = file.extension().unwrap_or_default();
+    ["yaml", "yml", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+}
+
+/// `-` is standard input.
+pub fn read(path: &Path) -> anyhow::Result<String> {
+    let (source, size): (Box<dyn Read>, u64) = if path == "-" {
+        (Box::new(io::stdin()), MAX_FILE)
+    } else {
+        (Box::new(File::open(path)?), path.metadata()?.len().min(MAX_FILE))
+    };
+    // Room that is never written to costs nothing, and growing would hold two copies at once.
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    source.take(MAX_FILE + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_FILE, "it is larger than {} MiB", MAX_FILE >> 20);
+    manifest::decode(bytes)
+}
