@@ -78,7 +78,10 @@ impl Builder<'_> {
             let bytes = span.byte_range().unwrap_or_default();
             Span { start: part.start + bytes.start, end: part.start + bytes.end }
         };
-        for event in Parser::new_from_str(self.text.get(part.clone()).unwrap_or_default()) {
+        // The parser would have to buffer comments to report them, and refuses a long run of them.
+        let mut options = granit_parser::Options::default();
+        options.set_emit_comments(false);
+        for event in Parser::new_from_str_with_options(self.text.get(part.clone()).unwrap_or_default(), options) {
             let (event, span) = event.map_err(|error| {
                 let span = in_text(granit_parser::Span::empty(*error.marker()));
                 Unreadable::at(span, format!("this is not valid YAML: {}", error.info()))

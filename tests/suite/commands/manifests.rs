@@ -213,3 +213,9 @@ fn memory_is_a_small_multiple_of_the_input() {
     let multiples = shapes.map(|(shape, files)| (shape, (peak_of(&files) - idle) / MIB as f64));
     assert!(multiples.iter().all(|(_, multiple)| *multiple < 10.0), "{multiples:?}");
 }
+
+#[test]
+fn any_number_of_lines_may_be_commented_out() {
+    let input = format!("{JOB}{}      - {{name: a, image: i}}\n", "      # - name: old\n".repeat(500));
+    assert_eq!(check("-", input).ok(), "Checked 1 object: 0 errors, 0 warnings.\n");
+}
