@@ -76,7 +76,8 @@ pub(crate) struct JobSetFeatureGates {
 impl JobSetFeatureGates {
     /// A file that names every older gate and not this one describes a JobSet release that does not have it.
     pub fn resource_mutation(self) -> Option<bool> {
-        let names_the_rest = [self.in_place_restart, self.restart_job, self.elastic_job_set].iter().all(Option::is_some);
+        let names_the_rest =
+            [self.in_place_restart, self.restart_job, self.elastic_job_set].iter().all(Option::is_some);
         self.suspended_job_resource_mutation.or(names_the_rest.then_some(false))
     }
 }
@@ -190,7 +191,11 @@ fn check_names(tree: &Value) -> Result<(), SettingsError> {
         "kruiseLease",
     ];
     known_keys(tree, "key", &top)?;
-    known_keys(&tree["jobSetFeatureGates"], "feature gate", &["InPlaceRestart", "RestartJob", "ElasticJobSet", "SuspendedJobResourceMutation"])?;
+    known_keys(
+        &tree["jobSetFeatureGates"],
+        "feature gate",
+        &["InPlaceRestart", "RestartJob", "ElasticJobSet", "SuspendedJobResourceMutation"],
+    )?;
     known_keys(
         &tree["debugPolicy"],
         "debugPolicy key",

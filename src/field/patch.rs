@@ -100,10 +100,6 @@ impl Patch {
         (!self.json.is_empty()).then(|| [b"[", self.json.as_slice(), b"]"].concat())
     }
 
-    pub fn operations(&self) -> &[json_patch::PatchOperation] {
-        serde_json::from_slice::<Vec<_>>(&self.to_json().unwrap_or_default()).unwrap_or_default().leak()
-    }
-
     fn push_at(&mut self, op: &'static str, field: Node<'_>, value: Option<impl Serialize>) {
         if !self.is_cut_short {
             self.push(Operation { op, path: field.pointer().as_str(), value });

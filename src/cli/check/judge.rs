@@ -154,7 +154,8 @@ fn findings(
         &Facts::default(),
     );
     drop(written);
-    let defaulted = patched(&json, defaults.patch.operations())?;
+    let operations: json_patch::Patch = serde_json::from_slice(defaults.patch.to_json().as_deref().unwrap_or(b"[]"))?;
+    let defaulted = patched(&json, &operations)?;
     let defaulted = Document::parse(defaulted.as_bytes())?;
 
     let request = Request::creating(subject, defaulted.root(), namespace);

@@ -106,4 +106,3 @@ fn resize(check: Check<'_>, changed: Node<'_>, job: ReplicatedJob<'_>, outcome: 
         check.fail(completions, "must equal parallelism when a Job is resized", "change both together");
     }
 }
-

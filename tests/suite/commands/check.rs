@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::rig::answer::assert_says;
+use crate::rig::answer::{GATES_OFF, assert_says};
 use crate::rig::objects::{POD, ephemeral_job, jobset_of, node, pod};
 use crate::rig::process::jobgate;
 use crate::rig::{Ran, cases, items, read, run, text, with};
@@ -27,9 +27,12 @@ fn rules(objects: &[Value]) -> Vec<Value> {
 #[test]
 fn every_create_case_gets_the_servers_verdict_and_causes() {
     let denials = read("tests/fixtures/cases/denials.txt") + &read("tests/fixtures/cases/denials-with-a-cluster.txt");
+    let config = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&config, GATES_OFF).unwrap();
+    let args = format!("- --config {}", config.path().display());
     for case in cases().iter().filter(|case| case["operation"] == "CREATE") {
         let (id, input) = (text(&case["id"]), as_yaml(&[items(&case["given"]), &[case["object"].clone()]].concat()));
-        let errors = diagnostics("-", input).into_iter().filter(|found| found["severity"] == "error");
+        let errors = diagnostics(&args, input).into_iter().filter(|found| found["severity"] == "error");
         let mut found: Vec<String> =
             errors.map(|found| format!("{id} {} {}", text(&found["rule"]), text(&found["field"]))).collect();
         let mut expected: Vec<&str> = denials.lines().filter(|line| line.starts_with(&format!("{id} "))).collect();
