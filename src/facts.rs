@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::api::KubeVersion;
-use crate::api::ephemeral_job::Job;
+use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::kueue::Queues;
 use crate::ephemeral::targets::Scene;
 
@@ -13,7 +13,7 @@ pub struct Facts {
     /// No CRD schema has seen the object, so unknown fields are ours to report.
     pub no_api_server: bool,
     /// The EphemeralJobs of the request's namespace.
-    pub jobs: Vec<Arc<Job>>,
+    pub jobs: Vec<Arc<EphemeralJob>>,
     /// They come from a watch, because they could not be listed.
     pub jobs_may_be_stale: bool,
     /// The pods that a new EphemeralJob selects.

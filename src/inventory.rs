@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::api::ephemeral_job::{self, Job};
+use crate::api::ephemeral_job::{self, EphemeralJob};
 use crate::api::jobset::JobSet;
 use crate::api::kueue::{self, LocalQueue, Queues, QuotaHolder};
 use crate::api::node::NodeHealth;
 use crate::api::pod::Pod;
 use crate::api::review::{Request, Subject};
 use crate::api::{SignedDuration, Timestamp};
+use crate::document::Field;
 use crate::ephemeral::targets::Scene;
 use crate::facts::{Facts, Lookup, ReferenceKind};
-use crate::field::Node;
 use crate::rules::jobset::references;
 
 type ByNamespace<T> = HashMap<String, Vec<Arc<T>>>;
@@ -20,7 +20,7 @@ type ByNamespace<T> = HashMap<String, Vec<Arc<T>>>;
 #[derive(Default)]
 pub struct Inventory {
     pods: ByNamespace<Pod>,
-    jobs: ByNamespace<Job>,
+    jobs: ByNamespace<EphemeralJob>,
     local_queues: ByNamespace<LocalQueue>,
     /// As JSON, by namespace and name.
     claims: HashMap<(String, String), String>,
@@ -42,14 +42,14 @@ impl Inventory {
         )
     }
 
-    pub fn add(&mut self, kind: &str, namespace: &str, object: Node<'_>) {
+    pub fn add(&mut self, kind: &str, namespace: &str, object: Field<'_>) {
         fn file<T>(all: &mut ByNamespace<T>, namespace: &str, object: T) {
             all.entry(namespace.to_owned()).or_default().push(Arc::new(object));
         }
         let name = object.get("metadata").get("name").text();
         match kind {
             "Pod" => file(&mut self.pods, namespace, Pod::read_in(namespace, object)),
-            ephemeral_job::KIND => file(&mut self.jobs, namespace, Job::read_in(namespace, object)),
+            ephemeral_job::KIND => file(&mut self.jobs, namespace, EphemeralJob::read_in(namespace, object)),
             "LocalQueue" => file(&mut self.local_queues, namespace, LocalQueue::read(object)),
             "PersistentVolumeClaim" => {
                 _ = self.claims.insert((namespace.to_owned(), name.to_owned()), object.to_json().to_string())

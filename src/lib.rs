@@ -3,27 +3,49 @@
 //! Data flows one way: bytes, review, rules, verdict, bytes. [`review`] is that whole path with no cluster,
 //! and [`run`] is the `jobgate` command.
 
-// Pure: no runtime, client, files or clock.
-mod admission;
+// A module uses only those above it, which `tests/suite/offline/layers.rs` checks. The blank lines keep rustfmt from
+// sorting them. These are pure: no runtime, client, files or clock.
+mod text;
+
+mod document;
+
 mod api;
-mod ephemeral;
+
 mod facts;
-mod field;
+
 mod inventory;
+
+mod policy;
+
+mod ephemeral;
+
 mod rules;
-mod settings;
+
+mod admission;
+
+mod manifest;
+
+mod check;
+
+mod render;
 
 // I/O.
-mod cli;
 mod cluster;
-mod reconciler;
-mod server;
+
+mod runtime;
+
 mod tls;
+
+mod webhook;
+
+mod reconciler;
+
+mod cli;
 
 pub use admission::Stage;
 pub use api::{KubeVersion, Quantity};
 pub use cli::run;
-pub use settings::{Settings, SettingsError};
+pub use policy::{Settings, SettingsError};
 
 /// Why some bytes are not an AdmissionReview.
 #[derive(Debug, thiserror::Error)]
@@ -48,7 +70,7 @@ pub fn review(
     settings: &Settings,
     kubernetes: Option<KubeVersion>,
 ) -> Result<Vec<u8>, ReviewError> {
-    let document = field::Document::parse(body).map_err(|error| ReviewError(error.to_string()))?;
+    let document = document::Document::parse(body).map_err(|error| ReviewError(error.to_string()))?;
     let request = api::review::Request::read(document.root()).map_err(|error| ReviewError(error.to_string()))?;
     let facts = facts::Facts { kubernetes, ..facts::Facts::default() };
     Ok(admission::respond(&request, &admission::judge(stage, &request, settings, &facts)))

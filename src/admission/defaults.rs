@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use crate::api::ephemeral_job::{self, annotation, is_pod_default, pod_default};
 use crate::api::jobset::{JobSet, default_rule_name, is_schema_default};
+use crate::api::meaning::{is_blank, is_map_entry};
 use crate::api::review::Request;
-use crate::field::meaning::{is_blank, is_map_entry};
-use crate::field::{Kind, Node, Patch};
-use crate::settings::Settings;
+use crate::document::{Field, JsonType, Patch};
+use crate::policy::Settings;
 
 pub(super) fn jobset(patch: &mut Patch, request: &Request<'_>) {
     let jobset = JobSet::new(request.object);
@@ -23,10 +23,10 @@ pub(super) fn jobset(patch: &mut Patch, request: &Request<'_>) {
 
 fn new_jobset(patch: &mut Patch, jobset: JobSet<'_>) {
     let spec = jobset.spec;
-    if spec.kind() != Kind::Object {
+    if spec.json_type() != JsonType::Object {
         return;
     }
-    let mut if_absent = |field: Node<'_>, default: Value| {
+    let mut if_absent = |field: Field<'_>, default: Value| {
         if !field.exists() {
             patch.set(field, default);
         }
@@ -44,17 +44,17 @@ fn new_jobset(patch: &mut Patch, jobset: JobSet<'_>) {
     }
     for job in jobset.replicated_jobs() {
         let (mode, restart) = (job.job.get("completionMode"), job.pod.get("restartPolicy"));
-        if job.job.kind() == Kind::Object && !mode.exists() {
+        if job.job.json_type() == JsonType::Object && !mode.exists() {
             patch.set(mode, "Indexed");
         }
-        if job.pod.kind() == Kind::Object && restart.is_empty() {
+        if job.pod.json_type() == JsonType::Object && restart.is_empty() {
             patch.set(restart, "OnFailure");
         }
     }
 }
 
 /// Whether a stored field holds what creation would have filled in.
-fn is_jobset_default(field: Node<'_>) -> bool {
+fn is_jobset_default(field: Field<'_>) -> bool {
     let parent = field.parent();
     match field.key() {
         _ if is_map_entry(field) => false,
@@ -73,7 +73,7 @@ fn is_jobset_default(field: Node<'_>) -> bool {
 }
 
 pub(super) fn ephemeral_job(patch: &mut Patch, request: &Request<'_>, settings: &Settings) {
-    fn requester(job: Node<'_>) -> Node<'_> {
+    fn requester(job: Field<'_>) -> Field<'_> {
         job.get("metadata").get("annotations").get(annotation::REQUESTED_BY)
     }
     let job = request.object;
@@ -89,7 +89,7 @@ pub(super) fn ephemeral_job(patch: &mut Patch, request: &Request<'_>, settings: 
     if let Some(old) = request.old {
         // What a reconciler's typed client did not know, and so dropped, goes back in too.
         let is_trusted = settings.trusts(request.username());
-        let wanted = |field: Node<'_>| is_trusted || is_pod_default(field) || is_blank(field);
+        let wanted = |field: Field<'_>| is_trusted || is_pod_default(field) || is_blank(field);
         return patch.restore(containers, ephemeral_job::containers(old), &wanted);
     }
     for container in containers.items() {

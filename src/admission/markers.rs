@@ -3,7 +3,7 @@
 use crate::api::jobset::{self, label};
 use crate::api::marker::{self, Variable};
 use crate::api::{controller, ephemeral_job, pod_spec};
-use crate::field::{Kind, Node, Patch};
+use crate::document::{Field, JsonType, Patch};
 use crate::rules::debug::{Addition, Origin};
 
 /// A variable's name and its value.
@@ -22,7 +22,7 @@ const FROM_LABELS: [(&str, &str); 7] = [
     ("JOBSET_COORDINATOR", label::COORDINATOR),
 ];
 
-pub(super) fn new_pod(patch: &mut Patch, pod: Node<'_>) {
+pub(super) fn new_pod(patch: &mut Patch, pod: Field<'_>) {
     let metadata = pod.get("metadata");
     // A mirror pod only reflects a file on its node; the real one would not get the markers.
     if metadata.get("annotations").get("kubernetes.io/config.mirror").exists() {
@@ -83,8 +83,8 @@ impl Markers {
     }
 
     /// Adds those that are missing, first in the list so that `$(NAME)` can refer to them.
-    fn add_to(&self, container: Node<'_>, patch: &mut Patch) {
-        if container.kind() != Kind::Object || patch.is_cut_short() {
+    fn add_to(&self, container: Field<'_>, patch: &mut Patch) {
+        if container.json_type() != JsonType::Object || patch.is_cut_short() {
             return;
         }
         let env = container.get("env");

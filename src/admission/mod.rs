@@ -10,13 +10,15 @@ use std::sync::Arc;
 
 use crate::api::jobset::JobSet;
 use crate::api::review::{Request, Subject};
+use crate::document::{MAX_PATCH, Patch};
 use crate::facts::Facts;
-use crate::field::words::clipped;
-use crate::field::{MAX_PATCH, Patch};
-use crate::rules::catalogue::{EJOB_CONTAINERS, JOBSET_REPLICATED_JOBS};
+use crate::policy::Mode;
+use crate::policy::Settings;
 use crate::rules::debug::{Origin, Write};
-use crate::rules::{self, Findings, Mode, Report};
-use crate::settings::Settings;
+use crate::rules::ephemeral_job::EJOB_CONTAINERS;
+use crate::rules::jobset::JOBSET_REPLICATED_JOBS;
+use crate::rules::{self, Findings, Report};
+use crate::text::words::clipped;
 
 /// Which of the two webhooks is being called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

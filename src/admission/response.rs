@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::Verdict;
 use crate::api::review::Request;
-use crate::field::words::{Plain, clipped};
-use crate::rules::{Findings, Mode, Violation};
+use crate::policy::Mode;
+use crate::rules::{Findings, Violation};
+use crate::text::words::{Plain, clipped};
 
 /// Past 4,096 characters in all, the API server cuts every warning to 256.
 const WARNING_BUDGET: usize = 3_900;

@@ -1,9 +1,9 @@
 //! Kruise's EphemeralJob, read leniently: whatever is stored, there is a `Job` to say something about.
 
 use super::{Selector, SignedDuration, Timestamp, marker, pod_spec, timestamp};
-use crate::field::Node;
-use crate::field::format::{MAX_LABEL, QUALIFIED_NAME};
-use crate::field::words::clipped;
+use crate::document::Field;
+use crate::text::format::{MAX_LABEL, QUALIFIED_NAME};
+use crate::text::words::clipped;
 
 pub const GROUP: &str = "apps.kruise.io";
 pub const VERSION: &str = "v1alpha1";
@@ -37,7 +37,7 @@ const MAX_VOLUMES_KEPT: usize = 16;
 const MAX_TEXT_KEPT: usize = 512;
 
 #[derive(Clone, Debug, Default)]
-pub struct Job {
+pub struct EphemeralJob {
     pub namespace: String,
     pub name: String,
     pub uid: String,
@@ -67,8 +67,8 @@ pub struct Container {
     pub volumes: Vec<String>,
 }
 
-impl Job {
-    pub fn read(object: Node<'_>) -> Self {
+impl EphemeralJob {
+    pub fn read(object: Field<'_>) -> Self {
         let (metadata, spec, status) = (object.get("metadata"), object.get("spec"), object.get("status"));
         let annotations = metadata.get("annotations");
         let count = |key: &'static str| spec.get(key).int().map(|count| usize::try_from(count).unwrap_or(0));
@@ -98,7 +98,7 @@ impl Job {
     }
 
     /// For an object that may not name its namespace.
-    pub fn read_in(namespace: &str, object: Node<'_>) -> Self {
+    pub fn read_in(namespace: &str, object: Field<'_>) -> Self {
         Self { namespace: namespace.to_owned(), ..Self::read(object) }
     }
 
@@ -123,7 +123,7 @@ impl Job {
 }
 
 impl Container {
-    fn read(container: Node<'_>) -> Self {
+    fn read(container: Field<'_>) -> Self {
         Self {
             name: kept_name(container.get("name")),
             image: kept(container.get("image").text()),
@@ -138,16 +138,16 @@ fn kept(text: &str) -> String {
 }
 
 /// One that is too long stays too long.
-fn kept_name(name: Node<'_>) -> String {
+fn kept_name(name: Field<'_>) -> String {
     clipped(name.text(), MAX_LABEL + 4).to_owned()
 }
 
-pub fn containers(job: Node<'_>) -> Node<'_> {
+pub fn containers(job: Field<'_>) -> Field<'_> {
     job.get("spec").get("template").get("ephemeralContainers")
 }
 
 /// The names in a container's mounts and devices.
-pub fn volume_names<'a>(container: Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
+pub fn volume_names<'a>(container: Field<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
     container.get("volumeMounts").each("name").chain(container.get("volumeDevices").each("name"))
 }
 
@@ -160,7 +160,7 @@ pub fn node_conditions(list: &str) -> impl Iterator<Item = Result<(&str, &str), 
 }
 
 /// What a pod would fill in for this field of a container.
-pub fn pod_default(field: Node<'_>) -> Option<&'static str> {
+pub fn pod_default(field: Field<'_>) -> Option<&'static str> {
     match field.key() {
         "imagePullPolicy" => Some(pod_spec::default_pull_policy(field.parent().get("image").text())),
         "terminationMessagePolicy" => Some("File"),
@@ -170,6 +170,6 @@ pub fn pod_default(field: Node<'_>) -> Option<&'static str> {
     }
 }
 
-pub fn is_pod_default(field: Node<'_>) -> bool {
+pub fn is_pod_default(field: Field<'_>) -> bool {
     pod_default(field).is_some_and(|default| field.text() == default)
 }

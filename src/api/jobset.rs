@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::field::Node;
-use crate::field::words::clipped;
+use crate::document::Field;
+use crate::text::words::clipped;
 
 pub const GROUP: &str = "jobset.x-k8s.io";
 pub const VERSION: &str = "v1alpha2";
@@ -47,18 +47,18 @@ pub mod label {
 
 #[derive(Clone, Copy)]
 pub struct JobSet<'a> {
-    pub metadata: Node<'a>,
-    pub spec: Node<'a>,
-    pub status: Node<'a>,
+    pub metadata: Field<'a>,
+    pub spec: Field<'a>,
+    pub status: Field<'a>,
 }
 
 impl<'a> JobSet<'a> {
-    pub fn new(object: Node<'a>) -> Self {
+    pub fn new(object: Field<'a>) -> Self {
         Self { metadata: object.get("metadata"), spec: object.get("spec"), status: object.get("status") }
     }
 
     /// `metadata.name`, or `generateName` if that is what gives the name.
-    pub fn name_field(self) -> Node<'a> {
+    pub fn name_field(self) -> Field<'a> {
         let name = self.metadata.get("name");
         name.filled().or(self.metadata.get("generateName").filled()).unwrap_or(name)
     }
@@ -78,11 +78,11 @@ impl<'a> JobSet<'a> {
     }
 
     /// The claim templates of every volume claim policy.
-    pub fn claim_templates(self) -> impl Iterator<Item = Node<'a>> + Clone + use<'a> {
-        self.spec.get("volumeClaimPolicies").each("templates").flat_map(Node::items)
+    pub fn claim_templates(self) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
+        self.spec.get("volumeClaimPolicies").each("templates").flat_map(Field::items)
     }
 
-    pub fn claim_name(self, template: Node<'_>) -> String {
+    pub fn claim_name(self, template: Field<'_>) -> String {
         format!("{}-{}", template.get("metadata").get("name").text(), self.name())
     }
 
@@ -109,16 +109,16 @@ impl<'a> JobSet<'a> {
 
 #[derive(Clone, Copy)]
 pub struct ReplicatedJob<'a> {
-    pub node: Node<'a>,
+    pub node: Field<'a>,
     pub name: &'a str,
-    pub job_metadata: Node<'a>,
-    pub job: Node<'a>,
-    pub pod_metadata: Node<'a>,
-    pub pod: Node<'a>,
+    pub job_metadata: Field<'a>,
+    pub job: Field<'a>,
+    pub pod_metadata: Field<'a>,
+    pub pod: Field<'a>,
 }
 
 impl<'a> ReplicatedJob<'a> {
-    pub fn new(node: Node<'a>) -> Self {
+    pub fn new(node: Field<'a>) -> Self {
         let template = node.get("template");
         let job = template.get("spec");
         let pod_template = job.get("template");
@@ -178,7 +178,7 @@ impl<'a> ReplicatedJob<'a> {
 pub enum Exclusive<'a> {
     No,
     /// JobSet's pod webhook adds affinity on the node label that this annotation names.
-    ByAffinity(Node<'a>),
+    ByAffinity(Field<'a>),
     /// The pods select the nodes that are labelled `<namespace>_<job name>`.
     ByNodeSelector,
 }
@@ -193,7 +193,7 @@ impl<'a> Exclusive<'a> {
             )
         });
         // The strategy is copied down only from a level that also names a topology.
-        let is_copied = |(topology, by_selector): (Option<Node<'_>>, bool)| topology.is_some() && by_selector;
+        let is_copied = |(topology, by_selector): (Option<Field<'_>>, bool)| topology.is_some() && by_selector;
         let job_is_by_selector = is_copied(outer) || (of_job.1 && outer.0.or(of_job.0).is_some());
         match of_job.0.or(outer.0).or(of_pod.0) {
             Some(_) if job_is_by_selector => Self::ByNodeSelector,
@@ -204,7 +204,7 @@ impl<'a> Exclusive<'a> {
 }
 
 /// Whether a field holds the value that JobSet's CRD gives it when it is absent.
-pub fn is_schema_default(field: Node<'_>) -> bool {
+pub fn is_schema_default(field: Field<'_>) -> bool {
     match field.key() {
         "replicas" => field.int() == Some(1),
         "groupName" => field.text() == "default",

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Quantity;
 use super::jobset::{JobSet, ReplicatedJob};
 use super::pod_spec::{self, Resources};
-use crate::field::Node;
+use crate::document::Field;
 
 pub const GROUP: &str = "kueue.x-k8s.io";
 pub const VERSION: &str = "v1beta2";
@@ -57,7 +57,7 @@ pub struct Quota {
 }
 
 /// The label that puts a JobSet in a queue.
-pub fn queue_label(jobset: JobSet<'_>) -> Node<'_> {
+pub fn queue_label(jobset: JobSet<'_>) -> Field<'_> {
     jobset.metadata.get("labels").get(QUEUE_LABEL)
 }
 
@@ -71,12 +71,12 @@ pub fn is_queued_by_its_owner(jobset: JobSet<'_>) -> bool {
     )
 }
 
-fn is_stopped(spec: Node<'_>) -> bool {
+fn is_stopped(spec: Field<'_>) -> bool {
     matches!(spec.get("stopPolicy").text(), "Hold" | "HoldAndDrain")
 }
 
 impl LocalQueue {
-    pub fn read(object: Node<'_>) -> Self {
+    pub fn read(object: Field<'_>) -> Self {
         let spec = object.get("spec");
         Self {
             name: object.get("metadata").get("name").text().to_owned(),
@@ -87,9 +87,9 @@ impl LocalQueue {
 }
 
 impl QuotaHolder {
-    pub fn read(object: Node<'_>) -> Self {
+    pub fn read(object: Field<'_>) -> Self {
         let spec = object.get("spec");
-        let flavors = spec.get("resourceGroups").each("flavors").flat_map(Node::items);
+        let flavors = spec.get("resourceGroups").each("flavors").flat_map(Field::items);
         let quotas = flavors.flat_map(|flavor| {
             flavor.get("resources").items().map(move |quota| Quota {
                 flavor: flavor.get("name").text().to_owned(),
@@ -112,10 +112,10 @@ impl QuotaHolder {
 }
 
 /// How many pod sets a Workload holds, from its CRD.
-pub fn max_pod_sets(crd: Node<'_>) -> Option<usize> {
+pub fn max_pod_sets(crd: Field<'_>) -> Option<usize> {
     let version = crd.get("spec").get("versions").items().find(|version| version.get("storage").is_true())?;
     let path = ["schema", "openAPIV3Schema", "properties", "spec", "properties", "podSets", "maxItems"];
-    path.into_iter().fold(version, Node::get).int()?.try_into().ok()
+    path.into_iter().fold(version, Field::get).int()?.try_into().ok()
 }
 
 /// One replicatedJob's pods, which Kueue admits together and on one flavor.
@@ -172,7 +172,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::field::Document;
+    use crate::document::Document;
 
     #[test]
     fn counts_pods_as_kueue_does() {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::field::Node;
+use crate::document::Field;
 
 pub const OWNER_KIND: &str = "JOBGATE_OWNER_KIND";
 pub const OWNER_NAME: &str = "JOBGATE_OWNER_NAME";
@@ -16,7 +16,7 @@ pub fn claims_ownership(variable: &str) -> bool {
 }
 
 /// The value of a container's variable. The last of a name wins, as it does on the node.
-pub fn read<'a>(container: Node<'a>, name: &str) -> Option<&'a str> {
+pub fn read<'a>(container: Field<'a>, name: &str) -> Option<&'a str> {
     container.get("env").items().filter(|variable| variable.get("name").text() == name).last()?.get("value").str()
 }
 

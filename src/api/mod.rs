@@ -6,12 +6,14 @@ pub mod job_status;
 pub mod jobset;
 pub mod kueue;
 pub mod marker;
+pub mod meaning;
 pub mod node;
 mod packed;
 pub mod pod;
 pub mod pod_spec;
 mod quantity;
 pub mod review;
+pub mod revision;
 pub mod schema;
 mod selector;
 mod version;
@@ -22,13 +24,13 @@ pub use quantity::Quantity;
 pub use selector::Selector;
 pub use version::KubeVersion;
 
-use crate::field::Node;
+use crate::document::Field;
 
-pub fn timestamp(field: Node<'_>) -> Option<Timestamp> {
+pub fn timestamp(field: Field<'_>) -> Option<Timestamp> {
     field.str()?.parse().ok()
 }
 
 /// The reference to the owner that controls an object, given its metadata.
-pub fn controller(metadata: Node<'_>) -> Option<Node<'_>> {
+pub fn controller(metadata: Field<'_>) -> Option<Field<'_>> {
     metadata.get("ownerReferences").items().find(|owner| owner.get("controller").is_true())
 }

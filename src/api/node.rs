@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{SignedDuration, Timestamp, timestamp};
-use crate::field::Node;
+use crate::document::Field;
 
 /// The kubelet's heartbeat is a Lease, and the network's condition is written once, when the node is set up.
 const WITHOUT_HEARTBEAT: [&str; 2] = ["Ready", "NetworkUnavailable"];
@@ -22,7 +22,7 @@ struct Condition {
 }
 
 impl NodeHealth {
-    pub fn read(object: Node<'_>) -> Self {
+    pub fn read(object: Field<'_>) -> Self {
         let conditions = object.get("status").get("conditions").items().map(|condition| {
             let status = condition.get("status").text().to_owned();
             let heartbeat = timestamp(condition.get("lastHeartbeatTime"));

@@ -1,8 +1,8 @@
 //! The few facts about a live pod that target selection and run records need. Thousands are held at once.
 
 use super::{Labels, Packed, Timestamp, controller, marker, pod_spec, timestamp};
-use crate::field::Node;
-use crate::field::words::clipped;
+use crate::document::Field;
+use crate::text::words::clipped;
 
 /// How much is kept of a text that is only ever shown.
 const MAX_SHOWN: usize = 800;
@@ -48,7 +48,7 @@ pub enum State {
 }
 
 impl Pod {
-    pub fn read(object: Node<'_>) -> Self {
+    pub fn read(object: Field<'_>) -> Self {
         let (metadata, spec, status) = (object.get("metadata"), object.get("spec"), object.get("status"));
         let statuses = status.get("ephemeralContainerStatuses").by_name();
         let ephemeral = spec.get("ephemeralContainers").items().map(|container| {
@@ -76,14 +76,14 @@ impl Pod {
             controller_uid: controller(metadata).map_or("", |owner| owner.get("uid").text()).into(),
             labels: Labels::of(metadata.get("labels").fields().map(|label| (label.key(), label.text()))),
             containers: Packed::of(pod_spec::containers(spec).map(|container| container.get("name").text())),
-            volumes: Packed::of(spec.get("volumes").each("name").map(Node::text)),
+            volumes: Packed::of(spec.get("volumes").each("name").map(Field::text)),
             ephemeral,
             ephemeral_by_name,
         }
     }
 
     /// For an object that may not name its namespace.
-    pub fn read_in(namespace: &str, object: Node<'_>) -> Self {
+    pub fn read_in(namespace: &str, object: Field<'_>) -> Self {
         Self { namespace: namespace.into(), ..Self::read(object) }
     }
 
@@ -112,7 +112,7 @@ impl Pod {
     }
 }
 
-fn owner_of(container: Node<'_>) -> String {
+fn owner_of(container: Field<'_>) -> String {
     let read = |name| marker::read(container, name).map(|value| clipped(value, MAX_SHOWN));
     match (read(marker::JOB_ID), read(marker::OWNER_NAME), read(marker::REQUESTED_BY)) {
         (Some(_), Some(job), _) => format!("EphemeralJob {job}"),
@@ -135,9 +135,9 @@ impl State {
     }
 
     /// Reads one entry of a list of container statuses.
-    pub fn read(status: Node<'_>) -> Self {
+    pub fn read(status: Field<'_>) -> Self {
         let state = status.get("state");
-        let text = |field: Node<'_>| clipped(field.text(), MAX_SHOWN).to_owned();
+        let text = |field: Field<'_>| clipped(field.text(), MAX_SHOWN).to_owned();
         if let Some(end) = state.get("terminated").present() {
             return Self::Terminated {
                 started: start_time(end),
@@ -158,6 +158,6 @@ impl State {
 }
 
 /// A container that failed to start is said to have started in 1970.
-pub fn start_time(state: Node<'_>) -> Option<Timestamp> {
+pub fn start_time(state: Field<'_>) -> Option<Timestamp> {
     timestamp(state.get("startedAt")).filter(|time| *time > Timestamp::UNIX_EPOCH)
 }

@@ -3,26 +3,26 @@
 use std::collections::BTreeMap;
 
 use super::Quantity;
-use crate::field::Node;
+use crate::document::Field;
 
 pub type Resources<'a> = BTreeMap<&'a str, Quantity>;
 
 /// Init containers, then regular ones.
-pub fn containers<'a>(pod: Node<'a>) -> impl Iterator<Item = Node<'a>> + Clone + use<'a> {
+pub fn containers<'a>(pod: Field<'a>) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
     pod.get("initContainers").items().chain(pod.get("containers").items())
 }
 
-pub fn mounted_volumes<'a>(pod: Node<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
-    containers(pod).flat_map(|container| container.get("volumeMounts").each("name")).map(Node::text)
+pub fn mounted_volumes<'a>(pod: Field<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    containers(pod).flat_map(|container| container.get("volumeMounts").each("name")).map(Field::text)
 }
 
 /// Whether an init container keeps running beside the others.
-pub fn is_sidecar(init_container: Node<'_>) -> bool {
+pub fn is_sidecar(init_container: Field<'_>) -> bool {
     init_container.get("restartPolicy").text() == "Always"
 }
 
 /// The field that names the ServiceAccount, which may be the deprecated one.
-pub fn service_account(pod: Node<'_>) -> Node<'_> {
+pub fn service_account(pod: Field<'_>) -> Field<'_> {
     pod.get("serviceAccountName").filled().unwrap_or(pod.get("serviceAccount"))
 }
 
@@ -34,16 +34,16 @@ pub fn is_pod_level(resource: &str) -> bool {
     matches!(resource, "cpu" | "memory") || is_hugepages(resource)
 }
 
-pub fn amounts(list: Node<'_>) -> impl Iterator<Item = (&str, Quantity)> {
+pub fn amounts(list: Field<'_>) -> impl Iterator<Item = (&str, Quantity)> {
     list.fields().filter_map(|entry| Some((entry.key(), Quantity::read_resource(entry)?)))
 }
 
-pub fn limits(holder: Node<'_>) -> Resources<'_> {
+pub fn limits(holder: Field<'_>) -> Resources<'_> {
     amounts(holder.get("resources").get("limits")).collect()
 }
 
 /// A container's requests, where a limit stands in for a request that is missing.
-pub fn requests(container: Node<'_>) -> Resources<'_> {
+pub fn requests(container: Field<'_>) -> Resources<'_> {
     let mut requests = limits(container);
     requests.extend(amounts(container.get("resources").get("requests")));
     requests
@@ -51,7 +51,7 @@ pub fn requests(container: Node<'_>) -> Resources<'_> {
 
 /// The most that a pod's containers use at one time: the regular ones with every sidecar, or one init
 /// container with the sidecars that started before it.
-pub fn peak<'a>(pod: Node<'a>, usage: fn(Node<'a>) -> Resources<'a>) -> Resources<'a> {
+pub fn peak<'a>(pod: Field<'a>, usage: fn(Field<'a>) -> Resources<'a>) -> Resources<'a> {
     let (mut running, mut peak) = (Resources::new(), Resources::new());
     let init = pod.get("initContainers").items().map(|container| (container, is_sidecar(container)));
     for (container, stays) in init.chain(pod.get("containers").items().map(|container| (container, true))) {
@@ -67,7 +67,7 @@ pub fn peak<'a>(pod: Node<'a>, usage: fn(Node<'a>) -> Resources<'a>) -> Resource
 }
 
 /// What the scheduler, and so Kueue, charges for one pod.
-pub fn effective_requests(pod: Node<'_>) -> Resources<'_> {
+pub fn effective_requests(pod: Field<'_>) -> Resources<'_> {
     let mut total = peak(pod, requests);
     let own =
         |list: &'static str| amounts(pod.get("resources").get(list)).filter(|(resource, _)| is_pod_level(resource));
@@ -96,7 +96,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::field::Document;
+    use crate::document::Document;
 
     fn cpu(pod: serde_json::Value) -> String {
         let text = pod.to_string();

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Add;
 
-use crate::field::{Kind, Node};
+use crate::document::{Field, JsonType};
 
 const NANO: i128 = 1_000_000_000;
 const MILLI: i128 = NANO / 1000;
@@ -36,16 +36,16 @@ impl Quantity {
         Some(Self(if text.starts_with('-') { -nanos } else { nanos }))
     }
 
-    pub(crate) fn read(field: Node<'_>) -> Option<Self> {
-        match field.kind() {
-            Kind::Int => field.int().map(|whole| Self(i128::from(whole) * NANO)),
-            Kind::Float => Self::parse(&format!("{:e}", field.float()?)),
+    pub(crate) fn read(field: Field<'_>) -> Option<Self> {
+        match field.json_type() {
+            JsonType::Int => field.int().map(|whole| Self(i128::from(whole) * NANO)),
+            JsonType::Float => Self::parse(&format!("{:e}", field.float()?)),
             _ => Self::parse(field.str()?),
         }
     }
 
     /// Reads an entry of requests or limits, which the API server rounds up to thousandths.
-    pub(crate) fn read_resource(field: Node<'_>) -> Option<Self> {
+    pub(crate) fn read_resource(field: Field<'_>) -> Option<Self> {
         let Self(nanos) = Self::read(field)?;
         let millis = nanos.signum() * (nanos.abs().saturating_add(MILLI - 1) / MILLI);
         Some(Self(millis * MILLI))

@@ -1,7 +1,7 @@
 //! The request half of an AdmissionReview v1.
 
 use super::{ephemeral_job, jobset};
-use crate::field::Node;
+use crate::document::Field;
 
 #[derive(Debug, thiserror::Error)]
 pub enum NotAReview {
@@ -30,22 +30,22 @@ pub struct Request<'a> {
     pub kind: &'a str,
     pub name: &'a str,
     pub namespace: &'a str,
-    pub user: Node<'a>,
+    pub user: Field<'a>,
     pub is_dry_run: bool,
-    pub object: Node<'a>,
+    pub object: Field<'a>,
     /// The stored object, on an update.
-    pub old: Option<Node<'a>>,
+    pub old: Option<Field<'a>>,
 }
 
 impl<'a> Request<'a> {
-    pub fn read(review: Node<'a>) -> Result<Self, NotAReview> {
+    pub fn read(review: Field<'a>) -> Result<Self, NotAReview> {
         if review.get("apiVersion").text() != "admission.k8s.io/v1" || review.get("kind").text() != "AdmissionReview" {
             return Err(NotAReview::Kind);
         }
         let request = review.get("request");
         let required = |key: &'static str| request.get(key).filled().ok_or(NotAReview::Missing(key));
         let object_at =
-            |key: &'static str| request.get(key).present().map(Node::as_origin).ok_or(NotAReview::Missing(key));
+            |key: &'static str| request.get(key).present().map(Field::as_origin).ok_or(NotAReview::Missing(key));
         let uid = required("uid")?.str().ok_or(NotAReview::Missing("uid"))?;
         let (kind, operation) = (required("kind")?, required("operation")?.text());
         let [group, version, kind] = ["group", "version", "kind"].map(|key| kind.get(key).text());
@@ -80,7 +80,7 @@ impl<'a> Request<'a> {
     }
 
     /// A create by nobody in particular, with no review around it.
-    pub fn creating(subject: Subject, object: Node<'a>, namespace: &'a str) -> Self {
+    pub fn creating(subject: Subject, object: Field<'a>, namespace: &'a str) -> Self {
         let name = object.get("metadata").get("name").text();
         Self {
             uid: "",
@@ -101,6 +101,6 @@ impl<'a> Request<'a> {
     }
 
     pub fn groups(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.user.get("groups").items().map(Node::text)
+        self.user.get("groups").items().map(Field::text)
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Packed;
-use crate::field::Node;
+use crate::document::Field;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Selector(Vec<Requirement>);
@@ -29,7 +29,7 @@ impl Requirement {
 }
 
 impl Selector {
-    pub fn read(selector: Node<'_>) -> Self {
+    pub fn read(selector: Field<'_>) -> Self {
         let requirement = |key: &str, operator: &str, values: Packed| Requirement {
             key: key.to_owned(),
             operator: operator.to_owned(),
@@ -40,7 +40,7 @@ impl Selector {
             .fields()
             .map(|label| requirement(label.key(), "In", Packed::of([label.text()].into_iter())));
         let expressions = selector.get("matchExpressions").items().map(|expression| {
-            let values = Packed::of(expression.get("values").items().map(Node::text));
+            let values = Packed::of(expression.get("values").items().map(Field::text));
             requirement(expression.get("key").text(), expression.get("operator").text(), values)
         });
         Self(labels.chain(expressions).collect())

@@ -1,11 +1,10 @@
 //! `jobgate explain`.
 
-use anyhow::Context;
-
-use super::output::{self, BOLD, GREEN, RED};
-use crate::field::words::{Quoted, nearest};
-use crate::rules::examples::{self, Example};
-use crate::rules::{Needs, Rule, catalogue};
+use super::output;
+use crate::policy::{Needs, Rule};
+use crate::render::{BOLD, GREEN, RED};
+use crate::rules::catalogue;
+use crate::text::words::{Quoted, nearest};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +25,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         Some(starting(&format!("{wanted}/"))).filter(|family| !family.is_empty()).unwrap_or_else(|| starting(wanted));
     let text = match matching.iter().find(|rule| rule.id == wanted) {
         _ if args.markdown => markdown(),
-        Some(rule) => one(rule, &examples::all()?.remove(rule.id).context("this rule has no example")?),
+        Some(rule) => one(rule),
         None if matching.is_empty() => {
             let meant = nearest(wanted, catalogue::ALL.iter().map(|rule| rule.id)).map_or("", |(meant, _)| meant);
             anyhow::bail!(
@@ -50,15 +49,19 @@ fn needs(rule: &Rule) -> &'static str {
     }
 }
 
-fn one(rule: &Rule, example: &Example) -> String {
-    let Rule { id, reason, mode, .. } = rule;
+fn one(rule: &Rule) -> String {
+    let Rule { id, reason, mode, example, .. } = rule;
     let needs =
         Some(needs(rule)).filter(|needs| !needs.is_empty()).map(|needs| format!(", needs {needs}")).unwrap_or_default();
     let setting = [("With this --config", &example.config), ("Given", &example.given), ("Stored as", &example.before)];
-    let setting: String =
-        setting.iter().filter_map(|(label, text)| Some(format!("{label}:\n  {}\n", text.as_ref()?))).collect();
-    let (when, otherwise) =
-        example.when.as_ref().map_or((String::new(), ""), |when| (format!(" when {when}"), "otherwise "));
+    let setting: String = setting
+        .iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(label, text)| format!("{label}:\n  {text}\n"))
+        .collect();
+    let (when, otherwise) = Some(example.when)
+        .filter(|when| !when.is_empty())
+        .map_or((String::new(), ""), |when| (format!(" when {when}"), "otherwise "));
     format!(
         "{BOLD}{id}{BOLD:#} ({} by default{needs})\n\n{reason}\n\n{setting}In {}, this {RED}fails{RED:#}{when}:\n  {}\nand {otherwise}this {GREEN}passes{GREEN:#}:\n  {}\n\n\
          To change its mode to enforce, warn, audit or off, put this in the --config file:\n  rules:\n    {id}: {}\n",
@@ -74,7 +77,7 @@ fn markdown() -> String {
     let mut page = "# Rules\n\n\
         `jobgate explain RULE` shows a failing and a passing example of each, and [configuration](configuration.md) says how to change a mode.\n\
         A rule that needs a cluster is idle without one, except that `jobgate check` takes facts from its input.\n\n\
-        This page is generated from the catalogue in `src/rules/catalogue.rs`.\n"
+        This page is generated from the declarations in `src/rules/`.\n"
         .to_owned();
     let family = |rule: &Rule| rule.id.split('/').next().unwrap_or_default();
     for rules in catalogue::ALL.chunk_by(|a, b| family(a) == family(b)) {

@@ -2,10 +2,8 @@
 
 mod check;
 mod explain;
-pub(crate) mod manifest;
 mod options;
 mod output;
-mod process;
 mod reconcile;
 mod serve;
 mod status;
@@ -14,6 +12,8 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::runtime::process;
 
 /// Bad usage, unreadable input, or a failure to start.
 const TROUBLE: u8 = 2;
@@ -77,7 +77,7 @@ pub fn run() -> ExitCode {
     };
     result.unwrap_or_else(|error| {
         // With standard error closed too, the exit code is all that is left.
-        let lines: Vec<String> = format!("{error:#}").lines().map(output::harmless).collect();
+        let lines: Vec<String> = format!("{error:#}").lines().map(crate::text::words::harmless).collect();
         _ = writeln!(std::io::stderr(), "error: {}", lines.join("\n  "));
         ExitCode::from(TROUBLE)
     })

@@ -13,7 +13,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::api::SignedDuration;
 use crate::cluster::connect;
-use crate::settings::Settings;
+use crate::policy::Settings;
 
 #[derive(Args)]
 pub struct Config {
@@ -25,7 +25,7 @@ pub struct Config {
 impl Config {
     pub fn load(&self) -> anyhow::Result<Settings> {
         let Some(file) = &self.config else { return Ok(Settings::default()) };
-        let read = || anyhow::Ok(Settings::from_yaml(&super::manifest::decode(std::fs::read(file)?)?)?);
+        let read = || anyhow::Ok(Settings::from_yaml(&crate::manifest::decode(std::fs::read(file)?)?)?);
         read().with_context(|| format!("cannot use --config {}", file.display()))
     }
 }

@@ -7,10 +7,10 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 
 use super::options::{Config, Connection, Logging, duration};
-use super::process;
 use crate::cluster::Freshness;
 use crate::reconciler::{self, Election, Metrics, World};
-use crate::server::admin;
+use crate::runtime::admin;
+use crate::runtime::process;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -12,15 +12,16 @@ use kube::Client;
 use prometheus_client::metrics::gauge::Gauge;
 
 use super::options::{Config, Connection, Logging, duration};
-use super::process::{self, Stop};
 use crate::api::KubeVersion;
 use crate::cluster::{Cluster, Freshness};
-use crate::rules::{Needs, catalogue};
-use crate::server::admin;
-use crate::server::listener::{self, Shutdown};
-use crate::server::metrics::Metrics;
-use crate::server::routes::{self, Webhook};
+use crate::policy::Needs;
+use crate::rules::catalogue;
+use crate::runtime::admin;
+use crate::runtime::http::listener::{self, Shutdown};
+use crate::runtime::process::{self, Stop};
 use crate::tls::{self, Lifetimes, Serving, managed};
+use crate::webhook::metrics::Metrics;
+use crate::webhook::routes::{self, Webhook};
 
 #[derive(clap::Args)]
 pub struct Args {

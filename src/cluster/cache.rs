@@ -9,7 +9,7 @@ use kube::Client;
 use super::kinds::Kind;
 use super::list::Scope;
 use super::watch::{self, Event};
-use crate::field::{Document, Node};
+use crate::document::{Document, Field};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Freshness {
@@ -37,7 +37,7 @@ impl<T> Clone for Cache<T> {
 
 impl<T: Send + Sync + 'static> Cache<T> {
     /// Watches every object of a kind.
-    pub fn of_all(client: &Client, kind: Kind, read: fn(Node<'_>) -> T) -> Self {
+    pub fn of_all(client: &Client, kind: Kind, read: fn(Field<'_>) -> T) -> Self {
         Self::notifying(client, kind, read, |_, _| {})
     }
 
@@ -45,14 +45,14 @@ impl<T: Send + Sync + 'static> Cache<T> {
     pub fn notifying(
         client: &Client,
         kind: Kind,
-        read: fn(Node<'_>) -> T,
+        read: fn(Field<'_>) -> T,
         changed: impl Fn(Option<&Arc<T>>, Option<&Arc<T>>) + Send + Sync + 'static,
     ) -> Self {
         Self::start(client, kind, Scope::default(), read, changed)
     }
 
     /// Watches one object, which RBAC can grant by name.
-    pub fn of_one(client: &Client, kind: Kind, namespace: Option<&str>, name: &str, read: fn(Node<'_>) -> T) -> Self {
+    pub fn of_one(client: &Client, kind: Kind, namespace: Option<&str>, name: &str, read: fn(Field<'_>) -> T) -> Self {
         let fields = Some(format!("metadata.name={name}"));
         let scope = Scope { namespace: namespace.map(str::to_owned), labels: None, fields };
         Self::start(client, kind, scope, read, |_, _| {})
@@ -62,7 +62,7 @@ impl<T: Send + Sync + 'static> Cache<T> {
         client: &Client,
         kind: Kind,
         scope: Scope,
-        read: fn(Node<'_>) -> T,
+        read: fn(Field<'_>) -> T,
         changed: impl Fn(Option<&Arc<T>>, Option<&Arc<T>>) + Send + Sync + 'static,
     ) -> Self {
         let state = State { freshness: Freshness::Stale(Instant::now()), listing: 0, by_namespace: HashMap::new() };
@@ -87,7 +87,7 @@ impl<T: Send + Sync + 'static> Cache<T> {
         &self,
         event: Event<'_>,
         kind: Kind,
-        read: fn(Node<'_>) -> T,
+        read: fn(Field<'_>) -> T,
         changed: &impl Fn(Option<&Arc<T>>, Option<&Arc<T>>),
     ) {
         let trimmed = |json: &[u8]| {

@@ -11,16 +11,19 @@ use tokio::sync::{Semaphore, watch};
 use super::lookup::{self, within};
 use super::{Cache, Freshness, kinds, lease};
 use crate::admission::Stage;
-use crate::api::ephemeral_job::Job;
+use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::jobset::JobSet;
 use crate::api::kueue::{self, LocalQueue, Queues, QuotaHolder};
 use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, Timestamp, marker};
 use crate::ephemeral::targets::Scene;
 use crate::facts::{Facts, Found, Lookup, Reference, ReferenceKind};
-use crate::rules::catalogue::{EJOB_RIGHTS, JOBSET_EXISTING_CLAIM, JOBSET_MISSING_REFERENCE, KUEUE_QUEUE_REQUIRED};
-use crate::rules::{self, Mode};
-use crate::settings::Settings;
+use crate::policy::Mode;
+use crate::policy::Settings;
+use crate::rules::ephemeral_job::EJOB_RIGHTS;
+use crate::rules::jobset::references::{JOBSET_EXISTING_CLAIM, JOBSET_MISSING_REFERENCE};
+use crate::rules::kueue::KUEUE_QUEUE_REQUIRED;
+use crate::rules::{self};
 
 /// For look-ups of a few small objects, whose failure costs a warning at most.
 const SHORT_BUDGET: Duration = Duration::from_secs(1);
@@ -36,7 +39,7 @@ pub struct Cluster {
     budget: Duration,
     pod_lists: Semaphore,
     pulse: watch::Receiver<Pulse>,
-    jobs: Cache<Job>,
+    jobs: Cache<EphemeralJob>,
     local_queues: Cache<LocalQueue>,
     cluster_queues: Cache<QuotaHolder>,
     cohorts: Cache<QuotaHolder>,
@@ -56,7 +59,7 @@ impl Cluster {
         let (taken, pulse) = watch::channel(Pulse { version: None, silent_since: Some(Instant::now()) });
         tokio::spawn(take_pulse(client.clone(), taken));
         let cluster = Self {
-            jobs: Cache::of_all(&client, kinds::EPHEMERAL_JOB, Job::read),
+            jobs: Cache::of_all(&client, kinds::EPHEMERAL_JOB, EphemeralJob::read),
             local_queues: Cache::of_all(&client, kinds::LOCAL_QUEUE, LocalQueue::read),
             cluster_queues: Cache::of_all(&client, kinds::CLUSTER_QUEUE, QuotaHolder::read),
             cohorts: Cache::of_all(&client, kinds::COHORT, QuotaHolder::read),
@@ -111,7 +114,7 @@ impl Cluster {
                 }
             }
             (Stage::Validate, Subject::EphemeralJob, None) => {
-                let job = Job::read_in(request.namespace, request.object);
+                let job = EphemeralJob::read_in(request.namespace, request.object);
                 (facts.may_debug, facts.scene, (facts.jobs, facts.jobs_may_be_stale), facts.kruise_is_running) = tokio::join!(
                     self.may_debug(request, settings),
                     self.scene(request, &job, settings),
@@ -174,7 +177,7 @@ impl Cluster {
         within(self.budget, lookup::may_debug(&self.client, request)).await.into()
     }
 
-    async fn scene(&self, request: &Request<'_>, job: &Job, settings: &Settings) -> Lookup<Scene> {
+    async fn scene(&self, request: &Request<'_>, job: &EphemeralJob, settings: &Settings) -> Lookup<Scene> {
         if !rules::ephemeral_job::has_valid_selector(request.object) {
             return Lookup::NotMade;
         }
@@ -193,7 +196,7 @@ impl Cluster {
         pods.map(|pods| Scene { pods, nodes, revisions: revisions.unwrap_or_default(), now, max_heartbeat_age }).into()
     }
 
-    async fn kruise_would_ignore(&self, job: &Job, settings: &Settings) -> bool {
+    async fn kruise_would_ignore(&self, job: &EphemeralJob, settings: &Settings) -> bool {
         let is_steered = job.current_revision_only || job.newest_first || !job.node_conditions.is_empty();
         is_steered
             && within(SHORT_BUDGET, lease::kruise_leader(&self.client, &settings.kruise_lease))
@@ -202,7 +205,7 @@ impl Cluster {
     }
 
     /// The watch may be behind, so it is only the fallback. Also returns whether it came to that.
-    async fn live_jobs(&self, namespace: &str) -> (Vec<Arc<Job>>, bool) {
+    async fn live_jobs(&self, namespace: &str) -> (Vec<Arc<EphemeralJob>>, bool) {
         match within(SHORT_BUDGET, lookup::jobs(&self.client, namespace)).await {
             Ok(jobs) => (jobs, false),
             Err(_) => (self.jobs.last_known(namespace), true),
@@ -214,7 +217,7 @@ impl Cluster {
         stage: Stage,
         request: &Request<'_>,
         settings: &Settings,
-    ) -> (Vec<Arc<Job>>, bool) {
+    ) -> (Vec<Arc<EphemeralJob>>, bool) {
         let known = self.jobs.last_known(request.namespace);
         let uids: HashSet<&str> = known.iter().map(|job| job.uid.as_str()).collect();
         let is_trusted = settings.trusts(request.username());

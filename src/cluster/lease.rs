@@ -10,7 +10,7 @@ use kube::{Api, Client};
 
 use super::lookup::Error;
 use crate::api::{SignedDuration, Timestamp};
-use crate::settings::LeaseName;
+use crate::policy::LeaseName;
 
 /// How long Kruise gets to elect its next leader. One that has just started first waits out the whole Lease.
 const KRUISE_HANDOVER: SignedDuration = SignedDuration::from_secs(45);

@@ -12,12 +12,12 @@ use super::Raw;
 use super::kinds::{self, Kind};
 use super::list::{self, Scope};
 use crate::api::KubeVersion;
-use crate::api::ephemeral_job::Job;
+use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::node::NodeHealth;
 use crate::api::pod::Pod;
 use crate::api::review::Request;
-use crate::ephemeral::revisions::Revision;
-use crate::field::{Document, Node};
+use crate::api::revision::Revision;
+use crate::document::{Document, Field};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -102,7 +102,7 @@ pub async fn list<T>(
     kind: Kind,
     namespace: Option<&str>,
     labels: &str,
-    read: impl Fn(Node<'_>) -> Option<T>,
+    read: impl Fn(Field<'_>) -> Option<T>,
 ) -> Result<Vec<T>, Error> {
     list_json(client, kind, namespace, labels, |json| read(Document::parse(json).ok()?.root())).await
 }
@@ -120,12 +120,12 @@ pub async fn nodes(client: &Client) -> Result<Vec<Arc<NodeHealth>>, Error> {
     list(client, kinds::NODE, None, "", |node| Some(Arc::new(NodeHealth::read(node)))).await
 }
 
-pub async fn jobs(client: &Client, namespace: &str) -> Result<Vec<Arc<Job>>, Error> {
-    list(client, kinds::EPHEMERAL_JOB, Some(namespace), "", |job| Some(Arc::new(Job::read(job)))).await
+pub async fn jobs(client: &Client, namespace: &str) -> Result<Vec<Arc<EphemeralJob>>, Error> {
+    list(client, kinds::EPHEMERAL_JOB, Some(namespace), "", |job| Some(Arc::new(EphemeralJob::read(job)))).await
 }
 
 /// The revisions of a namespace's workloads, if the job asks about them.
-pub async fn revisions(client: &Client, job: &Job) -> Result<Vec<Revision>, Error> {
+pub async fn revisions(client: &Client, job: &EphemeralJob) -> Result<Vec<Revision>, Error> {
     if !job.current_revision_only {
         return Ok(Vec::new());
     }
@@ -140,7 +140,7 @@ pub async fn revisions(client: &Client, job: &Job) -> Result<Vec<Revision>, Erro
 
 /// Whether the requester could add an ephemeral container in this namespace without a job.
 pub async fn may_debug(client: &Client, request: &Request<'_>) -> Result<bool, Error> {
-    let texts = |list: Node<'_>| list.items().map(|item| item.text().to_owned()).collect();
+    let texts = |list: Field<'_>| list.items().map(|item| item.text().to_owned()).collect();
     let spec = SubjectAccessReviewSpec {
         user: Some(request.username().to_owned()),
         uid: request.user.get("uid").str().map(str::to_owned),

@@ -7,7 +7,7 @@ use kube::core::{ApiResource, DynamicResourceScope, ObjectMeta, Resource};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 
-use crate::field::{Document, ParseError};
+use crate::document::{Document, ParseError};
 
 #[derive(Clone, Debug)]
 pub struct Raw {

@@ -8,10 +8,10 @@ use std::collections::{HashMap, HashSet};
 use super::runs::{self, Departed, time_of};
 use super::targets::{self, Reason, Scene, Selection};
 use crate::api::Timestamp;
-use crate::api::ephemeral_job::Job;
+use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Run, RunState, Status, condition, stored_time};
 use crate::api::pod::{Pod, State};
-use crate::field::words::{Plain, counted, some_of};
+use crate::text::words::{Plain, counted, some_of};
 
 /// Records in flight cannot be folded, and must fit in the status.
 const MAX_IN_FLIGHT: usize = 1000;
@@ -19,7 +19,7 @@ const MAX_IN_FLIGHT: usize = 1000;
 const MAX_SETBACKS: usize = 200;
 
 pub struct Input<'a> {
-    pub job: &'a Job,
+    pub job: &'a EphemeralJob,
     pub status: &'a Status,
     pub scene: &'a Scene,
     pub departed: &'a [Departed],
@@ -91,7 +91,7 @@ pub fn plan<'a>(input: &Input<'a>) -> Plan<'a> {
     }
 }
 
-fn deadline(job: &Job, status: &Status) -> Option<Timestamp> {
+fn deadline(job: &EphemeralJob, status: &Status) -> Option<Timestamp> {
     time_of(&status.start_time)?.checked_add(job.deadline?).ok()
 }
 
@@ -191,7 +191,7 @@ fn progress(status: &mut Status, input: &Input<'_>) -> usize {
 }
 
 /// The pods still to enter, in order. `replicas` counts every pod ever entered, so churn cannot raise the total.
-pub fn queue<'a>(status: &Status, job: &Job, selection: &Selection<'a>) -> Vec<&'a Pod> {
+pub fn queue<'a>(status: &Status, job: &EphemeralJob, selection: &Selection<'a>) -> Vec<&'a Pod> {
     let recorded: HashSet<&str> = status.runs.iter().map(|run| run.uid.as_str()).collect();
     let folded = usize::try_from(status.folded.succeeded.saturating_add(status.folded.failed)).unwrap_or(0);
     let entered = status.runs.iter().filter(|run| !run.was_refused()).count() + folded;
@@ -205,7 +205,7 @@ pub fn queue<'a>(status: &Status, job: &Job, selection: &Selection<'a>) -> Vec<&
 }
 
 /// How many more pods may be in flight, and why the job should go no further, if it should not.
-fn capacity(status: &Status, job: &Job) -> (usize, Option<(&'static str, String)>) {
+fn capacity(status: &Status, job: &EphemeralJob) -> (usize, Option<(&'static str, String)>) {
     // Until one pod shows that the template works, a failure to start keeps its slot: a typo must not spread.
     let is_proven = status.folded.succeeded > 0 || status.runs.iter().any(Run::proves_the_template);
     let suspects: Vec<&Run> = status.runs.iter().filter(|run| !is_proven && run.failed_to_start()).collect();
@@ -223,7 +223,7 @@ fn capacity(status: &Status, job: &Job) -> (usize, Option<(&'static str, String)
 }
 
 /// Pods that have failed while another of the job's containers runs on. They keep their slots.
-fn lingering(status: &Status, job: &Job, selection: &Selection<'_>) -> usize {
+fn lingering(status: &Status, job: &EphemeralJob, selection: &Selection<'_>) -> usize {
     let open: HashSet<&str> =
         status.runs.iter().filter(|run| !run.state.is_final()).map(|run| run.uid.as_str()).collect();
     let is_running = |pod: &Pod| {

@@ -2,57 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::api::controller;
 use crate::api::jobset::label;
 use crate::api::pod::Pod;
-use crate::field::Node;
-
-const HASH_LABEL: &str = "controller-revision-hash";
-
-/// One revision of one workload. A rollback gives an old revision the highest number, so age says nothing.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Revision {
-    workload_uid: String,
-    number: i64,
-    /// A ReplicaSet's uid, or the hash that the revision's pods are labelled with.
-    id: String,
-}
-
-impl Revision {
-    pub fn of_replica_set(object: Node<'_>) -> Option<Self> {
-        let metadata = object.get("metadata");
-        Some(Self {
-            workload_uid: controller(metadata)?.get("uid").str()?.to_owned(),
-            number: metadata.get("annotations").get("deployment.kubernetes.io/revision").text().parse().ok()?,
-            id: metadata.get("uid").str()?.to_owned(),
-        })
-    }
-
-    /// A DaemonSet's pods carry the revision's hash, and a StatefulSet's carry its name.
-    pub fn of_controller_revision(object: Node<'_>) -> Option<Self> {
-        let metadata = object.get("metadata");
-        let owner = controller(metadata)?;
-        let id = match owner.get("kind").text() {
-            "DaemonSet" => metadata.get("labels").get(HASH_LABEL),
-            "StatefulSet" => metadata.get("name"),
-            _ => return None,
-        };
-        Some(Self {
-            workload_uid: owner.get("uid").str()?.to_owned(),
-            number: object.get("revision").int()?,
-            id: id.str()?.to_owned(),
-        })
-    }
-
-    /// A StatefulSet says itself which revision it is moving to.
-    pub fn of_stateful_set(object: Node<'_>) -> Option<Self> {
-        Some(Self {
-            workload_uid: object.get("metadata").get("uid").str()?.to_owned(),
-            number: i64::MAX,
-            id: object.get("status").get("updateRevision").filled()?.text().to_owned(),
-        })
-    }
-}
+use crate::api::revision::{HASH_LABEL, Revision};
 
 pub(super) struct Current<'a> {
     by_workload: HashMap<&'a str, &'a Revision>,

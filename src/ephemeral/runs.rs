@@ -7,7 +7,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 use super::{ledger, targets};
 use crate::api::Timestamp;
-use crate::api::ephemeral_job::Job;
+use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Folded, Run, RunState, Status, stored_time};
 use crate::api::pod::{Ephemeral, Pod, State};
 
@@ -146,7 +146,7 @@ impl Run {
 }
 
 /// Brings the records up to date with the pods.
-pub fn update(status: &mut Status, job: &Job, pods: &[Arc<Pod>], departed: &[Departed], now: Timestamp) {
+pub fn update(status: &mut Status, job: &EphemeralJob, pods: &[Arc<Pod>], departed: &[Departed], now: Timestamp) {
     ledger::unpack(status);
     let last_seen = departed.iter().map(|gone| (&*gone.pod, Some(gone.at)));
     let all: Vec<(&Pod, Option<Timestamp>)> = last_seen.chain(pods.iter().map(|pod| (&**pod, None))).collect();
@@ -186,7 +186,7 @@ pub fn update(status: &mut Status, job: &Job, pods: &[Arc<Pod>], departed: &[Dep
 }
 
 /// Adds a record for each pod that has the job's containers and no record, as when Kruise began the job.
-fn adopt<'a>(runs: &mut Vec<Run>, job: &Job, pods: impl Iterator<Item = &'a Pod>) {
+fn adopt<'a>(runs: &mut Vec<Run>, job: &EphemeralJob, pods: impl Iterator<Item = &'a Pod>) {
     let mut known: HashSet<&str> = runs.iter().map(|run| run.uid.as_str()).collect();
     let mut found: Vec<Run> =
         pods.filter(|pod| targets::holds(job, pod) && known.insert(&pod.uid)).map(Run::assigned).collect();

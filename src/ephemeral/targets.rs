@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::revisions::{Current, Revision};
-use crate::api::ephemeral_job::Job;
+use super::revisions::Current;
+use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::node::NodeHealth;
 use crate::api::pod::Pod;
+use crate::api::revision::Revision;
 use crate::api::{SignedDuration, Timestamp};
-use crate::field::words::{Plain, Quoted};
+use crate::text::words::{Plain, Quoted};
 
 /// What selection looks at, at one moment.
 #[derive(Clone, Default)]
@@ -75,20 +76,20 @@ impl Selection<'_> {
     }
 }
 
-pub fn matches(job: &Job, pod: &Pod) -> bool {
+pub fn matches(job: &EphemeralJob, pod: &Pod) -> bool {
     *pod.namespace == job.namespace && job.selector.matches(|key| pod.label(key))
 }
 
-pub fn holds(job: &Job, pod: &Pod) -> bool {
+pub fn holds(job: &EphemeralJob, pod: &Pod) -> bool {
     *pod.namespace == job.namespace && pod.containers_of(&job.uid).next().is_some()
 }
 
 /// Whether the pod itself, whatever its node and revision, can take the job's containers.
-pub fn can_enter(job: &Job, pod: &Pod) -> bool {
+pub fn can_enter(job: &EphemeralJob, pod: &Pod) -> bool {
     matches(job, pod) && unfit(job, pod).is_none()
 }
 
-pub fn select<'a>(job: &Job, scene: &'a Scene) -> Selection<'a> {
+pub fn select<'a>(job: &EphemeralJob, scene: &'a Scene) -> Selection<'a> {
     let all: Vec<&Pod> = scene.pods.iter().map(Arc::as_ref).collect();
     let current = job.current_revision_only.then(|| Current::new(&scene.revisions, &all));
     let nodes: Option<HashMap<&str, &NodeHealth>> =
@@ -120,7 +121,7 @@ pub fn select<'a>(job: &Job, scene: &'a Scene) -> Selection<'a> {
     selection
 }
 
-fn unfit(job: &Job, pod: &Pod) -> Option<Reason> {
+fn unfit(job: &EphemeralJob, pod: &Pod) -> Option<Reason> {
     let phases = [
         (pod.is_deleting, Reason::Deleting),
         (pod.is_finished, Reason::Finished),
@@ -138,7 +139,7 @@ fn unfit(job: &Job, pod: &Pod) -> Option<Reason> {
     })
 }
 
-fn unhealthy(job: &Job, node: Option<&NodeHealth>, scene: &Scene) -> Option<Reason> {
+fn unhealthy(job: &EphemeralJob, node: Option<&NodeHealth>, scene: &Scene) -> Option<Reason> {
     let status = |kind: &str| node.map_or("Unknown", |node| node.status(kind, scene.now, scene.max_heartbeat_age));
     if status("Ready") != "True" {
         return Some(Reason::NodeNotReady);

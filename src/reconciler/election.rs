@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use super::{FIELD_MANAGER, Metrics};
 use crate::cluster::lease::{self, Candidate, Outcome};
 use crate::cluster::lookup::{Error, within};
-use crate::settings::LeaseName;
+use crate::policy::LeaseName;
 
 const LEASE: &str = "jobgate-reconciler";
 

@@ -13,17 +13,18 @@ use super::world::lock;
 use super::writes::{BUDGET, Stored, Writer};
 use super::{Metrics, RETRY, World};
 use crate::api::Timestamp;
-use crate::api::ephemeral_job::Job;
+use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Folded, Status, condition};
+use crate::api::revision::Revision;
 use crate::cluster::Raw;
 use crate::cluster::lookup::{self, Error, within};
+use crate::document::{Document, Field};
 use crate::ephemeral::plan::{Input, Plan, plan};
-use crate::ephemeral::revisions::Revision;
 use crate::ephemeral::runs::Departed;
 use crate::ephemeral::targets::Scene;
 use crate::ephemeral::{injection, ledger};
-use crate::field::{Document, Node};
-use crate::settings::Settings;
+use crate::policy::Settings;
+use crate::rules::ephemeral_job::stored;
 
 /// Heartbeats grow old and workloads roll out with no event to say so.
 const RESYNC: Duration = Duration::from_secs(15);
@@ -81,7 +82,7 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
     }
     let document = raw.parse();
     let object = document.as_ref().map(Document::root);
-    let (job, fault) = (object.map(Job::read).unwrap_or_default(), injection::fault(object, &context.settings));
+    let (job, fault) = (object.map(EphemeralJob::read).unwrap_or_default(), stored::fault(object, &context.settings));
     let was_packed = ledger::unpack(&mut stored.status);
     let Some(status) = memory.recall(stored) else { return Ok(Action::requeue(RETRY)) };
     let Some((scene, departed)) = gather(context, &job, &status, memory).await? else {
@@ -163,7 +164,7 @@ impl Memory {
 /// `None` while a watch is broken: a pod missing from a stale cache would be taken for deleted.
 async fn gather(
     context: &Context,
-    job: &Job,
+    job: &EphemeralJob,
     status: &Status,
     memory: &mut Memory,
 ) -> Result<Option<(Scene, Vec<Departed>)>, Error> {
@@ -199,8 +200,8 @@ async fn inject(
     writer: &Writer<'_>,
     plan: &Plan<'_>,
     version: &str,
-    job: &Job,
-    object: Option<Node<'_>>,
+    job: &EphemeralJob,
+    object: Option<Field<'_>>,
     attempts: &mut Attempts,
 ) -> Result<(), Error> {
     let due = attempts.due(&plan.inject);

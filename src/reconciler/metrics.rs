@@ -5,7 +5,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
-use crate::server::metrics::Labels;
+use crate::runtime::Labels;
 
 #[derive(Clone, Default)]
 pub struct Metrics {

@@ -22,7 +22,7 @@ use self::job::Context;
 pub use self::metrics::Metrics;
 pub use self::world::World;
 use crate::cluster::{Raw, kinds};
-use crate::settings::Settings;
+use crate::policy::Settings;
 
 /// Lets the events of one moment arrive together.
 const DEBOUNCE: Duration = Duration::from_millis(50);

@@ -8,7 +8,7 @@ use kube::Client;
 use kube::runtime::reflector::ObjectRef;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use crate::api::ephemeral_job::Job;
+use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::node::NodeHealth;
 use crate::api::pod::Pod;
 use crate::api::{SignedDuration, Timestamp};
@@ -28,7 +28,7 @@ pub struct World {
 
 /// What the watches' callbacks use.
 struct Shared {
-    jobs: Cache<Job>,
+    jobs: Cache<EphemeralJob>,
     departed: Mutex<VecDeque<Departed>>,
     /// Where to say that a job needs another look, while we lead.
     listener: Mutex<Option<UnboundedSender<ObjectRef<Raw>>>>,
@@ -40,7 +40,7 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl World {
     pub fn watch(client: &Client) -> Self {
-        let jobs = Cache::of_all(client, kinds::EPHEMERAL_JOB, Job::read);
+        let jobs = Cache::of_all(client, kinds::EPHEMERAL_JOB, EphemeralJob::read);
         let shared = Arc::new(Shared { jobs, departed: Mutex::default(), listener: Mutex::default() });
         let (for_pods, for_nodes) = (Arc::clone(&shared), Arc::clone(&shared));
         let pods = Cache::notifying(client, kinds::POD, Pod::read, move |old, new| for_pods.pod_changed(old, new));
@@ -76,7 +76,8 @@ impl World {
 impl Shared {
     fn pod_changed(&self, old: Option<&Arc<Pod>>, new: Option<&Arc<Pod>>) {
         let Some(either) = new.or(old) else { return };
-        let concerns = |job: &Job, pod: &Pod| targets::holds(job, pod) || (!job.is_over && targets::matches(job, pod));
+        let concerns =
+            |job: &EphemeralJob, pod: &Pod| targets::holds(job, pod) || (!job.is_over && targets::matches(job, pod));
         let mut jobs = self.jobs.last_known(&either.namespace);
         jobs.retain(|job| old.into_iter().chain(new).any(|pod| concerns(job, pod)));
 
@@ -92,7 +93,7 @@ impl Shared {
         self.wake(jobs.iter());
     }
 
-    fn wake<'a>(&self, jobs: impl Iterator<Item = &'a Arc<Job>>) {
+    fn wake<'a>(&self, jobs: impl Iterator<Item = &'a Arc<EphemeralJob>>) {
         if let Some(listener) = lock(&self.listener).as_ref() {
             // It fails only when the term is over.
             jobs.for_each(|job| {

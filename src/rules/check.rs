@@ -3,11 +3,12 @@
 use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 
-use super::{Mode, Report, Rule};
+use super::Report;
 use crate::api::KubeVersion;
-use crate::field::format::Format;
-use crate::field::words::{Quoted, alternatives, misspelt};
-use crate::field::{Kind, Node, SmallSet};
+use crate::document::{Field, JsonType, SmallSet};
+use crate::policy::{Mode, Rule};
+use crate::text::format::Format;
+use crate::text::words::{Quoted, alternatives, misspelt};
 
 pub const NOT_NEGATIVE: RangeInclusive<i64> = 0..=i64::MAX;
 pub const POSITIVE: RangeInclusive<i64> = 1..=i64::MAX;
@@ -93,7 +94,7 @@ impl<'r> Check<'r> {
 
     /// Reports that the field `problem`, and that the user should `fix`.
     #[cold]
-    pub fn fail(self, at: Node<'_>, problem: impl Display, fix: impl Display) {
+    pub fn fail(self, at: Field<'_>, problem: impl Display, fix: impl Display) {
         let mode = match (self.doubt, self.report.mode(self.rule)) {
             (Doubt::NoFault, _) => return,
             (Doubt::None, mode) => mode,
@@ -110,49 +111,49 @@ impl<'r> Check<'r> {
     }
 
     /// The string, list or map has something in it. Returns whether it does.
-    pub fn required(self, field: Node<'_>) -> bool {
+    pub fn required(self, field: Field<'_>) -> bool {
         if field.is_empty() {
             self.fail(field, "is required", "give it a value");
         }
         !field.is_empty()
     }
 
-    pub fn forbidden(self, field: Node<'_>, why: &str) {
+    pub fn forbidden(self, field: Field<'_>, why: &str) {
         if field.exists() {
             self.fail(field, format_args!("cannot be set {why}"), "remove it");
         }
     }
 
     /// The text, if there is a field, is in the format. An empty string is tested like any other.
-    pub fn format(self, field: Node<'_>, format: &Format) {
+    pub fn format(self, field: Field<'_>, format: &Format) {
         if let Some(text) = field.str() {
             self.text(field, text, format);
         }
     }
 
     /// Like [`Self::format`], where an empty string means unset.
-    pub fn optional(self, field: Node<'_>, format: &Format) {
+    pub fn optional(self, field: Field<'_>, format: &Format) {
         if !field.is_empty() {
             self.format(field, format);
         }
     }
 
     /// Required, and in the format.
-    pub fn named(self, field: Node<'_>, format: &Format) {
+    pub fn named(self, field: Field<'_>, format: &Format) {
         if self.required(field) {
             self.format(field, format);
         }
     }
 
     /// `text`, which comes from the field at `at`, is in the format.
-    pub fn text(self, at: Node<'_>, text: &str, format: &Format) {
+    pub fn text(self, at: Field<'_>, text: &str, format: &Format) {
         if !(format.accepts)(text) {
             self.fail(at, format_args!("{} is not {}", Quoted(text), format.noun), format.advice);
         }
     }
 
     /// The number, if there is one, is in the range.
-    pub fn range(self, field: Node<'_>, range: RangeInclusive<i64>) {
+    pub fn range(self, field: Field<'_>, range: RangeInclusive<i64>) {
         match (field.int(), range.start(), range.end()) {
             (Some(value), least, &i64::MAX) if value < *least => {
                 self.fail(field, format_args!("is {value}"), format_args!("use {least} or more"));
@@ -164,20 +165,20 @@ impl<'r> Check<'r> {
         }
     }
 
-    pub fn required_range(self, field: Node<'_>, range: RangeInclusive<i64>) {
+    pub fn required_range(self, field: Field<'_>, range: RangeInclusive<i64>) {
         if self.required(field) {
             self.range(field, range);
         }
     }
 
-    pub fn at_most(self, list: Node<'_>, most: usize) {
+    pub fn at_most(self, list: Field<'_>, most: usize) {
         if list.len() > most {
             self.fail(list, format_args!("has {} entries", list.len()), format_args!("keep at most {most}"));
         }
     }
 
     /// The text, if there is a field, is one of Kubernetes' values. A newer cluster may know more of them.
-    pub fn one_of(self, field: Node<'_>, known: &[&str]) {
+    pub fn one_of(self, field: Field<'_>, known: &[&str]) {
         match field.str() {
             Some(text) if !known.contains(&text) => {
                 let is_newer = self.report.kubernetes.is_some_and(|version| version > KubeVersion::NEWEST_VERIFIED);
@@ -190,18 +191,18 @@ impl<'r> Check<'r> {
     }
 
     /// Like [`Self::one_of`], where an empty string means unset.
-    pub fn optional_one_of(self, field: Node<'_>, known: &[&str]) {
+    pub fn optional_one_of(self, field: Field<'_>, known: &[&str]) {
         if !field.is_empty() {
             self.one_of(field, known);
         }
     }
 
-    pub fn required_one_of(self, field: Node<'_>, known: &[&str]) {
+    pub fn required_one_of(self, field: Field<'_>, known: &[&str]) {
         if field.exists() { self.one_of(field, known) } else { self.required_exactly_one_of(field, known) }
     }
 
     /// Like [`Self::one_of`], for values that do not depend on the Kubernetes version.
-    pub fn exactly_one_of(self, field: Node<'_>, known: &[&str]) {
+    pub fn exactly_one_of(self, field: Field<'_>, known: &[&str]) {
         if let Some(text) = field.str().filter(|text| !known.contains(text)) {
             let fix = fmt::from_fn(|f| match misspelt(text, known.iter().copied()) {
                 Some(meant) => write!(f, "did you mean {meant}?"),
@@ -211,7 +212,7 @@ impl<'r> Check<'r> {
         }
     }
 
-    pub fn required_exactly_one_of(self, field: Node<'_>, known: &[&str]) {
+    pub fn required_exactly_one_of(self, field: Field<'_>, known: &[&str]) {
         if field.exists() {
             self.exactly_one_of(field, known);
         } else {
@@ -220,9 +221,9 @@ impl<'r> Check<'r> {
     }
 
     /// No two of the fields hold the same text.
-    pub fn unique<'a>(self, fields: impl Iterator<Item = Node<'a>>) {
+    pub fn unique<'a>(self, fields: impl Iterator<Item = Field<'a>>) {
         let mut seen = SmallSet::new();
-        for field in fields.filter(|field| field.kind() == Kind::Text && !field.is_empty()) {
+        for field in fields.filter(|field| field.json_type() == JsonType::Text && !field.is_empty()) {
             if seen.claim(field.text(), ()).is_some() {
                 self.fail(
                     field,
@@ -234,7 +235,7 @@ impl<'r> Check<'r> {
     }
 
     /// Exactly one of the fields `choices` is set. A field that jobgate does not know may be a newer choice.
-    pub fn one_choice(self, object: Node<'_>, choices: &[&str], beside: &[&str]) {
+    pub fn one_choice(self, object: Field<'_>, choices: &[&str], beside: &[&str]) {
         let mut chosen = object.fields().filter(|field| !beside.contains(&field.key()));
         let Some(first) = chosen.find(|field| choices.contains(&field.key())) else {
             if object.fields().all(|field| beside.contains(&field.key())) {

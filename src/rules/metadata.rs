@@ -1,14 +1,29 @@
 //! Names, labels, annotations and label selectors, wherever they appear.
 
 use super::Check;
-use super::catalogue::{METADATA_LABELS, METADATA_NAME};
-use crate::field::Node;
-use crate::field::format::{ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, NAME_PREFIX, OBJECT_NAME, QUALIFIED_NAME};
+use crate::document::Field;
+use crate::text::format::{ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, NAME_PREFIX, OBJECT_NAME, QUALIFIED_NAME};
+
+rules! {
+    /// An object has a name, and its name and namespace are DNS names.
+    METADATA_NAME: "metadata/name", Enforce, needs Nothing, in Ejob {
+        fails: "metadata: {name: Trace_1}",
+        at: "metadata.name",
+        passes: "metadata: {name: trace-1}",
+    }
+
+    /// Labels, annotations and finalizers are well formed, on the object and on everything made from it.
+    METADATA_LABELS: "metadata/labels", Enforce, needs Nothing, in Job {
+        fails: "template: {metadata: {labels: {owner: ml team}}}",
+        at: "labels[owner]",
+        passes: "template: {metadata: {labels: {owner: ml-team}}}",
+    }
+}
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 /// The metadata of the object under review.
-pub fn own(check: Check<'_>, metadata: Node<'_>) {
+pub fn own(check: Check<'_>, metadata: Field<'_>) {
     let (name, prefix) = (metadata.get("name"), metadata.get("generateName"));
     let naming = check.under(&METADATA_NAME);
     naming.optional(prefix, &NAME_PREFIX);
@@ -22,7 +37,7 @@ pub fn own(check: Check<'_>, metadata: Node<'_>) {
 }
 
 /// The labels and annotations that a child object is given. A controller writes over the `is_replaced` ones.
-pub fn template(check: Check<'_>, metadata: Node<'_>, is_replaced: fn(&str) -> bool) {
+pub fn template(check: Check<'_>, metadata: Field<'_>, is_replaced: fn(&str) -> bool) {
     let check = check.under(&METADATA_LABELS);
     metadata.get("labels").fields().filter(|entry| !is_replaced(entry.key())).for_each(|entry| label(check, entry));
 
@@ -37,16 +52,16 @@ pub fn template(check: Check<'_>, metadata: Node<'_>, is_replaced: fn(&str) -> b
     }
 }
 
-pub fn labels(check: Check<'_>, labels: Node<'_>) {
+pub fn labels(check: Check<'_>, labels: Field<'_>) {
     labels.fields().for_each(|entry| label(check, entry));
 }
 
-fn label(check: Check<'_>, entry: Node<'_>) {
+fn label(check: Check<'_>, entry: Field<'_>) {
     check.text(entry, entry.key(), &QUALIFIED_NAME);
     check.format(entry, &LABEL_VALUE);
 }
 
-pub fn selector(check: Check<'_>, selector: Node<'_>) {
+pub fn selector(check: Check<'_>, selector: Field<'_>) {
     labels(check, selector.get("matchLabels"));
     for expression in selector.get("matchExpressions").items() {
         requirement(check, expression, &["In", "NotIn", "Exists", "DoesNotExist"]);
@@ -55,7 +70,7 @@ pub fn selector(check: Check<'_>, selector: Node<'_>) {
 }
 
 /// A key, one of the `operators`, and as many values as that operator takes.
-pub fn requirement(check: Check<'_>, expression: Node<'_>, operators: &[&str]) {
+pub fn requirement(check: Check<'_>, expression: Field<'_>, operators: &[&str]) {
     let (operator, values) = (expression.get("operator"), expression.get("values"));
     check.named(expression.get("key"), &QUALIFIED_NAME);
     check.required_one_of(operator, operators);

@@ -1,19 +1,42 @@
-//! The rules. Each is a pure function of an object, the settings and plain facts about the cluster.
+//! The rules. Each is a pure function of an object, the settings and the facts.
+
+/// Declares a file's rules. The doc comment is the rule's reason, and the fields are those of a `policy::Example`.
+macro_rules! rules {
+    ($(
+        $(#[doc = $reason:literal])+
+        $name:ident: $id:literal, $mode:ident, needs $needs:ident, in $place:ident { $($part:ident: $text:expr,)+ }
+    )+) => {
+        $(
+            $(#[doc = $reason])+
+            pub static $name: crate::policy::Rule = crate::policy::Rule {
+                id: $id,
+                mode: crate::policy::Mode::$mode,
+                needs: crate::policy::Needs::$needs,
+                reason: concat!($($reason),+).trim_ascii(),
+                example: crate::policy::Example {
+                    $($part: $text,)+
+                    ..crate::policy::Example::in_a(crate::policy::Place::$place)
+                },
+            };
+        )+
+        pub(in crate::rules) static RULES: &[&crate::policy::Rule] = &[$(&$name),+];
+    };
+}
 
 pub mod catalogue;
 mod check;
 mod container;
 pub mod debug;
 pub mod ephemeral_job;
-pub mod examples;
+#[cfg(test)]
+mod examples;
 mod job;
 pub mod jobset;
-mod kueue;
+pub mod kueue;
 mod metadata;
 mod pod;
 mod report;
 pub mod schema;
 
-pub use catalogue::{Mode, Needs, Rule};
 use check::{Check, NOT_NEGATIVE, POSITIVE};
 pub use report::{Findings, Report, Violation};

@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::{Check, Mode, Rule};
+use super::Check;
 use crate::api::KubeVersion;
-use crate::field::{Node, Path, Step};
-use crate::settings::Settings;
+use crate::document::{Field, Path, Step};
+use crate::policy::Settings;
+use crate::policy::{Mode, Rule};
 
 /// How many violations of each mode are kept. The rest are only counted.
 const MAX_KEPT: usize = 50;
@@ -88,7 +89,7 @@ impl<'a> Report<'a> {
 
     /// Runs `rules` on an object. On an update, what was already wrong with the stored one is left out, so
     /// that old objects can still be labelled, suspended and deleted.
-    pub fn judge_changes(&self, new: Node<'_>, old: Option<Node<'_>>, rules: impl Fn(Node<'_>)) {
+    pub fn judge_changes(&self, new: Field<'_>, old: Option<Field<'_>>, rules: impl Fn(Field<'_>)) {
         let before = self.state.borrow().findings.clone();
         rules(new);
         let Some(old) = old.filter(|_| self.state.borrow().findings.counts != before.counts) else { return };
@@ -102,7 +103,7 @@ impl<'a> Report<'a> {
         self.state.borrow_mut().sink = Sink::Findings;
     }
 
-    pub(super) fn mark_mistyped(&self, value: Node<'_>) {
+    pub(super) fn mark_mistyped(&self, value: Field<'_>) {
         self.state.borrow_mut().mistyped.insert(value.anchor());
     }
 
@@ -111,7 +112,7 @@ impl<'a> Report<'a> {
         &self,
         rule: &'static Rule,
         mode: Mode,
-        at: Node<'_>,
+        at: Field<'_>,
         problem: impl FnOnce() -> String,
         fix: impl fmt::Display,
     ) {

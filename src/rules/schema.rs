@@ -2,12 +2,52 @@
 
 use std::cell::Cell;
 
-use super::catalogue::{SCHEMA_DUPLICATE_KEY, SCHEMA_KIND, SCHEMA_MISSPELT, SCHEMA_TYPE, SCHEMA_UNKNOWN};
-use super::{Mode, Report, Violation};
+use super::{Report, Violation};
 use crate::api::Quantity;
 use crate::api::schema::Shape;
-use crate::field::words::{Quoted, misspelt};
-use crate::field::{Kind, Node, Path};
+use crate::document::{Field, JsonType, Path};
+use crate::policy::Mode;
+use crate::text::words::{Quoted, misspelt};
+
+rules! {
+    /// A manifest that is meant as a JobSet or an EphemeralJob has the exact kind and apiVersion. Only `check` can see
+    /// this.
+    SCHEMA_KIND: "schema/kind", Enforce, needs Nothing, in JobSet {
+        fails: "kind: Jobset",
+        at: "kind",
+        passes: "kind: JobSet",
+    }
+
+    /// Every field has the type that its controller decodes. One wrongly typed object can stall a controller for every
+    /// namespace.
+    SCHEMA_TYPE: "schema/type", Enforce, needs Nothing, in Container {
+        fails: "env: [{name: DEBUG, value: yes}]",
+        at: "env[0].value",
+        passes: r#"env: [{name: DEBUG, value: "yes"}]"#,
+    }
+
+    /// A field that is a plain slip for a known one, or sits on the wrong level, would be dropped without a word.
+    SCHEMA_MISSPELT: "schema/misspelt-field", Enforce, needs Nothing, in Ephemeral {
+        fails: "comand: [sh]",
+        at: "comand",
+        passes: "command: [sh]",
+    }
+
+    /// A field that resembles no known one may belong to a newer Kubernetes, or may be dropped.
+    SCHEMA_UNKNOWN: "schema/unknown-field", Warn, needs Nothing, in Ephemeral {
+        fails: "shell: bash",
+        at: "shell",
+        passes: "command: [bash]",
+    }
+
+    /// No key is written twice in one map. kubectl keeps the last value and drops the other without a word. Only
+    /// `check` can see this.
+    SCHEMA_DUPLICATE_KEY: "schema/duplicate-key", Warn, needs Nothing, in Container {
+        fails: "{imagePullPolicy: Always, imagePullPolicy: IfNotPresent}",
+        at: "imagePullPolicy",
+        passes: "{imagePullPolicy: IfNotPresent}",
+    }
+}
 
 /// A suggestion costs a search, and an object can hold a hundred thousand unknown fields.
 const MAX_SUGGESTIONS: usize = 200;
@@ -31,7 +71,7 @@ pub fn intended_kind(api_version: &str, kind: &str) -> Option<(&'static str, &'s
     )
 }
 
-pub fn kind(report: &Report<'_>, object: Node<'_>, api_version: &str, kind: &str) {
+pub fn kind(report: &Report<'_>, object: Field<'_>, api_version: &str, kind: &str) {
     for (field, meant) in [(object.get("apiVersion"), api_version), (object.get("kind"), kind)] {
         let fix = format_args!("did you mean {meant}?");
         match field.str() {
@@ -64,7 +104,7 @@ pub enum Scrutiny {
     AsCrd,
 }
 
-pub fn check(report: &Report<'_>, object: Node<'_>, shape: &Shape, scrutiny: Scrutiny) {
+pub fn check(report: &Report<'_>, object: Field<'_>, shape: &Shape, scrutiny: Scrutiny) {
     Walk { report, scrutiny, searches: Cell::new(0) }.value(object, shape, None);
 }
 
@@ -76,27 +116,29 @@ struct Walk<'a> {
 
 /// The objects around a value, innermost first.
 struct Enclosing<'a> {
-    object: Node<'a>,
+    object: Field<'a>,
     shape: &'a Shape,
     outer: Option<&'a Enclosing<'a>>,
 }
 
 impl Walk<'_> {
-    fn value(&self, value: Node<'_>, shape: &Shape, outer: Option<&Enclosing<'_>>) {
+    fn value(&self, value: Field<'_>, shape: &Shape, outer: Option<&Enclosing<'_>>) {
         let fits_32_bits = || value.int().is_some_and(|number| i32::try_from(number).is_ok());
-        match (shape, value.kind()) {
-            (Shape::Any, _) | (Shape::Text | Shape::IntOrText, Kind::Text) => {}
-            (Shape::Bool, Kind::Bool) | (Shape::Int64, Kind::Int) => {}
-            (Shape::Int32 | Shape::IntOrText, Kind::Int) if fits_32_bits() => {}
-            (Shape::Quantity, Kind::Float) if self.scrutiny == Scrutiny::AsCrd => self.report.check(&SCHEMA_TYPE).fail(
-                value,
-                "is an unquoted fraction, which a pod takes but JobSet's CRD does not",
-                "quote it, or use a unit such as 500m",
-            ),
+        match (shape, value.json_type()) {
+            (Shape::Any, _) | (Shape::Text | Shape::IntOrText, JsonType::Text) => {}
+            (Shape::Bool, JsonType::Bool) | (Shape::Int64, JsonType::Int) => {}
+            (Shape::Int32 | Shape::IntOrText, JsonType::Int) if fits_32_bits() => {}
+            (Shape::Quantity, JsonType::Float) if self.scrutiny == Scrutiny::AsCrd => {
+                self.report.check(&SCHEMA_TYPE).fail(
+                    value,
+                    "is an unquoted fraction, which a pod takes but JobSet's CRD does not",
+                    "quote it, or use a unit such as 500m",
+                )
+            }
             (Shape::Quantity, _) if Quantity::read(value).is_some() => {}
-            (Shape::List(item), Kind::List) => value.items().for_each(|value| self.value(value, item, outer)),
-            (Shape::Map(entry), Kind::Object) => value.fields().for_each(|value| self.value(value, entry, outer)),
-            (Shape::Object(_), Kind::Object) => {
+            (Shape::List(item), JsonType::List) => value.items().for_each(|value| self.value(value, item, outer)),
+            (Shape::Map(entry), JsonType::Object) => value.fields().for_each(|value| self.value(value, entry, outer)),
+            (Shape::Object(_), JsonType::Object) => {
                 let here = Enclosing { object: value, shape, outer };
                 for field in value.fields() {
                     match shape.field(field.key()) {
@@ -111,30 +153,30 @@ impl Walk<'_> {
     }
 
     #[cold]
-    fn mistyped(&self, value: Node<'_>, shape: &Shape) {
+    fn mistyped(&self, value: Field<'_>, shape: &Shape) {
         let check = self.report.check(&SCHEMA_TYPE);
-        let found = match value.kind() {
-            Kind::Absent => "null",
-            Kind::Bool => "a boolean",
-            Kind::Int | Kind::Float => "a number",
-            Kind::Text => "a string",
-            Kind::List => "a list",
-            Kind::Object => "an object",
+        let found = match value.json_type() {
+            JsonType::Absent => "null",
+            JsonType::Bool => "a boolean",
+            JsonType::Int | JsonType::Float => "a number",
+            JsonType::Text => "a string",
+            JsonType::List => "a list",
+            JsonType::Object => "an object",
         };
         let instead_of = |wanted: &str, fix: &str| check.fail(value, format_args!("is {found}, not {wanted}"), fix);
-        match (shape, value.kind()) {
-            (Shape::Quantity, Kind::Text) => check.fail(
+        match (shape, value.json_type()) {
+            (Shape::Quantity, JsonType::Text) => check.fail(
                 value,
                 format_args!("{} is not a quantity", Quoted(value.text())),
                 "use a number with an optional unit, such as 500m, 2G or 16Gi",
             ),
-            (Shape::Int32 | Shape::IntOrText, Kind::Int) => {
+            (Shape::Int32 | Shape::IntOrText, JsonType::Int) => {
                 check.fail(value, "does not fit in 32 bits", "use a smaller number")
             }
-            (Shape::Text, Kind::Bool | Kind::Int | Kind::Float) => instead_of("a string", "quote it"),
+            (Shape::Text, JsonType::Bool | JsonType::Int | JsonType::Float) => instead_of("a string", "quote it"),
             (Shape::Text, _) => instead_of("a string", "give one piece of text"),
             (Shape::Bool, _) => instead_of("a boolean", "write true or false, without quotes"),
-            (Shape::Int32 | Shape::Int64 | Shape::IntOrText, Kind::Float) => {
+            (Shape::Int32 | Shape::Int64 | Shape::IntOrText, JsonType::Float) => {
                 check.fail(value, "is a fraction, or too large", "use a whole number")
             }
             (Shape::Int32 | Shape::Int64, _) => instead_of("a whole number", "write plain, unquoted digits"),
@@ -149,7 +191,7 @@ impl Walk<'_> {
     }
 
     #[cold]
-    fn unknown(&self, field: Node<'_>, here: &Enclosing<'_>) {
+    fn unknown(&self, field: Field<'_>, here: &Enclosing<'_>) {
         let (slip, key) = (self.report.check(&SCHEMA_MISSPELT), field.key());
         self.searches.update(|searches| searches + 1);
         let to_search = Some(here).filter(|_| self.searches.get() <= MAX_SUGGESTIONS);

@@ -17,7 +17,7 @@ use crate::api::Timestamp;
 use crate::cluster::Cache;
 use crate::cluster::kinds::{self, Kind};
 use crate::cluster::lookup::{self, within};
-use crate::field::Node;
+use crate::document::Field;
 
 const TICK: Duration = Duration::from_millis(500);
 /// How long every API server is given to see a new `caBundle`.
@@ -41,15 +41,15 @@ struct Versioned<T> {
 /// Each webhook's name and `caBundle`.
 type Bundles = Vec<(String, String)>;
 
-fn decoded(field: Node<'_>) -> String {
+fn decoded(field: Field<'_>) -> String {
     BASE64_STANDARD.decode(field.text()).ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default()
 }
 
-fn versioned<T>(object: Node<'_>, content: T) -> Versioned<T> {
+fn versioned<T>(object: Field<'_>, content: T) -> Versioned<T> {
     Versioned { resource_version: object.get("metadata").get("resourceVersion").text().to_owned(), content }
 }
 
-fn read_secret(secret: Node<'_>) -> Versioned<Issued> {
+fn read_secret(secret: Field<'_>) -> Versioned<Issued> {
     let pair = |certificate, key| Pair {
         certificate: decoded(secret.get("data").get(certificate)),
         key: decoded(secret.get("data").get(key)),
@@ -57,8 +57,8 @@ fn read_secret(secret: Node<'_>) -> Versioned<Issued> {
     versioned(secret, Issued { authority: pair("ca.crt", "ca.key"), leaf: pair("tls.crt", "tls.key") })
 }
 
-fn read_bundles(configuration: Node<'_>) -> Versioned<Bundles> {
-    let bundle = |webhook: Node<'_>| {
+fn read_bundles(configuration: Field<'_>) -> Versioned<Bundles> {
+    let bundle = |webhook: Field<'_>| {
         (webhook.get("name").text().to_owned(), decoded(webhook.get("clientConfig").get("caBundle")))
     };
     versioned(configuration, configuration.get("webhooks").items().map(bundle).collect())

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
-use crate::cli::manifest;
+use crate::manifest;
 
 const MAX_FILE: u64 = 64 << 20;
 

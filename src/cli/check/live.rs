@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::Context;
 use kube::Client;
 
-use super::input::Input;
 use crate::api::KubeVersion;
+use crate::check::input::Input;
 use crate::cli::options::Kubectl;
 use crate::cluster::kinds::{self, Kind};
 use crate::cluster::lookup::{self, within};
-use crate::settings::Settings;
+use crate::policy::Settings;
 
 const BUDGET: Duration = Duration::from_secs(120);
 

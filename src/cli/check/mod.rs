@@ -1,12 +1,7 @@
 //! `jobgate check`: the server's verdicts on files, or on what a cluster already holds.
 
-mod diagnostic;
 mod files;
-mod input;
-mod judge;
 mod live;
-mod patched;
-mod render;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -15,11 +10,13 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use clap::builder::BoolishValueParser;
 
-use self::input::Input;
-use self::render::{Format, Renderer};
 use super::options::{Config, Kubectl};
-use super::{TROUBLE, output, process};
+use super::{TROUBLE, output};
 use crate::api::KubeVersion;
+use crate::check::input::Input;
+use crate::check::judge;
+use crate::render::diagnostics::{Format, Renderer};
+use crate::runtime::process;
 
 #[derive(clap::Args)]
 pub struct Args {

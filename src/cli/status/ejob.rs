@@ -7,13 +7,14 @@ use serde::Serialize;
 use super::table::{Span, colour_of, duration, table, timeline};
 use super::window::Window;
 use crate::api::Timestamp;
-use crate::api::ephemeral_job::Job;
+use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Condition, Folded, Run, RunState, Status, condition};
 use crate::api::pod::Pod;
-use crate::cli::output::{BOLD, harmless, shell_word};
+use crate::document::Field;
 use crate::ephemeral::runs::{self, time_of};
 use crate::ephemeral::targets::{self, Scene};
-use crate::field::Node;
+use crate::render::BOLD;
+use crate::text::words::{harmless, shell_word};
 
 const KRUISE_FINALIZER: &str = "apps.kruise.io/ephemeralcontainers-cleanup";
 
@@ -26,7 +27,7 @@ pub struct Stored {
 }
 
 impl Stored {
-    pub fn read(job: Node<'_>) -> Self {
+    pub fn read(job: Field<'_>) -> Self {
         let written = job.get("status");
         let phase = written.get("phase").text();
         let count = |key: &'static str| written.get(key).int().unwrap_or(0);
@@ -66,7 +67,7 @@ pub struct Report<'a> {
     queued: Vec<Bystander<'a>>,
     left_out: Vec<Bystander<'a>>,
     #[serde(skip)]
-    job: &'a Job,
+    job: &'a EphemeralJob,
     /// How many pods it has entered or will.
     #[serde(skip)]
     targets: i64,
@@ -86,7 +87,7 @@ fn span(run: &Run) -> Span {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(job: &'a Job, stored: Stored, scene: &'a Scene, window: &Window) -> Self {
+    pub fn new(job: &'a EphemeralJob, stored: Stored, scene: &'a Scene, window: &Window) -> Self {
         let Stored { mut status, is_kruise_idle } = stored;
         runs::update(&mut status, job, &scene.pods, &[], scene.now);
         runs::tally(&mut status);
@@ -215,7 +216,7 @@ mod tests {
 
     #[test]
     fn a_name_cannot_steer_the_shell_that_its_log_command_is_pasted_into() {
-        let (mut job, scene) = (Job::default(), Scene::default());
+        let (mut job, scene) = (EphemeralJob::default(), Scene::default());
         job.namespace = "ns".to_owned();
         for (pod, container, expected) in [
             ("shop-0.a", "probe", "shop-0.a -c probe"),

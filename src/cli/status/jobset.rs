@@ -10,8 +10,9 @@ use super::window::Window;
 use crate::api::jobset::{self, JobSet, label};
 use crate::api::pod::start_time;
 use crate::api::{Timestamp, kueue, timestamp};
-use crate::cli::output::{BOLD, harmless};
-use crate::field::Node;
+use crate::document::Field;
+use crate::render::BOLD;
+use crate::text::words::harmless;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -55,7 +56,7 @@ pub struct PodRun {
 
 impl PodRun {
     /// `None` for the pod of an earlier JobSet of the same name.
-    pub fn read(pod: Node<'_>, jobset: JobSet<'_>) -> Option<Self> {
+    pub fn read(pod: Field<'_>, jobset: JobSet<'_>) -> Option<Self> {
         let (metadata, status) = (pod.get("metadata"), pod.get("status"));
         let owner = metadata.get("labels").get(label::UID).str();
         owner.is_none_or(|uid| uid == jobset.metadata.get("uid").text()).then_some(())?;

@@ -18,13 +18,13 @@ use self::window::Window;
 use super::options::Kubectl;
 use super::output;
 use crate::api::jobset::{JobSet, label};
-use crate::api::{Timestamp, ephemeral_job::Job};
+use crate::api::{Timestamp, ephemeral_job::EphemeralJob};
 use crate::cluster::kinds::{self, Kind};
 use crate::cluster::lookup::{self, within};
+use crate::document::Document;
 use crate::ephemeral::targets::Scene;
-use crate::field::Document;
-use crate::field::format::OBJECT_NAME;
-use crate::field::words::Quoted;
+use crate::text::format::OBJECT_NAME;
+use crate::text::words::Quoted;
 
 const BUDGET: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_secs(1);
@@ -130,13 +130,13 @@ async fn snapshot(
         let report = jobset::Report::new(jobset, pods, window);
         return Ok(Snapshot {
             text: report.text(scene.now),
-            json: output::json(&report)?,
+            json: crate::render::json(&report)?,
             is_final: report.finished.is_some(),
             has_failed: report.finished == Some("Failed"),
         });
     }
 
-    let job = Job::read(document.root());
+    let job = EphemeralJob::read(document.root());
     // A pod that has the job's containers is a target whatever its labels have become.
     scene.pods = within(BUDGET, lookup::pods(client, &job.namespace, "")).await?;
     // Many users may not read these, and the report is only less exact without them.
@@ -145,7 +145,7 @@ async fn snapshot(
     let report = ejob::Report::new(&job, ejob::Stored::read(document.root()), &scene, window);
     Ok(Snapshot {
         text: report.text(scene.now),
-        json: output::json(&report)?,
+        json: crate::render::json(&report)?,
         is_final: report.is_final(),
         has_failed: report.has_failed(),
     })

@@ -3,7 +3,8 @@
 use anstyle::Style;
 
 use crate::api::Timestamp;
-use crate::cli::output::{BOLD, DIM, GREEN, RED, YELLOW, harmless};
+use crate::render::{BOLD, DIM, GREEN, RED, YELLOW};
+use crate::text::words::harmless;
 
 const BAR: i64 = 20;
 

@@ -5,7 +5,7 @@ use crate::ephemeral::targets::tests::{at, held, job, merged, pod, read};
 
 /// A job whose plans are carried out at once.
 struct World {
-    job: Job,
+    job: EphemeralJob,
     status: Status,
     scene: Scene,
     fault: Option<(&'static str, String)>,

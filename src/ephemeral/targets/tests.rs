@@ -1,9 +1,9 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::field::{Document, Node};
+use crate::document::{Document, Field};
 
-pub(crate) fn read<T>(object: &Value, reader: impl Fn(Node<'_>) -> T) -> T {
+pub(crate) fn read<T>(object: &Value, reader: impl Fn(Field<'_>) -> T) -> T {
     reader(Document::parse(object.to_string().as_bytes()).unwrap().root())
 }
 
@@ -16,12 +16,12 @@ pub(crate) fn at(second: i64) -> Timestamp {
     Timestamp::from_second(1_800_000_000 + second).unwrap()
 }
 
-pub(crate) fn job(change: Value) -> Job {
+pub(crate) fn job(change: Value) -> EphemeralJob {
     let spec =
         json!({"selector": {"matchLabels": {"app": "shop"}}, "template": {"ephemeralContainers": [{"name": "probe"}]}});
     read(
         &merged(json!({"metadata": {"namespace": "ns", "name": "job", "uid": "job-uid"}, "spec": spec}), change),
-        Job::read,
+        EphemeralJob::read,
     )
 }
 
@@ -36,7 +36,7 @@ pub(crate) fn held() -> Value {
     json!({"spec": {"ephemeralContainers": [{"name": "probe", "env": [{"name": "KRUISE_EJOB_ID", "value": "job-uid"}]}]}})
 }
 
-fn outcome(job: &Job, scene: &Scene) -> Vec<String> {
+fn outcome(job: &EphemeralJob, scene: &Scene) -> Vec<String> {
     let selection = select(job, scene);
     let left_out = selection.left_out.iter().map(|(pod, reason)| format!("{}: {reason}", pod.name));
     selection.chosen.iter().map(|pod| pod.name.to_string()).chain(left_out).collect()

@@ -2,13 +2,22 @@
 
 use super::{VolumeKind, Volumes};
 use crate::api::Quantity;
-use crate::field::Node;
-use crate::field::format::{
+use crate::document::Field;
+use crate::rules::Check;
+use crate::rules::pod::POD_FEATURE_GATE;
+use crate::text::format::{
     ANNOTATION_KEY, DATA_KEY, DNS_LABEL, ENV_NAME, NAME_PREFIX, NO_BACKSTEPS, OBJECT_NAME, QUALIFIED_NAME,
 };
-use crate::field::words::Quoted;
-use crate::rules::Check;
-use crate::rules::catalogue::{CONTAINER_ENV, POD_FEATURE_GATE};
+use crate::text::words::Quoted;
+
+rules! {
+    /// A variable has a valid name and one source that Kubernetes can read.
+    CONTAINER_ENV: "container/env", Enforce, needs Nothing, in Container {
+        fails: "env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: status.nodeName}}}]",
+        at: "fieldPath",
+        passes: "env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]",
+    }
+}
 
 const SOURCES: [&str; 5] = ["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"];
 const POD_FIELDS: [&str; 9] = [
@@ -23,7 +32,7 @@ const POD_FIELDS: [&str; 9] = [
     "status.podIPs",
 ];
 
-pub(super) fn check(check: Check<'_>, container: Node<'_>, volumes: Option<&Volumes<'_>>) {
+pub(super) fn check(check: Check<'_>, container: Field<'_>, volumes: Option<&Volumes<'_>>) {
     let check = check.under(&CONTAINER_ENV);
     for variable in container.get("env").items() {
         check.named(variable.get("name"), &ENV_NAME);
@@ -43,7 +52,7 @@ pub(super) fn check(check: Check<'_>, container: Node<'_>, volumes: Option<&Volu
     }
 }
 
-fn value_source(check: Check<'_>, source: Node<'_>, volumes: Option<&Volumes<'_>>) {
+fn value_source(check: Check<'_>, source: Field<'_>, volumes: Option<&Volumes<'_>>) {
     // Before 1.35 a fileKeyRef is dropped, which leaves any other source standing alone.
     let has_file = source.get("fileKeyRef").exists();
     if has_file {
@@ -67,7 +76,7 @@ fn value_source(check: Check<'_>, source: Node<'_>, volumes: Option<&Volumes<'_>
     }
 }
 
-fn file_key_ref(check: Check<'_>, reference: Node<'_>, volumes: Option<&Volumes<'_>>) {
+fn file_key_ref(check: Check<'_>, reference: Field<'_>, volumes: Option<&Volumes<'_>>) {
     check.under(&POD_FEATURE_GATE).before(35).fail(
         reference,
         "needs the EnvFiles feature gate",
@@ -84,14 +93,14 @@ fn file_key_ref(check: Check<'_>, reference: Node<'_>, volumes: Option<&Volumes<
     }
 }
 
-fn api_version(check: Check<'_>, reference: Node<'_>) {
+fn api_version(check: Check<'_>, reference: Field<'_>) {
     if let Some(version) = reference.get("apiVersion").filled() {
         check.exactly_one_of(version, &["v1"]);
     }
 }
 
 /// A reference to one of the pod's `fields`, or to a single label or annotation.
-pub fn field_ref(check: Check<'_>, reference: Node<'_>, fields: &[&str]) {
+pub fn field_ref(check: Check<'_>, reference: Field<'_>, fields: &[&str]) {
     api_version(check, reference);
     let path = reference.get("fieldPath");
     match path.text().strip_suffix("']").and_then(|rest| rest.split_once("['")) {
@@ -101,7 +110,7 @@ pub fn field_ref(check: Check<'_>, reference: Node<'_>, fields: &[&str]) {
     }
 }
 
-pub fn resource_field_ref(check: Check<'_>, reference: Node<'_>) {
+pub fn resource_field_ref(check: Check<'_>, reference: Field<'_>) {
     const CPU_UNITS: &[&str] = &["1m", "1"];
     const BYTE_UNITS: &[&str] = &["1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"];
     let resource = reference.get("resource");

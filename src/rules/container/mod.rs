@@ -1,18 +1,35 @@
 //! Rules for one container. Pods and EphemeralJobs share [`common`].
 
 pub mod env;
-mod mounts;
-mod policies;
+pub mod mounts;
+pub mod policies;
 pub mod ports;
-mod probes;
+pub mod probes;
 pub mod resources;
 pub mod security;
 
 use super::Check;
-use super::catalogue::{CONTAINER_ENV, CONTAINER_IMAGE, CONTAINER_NAME, CONTAINER_POLICIES};
 use crate::api::pod_spec;
-use crate::field::format::{DNS_LABEL, TRIMMED};
-use crate::field::{Node, SmallMap};
+use crate::document::{Field, SmallMap};
+use crate::rules::container::env::CONTAINER_ENV;
+use crate::rules::container::policies::CONTAINER_POLICIES;
+use crate::text::format::{DNS_LABEL, TRIMMED};
+
+rules! {
+    /// A container's name is a DNS label, and unique among the pod's containers and init containers.
+    CONTAINER_NAME: "container/name", Enforce, needs Nothing, in Container {
+        fails: "name: data_loader",
+        at: "name",
+        passes: "name: data-loader",
+    }
+
+    /// A container names an image and a known pull policy.
+    CONTAINER_IMAGE: "container/image", Enforce, needs Nothing, in Container {
+        fails: "imagePullPolicy: always",
+        at: "imagePullPolicy",
+        passes: "imagePullPolicy: Always",
+    }
+}
 
 pub type Volumes<'a> = SmallMap<&'a str, VolumeKind>;
 
@@ -26,7 +43,7 @@ pub enum VolumeKind {
 }
 
 impl VolumeKind {
-    pub fn of(volume: Node<'_>) -> Self {
+    pub fn of(volume: Field<'_>) -> Self {
         match ["image", "persistentVolumeClaim", "ephemeral"].map(|key| volume.get(key).exists()) {
             [true, ..] => Self::Image,
             [_, true, _] | [_, _, true] => Self::Claim,
@@ -46,10 +63,10 @@ impl VolumeKind {
 
 /// What a container's rules need to know of the pod around it.
 pub struct Surroundings<'a> {
-    pub pod: Node<'a>,
+    pub pod: Field<'a>,
     pub restart_policy: &'a str,
     pub volumes: Volumes<'a>,
-    pub resource_claims: SmallMap<&'a str, Node<'a>>,
+    pub resource_claims: SmallMap<&'a str, Field<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,7 +77,7 @@ pub enum Role {
 }
 
 impl Role {
-    pub fn of(container: Node<'_>) -> Self {
+    pub fn of(container: Field<'_>) -> Self {
         match container.parent().key() {
             "initContainers" if pod_spec::is_sidecar(container) => Self::Sidecar,
             "initContainers" => Self::Init,
@@ -70,7 +87,7 @@ impl Role {
 }
 
 /// What every kind of container must satisfy. An EphemeralJob's `volumes` are not known.
-pub fn common(check: Check<'_>, container: Node<'_>, volumes: Option<&Volumes<'_>>) {
+pub fn common(check: Check<'_>, container: Field<'_>, volumes: Option<&Volumes<'_>>) {
     check.under(&CONTAINER_NAME).named(container.get("name"), &DNS_LABEL);
     let image = check.under(&CONTAINER_IMAGE);
     image.named(container.get("image"), &TRIMMED);
@@ -82,7 +99,7 @@ pub fn common(check: Check<'_>, container: Node<'_>, volumes: Option<&Volumes<'_
     security::container(check, container.get("securityContext"));
 }
 
-pub fn in_pod(check: Check<'_>, container: Node<'_>, around: &Surroundings<'_>) {
+pub fn in_pod(check: Check<'_>, container: Field<'_>, around: &Surroundings<'_>) {
     let role = Role::of(container);
     common(check, container, Some(&around.volumes));
     // A pod may repeat a variable, but JobSet's CRD keys this list by name.

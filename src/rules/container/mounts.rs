@@ -1,13 +1,21 @@
 //! Volume mounts and block devices.
 
 use super::{VolumeKind, Volumes};
-use crate::field::format::{NO_BACKSTEPS, RELATIVE_PATH};
-use crate::field::words::Quoted;
-use crate::field::{Node, SmallSet};
+use crate::document::{Field, SmallSet};
 use crate::rules::Check;
-use crate::rules::catalogue::CONTAINER_MOUNTS;
+use crate::text::format::{NO_BACKSTEPS, RELATIVE_PATH};
+use crate::text::words::Quoted;
 
-pub(super) fn check(check: Check<'_>, container: Node<'_>, volumes: Option<&Volumes<'_>>) {
+rules! {
+    /// Mounts and devices name volumes that exist, at distinct paths that stay inside them.
+    CONTAINER_MOUNTS: "container/mounts", Enforce, needs Nothing, in Pod {
+        fails: "containers: [{name: main, image: busybox, volumeMounts: [{name: shm, mountPath: /dev/shm}]}]",
+        at: "volumeMounts[0].name",
+        passes: "{containers: [{name: main, image: busybox, volumeMounts: [{name: shm, mountPath: /dev/shm}]}], volumes: [{name: shm, emptyDir: {}}]}",
+    }
+}
+
+pub(super) fn check(check: Check<'_>, container: Field<'_>, volumes: Option<&Volumes<'_>>) {
     let check = check.under(&CONTAINER_MOUNTS);
     let (mounts, devices) = (container.get("volumeMounts"), container.get("volumeDevices"));
     check.unique(mounts.each("mountPath").chain(devices.each("devicePath")));
@@ -31,7 +39,7 @@ pub(super) fn check(check: Check<'_>, container: Node<'_>, volumes: Option<&Volu
     }
 }
 
-fn sub_path(check: Check<'_>, mount: Node<'_>) {
+fn sub_path(check: Check<'_>, mount: Field<'_>) {
     let (path, expression) = (mount.get("subPath"), mount.get("subPathExpr"));
     check.optional(path, &RELATIVE_PATH);
     check.optional(expression, &RELATIVE_PATH);
@@ -40,7 +48,7 @@ fn sub_path(check: Check<'_>, mount: Node<'_>) {
     }
 }
 
-fn propagation(check: Check<'_>, mount: Node<'_>, container: Node<'_>) {
+fn propagation(check: Check<'_>, mount: Field<'_>, container: Field<'_>) {
     let (propagation, recursive) = (mount.get("mountPropagation"), mount.get("recursiveReadOnly"));
     check.one_of(propagation, &["None", "HostToContainer", "Bidirectional"]);
     if propagation.text() == "Bidirectional" && !container.get("securityContext").get("privileged").is_true() {
@@ -57,8 +65,8 @@ fn propagation(check: Check<'_>, mount: Node<'_>, container: Node<'_>) {
     }
 }
 
-fn block_devices(check: Check<'_>, devices: Node<'_>, mounts: Node<'_>, volumes: Option<&Volumes<'_>>) {
-    let mounted = SmallSet::of(mounts.each("name").map(Node::text));
+fn block_devices(check: Check<'_>, devices: Field<'_>, mounts: Field<'_>, volumes: Option<&Volumes<'_>>) {
+    let mounted = SmallSet::of(mounts.each("name").map(Field::text));
     check.unique(devices.each("name"));
     for device in devices.items() {
         let name = device.get("name");

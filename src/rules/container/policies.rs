@@ -1,18 +1,26 @@
 //! A container's own restart and resize policies.
 
 use super::Role;
-use crate::field::Node;
+use crate::document::Field;
 use crate::rules::Check;
-use crate::rules::catalogue::CONTAINER_POLICIES;
 
-pub(super) fn check(check: Check<'_>, container: Node<'_>, role: Role, pod_restart_policy: &str) {
+rules! {
+    /// Restart, resize and termination message policies have values that fit the container.
+    CONTAINER_POLICIES: "container/policies", Enforce, needs Nothing, in Container {
+        fails: "terminationMessagePolicy: Logs",
+        at: "terminationMessagePolicy",
+        passes: "terminationMessagePolicy: FallbackToLogsOnError",
+    }
+}
+
+pub(super) fn check(check: Check<'_>, container: Field<'_>, role: Role, pod_restart_policy: &str) {
     let check = check.under(&CONTAINER_POLICIES);
     restart(check, container, role);
     // Older releases drop the field.
     resize(check.since(33), container.get("resizePolicy"), role, pod_restart_policy);
 }
 
-fn restart(check: Check<'_>, container: Node<'_>, role: Role) {
+fn restart(check: Check<'_>, container: Field<'_>, role: Role) {
     let (policy, rules) = (container.get("restartPolicy"), container.get("restartPolicyRules"));
     // 1.34 drops what earlier releases refuse and later ones accept.
     if role != Role::Sidecar && policy.exists() {
@@ -48,7 +56,7 @@ fn restart(check: Check<'_>, container: Node<'_>, role: Role) {
     }
 }
 
-fn resize(check: Check<'_>, policies: Node<'_>, role: Role, pod_restart_policy: &str) {
+fn resize(check: Check<'_>, policies: Field<'_>, role: Role, pod_restart_policy: &str) {
     check.unique(policies.each("resourceName"));
     for policy in policies.items() {
         let restart = policy.get("restartPolicy");

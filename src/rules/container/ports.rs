@@ -3,14 +3,22 @@
 use std::ops::RangeInclusive;
 
 use crate::api::pod_spec;
-use crate::field::format::PORT_NAME;
-use crate::field::{Node, SmallSet};
+use crate::document::{Field, SmallSet};
 use crate::rules::Check;
-use crate::rules::catalogue::CONTAINER_PORTS;
+use crate::text::format::PORT_NAME;
+
+rules! {
+    /// Ports are in range, well named, and do not collide.
+    CONTAINER_PORTS: "container/ports", Enforce, needs Nothing, in Container {
+        fails: "ports: [{name: torch-rendezvous, containerPort: 29400}]",
+        at: "ports[0].name",
+        passes: "ports: [{name: rendezvous, containerPort: 29400}]",
+    }
+}
 
 pub const PORT_NUMBERS: RangeInclusive<i64> = 1..=65535;
 
-pub(super) fn check(check: Check<'_>, ports: Node<'_>) {
+pub(super) fn check(check: Check<'_>, ports: Field<'_>) {
     let check = check.under(&CONTAINER_PORTS);
     check.unique(ports.each("name"));
     let mut seen = SmallSet::new();
@@ -28,7 +36,7 @@ pub(super) fn check(check: Check<'_>, ports: Node<'_>) {
 }
 
 /// Regular containers run together and so cannot share a host port. Each init container is judged alone.
-pub fn on_host(check: Check<'_>, pod: Node<'_>) {
+pub fn on_host(check: Check<'_>, pod: Field<'_>) {
     let check = check.under(&CONTAINER_PORTS);
     let on_host_network = pod.get("hostNetwork").is_true();
     let mut taken = SmallSet::new();

@@ -2,10 +2,18 @@
 
 use super::Role;
 use super::ports::PORT_NUMBERS;
-use crate::field::Node;
-use crate::field::format::{HEADER_NAME, PORT_NAME};
-use crate::rules::catalogue::CONTAINER_PROBES;
+use crate::document::Field;
 use crate::rules::{Check, NOT_NEGATIVE, POSITIVE};
+use crate::text::format::{HEADER_NAME, PORT_NAME};
+
+rules! {
+    /// A probe or lifecycle hook has one valid handler, on a container that may have it.
+    CONTAINER_PROBES: "container/probes", Enforce, needs Nothing, in Container {
+        fails: r#"readinessProbe: {tcpSocket: {port: "8080"}}"#,
+        at: "port",
+        passes: "readinessProbe: {tcpSocket: {port: 8080}}",
+    }
+}
 
 const TIMINGS: [&str; 6] = [
     "initialDelaySeconds",
@@ -16,7 +24,7 @@ const TIMINGS: [&str; 6] = [
     "terminationGracePeriodSeconds",
 ];
 
-pub(super) fn check(check: Check<'_>, container: Node<'_>, role: Role, pod: Node<'_>) {
+pub(super) fn check(check: Check<'_>, container: Field<'_>, role: Role, pod: Field<'_>) {
     let check = check.under(&CONTAINER_PROBES);
     for field in container.fields() {
         match field.key() {
@@ -41,7 +49,7 @@ pub(super) fn check(check: Check<'_>, container: Node<'_>, role: Role, pod: Node
     }
 }
 
-fn probe(check: Check<'_>, probe: Node<'_>) {
+fn probe(check: Check<'_>, probe: Field<'_>) {
     check.one_choice(probe, &["exec", "httpGet", "tcpSocket", "grpc"], &TIMINGS);
     handlers(check, probe);
     probe
@@ -60,7 +68,7 @@ fn probe(check: Check<'_>, probe: Node<'_>) {
     }
 }
 
-fn lifecycle_hook(check: Check<'_>, hook: Node<'_>, pod: Node<'_>) {
+fn lifecycle_hook(check: Check<'_>, hook: Field<'_>, pod: Field<'_>) {
     check.one_choice(hook, &["exec", "httpGet", "tcpSocket", "sleep"], &[]);
     handlers(check, hook);
     if let Some(sleep) = hook.get("sleep").present() {
@@ -79,7 +87,7 @@ fn lifecycle_hook(check: Check<'_>, hook: Node<'_>, pod: Node<'_>) {
     }
 }
 
-fn handlers(check: Check<'_>, holder: Node<'_>) {
+fn handlers(check: Check<'_>, holder: Field<'_>) {
     for handler in holder.fields() {
         match handler.key() {
             "exec" => _ = check.required(handler.get("command")),
@@ -94,7 +102,7 @@ fn handlers(check: Check<'_>, holder: Node<'_>) {
     }
 }
 
-fn port(check: Check<'_>, port: Node<'_>) {
+fn port(check: Check<'_>, port: Field<'_>) {
     check.required_range(port, PORT_NUMBERS);
     if port.str().is_some_and(|text| text.parse::<u16>().is_ok()) {
         check.fail(port, "is a number in quotes, which is read as a port name", "remove the quotes");

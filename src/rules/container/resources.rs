@@ -2,20 +2,54 @@
 
 use crate::api::Quantity;
 use crate::api::pod_spec::{self, is_hugepages, is_pod_level};
-use crate::field::format::{DNS_LABEL, OBJECT_NAME, QUALIFIED_NAME};
-use crate::field::words::{Plain, Quoted};
-use crate::field::{Node, SmallMap, SmallSet};
+use crate::document::{Field, SmallMap, SmallSet};
 use crate::rules::Check;
-use crate::rules::catalogue::{
-    RESOURCES_CLAIMS, RESOURCES_LIMITS, RESOURCES_NAME, RESOURCES_POD_LEVEL, RESOURCES_QUANTITY,
-};
+use crate::text::format::{DNS_LABEL, OBJECT_NAME, QUALIFIED_NAME};
+use crate::text::words::{Plain, Quoted};
+
+rules! {
+    /// A resource is cpu, memory, ephemeral-storage, hugepages, or has a domain, as nvidia.com/gpu does.
+    RESOURCES_NAME: "resources/name", Enforce, needs Nothing, in Container {
+        fails: "resources: {limits: {gpu: 1}}",
+        at: "limits[gpu]",
+        passes: "resources: {limits: {nvidia.com/gpu: 1}}",
+    }
+
+    /// Amounts are not negative, and are whole devices or whole pages.
+    RESOURCES_QUANTITY: "resources/quantity", Enforce, needs Nothing, in Container {
+        fails: "resources: {limits: {nvidia.com/gpu: 500m}}",
+        at: "limits[nvidia.com/gpu]",
+        passes: "resources: {limits: {nvidia.com/gpu: 1}}",
+    }
+
+    /// A request does not exceed its limit, and equals it for devices and hugepages.
+    RESOURCES_LIMITS: "resources/limits", Enforce, needs Nothing, in Container {
+        fails: "resources: {requests: {memory: 1Gi}, limits: {memory: 1G}}",
+        at: "requests[memory]",
+        passes: "resources: {requests: {memory: 1Gi}, limits: {memory: 1Gi}}",
+    }
+
+    /// Pod-level resources cover what the containers ask for.
+    RESOURCES_POD_LEVEL: "resources/pod-level", Enforce, needs Nothing, in Pod {
+        fails: "{resources: {requests: {cpu: 1}}, containers: [{name: main, image: busybox, resources: {requests: {cpu: 2}}}]}",
+        at: "requests[cpu]",
+        passes: "{resources: {requests: {cpu: 2}}, containers: [{name: main, image: busybox, resources: {requests: {cpu: 2}}}]}",
+    }
+
+    /// Resource claims have one source each, and containers use only those that the pod declares.
+    RESOURCES_CLAIMS: "resources/claims", Enforce, needs Nothing, in Pod {
+        fails: "resourceClaims: [{name: gpu}]",
+        at: "resourceClaims[0]",
+        passes: "resourceClaims: [{name: gpu, resourceClaimTemplateName: one-gpu}]",
+    }
+}
 
 /// A device or anything else that is not Kubernetes' own, and so is counted in whole units.
 fn is_extended(resource: &str) -> bool {
     resource.contains('/') && !resource.contains("kubernetes.io/")
 }
 
-pub fn amounts(check: Check<'_>, resources: Node<'_>) {
+pub fn amounts(check: Check<'_>, resources: Field<'_>) {
     let (requests, limits) = (resources.get("requests"), resources.get("limits"));
     let entries = requests.fields().chain(limits.fields());
     entries.clone().for_each(|entry| amount(check, entry));
@@ -48,7 +82,11 @@ pub fn amounts(check: Check<'_>, resources: Node<'_>) {
     }
 }
 
-pub fn hugepages_need_company<'a>(check: Check<'_>, at: Node<'_>, mut entries: impl Iterator<Item = Node<'a>> + Clone) {
+pub fn hugepages_need_company<'a>(
+    check: Check<'_>,
+    at: Field<'_>,
+    mut entries: impl Iterator<Item = Field<'a>> + Clone,
+) {
     if entries.clone().any(|entry| is_hugepages(entry.key()))
         && !entries.any(|entry| matches!(entry.key(), "cpu" | "memory"))
     {
@@ -57,7 +95,7 @@ pub fn hugepages_need_company<'a>(check: Check<'_>, at: Node<'_>, mut entries: i
 }
 
 /// One entry of requests, limits or overhead.
-pub fn amount(check: Check<'_>, entry: Node<'_>) {
+pub fn amount(check: Check<'_>, entry: Field<'_>) {
     let resource = entry.key();
     let naming = check.under(&RESOURCES_NAME);
     if !matches!(resource, "cpu" | "memory" | "ephemeral-storage") {
@@ -89,7 +127,7 @@ pub fn amount(check: Check<'_>, entry: Node<'_>) {
 }
 
 /// `spec.resources`, which releases before 1.34 drop.
-pub fn pod_level(check: Check<'_>, pod: Node<'_>) {
+pub fn pod_level(check: Check<'_>, pod: Field<'_>) {
     let Some(resources) = pod.get("resources").present() else { return };
     let check = check.under(&RESOURCES_POD_LEVEL).since(34);
     let (requests, limits) = (resources.get("requests"), resources.get("limits"));
@@ -140,7 +178,7 @@ pub fn pod_level(check: Check<'_>, pod: Node<'_>) {
 }
 
 /// `spec.resourceClaims`, which releases before 1.34 drop.
-pub fn claims_declared(check: Check<'_>, claims: Node<'_>) {
+pub fn claims_declared(check: Check<'_>, claims: Field<'_>) {
     let check = check.under(&RESOURCES_CLAIMS);
     check.unique(claims.each("name"));
     let check = check.since(34);
@@ -152,7 +190,7 @@ pub fn claims_declared(check: Check<'_>, claims: Node<'_>) {
     }
 }
 
-pub(super) fn claims_in_use(check: Check<'_>, claims: Node<'_>, declared: &SmallMap<&str, Node<'_>>) {
+pub(super) fn claims_in_use(check: Check<'_>, claims: Field<'_>, declared: &SmallMap<&str, Field<'_>>) {
     let check = check.under(&RESOURCES_CLAIMS);
     let mut seen = SmallSet::new();
     for claim in claims.items() {

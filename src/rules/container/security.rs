@@ -2,10 +2,18 @@
 
 use std::ops::RangeInclusive;
 
-use crate::field::Node;
-use crate::field::format::{self, Format, OBJECT_NAME, RELATIVE_PATH, TRIMMED};
+use crate::document::Field;
 use crate::rules::Check;
-use crate::rules::catalogue::CONTAINER_SECURITY;
+use crate::text::format::{self, Format, OBJECT_NAME, RELATIVE_PATH, TRIMMED};
+
+rules! {
+    /// A container's user, profiles and privileges are valid and do not contradict each other.
+    CONTAINER_SECURITY: "container/security-context", Enforce, needs Nothing, in Container {
+        fails: "securityContext: {privileged: true, allowPrivilegeEscalation: false}",
+        at: "allowPrivilegeEscalation",
+        passes: "securityContext: {allowPrivilegeEscalation: false}",
+    }
+}
 
 pub const UNIX_IDS: RangeInclusive<i64> = 0..=i32::MAX as i64;
 
@@ -15,7 +23,7 @@ const WINDOWS_USER: Format = Format {
     accepts: is_windows_user,
 };
 
-pub(super) fn container(check: Check<'_>, context: Node<'_>) {
+pub(super) fn container(check: Check<'_>, context: Field<'_>) {
     if context.is_empty() {
         return;
     }
@@ -34,7 +42,7 @@ pub(super) fn container(check: Check<'_>, context: Node<'_>) {
     }
 }
 
-pub fn shared(check: Check<'_>, context: Node<'_>) {
+pub fn shared(check: Check<'_>, context: Field<'_>) {
     for field in context.fields() {
         match field.key() {
             "runAsUser" | "runAsGroup" => check.range(field, UNIX_IDS),
@@ -45,7 +53,7 @@ pub fn shared(check: Check<'_>, context: Node<'_>) {
     }
 }
 
-fn profile(check: Check<'_>, profile: Node<'_>) {
+fn profile(check: Check<'_>, profile: Field<'_>) {
     let (kind, file) = (profile.get("type"), profile.get("localhostProfile"));
     check.required_one_of(kind, &["RuntimeDefault", "Localhost", "Unconfined"]);
     match (kind.text(), profile.key()) {
@@ -59,7 +67,7 @@ fn profile(check: Check<'_>, profile: Node<'_>) {
     }
 }
 
-fn windows(check: Check<'_>, options: Node<'_>) {
+fn windows(check: Check<'_>, options: Field<'_>) {
     check.format(options.get("gmsaCredentialSpecName"), &OBJECT_NAME);
     check.format(options.get("runAsUserName"), &WINDOWS_USER);
     let spec = options.get("gmsaCredentialSpec");

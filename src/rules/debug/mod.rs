@@ -7,27 +7,58 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use super::Report;
-use super::catalogue::{DEBUG_DUPLICATE_NAME, DEBUG_FORGED_MARKER, DEBUG_NO_OP, DEBUG_RESERVED_NAME};
-use crate::api::ephemeral_job::{Job, is_pod_default};
+use crate::api::ephemeral_job::{EphemeralJob, is_pod_default};
 use crate::api::marker;
+use crate::api::meaning::is_same;
 use crate::api::pod::Pod;
 use crate::api::review::Request;
+use crate::document::{Field, SmallSet};
 use crate::ephemeral::{free_name, targets};
-use crate::field::meaning::is_same;
-use crate::field::words::{Plain, Quoted};
-use crate::field::{Node, SmallSet};
-use crate::settings::Settings;
+use crate::policy::Settings;
+use crate::text::words::{Plain, Quoted};
+
+rules! {
+    /// A new ephemeral container's name is free in the pod, in every container list.
+    DEBUG_DUPLICATE_NAME: "debug/duplicate-name", Enforce, needs Nothing, in Debugged {
+        fails: "ephemeralContainers: [{name: app, image: busybox}]",
+        at: "[0].name",
+        passes: "ephemeralContainers: [{name: shell, image: busybox}]",
+    }
+
+    /// The request adds no container, as when kubectl debug reuses a name: it exits 0 and nothing runs.
+    DEBUG_NO_OP: "debug/no-op", Warn, needs Nothing, in Debugged {
+        before: "ephemeralContainers: [{name: shell, image: busybox}]",
+        fails: "ephemeralContainers: [{name: shell, image: busybox}]",
+        at: "ephemeralContainers",
+        passes: "ephemeralContainers: [{name: shell, image: busybox}, {name: shell-2, image: alpine}]",
+    }
+
+    /// Only a trusted reconciler may say that a container belongs to a job.
+    DEBUG_FORGED_MARKER: "debug/forged-marker", Enforce, needs Nothing, in Debugged {
+        fails: "ephemeralContainers: [{name: shell, image: busybox, env: [{name: JOBGATE_OWNER_NAME, value: x}]}]",
+        at: "env[0].name",
+        passes: "ephemeralContainers: [{name: shell, image: busybox}]",
+    }
+
+    /// A container added by hand does not take a name that an unfinished job is about to use on that pod.
+    DEBUG_RESERVED_NAME: "debug/reserved-name", Enforce, needs Cluster, in Debugged {
+        given: "[{kind: EphemeralJob, metadata: {name: other}, spec: {selector: {matchLabels: {app: shop}}, template: {ephemeralContainers: [{name: trace}]}}}]",
+        fails: "ephemeralContainers: [{name: trace, image: busybox}]",
+        at: "[0].name",
+        passes: "ephemeralContainers: [{name: shell, image: busybox}]",
+    }
+}
 
 /// A container that the request adds.
 pub struct Addition<'a> {
-    pub container: Node<'a>,
+    pub container: Field<'a>,
     pub origin: Origin<'a>,
 }
 
 #[derive(Clone, Copy)]
 pub enum Origin<'a> {
     Hand,
-    Job(&'a Job),
+    Job(&'a EphemeralJob),
     /// A trusted reconciler gave this uid, of a job that is not known here.
     UnknownJob(&'a str),
 }
@@ -37,31 +68,31 @@ pub struct Write<'a> {
     /// The stored pod. The API server ignores what the request says outside the container list.
     pub pod: Pod,
     pub additions: Vec<Addition<'a>>,
-    list: Node<'a>,
-    stored: Node<'a>,
+    list: Field<'a>,
+    stored: Field<'a>,
     claims: Claims<'a>,
 }
 
 /// For each container name, the unfinished jobs that would give it to this pod.
-type Claims<'a> = HashMap<&'a str, Vec<&'a Job>>;
+type Claims<'a> = HashMap<&'a str, Vec<&'a EphemeralJob>>;
 
-fn list_of(pod: Node<'_>) -> Node<'_> {
+fn list_of(pod: Field<'_>) -> Field<'_> {
     pod.get("spec").get("ephemeralContainers")
 }
 
 /// The containers whose names are new. Patches prepend and append, so position says nothing.
-pub fn new_containers<'a>(request: &Request<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
+pub fn new_containers<'a>(request: &Request<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
     let stored = list_of(request.old.unwrap_or(request.object)).by_name();
     list_of(request.object).items().filter(move |container| !stored.contains(container.get("name").text()))
 }
 
 impl<'a> Write<'a> {
-    pub fn read(request: &Request<'a>, settings: &Settings, jobs: &'a [Arc<Job>]) -> Self {
+    pub fn read(request: &Request<'a>, settings: &Settings, jobs: &'a [Arc<EphemeralJob>]) -> Self {
         let old = request.old.unwrap_or(request.object);
         let pod = Pod::read_in(request.namespace, old);
         let is_trusted = settings.trusts(request.username());
         let claims = claims(&pod, jobs);
-        let by_uid: HashMap<&str, &Job> = jobs.iter().map(|job| (job.uid.as_str(), job.as_ref())).collect();
+        let by_uid: HashMap<&str, &EphemeralJob> = jobs.iter().map(|job| (job.uid.as_str(), job.as_ref())).collect();
         let addition = |container| {
             let origin = if is_trusted { origin(container, &by_uid, &claims) } else { Origin::Hand };
             Addition { container, origin }
@@ -82,7 +113,7 @@ impl<'a> Write<'a> {
     }
 }
 
-fn claims<'a>(pod: &Pod, jobs: &'a [Arc<Job>]) -> Claims<'a> {
+fn claims<'a>(pod: &Pod, jobs: &'a [Arc<EphemeralJob>]) -> Claims<'a> {
     let mut claims = Claims::new();
     for job in jobs.iter().filter(|job| job.claims_names() && targets::matches(job, pod)) {
         for container in &job.containers {
@@ -93,12 +124,12 @@ fn claims<'a>(pod: &Pod, jobs: &'a [Arc<Job>]) -> Claims<'a> {
 }
 
 /// The job that a trusted reconciler adds this container for.
-fn origin<'a>(container: Node<'a>, by_uid: &HashMap<&str, &'a Job>, claims: &Claims<'a>) -> Origin<'a> {
+fn origin<'a>(container: Field<'a>, by_uid: &HashMap<&str, &'a EphemeralJob>, claims: &Claims<'a>) -> Origin<'a> {
     if let Some(uid) = marker::read(container, marker::JOB_ID).filter(|uid| !uid.is_empty()) {
         return by_uid.get(uid).map_or(Origin::UnknownJob(uid), |job| Origin::Job(job));
     }
     let (name, image) = (container.get("name").text(), container.get("image").text());
-    let has_other_image = |job: &Job| job.container(name).is_some_and(|own| own.image != image);
+    let has_other_image = |job: &EphemeralJob| job.container(name).is_some_and(|own| own.image != image);
     let claimants = claims.get(name).into_iter().flatten().copied();
     claimants.min_by_key(|job| (has_other_image(job), job.created, &job.name)).map_or(Origin::Hand, Origin::Job)
 }
@@ -152,7 +183,7 @@ pub fn by_hand(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>, jo
             reserved.fail(field, problem, write.rename(field.text()));
         }
         // The mutating webhook overwrites this, unless the call to it failed.
-        let is_forged = |variable: &Node<'_>| {
+        let is_forged = |variable: &Field<'_>| {
             variable.get("name").text() == marker::REQUESTED_BY && variable.get("value").text() != requester
         };
         for variable in addition.container.get("env").items().filter(is_forged) {

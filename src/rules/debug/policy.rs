@@ -1,11 +1,36 @@
 //! The optional `debugPolicy`, which binds EphemeralJobs and `kubectl debug` alike.
 
 use crate::api::review::Request;
-use crate::field::Node;
-use crate::field::words::{Quoted, some_of};
+use crate::document::Field;
+use crate::policy::DebugPolicy;
 use crate::rules::Report;
-use crate::rules::catalogue::{DEBUG_CAP, DEBUG_IMAGE, DEBUG_PRIVILEGED};
-use crate::settings::DebugPolicy;
+use crate::text::words::{Quoted, some_of};
+
+rules! {
+    /// Debug images come from debugPolicy.allowedImages.
+    DEBUG_IMAGE: "debug/image", Enforce, needs Setting, in Ephemeral {
+        config: "debugPolicy: {allowedImages: [registry.example/ops]}",
+        fails: "image: registry.example/ops-test/toolbox",
+        at: "image",
+        passes: "image: registry.example/ops/toolbox",
+    }
+
+    /// Debug containers are not privileged, when debugPolicy.denyPrivileged is set.
+    DEBUG_PRIVILEGED: "debug/privileged", Enforce, needs Setting, in Ephemeral {
+        config: "debugPolicy: {denyPrivileged: true}",
+        fails: "securityContext: {privileged: true}",
+        at: "privileged",
+        passes: "securityContext: {capabilities: {add: [NET_RAW]}}",
+    }
+
+    /// A pod holds at most debugPolicy.maxPerPod ephemeral containers. They can never be removed.
+    DEBUG_CAP: "debug/cap", Enforce, needs Setting, in Debugged {
+        config: "debugPolicy: {maxPerPod: 1}",
+        fails: "ephemeralContainers: [{name: a, image: busybox}, {name: b, image: busybox}]",
+        at: "ephemeralContainers",
+        passes: "ephemeralContainers: [{name: a, image: busybox}]",
+    }
+}
 
 /// The policy, unless the requester is exempt.
 pub fn binding<'a>(report: &Report<'a>, request: &Request<'_>) -> Option<&'a DebugPolicy> {
@@ -13,7 +38,7 @@ pub fn binding<'a>(report: &Report<'a>, request: &Request<'_>) -> Option<&'a Deb
     (!request.groups().any(|group| policy.exempt_groups.iter().any(|exempt| exempt == group))).then_some(policy)
 }
 
-pub fn container(report: &Report<'_>, policy: &DebugPolicy, container: Node<'_>) {
+pub fn container(report: &Report<'_>, policy: &DebugPolicy, container: Field<'_>) {
     let (image, allowed) = (container.get("image"), &policy.allowed_images);
     if !allowed.is_empty() && !allowed.iter().any(|prefix| is_under(image.text(), prefix)) {
         let fix = format_args!("use one from {}", some_of(allowed.iter().map(String::as_str)));
@@ -36,7 +61,7 @@ pub fn container(report: &Report<'_>, policy: &DebugPolicy, container: Node<'_>)
 }
 
 /// `holder` would end up with `count` ephemeral containers.
-pub fn cap(report: &Report<'_>, policy: &DebugPolicy, list: Node<'_>, count: usize, holder: &str) {
+pub fn cap(report: &Report<'_>, policy: &DebugPolicy, list: Field<'_>, count: usize, holder: &str) {
     if let Some(most) = policy.max_per_pod.filter(|most| count > *most) {
         let problem = format_args!("would leave {holder} with {count} ephemeral containers, where {most} are allowed");
         report.check(&DEBUG_CAP).fail(list, problem, "add fewer, or replace the pod");

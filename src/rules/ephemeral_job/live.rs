@@ -3,18 +3,50 @@
 use std::sync::Arc;
 
 use super::names::Names;
-use crate::api::ephemeral_job::{Job, annotation, containers};
+use crate::api::ephemeral_job::{EphemeralJob, annotation, containers};
 use crate::api::pod::Pod;
 use crate::api::review::Request;
 use crate::ephemeral::targets::{self, Reason, Scene};
 use crate::facts::{Facts, Lookup};
-use crate::field::words::{Plain, counted};
-use crate::rules::catalogue::{
-    EJOB_FEW_MATCHES, EJOB_KRUISE_IGNORES, EJOB_LOOKUP, EJOB_MISSING_TARGET, EJOB_NAME_CLAIMED, EJOB_NAME_CLASH,
-    EJOB_PREVIEW,
-};
 use crate::rules::debug::policy;
+use crate::rules::ephemeral_job::names::{EJOB_MISSING_TARGET, EJOB_NAME_CLAIMED, EJOB_NAME_CLASH};
 use crate::rules::{Check, Report};
+use crate::text::words::{Plain, counted};
+
+rules! {
+    /// The selector matches some pods, and at least as many as replicas asks for.
+    EJOB_FEW_MATCHES: "ephemeraljob/few-matches", Warn, needs Cluster, in Ejob {
+        given: "[{kind: Pod, metadata: {name: shop-0, labels: {app: shop}}, spec: {nodeName: n1, containers: [{name: app}]}}]",
+        fails: "spec: {replicas: 5}",
+        at: "spec.replicas",
+        passes: "spec: {replicas: 1}",
+    }
+
+    /// A dry run says how many pods the job will enter and why the others are left out. This never denies.
+    EJOB_PREVIEW: "ephemeraljob/preview", Warn, needs Cluster, in Ejob {
+        given: "[{kind: Pod, metadata: {name: shop-0, labels: {app: shop}}, spec: {nodeName: n1, containers: [{name: app}]}}]",
+        when: "the request is a dry run",
+        fails: "spec: {replicas: 1}",
+        at: "spec.selector",
+        passes: "spec: {replicas: 1}",
+    }
+
+    /// The pods could not be listed in time, so the checks against them did not run.
+    EJOB_LOOKUP: "ephemeraljob/lookup-failed", Warn, needs Cluster, in Ejob {
+        when: "the API server does not list the pods in time",
+        fails: "spec: {replicas: 1}",
+        at: "spec.selector",
+        passes: "spec: {replicas: 1}",
+    }
+
+    /// Kruise's controller ignores the targeting annotations and node health.
+    EJOB_KRUISE_IGNORES: "ephemeraljob/kruise-ignores", Warn, needs Cluster, in Ejob {
+        when: "Kruise's manager holds its Lease",
+        fails: "metadata: {annotations: {jobgate.dev/order: newest}}",
+        at: "[jobgate.dev/order]",
+        passes: "metadata: {annotations: {}}",
+    }
+}
 
 pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
     let selector = request.object.get("spec").get("selector");
@@ -37,7 +69,7 @@ pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
 }
 
 fn against_pods(report: &Report<'_>, request: &Request<'_>, facts: &Facts, scene: &Scene) {
-    let mut job = Job::read_in(request.namespace, request.object);
+    let mut job = EphemeralJob::read_in(request.namespace, request.object);
     // A manifest has no uid. If the job is also stored, its own containers are no clash.
     if let Some(stored) =
         facts.jobs.iter().find(|stored| job.uid.is_empty() && stored.name == job.name && !stored.uid.is_empty())
@@ -50,7 +82,7 @@ fn against_pods(report: &Report<'_>, request: &Request<'_>, facts: &Facts, scene
     let is_selected = |pod: &&Pod| targets::matches(&job, pod) && !pod.is_finished && !pod.is_deleting;
     let mut selected: Vec<&Pod> = scene.pods.iter().map(Arc::as_ref).filter(is_selected).collect();
     selected.sort_by_key(|pod| &pod.name);
-    let rivals: Vec<&Job> =
+    let rivals: Vec<&EphemeralJob> =
         facts.jobs.iter().map(Arc::as_ref).filter(|other| other.claims_names() && other.name != job.name).collect();
 
     let (spec, list) = (request.object.get("spec"), containers(request.object));
@@ -82,7 +114,7 @@ fn against_pods(report: &Report<'_>, request: &Request<'_>, facts: &Facts, scene
 }
 
 /// Where it was not asked for with a dry run, only if a node keeps a pod out.
-fn preview(check: Check<'_>, request: &Request<'_>, job: &Job, scene: &Scene) {
+fn preview(check: Check<'_>, request: &Request<'_>, job: &EphemeralJob, scene: &Scene) {
     let (selector, selection) = (request.object.get("spec").get("selector"), targets::select(job, scene));
     let is_about_a_node = |reason: &Reason| matches!(reason, Reason::NodeNotReady | Reason::NodeCondition { .. });
     if !request.is_dry_run && !selection.left_out.iter().any(|(_, reason)| is_about_a_node(reason)) {

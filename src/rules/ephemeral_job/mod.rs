@@ -1,28 +1,87 @@
 //! Rules for an EphemeralJob.
 
-mod live;
-mod names;
-mod update;
+pub mod live;
+pub mod names;
+pub mod stored;
+pub mod update;
 
 pub use update::widens;
 
-use super::catalogue::{
-    CONTAINER_NAME, EJOB_CONTAINERS, EJOB_COUNTS, EJOB_DUPLICATE_NAME, EJOB_FORBIDDEN_FIELD, EJOB_RESERVED_ENV,
-    EJOB_RIGHTS, EJOB_SELECTOR, EJOB_TARGETING,
-};
 use super::debug::policy;
-use super::{Check, Mode, NOT_NEGATIVE, POSITIVE, Report, container, metadata, schema};
+use super::{Check, NOT_NEGATIVE, POSITIVE, Report, container, metadata, schema};
 use crate::api::ephemeral_job::{FORBIDDEN_FIELDS, annotation, containers, node_conditions};
 use crate::api::marker;
+use crate::api::meaning::is_blank;
 use crate::api::review::Request;
 use crate::api::schema::EPHEMERAL_JOB;
+use crate::document::{Field, SmallSet};
 use crate::ephemeral::free_name;
 use crate::facts::{Facts, Lookup};
-use crate::field::format::DNS_LABEL;
-use crate::field::meaning::is_blank;
-use crate::field::words::{Plain, Quoted, misspelt};
-use crate::field::{Node, SmallSet};
-use crate::settings::Settings;
+use crate::policy::Mode;
+use crate::policy::Settings;
+use crate::rules::container::CONTAINER_NAME;
+use crate::text::format::DNS_LABEL;
+use crate::text::words::{Plain, Quoted, misspelt};
+
+rules! {
+    /// The selector is present, valid and not empty. An empty one would enter every pod in the namespace.
+    EJOB_SELECTOR: "ephemeraljob/selector", Enforce, needs Nothing, in Ejob {
+        fails: "spec: {selector: {matchExpressions: [{key: tier, operator: In}]}}",
+        at: "values",
+        passes: "spec: {selector: {matchExpressions: [{key: tier, operator: In, values: [web]}]}}",
+    }
+
+    /// Replicas, parallelism and the deadline are positive, and the TTL is not negative.
+    EJOB_COUNTS: "ephemeraljob/counts", Enforce, needs Nothing, in Ejob {
+        fails: "spec: {parallelism: 0}",
+        at: "spec.parallelism",
+        passes: "spec: {paused: true}",
+    }
+
+    /// The template has at least one container.
+    EJOB_CONTAINERS: "ephemeraljob/containers", Enforce, needs Nothing, in Ejob {
+        fails: "spec: {template: {ephemeralContainers: []}}",
+        at: "ephemeralContainers",
+        passes: "spec: {template: {ephemeralContainers: [{name: a, image: busybox}]}}",
+    }
+
+    /// Container names are unique. No pod accepts two containers of one name.
+    EJOB_DUPLICATE_NAME: "ephemeraljob/duplicate-name", Enforce, needs Nothing, in Ejob {
+        fails: "spec: {template: {ephemeralContainers: [{name: a, image: busybox}, {name: a, image: alpine}]}}",
+        at: "[1].name",
+        passes: "spec: {template: {ephemeralContainers: [{name: a, image: busybox}, {name: b, image: alpine}]}}",
+    }
+
+    /// An ephemeral container has no ports, probes, lifecycle, resources, resize or restart policy, or subPath.
+    EJOB_FORBIDDEN_FIELD: "ephemeraljob/forbidden-field", Enforce, needs Nothing, in Ephemeral {
+        fails: "resources: {limits: {memory: 1Gi}}",
+        at: "resources",
+        passes: "resources: {}",
+    }
+
+    /// The template sets none of the ownership markers, which jobgate adds itself.
+    EJOB_RESERVED_ENV: "ephemeraljob/reserved-env", Enforce, needs Nothing, in Ephemeral {
+        fails: "env: [{name: KRUISE_EJOB_ID, value: x}]",
+        at: "env[0].name",
+        passes: "env: [{name: TICKET, value: x}]",
+    }
+
+    /// The jobgate.dev annotations that steer target selection are well formed.
+    EJOB_TARGETING: "ephemeraljob/targeting", Enforce, needs Nothing, in Ejob {
+        fails: "metadata: {annotations: {jobgate.dev/order: latest}}",
+        at: "[jobgate.dev/order]",
+        passes: "metadata: {annotations: {jobgate.dev/order: newest}}",
+    }
+
+    /// Whoever creates or widens a job may patch pods/ephemeralcontainers there. Otherwise the job would lend them the
+    /// controller's right.
+    EJOB_RIGHTS: "ephemeraljob/rights", Enforce, needs Cluster, in Ejob {
+        when: "the requester may not patch pods/ephemeralcontainers",
+        fails: "spec: {replicas: 1}",
+        at: "spec",
+        passes: "spec: {replicas: 1}",
+    }
+}
 
 pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
     report.judge_changes(request.object, request.old, |job| spec(report, job));
@@ -47,7 +106,7 @@ pub fn status(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
 }
 
 /// Everything that can be judged from the object alone.
-pub fn spec(report: &Report<'_>, job: Node<'_>) {
+pub fn spec(report: &Report<'_>, job: Field<'_>) {
     schema::check(report, job, &EPHEMERAL_JOB, schema::Scrutiny::UnknownFields);
     let (spec, check) = (job.get("spec"), report.check(&EJOB_COUNTS));
     metadata::own(check, job.get("metadata"));
@@ -70,14 +129,14 @@ pub fn spec(report: &Report<'_>, job: Node<'_>) {
     list.items().for_each(|item| ephemeral_container(check, item));
 }
 
-fn selector(check: Check<'_>, selector: Node<'_>) {
+fn selector(check: Check<'_>, selector: Field<'_>) {
     if selector.get("matchLabels").fields().next().is_none() && selector.get("matchExpressions").is_empty() {
         check.fail(selector, "does not say which pods to enter", "name their labels in spec.selector.matchLabels");
     }
     metadata::selector(check, selector);
 }
 
-fn targeting(check: Check<'_>, annotations: Node<'_>) {
+fn targeting(check: Check<'_>, annotations: Field<'_>) {
     for field in annotations.fields().filter(|field| field.key().starts_with("jobgate.dev/")) {
         match field.key() {
             annotation::REVISION => check.exactly_one_of(field, &["current", "all"]),
@@ -110,7 +169,7 @@ fn targeting(check: Check<'_>, annotations: Node<'_>) {
     }
 }
 
-fn unique_names(check: Check<'_>, list: Node<'_>) {
+fn unique_names(check: Check<'_>, list: Field<'_>) {
     let (all, mut seen) = (list.by_name(), SmallSet::new());
     for name in list.each("name").filter(|name| !name.is_empty() && seen.claim(name.text(), ()).is_some()) {
         let fix = std::fmt::from_fn(|f| {
@@ -120,13 +179,13 @@ fn unique_names(check: Check<'_>, list: Node<'_>) {
     }
 }
 
-fn ephemeral_container(check: Check<'_>, item: Node<'_>) {
+fn ephemeral_container(check: Check<'_>, item: Field<'_>) {
     container::common(check, item, None);
     check.under(&CONTAINER_NAME).optional(item.get("targetContainerName"), &DNS_LABEL);
 
     // Typed clients write `resources: {}`; an empty probe or hook is a mistake all the same.
     let is_asked_for =
-        |field: &Node<'_>| !is_blank(*field) || field.key().ends_with("Probe") || field.key() == "lifecycle";
+        |field: &Field<'_>| !is_blank(*field) || field.key().ends_with("Probe") || field.key() == "lifecycle";
     let sub_paths = item.get("volumeMounts").items().flat_map(|mount| [mount.get("subPath"), mount.get("subPathExpr")]);
     for field in
         item.fields().filter(|field| FORBIDDEN_FIELDS.contains(&field.key())).chain(sub_paths).filter(is_asked_for)
@@ -144,7 +203,7 @@ fn ephemeral_container(check: Check<'_>, item: Node<'_>) {
     }
 }
 
-fn rights(check: Check<'_>, at: Node<'_>, request: &Request<'_>, may_debug: &Lookup<bool>) {
+fn rights(check: Check<'_>, at: Field<'_>, request: &Request<'_>, may_debug: &Lookup<bool>) {
     let user = Plain(request.username());
     match may_debug {
         Lookup::Made(false) => check.fail(
@@ -163,7 +222,7 @@ fn rights(check: Check<'_>, at: Node<'_>, request: &Request<'_>, may_debug: &Loo
 }
 
 /// Whether the selector is fit to list pods with, whatever mode its rule is in.
-pub fn has_valid_selector(job: Node<'_>) -> bool {
+pub fn has_valid_selector(job: Field<'_>) -> bool {
     let defaults = Settings::default();
     let report = Report::new(&defaults, "", None);
     selector(report.check(&EJOB_SELECTOR), job.get("spec").get("selector"));

@@ -3,28 +3,54 @@
 use std::collections::HashMap;
 use std::fmt::{self, Display};
 
-use crate::api::ephemeral_job::{Job, volume_names};
+use crate::api::ephemeral_job::{EphemeralJob, volume_names};
 use crate::api::pod::Pod;
+use crate::document::Field;
 use crate::ephemeral::{free_name, targets};
-use crate::field::Node;
-use crate::field::words::{Plain, Quoted, some_of};
 use crate::rules::Check;
+use crate::text::words::{Plain, Quoted, some_of};
+
+rules! {
+    /// No selected pod already has a container of that name. The job would skip that pod and wait for ever.
+    EJOB_NAME_CLASH: "ephemeraljob/name-clash", Enforce, needs Cluster, in Ephemeral {
+        given: "[{kind: Pod, metadata: {name: shop-0, labels: {app: shop}}, spec: {nodeName: n1, containers: [{name: app}]}}]",
+        fails: "name: app",
+        at: "[0].name",
+        passes: "name: app-debug",
+    }
+
+    /// No other unfinished job is about to use that container name on the same pods.
+    EJOB_NAME_CLAIMED: "ephemeraljob/name-claimed", Enforce, needs Cluster, in Ephemeral {
+        given: "[{kind: Pod, metadata: {name: shop-0, labels: {app: shop}}, spec: {nodeName: n1, containers: [{name: app}]}}, {kind: EphemeralJob, metadata: {name: other}, spec: {selector: {matchLabels: {app: shop}}, template: {ephemeralContainers: [{name: trace}]}}}]",
+        fails: "name: trace",
+        at: "[0].name",
+        passes: "name: trace-2",
+    }
+
+    /// The target container and every mounted volume exist in a selected pod. If only some pods lack them, this warns.
+    EJOB_MISSING_TARGET: "ephemeraljob/missing-target", Enforce, needs Cluster, in Ephemeral {
+        given: "[{kind: Pod, metadata: {name: shop-0, labels: {app: shop}}, spec: {nodeName: n1, containers: [{name: app}]}}]",
+        fails: "targetContainerName: web",
+        at: "targetContainerName",
+        passes: "targetContainerName: app",
+    }
+}
 
 /// What has each name. Built once, so that no container of the job costs a walk over the pods.
 pub(super) struct Names<'a> {
-    job: &'a Job,
+    job: &'a EphemeralJob,
     selected: &'a [&'a Pod],
     /// The pods on which something other than this job has a container of the name.
     taken: HashMap<&'a str, Vec<&'a Pod>>,
     /// The other jobs that are about to use the name on one of the pods.
-    claimed: HashMap<&'a str, Vec<&'a Job>>,
+    claimed: HashMap<&'a str, Vec<&'a EphemeralJob>>,
     /// How many pods have a regular or init container of the name, and how many a volume.
     containers: HashMap<&'a str, usize>,
     volumes: HashMap<&'a str, usize>,
 }
 
 impl<'a> Names<'a> {
-    pub fn of(job: &'a Job, selected: &'a [&'a Pod], rivals: &[&'a Job]) -> Self {
+    pub fn of(job: &'a EphemeralJob, selected: &'a [&'a Pod], rivals: &[&'a EphemeralJob]) -> Self {
         let (mut containers, mut volumes) = (HashMap::new(), HashMap::new());
         let mut taken: HashMap<&str, Vec<&Pod>> = HashMap::new();
         for pod in selected {
@@ -36,7 +62,7 @@ impl<'a> Names<'a> {
                 taken.entry(name).or_default().push(pod);
             }
         }
-        let mut claimed: HashMap<&str, Vec<&Job>> = HashMap::new();
+        let mut claimed: HashMap<&str, Vec<&EphemeralJob>> = HashMap::new();
         for rival in rivals.iter().filter(|rival| selected.iter().any(|pod| targets::matches(rival, pod))) {
             for container in &rival.containers {
                 claimed.entry(&container.name).or_default().push(rival);
@@ -45,7 +71,7 @@ impl<'a> Names<'a> {
         Self { job, selected, taken, claimed, containers, volumes }
     }
 
-    pub fn is_free(&self, field: Node<'_>, clash: Check<'_>, claim: Check<'_>) {
+    pub fn is_free(&self, field: Field<'_>, clash: Check<'_>, claim: Check<'_>) {
         let name = field.text();
         let fix = fmt::from_fn(|f| {
             let is_used = |name: &str| {
@@ -73,7 +99,7 @@ impl<'a> Names<'a> {
     }
 
     /// The container's target and volumes exist in the pods.
-    pub fn are_in_pods(&self, container: Node<'_>, check: Check<'_>) {
+    pub fn are_in_pods(&self, container: Field<'_>, check: Check<'_>) {
         if let Some(target) = container.get("targetContainerName").filled() {
             let lacking = self.pods_where(|pod| !pod.containers.contains(target.text()));
             self.is_in_pods(check, target, "container", &self.containers, lacking);
@@ -87,7 +113,7 @@ impl<'a> Names<'a> {
     fn is_in_pods(
         &self,
         check: Check<'_>,
-        field: Node<'_>,
+        field: Field<'_>,
         noun: &str,
         counts: &HashMap<&str, usize>,
         lacking: impl Display,

@@ -1,13 +1,22 @@
 //! What an update may change.
 
-use crate::api::ephemeral_job::{Job, annotation, is_pod_default};
-use crate::field::Node;
-use crate::field::meaning::{differences, is_same};
+use crate::api::ephemeral_job::{EphemeralJob, annotation, is_pod_default};
+use crate::api::meaning::{differences, is_same};
+use crate::document::Field;
 use crate::rules::Report;
-use crate::rules::catalogue::EJOB_IMMUTABLE;
+
+rules! {
+    /// The selector, template and targeting annotations never change, because containers that were added cannot.
+    EJOB_IMMUTABLE: "ephemeraljob/immutable", Enforce, needs Nothing, in Ejob {
+        before: "spec: {paused: false}",
+        fails: "spec: {selector: {matchLabels: {app: cart}}}",
+        at: "matchLabels[app]",
+        passes: "spec: {paused: true}",
+    }
+}
 
 /// The parts that decide which pods get which containers.
-fn fixed_parts(job: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+fn fixed_parts(job: Field<'_>) -> impl Iterator<Item = Field<'_>> {
     let annotations = job.get("metadata").get("annotations");
     ["selector", "template"]
         .map(|key| job.get("spec").get(key))
@@ -15,7 +24,7 @@ fn fixed_parts(job: Node<'_>) -> impl Iterator<Item = Node<'_>> {
         .chain(annotation::TARGETING.map(|key| annotations.get(key)))
 }
 
-pub(super) fn check(report: &Report<'_>, new: Node<'_>, old: Node<'_>, is_trusted: bool) {
+pub(super) fn check(report: &Report<'_>, new: Field<'_>, old: Field<'_>, is_trusted: bool) {
     let check = report.check(&EJOB_IMMUTABLE);
     for (now, before) in fixed_parts(new).zip(fixed_parts(old)) {
         // A reconciler's typed client drops the container fields that are newer than it is.
@@ -29,11 +38,11 @@ pub(super) fn check(report: &Report<'_>, new: Node<'_>, old: Node<'_>, is_truste
 }
 
 /// Whether an update lets the job enter more pods, sooner or for longer.
-pub fn widens(new: Node<'_>, old: Node<'_>) -> bool {
+pub fn widens(new: Field<'_>, old: Field<'_>) -> bool {
     fn is_raised<T: Ord>(now: Option<T>, before: Option<T>) -> bool {
         before.is_some_and(|before| now.is_none_or(|now| now > before))
     }
-    let (now, before) = (Job::read(new), Job::read(old));
+    let (now, before) = (EphemeralJob::read(new), EphemeralJob::read(old));
     is_raised(now.replicas, before.replicas)
         || is_raised(now.deadline, before.deadline)
         || now.parallelism > before.parallelism

@@ -1,13 +1,42 @@
 //! Rules for the Job that a replicatedJob becomes.
 
-mod pod_failure_policy;
-mod selector;
-mod success_policy;
+pub mod pod_failure_policy;
+pub mod selector;
+pub mod success_policy;
 
-use super::catalogue::{JOB_COMPLETION_MODE, JOB_COUNTS, JOB_MANAGED_BY, JOB_RESTART_POLICY};
 use super::{Check, NOT_NEGATIVE};
 use crate::api::jobset::ReplicatedJob;
-use crate::field::format::CONTROLLER_NAME;
+use crate::text::format::CONTROLLER_NAME;
+
+rules! {
+    /// A Job's counts, limits and deadlines are in range.
+    JOB_COUNTS: "job/counts", Enforce, needs Nothing, in Job {
+        fails: "backoffLimit: -1",
+        at: "backoffLimit",
+        passes: "backoffLimit: 0",
+    }
+
+    /// An Indexed Job has completions, and only an Indexed Job has limits for each index. JobSet defaults to Indexed.
+    JOB_COMPLETION_MODE: "job/completion-mode", Enforce, needs Nothing, in Job {
+        fails: "parallelism: 4",
+        at: "completions",
+        passes: "{parallelism: 4, completions: 4}",
+    }
+
+    /// A Job's pods restart OnFailure or Never, and Never under a podFailurePolicy. JobSet defaults to OnFailure.
+    JOB_RESTART_POLICY: "job/restart-policy", Enforce, needs Nothing, in Job {
+        fails: "podFailurePolicy: {rules: []}",
+        at: "restartPolicy",
+        passes: "{podFailurePolicy: {rules: []}, template: {spec: {restartPolicy: Never}}}",
+    }
+
+    /// A Job's managedBy names a controller by domain and path.
+    JOB_MANAGED_BY: "job/managed-by", Enforce, needs Nothing, in Job {
+        fails: "managedBy: me",
+        at: "managedBy",
+        passes: "managedBy: example.com/controller",
+    }
+}
 
 const MAX_INDEXES_AT_ONCE: i64 = 100_000;
 /// The ceiling on parallelism and failures once failed indexes are tracked among very many.

@@ -2,11 +2,19 @@
 
 use crate::api::jobset::ReplicatedJob;
 use crate::api::pod_spec;
-use crate::field::Node;
-use crate::field::format::QUALIFIED_NAME;
-use crate::field::words::Quoted;
+use crate::document::Field;
 use crate::rules::Check;
-use crate::rules::catalogue::JOB_POD_FAILURE_POLICY;
+use crate::text::format::QUALIFIED_NAME;
+use crate::text::words::Quoted;
+
+rules! {
+    /// Each pod failure rule has a known action and one valid condition, and the replacement policy agrees with it.
+    JOB_POD_FAILURE_POLICY: "job/pod-failure-policy", Enforce, needs Nothing, in Job {
+        fails: "{podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [42, 1]}}]}, template: {spec: {restartPolicy: Never}}}",
+        at: "values[1]",
+        passes: "{podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [1, 42]}}]}, template: {spec: {restartPolicy: Never}}}",
+    }
+}
 
 pub(super) fn check(check: Check<'_>, job: ReplicatedJob<'_>) {
     let check = check.under(&JOB_POD_FAILURE_POLICY);
@@ -37,7 +45,7 @@ pub(super) fn check(check: Check<'_>, job: ReplicatedJob<'_>) {
     }
 }
 
-fn exit_codes(check: Check<'_>, codes: Node<'_>, pod: Node<'_>) {
+fn exit_codes(check: Check<'_>, codes: Field<'_>, pod: Field<'_>) {
     let [container, operator, values] = ["containerName", "operator", "values"].map(|key| codes.get(key));
     check.required_one_of(operator, &["In", "NotIn"]);
     if container.exists() && !pod_spec::containers(pod).any(|known| known.get("name").text() == container.text()) {

@@ -4,9 +4,17 @@ use std::cell::LazyCell;
 
 use crate::api::Selector;
 use crate::api::jobset::{ReplicatedJob, label};
-use crate::field::words::Quoted;
-use crate::rules::catalogue::JOB_SELECTOR;
 use crate::rules::{Check, metadata};
+use crate::text::words::Quoted;
+
+rules! {
+    /// A Job's selector and its job-name and controller-uid labels are left to Kubernetes, or are manual and match.
+    JOB_SELECTOR: "job/selector", Enforce, needs Nothing, in Job {
+        fails: "template: {metadata: {labels: {job-name: train}}}",
+        at: "labels[job-name]",
+        passes: "template: {metadata: {labels: {app: train}}}",
+    }
+}
 
 /// Stands for the Job's uid, which no manifest can know.
 const SOME_UID: &str = "<uid>";

@@ -1,9 +1,17 @@
 //! When an Indexed Job counts as done.
 
 use crate::api::jobset::ReplicatedJob;
-use crate::field::words::Quoted;
 use crate::rules::Check;
-use crate::rules::catalogue::JOB_SUCCESS_POLICY;
+use crate::text::words::Quoted;
+
+rules! {
+    /// A Job's success rules name indexes and counts that it can reach.
+    JOB_SUCCESS_POLICY: "job/success-policy", Enforce, needs Nothing, in Job {
+        fails: "{completions: 4, successPolicy: {rules: [{succeededIndexes: 1-4}]}}",
+        at: "succeededIndexes",
+        passes: "{completions: 4, successPolicy: {rules: [{succeededIndexes: 0-3}]}}",
+    }
+}
 
 pub(super) fn check(check: Check<'_>, job: ReplicatedJob<'_>) {
     let Some(rules) = job.job.get("successPolicy").present().map(|policy| policy.get("rules")) else { return };

@@ -2,12 +2,20 @@
 
 use crate::api::jobset::{JobSet, label};
 use crate::api::pod_spec;
-use crate::field::format::{DNS_LABEL, MAX_LABEL};
-use crate::field::words::{Quoted, counted};
-use crate::field::{Node, SmallSet};
-use crate::rules::catalogue::JOBSET_CLAIMS;
+use crate::document::{Field, SmallSet};
 use crate::rules::pod::claim;
 use crate::rules::{Check, metadata};
+use crate::text::format::{DNS_LABEL, MAX_LABEL};
+use crate::text::words::{Quoted, counted};
+
+rules! {
+    /// Each claim template has a usable name of its own and is mounted by some container.
+    JOBSET_CLAIMS: "jobset/claims", Enforce, needs Nothing, in JobSet {
+        fails: "spec: {volumeClaimPolicies: [{templates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}]}",
+        at: "metadata.name",
+        passes: "spec: {volumeClaimPolicies: [{templates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}], replicatedJobs: [{name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, volumeMounts: [{name: data, mountPath: /data}]}]}}}}}]}",
+    }
+}
 
 /// Returns the names under which pods may mount the claims.
 pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>) -> SmallSet<&'a str> {
@@ -28,7 +36,7 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>) -> SmallSet<&'a st
     let mounted = SmallSet::of(jobset.replicated_jobs().flat_map(|job| pod_spec::mounted_volumes(job.pod)));
     jobset.claim_templates().for_each(|item| template(check, jobset, item, &mounted));
 
-    let claimed = SmallSet::of(names.map(Node::text));
+    let claimed = SmallSet::of(names.map(Field::text));
     for name in jobset.replicated_jobs().flat_map(|job| job.pod.get("volumes").each("name")) {
         if claimed.contains(name.text()) {
             let problem = format_args!("{} is also a claim template, whose volume JobSet adds", Quoted(name.text()));
@@ -38,7 +46,7 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>) -> SmallSet<&'a st
     claimed
 }
 
-fn template(check: Check<'_>, jobset: JobSet<'_>, template: Node<'_>, mounted: &SmallSet<&str>) {
+fn template(check: Check<'_>, jobset: JobSet<'_>, template: Field<'_>, mounted: &SmallSet<&str>) {
     let (own, spec) = (template.get("metadata"), template.get("spec"));
     let name = own.get("name");
     // It becomes a volume's name, which is stricter than a claim's.

@@ -2,10 +2,18 @@
 
 use super::policies::{Jobs, named_job};
 use crate::api::jobset::{JobSet, ReplicatedJob};
-use crate::field::format::MAX_LABEL;
-use crate::field::words::{Quoted, counted};
 use crate::rules::Check;
-use crate::rules::catalogue::JOBSET_COORDINATOR;
+use crate::text::format::MAX_LABEL;
+use crate::text::words::{Quoted, counted};
+
+rules! {
+    /// The coordinator is a pod that will exist, and its address fits in a label.
+    JOBSET_COORDINATOR: "jobset/coordinator", Enforce, needs Nothing, in JobSet {
+        fails: "spec: {coordinator: {replicatedJob: leader}}",
+        at: "coordinator.replicatedJob",
+        passes: "spec: {coordinator: {replicatedJob: w}, replicatedJobs: [{name: w, template: {spec: {completions: 1, template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}",
+    }
+}
 
 pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, name: &str, jobs: &Jobs<'a>) {
     let Some(coordinator) = jobset.spec.get("coordinator").present() else { return };

@@ -1,11 +1,20 @@
 //! Exclusive placement, which gives each Job a rack, or some other part of the cluster, to itself.
 
 use crate::api::jobset::{Exclusive, JobSet, ReplicatedJob, annotation};
-use crate::field::Node;
-use crate::field::format::{MAX_LABEL, QUALIFIED_NAME};
-use crate::field::words::{Quoted, clipped, counted};
+use crate::document::Field;
 use crate::rules::Check;
-use crate::rules::catalogue::{JOBSET_EXCLUSIVE, JOBSET_GENERATED_NAME};
+use crate::rules::jobset::names::JOBSET_GENERATED_NAME;
+use crate::text::format::{MAX_LABEL, QUALIFIED_NAME};
+use crate::text::words::{Quoted, clipped, counted};
+
+rules! {
+    /// Exclusive placement follows the pod with index 0, so it needs an Indexed Job or the node-selector strategy.
+    JOBSET_EXCLUSIVE: "jobset/exclusive-placement", Enforce, needs Nothing, in Replicated {
+        fails: "template: {metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}, spec: {completionMode: NonIndexed}}",
+        at: "completionMode",
+        passes: "template: {metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}}",
+    }
+}
 
 pub(super) fn is_unchanged(new: JobSet<'_>, old: JobSet<'_>) -> bool {
     let (now, before) = (new.metadata.get("annotations"), old.metadata.get("annotations"));
@@ -22,7 +31,7 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, job: ReplicatedJob
     }
 }
 
-fn by_affinity(check: Check<'_>, job: ReplicatedJob<'_>, topology: Node<'_>) {
+fn by_affinity(check: Check<'_>, job: ReplicatedJob<'_>, topology: Field<'_>) {
     check.format(topology, &QUALIFIED_NAME);
     let mode = job.job.get("completionMode");
     if mode.text() == "NonIndexed" {

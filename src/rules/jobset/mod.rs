@@ -1,24 +1,53 @@
 //! Rules for a JobSet, and for everything that its controller will create.
 
-mod claims;
-mod coordinator;
-mod exclusive;
-mod names;
-mod policies;
+pub mod claims;
+pub mod coordinator;
+pub mod exclusive;
+pub mod names;
+pub mod policies;
 pub mod references;
-mod start_order;
-mod update;
+pub mod start_order;
+pub mod update;
 
-use super::catalogue::{JOBSET_COUNTS, JOBSET_MANAGED_BY, JOBSET_NO_PODS, JOBSET_REPLICATED_JOBS};
 use super::schema::Scrutiny;
 use super::{Check, NOT_NEGATIVE, Report, job, kueue, metadata, pod, schema};
 use crate::api::jobset::{JobSet, ReplicatedJob, label};
 use crate::api::schema::JOBSET;
+use crate::document::{Field, SmallSet};
 use crate::facts::Facts;
-use crate::field::format::{CONTROLLER_NAME, SERVICE_NAME};
-use crate::field::{Node, SmallSet};
+use crate::text::format::{CONTROLLER_NAME, SERVICE_NAME};
 
-pub fn check(report: &Report<'_>, object: Node<'_>, old: Option<Node<'_>>, facts: &Facts) {
+rules! {
+    /// There is at least one replicatedJob, and each has its own name, a template and a valid groupName.
+    JOBSET_REPLICATED_JOBS: "jobset/replicated-jobs", Enforce, needs Nothing, in Replicated {
+        fails: "groupName: Workers",
+        at: "groupName",
+        passes: "groupName: workers",
+    }
+
+    /// Replicas and the TTL are not negative, and replicas times parallelism fits in 32 bits.
+    JOBSET_COUNTS: "jobset/counts", Enforce, needs Nothing, in Replicated {
+        fails: "replicas: -1",
+        at: "replicas",
+        passes: "replicas: 2",
+    }
+
+    /// A replicatedJob with zero replicas or zero parallelism starts no pod.
+    JOBSET_NO_PODS: "jobset/no-pods", Warn, needs Nothing, in Replicated {
+        fails: "replicas: 0",
+        at: "replicas",
+        passes: "replicas: 1",
+    }
+
+    /// managedBy names a controller by domain and path.
+    JOBSET_MANAGED_BY: "jobset/managed-by", Enforce, needs Nothing, in JobSet {
+        fails: "spec: {managedBy: multikueue}",
+        at: "managedBy",
+        passes: "spec: {managedBy: kueue.x-k8s.io/multikueue}",
+    }
+}
+
+pub fn check(report: &Report<'_>, object: Field<'_>, old: Option<Field<'_>>, facts: &Facts) {
     let jobset = JobSet::new(object);
     if let Some(old) = old.map(JobSet::new) {
         if jobset.spec.is_identical_to(old.spec) && exclusive::is_unchanged(jobset, old) {

@@ -1,10 +1,18 @@
 //! The names that are built from a JobSet's name: its Jobs', its pods' and its Service's.
 
 use crate::api::jobset::{JobSet, ReplicatedJob};
-use crate::field::format::{self, MAX_LABEL, SERVICE_NAME};
-use crate::field::words::{Quoted, counted};
 use crate::rules::Check;
-use crate::rules::catalogue::JOBSET_GENERATED_NAME;
+use crate::text::format::{self, MAX_LABEL, SERVICE_NAME};
+use crate::text::words::{Quoted, counted};
+
+rules! {
+    /// The names built for Jobs, pods and the Service are DNS labels of at most 63 characters.
+    JOBSET_GENERATED_NAME: "jobset/generated-name", Enforce, needs Nothing, in JobSet {
+        fails: "metadata: {name: llama-3.1}",
+        at: "metadata.name",
+        passes: "metadata: {name: llama-3-1}",
+    }
+}
 
 /// A dash and five random characters end a pod's name.
 const POD_SUFFIX: &str = "-xxxxx";

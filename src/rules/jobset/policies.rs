@@ -1,14 +1,36 @@
 //! A JobSet's success and failure policies, and the feature gates that they may need.
 
 use crate::api::jobset::{JobSet, default_rule_name};
-use crate::field::format::{self, Format};
-use crate::field::words::Quoted;
-use crate::field::{Node, SmallMap, SmallSet};
+use crate::document::{Field, SmallMap, SmallSet};
+use crate::policy::JobSetFeatureGates;
 use crate::rules::Check;
-use crate::rules::catalogue::{JOBSET_FAILURE_POLICY, JOBSET_FEATURE_GATE, JOBSET_SUCCESS_POLICY};
-use crate::settings::JobSetFeatureGates;
+use crate::text::format::{self, Format};
+use crate::text::words::Quoted;
 
-pub(super) type Jobs<'a> = SmallMap<&'a str, Node<'a>>;
+rules! {
+    /// The success policy has a known operator and targets replicatedJobs that exist.
+    JOBSET_SUCCESS_POLICY: "jobset/success-policy", Enforce, needs Nothing, in JobSet {
+        fails: "spec: {successPolicy: {operator: All, targetReplicatedJobs: [leader]}}",
+        at: "targetReplicatedJobs[0]",
+        passes: "spec: {successPolicy: {operator: All, targetReplicatedJobs: [w]}}",
+    }
+
+    /// Failure rules have valid, unique names, known actions and reasons, and targets that exist.
+    JOBSET_FAILURE_POLICY: "jobset/failure-policy", Enforce, needs Nothing, in JobSet {
+        fails: "spec: {failurePolicy: {rules: [{name: fail-fast, action: FailJobSet}]}}",
+        at: "rules[0].name",
+        passes: "spec: {failurePolicy: {rules: [{name: failFast, action: FailJobSet}]}}",
+    }
+
+    /// InPlaceRestart and RestartJob are used only where jobSetFeatureGates turns them on, and on their terms.
+    JOBSET_FEATURE_GATE: "jobset/feature-gate", Enforce, needs Nothing, in JobSet {
+        fails: "spec: {failurePolicy: {rules: [{action: RestartJob}]}}",
+        at: "rules[0].action",
+        passes: "spec: {failurePolicy: {rules: [{action: RestartJobSet}]}}",
+    }
+}
+
+pub(super) type Jobs<'a> = SmallMap<&'a str, Field<'a>>;
 
 const ACTIONS: [&str; 5] = [
     "FailJobSet",
@@ -44,7 +66,7 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, jobs: &Jobs<'_>, gates
 }
 
 /// The replicatedJob that a field names.
-pub(super) fn named_job<'a>(check: Check<'_>, reference: Node<'a>, jobs: &Jobs<'a>) -> Option<Node<'a>> {
+pub(super) fn named_job<'a>(check: Check<'_>, reference: Field<'a>, jobs: &Jobs<'a>) -> Option<Field<'a>> {
     let job = jobs.get(reference.text());
     if job.is_none() {
         let problem = format_args!("there is no replicatedJob named {}", Quoted(reference.text()));
@@ -53,11 +75,11 @@ pub(super) fn named_job<'a>(check: Check<'_>, reference: Node<'a>, jobs: &Jobs<'
     job
 }
 
-fn failure_policy<'a>(check: Check<'_>, policy: Node<'a>, jobs: &Jobs<'a>) {
+fn failure_policy<'a>(check: Check<'_>, policy: Field<'a>, jobs: &Jobs<'a>) {
     check.exactly_one_of(policy.get("restartStrategy"), &["Recreate", "BlockingRecreate", "InPlaceRestart"]);
     let rules = policy.get("rules");
     check.unique(rules.each("name"));
-    let names = SmallSet::of(rules.each("name").map(Node::text));
+    let names = SmallSet::of(rules.each("name").map(Field::text));
     for (index, rule) in rules.items().enumerate() {
         let name = rule.get("name");
         check.optional(name, &RULE_NAME);
@@ -71,7 +93,7 @@ fn failure_policy<'a>(check: Check<'_>, policy: Node<'a>, jobs: &Jobs<'a>) {
 }
 
 /// A gate that is unknown is for JobSet's own webhook to judge.
-fn needs_gate(check: Check<'_>, at: Node<'_>, gate: &str, is_on: Option<bool>) {
+fn needs_gate(check: Check<'_>, at: Field<'_>, gate: &str, is_on: Option<bool>) {
     let problem = format_args!("needs JobSet's {gate} feature gate");
     match is_on {
         Some(true) => {}
@@ -90,7 +112,7 @@ fn needs_gate(check: Check<'_>, at: Node<'_>, gate: &str, is_on: Option<bool>) {
     }
 }
 
-fn in_place_restart(check: Check<'_>, jobset: JobSet<'_>, strategy: Node<'_>, gates: JobSetFeatureGates) {
+fn in_place_restart(check: Check<'_>, jobset: JobSet<'_>, strategy: Field<'_>, gates: JobSetFeatureGates) {
     if strategy.text() != "InPlaceRestart" {
         return;
     }
@@ -113,7 +135,7 @@ fn in_place_restart(check: Check<'_>, jobset: JobSet<'_>, strategy: Node<'_>, ga
     }
 }
 
-fn restart_job(check: Check<'_>, jobset: JobSet<'_>, rules: Node<'_>, gates: JobSetFeatureGates) {
+fn restart_job(check: Check<'_>, jobset: JobSet<'_>, rules: Field<'_>, gates: JobSetFeatureGates) {
     let mut actions = rules.each("action").filter(|action| ACTIONS[3..].contains(&action.text()));
     for action in actions.clone() {
         needs_gate(check, action, "RestartJob", gates.restart_job);

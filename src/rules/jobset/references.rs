@@ -3,17 +3,35 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api::jobset::JobSet;
+use crate::api::meaning::{is_blank, is_same};
 use crate::api::{Quantity, controller, pod_spec};
+use crate::document::{Document, Field, JsonType};
 use crate::facts::{Found, Reference, ReferenceKind};
-use crate::field::format::OBJECT_NAME;
-use crate::field::meaning::{is_blank, is_same};
-use crate::field::words::Quoted;
-use crate::field::{Document, Kind, Node};
-use crate::rules::catalogue::{JOBSET_EXISTING_CLAIM, JOBSET_MISSING_REFERENCE};
 use crate::rules::{Check, Report};
+use crate::text::format::OBJECT_NAME;
+use crate::text::words::Quoted;
+
+rules! {
+    /// A claim that already exists matches its template, and is retained when the JobSet is deleted.
+    JOBSET_EXISTING_CLAIM: "jobset/existing-claim", Enforce, needs Cluster, in JobSet {
+        given: "[{kind: PersistentVolumeClaim, metadata: {name: data-demo}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]",
+        fails: "spec: {volumeClaimPolicies: [{templates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}], replicatedJobs: [{name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, volumeMounts: [{name: data, mountPath: /data}]}]}}}}}]}",
+        at: "retentionPolicy",
+        passes: "spec: {volumeClaimPolicies: [{retentionPolicy: {whenDeleted: Retain}, templates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}], replicatedJobs: [{name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, volumeMounts: [{name: data, mountPath: /data}]}]}}}}}]}",
+    }
+
+    /// The ServiceAccount, PriorityClass, RuntimeClass and claims that the pods name exist. No pod starts until they
+    /// do.
+    JOBSET_MISSING_REFERENCE: "jobset/missing-reference", Warn, needs Cluster, in Pod {
+        given: "[{kind: PersistentVolumeClaim, metadata: {name: data-demo}}]",
+        fails: "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]",
+        at: "claimName",
+        passes: "volumes: [{name: data, persistentVolumeClaim: {claimName: data-demo}}]",
+    }
+}
 
 /// The fields of the pod templates that name another object.
-fn named_by_pods<'a>(jobset: JobSet<'a>) -> impl Iterator<Item = (Node<'a>, Reference)> {
+fn named_by_pods<'a>(jobset: JobSet<'a>) -> impl Iterator<Item = (Field<'a>, Reference)> {
     let fields = jobset.replicated_jobs().flat_map(|job| {
         let claims = job.pod.get("volumes").each("persistentVolumeClaim").map(|source| source.get("claimName"));
         [
@@ -29,7 +47,7 @@ fn named_by_pods<'a>(jobset: JobSet<'a>) -> impl Iterator<Item = (Node<'a>, Refe
         .map(|(field, kind)| (field, Reference { kind, name: field.text().to_owned() }))
 }
 
-fn own_claim(jobset: JobSet<'_>, template: Node<'_>) -> Reference {
+fn own_claim(jobset: JobSet<'_>, template: Field<'_>) -> Reference {
     Reference { kind: ReferenceKind::PersistentVolumeClaim, name: jobset.claim_name(template) }
 }
 
@@ -74,7 +92,7 @@ pub(super) fn check(report: &Report<'_>, jobset: JobSet<'_>, looked_up: &[(Refer
     }
 }
 
-fn existing_claim(check: Check<'_>, template: Node<'_>, claim: Node<'_>, name: &str) {
+fn existing_claim(check: Check<'_>, template: Field<'_>, claim: Field<'_>, name: &str) {
     let retention = template.parent().parent().get("retentionPolicy").get("whenDeleted");
     if retention.text() != "Retain" {
         let problem = format_args!("must be Retain, because the claim {} already exists", Quoted(name));
@@ -90,11 +108,13 @@ fn existing_claim(check: Check<'_>, template: Node<'_>, claim: Node<'_>, name: &
 }
 
 /// Reports what `wanted` sets and `actual` does not have. The cluster's own additions to a claim do not count.
-fn unmet(wanted: Node<'_>, actual: Node<'_>, report: &impl Fn(Node<'_>)) {
-    let texts = |list: Node<'_>| list.items().map(|item| item.text().to_owned()).collect::<BTreeSet<_>>();
-    let is_met = match (wanted.key(), wanted.kind()) {
+fn unmet(wanted: Field<'_>, actual: Field<'_>, report: &impl Fn(Field<'_>)) {
+    let texts = |list: Field<'_>| list.items().map(|item| item.text().to_owned()).collect::<BTreeSet<_>>();
+    let is_met = match (wanted.key(), wanted.json_type()) {
         _ if is_blank(wanted) => true,
-        (_, Kind::Object) => return wanted.fields().for_each(|field| unmet(field, actual.get(field.key()), report)),
+        (_, JsonType::Object) => {
+            return wanted.fields().for_each(|field| unmet(field, actual.get(field.key()), report));
+        }
         ("accessModes", _) => texts(wanted) == texts(actual),
         ("volumeMode", _) => wanted.text() == actual.text_or("Filesystem"),
         ("storage", _) => Quantity::read(wanted) == Quantity::read(actual),

@@ -1,10 +1,18 @@
 //! The order in which replicatedJobs start.
 
 use crate::api::jobset::JobSet;
-use crate::field::SmallSet;
-use crate::field::words::Quoted;
+use crate::document::SmallSet;
 use crate::rules::Check;
-use crate::rules::catalogue::JOBSET_START_ORDER;
+use crate::text::words::Quoted;
+
+rules! {
+    /// A replicatedJob depends only on earlier ones, at most five, and not together with an InOrder startup policy.
+    JOBSET_START_ORDER: "jobset/start-order", Enforce, needs Nothing, in Replicated {
+        fails: "dependsOn: [{name: w, status: Ready}]",
+        at: "dependsOn[0].name",
+        passes: "dependsOn: []",
+    }
+}
 
 pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>) {
     let check = check.under(&JOBSET_START_ORDER);

@@ -2,10 +2,28 @@
 
 use crate::api::jobset::{JobSet, ReplicatedJob, is_schema_default};
 use crate::api::kueue::queue_label;
-use crate::field::meaning::differences;
-use crate::field::{Node, Step};
-use crate::rules::catalogue::{JOBSET_ELASTIC, JOBSET_IMMUTABLE};
+use crate::api::meaning::differences;
+use crate::document::{Field, Step};
 use crate::rules::{Check, POSITIVE, Report};
+
+rules! {
+    /// What Jobs were made from does not change, apart from the placement fields that Kueue edits around a suspension.
+    JOBSET_IMMUTABLE: "jobset/immutable", Enforce, needs Nothing, in Container {
+        before: "resources: {requests: {cpu: 1}}",
+        fails: "resources: {requests: {cpu: 2}}",
+        at: "requests[cpu]",
+        passes: "resources: {requests: {cpu: 1000m}}",
+    }
+
+    /// With ElasticJobSet on, an unfinished Indexed Job is resized by changing parallelism and completions together.
+    JOBSET_ELASTIC: "jobset/elastic", Enforce, needs Setting, in Job {
+        before: "{parallelism: 2, completions: 2}",
+        config: "jobSetFeatureGates: {ElasticJobSet: true}",
+        fails: "{parallelism: 4, completions: 2}",
+        at: "completions",
+        passes: "{parallelism: 4, completions: 4}",
+    }
+}
 
 const FIXED: [&str; 6] =
     ["network", "successPolicy", "failurePolicy", "startupPolicy", "managedBy", "volumeClaimPolicies"];
@@ -54,7 +72,7 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
 }
 
 /// A change that only one of JobSet's feature gates allows. Returns whether the gate may be on.
-fn gated_change(check: Check<'_>, field: Node<'_>, gate: &str, is_on: Option<bool>) -> bool {
+fn gated_change(check: Check<'_>, field: Field<'_>, gate: &str, is_on: Option<bool>) -> bool {
     match is_on {
         Some(true) => {}
         Some(false) => {
@@ -69,7 +87,7 @@ fn gated_change(check: Check<'_>, field: Node<'_>, gate: &str, is_on: Option<boo
     is_on != Some(false)
 }
 
-fn is_container_resource(field: Node<'_>, job: ReplicatedJob<'_>) -> bool {
+fn is_container_resource(field: Field<'_>, job: ReplicatedJob<'_>) -> bool {
     let (path, pod) = (field.path().0, job.pod.path().0);
     let Some([Step::Key(list), Step::Index(_), Step::Key(part), rest @ ..]) = path.strip_prefix(pod.as_slice()) else {
         return false;
@@ -79,7 +97,7 @@ fn is_container_resource(field: Node<'_>, job: ReplicatedJob<'_>) -> bool {
 }
 
 /// Whether a field is among those that Kueue edits when it admits or evicts a JobSet.
-fn is_placement(field: Node<'_>, job: ReplicatedJob<'_>) -> bool {
+fn is_placement(field: Field<'_>, job: ReplicatedJob<'_>) -> bool {
     let (path, pod_template) = (field.path().0, job.job.get("template").path().0);
     match path.strip_prefix(pod_template.as_slice()) {
         Some([Step::Key(part), Step::Key(key), ..]) => matches!(
@@ -92,7 +110,7 @@ fn is_placement(field: Node<'_>, job: ReplicatedJob<'_>) -> bool {
     }
 }
 
-fn resize(check: Check<'_>, changed: Node<'_>, job: ReplicatedJob<'_>, outcome: Option<&str>) {
+fn resize(check: Check<'_>, changed: Field<'_>, job: ReplicatedJob<'_>, outcome: Option<&str>) {
     if let Some(outcome) = outcome {
         return check.fail(
             changed,

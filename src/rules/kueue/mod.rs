@@ -1,18 +1,56 @@
 //! Saying at apply time that Kueue will refuse a JobSet, or leave it waiting for ever. Updates are Kueue's.
 
-mod queues;
+pub mod queues;
 mod quota;
-mod topology;
+pub mod topology;
 
-use super::catalogue::{KUEUE_DEPENDS_ON, KUEUE_LABELS, KUEUE_MISPLACED, KUEUE_POD_SETS, KUEUE_QUEUE_REQUIRED};
 use super::{Check, Report};
 use crate::api::controller;
 use crate::api::jobset::JobSet;
 use crate::api::kueue::{self, QUEUE_LABEL, Queues, queue_label};
+use crate::document::Field;
 use crate::facts::Facts;
-use crate::field::Node;
-use crate::field::format::OBJECT_NAME;
-use crate::field::words::Quoted;
+use crate::text::format::OBJECT_NAME;
+use crate::text::words::Quoted;
+
+rules! {
+    /// The queue name and max-exec-time are values that Kueue's webhook accepts.
+    KUEUE_LABELS: "kueue/labels", Warn, needs Nothing, in JobSet {
+        fails: "metadata: {labels: {kueue.x-k8s.io/queue-name: Team_A}}",
+        at: "queue-name]",
+        passes: "metadata: {labels: {kueue.x-k8s.io/queue-name: team-a}}",
+    }
+
+    /// Each of Kueue's labels and annotations is on the level where Kueue reads it.
+    KUEUE_MISPLACED: "kueue/misplaced", Warn, needs Nothing, in JobSet {
+        fails: "metadata: {annotations: {kueue.x-k8s.io/queue-name: team}}",
+        at: "queue-name]",
+        passes: "metadata: {labels: {kueue.x-k8s.io/queue-name: team}}",
+    }
+
+    /// Under waitForPodsReady, Kueue evicts a JobSet whose later Jobs are still waiting for earlier ones to complete.
+    KUEUE_DEPENDS_ON: "kueue/depends-on", Warn, needs Nothing, in JobSet {
+        fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: fetch, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}, {name: w, dependsOn: [{name: fetch, status: Complete}], template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
+        at: "dependsOn",
+        passes: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: fetch, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}, {name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
+    }
+
+    /// A queued JobSet has no more replicatedJobs than a Workload holds. Otherwise no Workload is ever made.
+    KUEUE_POD_SETS: "kueue/pod-sets", Enforce, needs Cluster, in JobSet {
+        given: "[{kind: CustomResourceDefinition, metadata: {name: workloads.kueue.x-k8s.io}, spec: {versions: [{storage: true, schema: {openAPIV3Schema: {properties: {spec: {properties: {podSets: {maxItems: 1}}}}}}}]}}]",
+        fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: a, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}, {name: b, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
+        at: "replicatedJobs",
+        passes: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: a, replicas: 2, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
+    }
+
+    /// Every new JobSet names a queue.
+    KUEUE_QUEUE_REQUIRED: "kueue/queue-required", Off, needs Nothing, in JobSet {
+        config: "rules: {kueue/queue-required: enforce}",
+        fails: "metadata: {labels: {team: a}}",
+        at: "queue-name]",
+        passes: "metadata: {labels: {kueue.x-k8s.io/queue-name: team}}",
+    }
+}
 
 const PREFIX: &str = "kueue.x-k8s.io/";
 
@@ -79,7 +117,7 @@ enum Place {
 }
 
 fn misplaced(check: Check<'_>, jobset: JobSet<'_>) {
-    let inspect = |map: Node<'_>, place: Place| {
+    let inspect = |map: Field<'_>, place: Place| {
         for entry in map.fields() {
             let (home, path) = match entry.key().strip_prefix(PREFIX) {
                 Some("queue-name" | "priority-class" | "max-exec-time-seconds") => {

@@ -7,12 +7,37 @@ use super::quota::Tree;
 use crate::api::Quantity;
 use crate::api::jobset::JobSet;
 use crate::api::kueue::{self, PodSet, Queues, QuotaHolder};
-use crate::field::Node;
-use crate::field::words::{Plain, Quoted, nearest};
+use crate::document::Field;
 use crate::rules::Check;
-use crate::rules::catalogue::{KUEUE_NEVER_FITS, KUEUE_QUEUE, KUEUE_UNCOVERED};
+use crate::text::words::{Plain, Quoted, nearest};
 
-pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, label: Node<'_>, queues: &Queues) {
+rules! {
+    /// The LocalQueue and its ClusterQueue exist and are not stopped.
+    KUEUE_QUEUE: "kueue/queue", Warn, needs Cluster, in JobSet {
+        given: "[{kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}]",
+        fails: "metadata: {labels: {kueue.x-k8s.io/queue-name: teem}}",
+        at: "queue-name]",
+        passes: "metadata: {labels: {kueue.x-k8s.io/queue-name: team}}",
+    }
+
+    /// The ClusterQueue has quota for every resource that the pods request.
+    KUEUE_UNCOVERED: "kueue/uncovered-resource", Warn, needs Cluster, in JobSet {
+        given: "[{kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}, {kind: ClusterQueue, metadata: {name: lab}, spec: {resourceGroups: [{flavors: [{name: f, resources: [{name: cpu, nominalQuota: 8}]}]}]}}]",
+        fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, resources: {requests: {memory: 1Gi}}}]}}}}}]}}",
+        at: "replicatedJobs",
+        passes: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, resources: {requests: {cpu: 1}}}]}}}}}]}}",
+    }
+
+    /// The JobSet needs no more than its queue could ever get, with every flavor and all that it may borrow.
+    KUEUE_NEVER_FITS: "kueue/never-fits", Warn, needs Cluster, in JobSet {
+        given: "[{kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}, {kind: ClusterQueue, metadata: {name: lab}, spec: {resourceGroups: [{flavors: [{name: f, resources: [{name: cpu, nominalQuota: 8}]}]}]}}]",
+        fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, replicas: 3, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, resources: {requests: {cpu: 4}}}]}}}}}]}}",
+        at: "replicatedJobs",
+        passes: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, replicas: 2, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, resources: {requests: {cpu: 4}}}]}}}}}]}}",
+    }
+}
+
+pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, label: Field<'_>, queues: &Queues) {
     if let Some(queue) = cluster_queue(check.under(&KUEUE_QUEUE), label, queues) {
         let pod_sets = kueue::pod_sets(jobset);
         let tree =
@@ -27,7 +52,7 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, label: Node<'_>, queue
     }
 }
 
-fn cluster_queue<'q>(check: Check<'_>, label: Node<'_>, queues: &'q Queues) -> Option<&'q QuotaHolder> {
+fn cluster_queue<'q>(check: Check<'_>, label: Field<'_>, queues: &'q Queues) -> Option<&'q QuotaHolder> {
     let missing = |kind: &str, name: &str, known: &mut dyn Iterator<Item = &str>| {
         let fix = nearest(name, known)
             .map_or("create it".to_owned(), |(near, _)| format!("create it, or did you mean {}?", Quoted(near)));
@@ -60,7 +85,7 @@ fn cluster_queue<'q>(check: Check<'_>, label: Node<'_>, queues: &'q Queues) -> O
 }
 
 /// For each resource, what each pod set needs of it in all.
-fn needs<'a>(pod_sets: &[PodSet<'a>], queue: &QuotaHolder) -> BTreeMap<&'a str, Vec<(Node<'a>, Quantity)>> {
+fn needs<'a>(pod_sets: &[PodSet<'a>], queue: &QuotaHolder) -> BTreeMap<&'a str, Vec<(Field<'a>, Quantity)>> {
     // A queue that has quota for `pods` charges one for each.
     let one_pod = Quantity::parse("1").filter(|_| queue.quotas.iter().any(|quota| quota.resource == "pods"));
     let mut needs: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -78,7 +103,7 @@ fn fits(
     check: Check<'_>,
     jobset: JobSet<'_>,
     resource: &str,
-    needs: &[(Node<'_>, Quantity)],
+    needs: &[(Field<'_>, Quantity)],
     queue: &QuotaHolder,
     tree: &Tree<'_>,
 ) {

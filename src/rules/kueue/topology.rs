@@ -5,11 +5,19 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::api::jobset::{JobSet, ReplicatedJob};
-use crate::field::Node;
-use crate::field::format::QUALIFIED_NAME;
-use crate::field::words::{Quoted, counted};
+use crate::document::Field;
 use crate::rules::Check;
-use crate::rules::catalogue::KUEUE_TOPOLOGY;
+use crate::text::format::QUALIFIED_NAME;
+use crate::text::words::{Quoted, counted};
+
+rules! {
+    /// Topology annotations name one mode, and slices and groups that fit the pod count, as Kueue's webhook demands.
+    KUEUE_TOPOLOGY: "kueue/topology", Warn, needs Nothing, in Job {
+        fails: "template: {metadata: {annotations: {kueue.x-k8s.io/podset-required-topology: rack, kueue.x-k8s.io/podset-preferred-topology: block}}}",
+        at: "preferred-topology]",
+        passes: "template: {metadata: {annotations: {kueue.x-k8s.io/podset-required-topology: rack}}}",
+    }
+}
 
 const REQUIRED: &str = "kueue.x-k8s.io/podset-required-topology";
 const PREFERRED: &str = "kueue.x-k8s.io/podset-preferred-topology";
@@ -19,7 +27,7 @@ const SLICE_SIZE: &str = "kueue.x-k8s.io/podset-slice-size";
 const SLICE_LAYERS: &str = "kueue.x-k8s.io/podset-slice-required-topology-constraints";
 const GROUP: &str = "kueue.x-k8s.io/podset-group-name";
 
-fn annotation<'a>(job: ReplicatedJob<'a>, key: &'static str) -> Node<'a> {
+fn annotation<'a>(job: ReplicatedJob<'a>, key: &'static str) -> Field<'a> {
     job.pod_metadata.get("annotations").get(key)
 }
 

@@ -1,16 +1,24 @@
 //! Node affinity, pod affinity and anti-affinity.
 
 use crate::api::jobset::label;
-use crate::field::format::{DNS_LABEL, LABEL_VALUE, OBJECT_NAME, QUALIFIED_NAME};
-use crate::field::words::Quoted;
-use crate::field::{Node, SmallSet};
-use crate::rules::catalogue::POD_AFFINITY;
+use crate::document::{Field, SmallSet};
 use crate::rules::{Check, metadata};
+use crate::text::format::{DNS_LABEL, LABEL_VALUE, OBJECT_NAME, QUALIFIED_NAME};
+use crate::text::words::Quoted;
+
+rules! {
+    /// Node and pod affinity terms are complete, with values that suit their operators.
+    POD_AFFINITY: "pod/affinity", Enforce, needs Nothing, in Pod {
+        fails: "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {}}]}}",
+        at: "topologyKey",
+        passes: "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {}, topologyKey: kubernetes.io/hostname}]}}",
+    }
+}
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
-pub(super) fn check(check: Check<'_>, affinity: Node<'_>, pod_metadata: Node<'_>) {
+pub(super) fn check(check: Check<'_>, affinity: Field<'_>, pod_metadata: Field<'_>) {
     let check = check.under(&POD_AFFINITY);
     for kind in affinity.fields() {
         let (required, preferred) = (kind.get(REQUIRED), kind.get(PREFERRED));
@@ -26,12 +34,12 @@ pub(super) fn check(check: Check<'_>, affinity: Node<'_>, pod_metadata: Node<'_>
     }
 }
 
-fn node_affinity(check: Check<'_>, required: Node<'_>, preferred: Node<'_>) {
+fn node_affinity(check: Check<'_>, required: Field<'_>, preferred: Field<'_>) {
     let terms = required.get("nodeSelectorTerms");
     if required.exists() {
         check.required(terms);
     }
-    for value in terms.each("matchExpressions").flat_map(|list| list.each("values")).flat_map(Node::items) {
+    for value in terms.each("matchExpressions").flat_map(|list| list.each("values")).flat_map(Field::items) {
         check.since(33).format(value, &LABEL_VALUE);
     }
     for term in terms.items().chain(preferred.each("preference")) {
@@ -50,7 +58,7 @@ fn node_affinity(check: Check<'_>, required: Node<'_>, preferred: Node<'_>) {
     }
 }
 
-fn pod_term(check: Check<'_>, term: Node<'_>, pod_metadata: Node<'_>) {
+fn pod_term(check: Check<'_>, term: Field<'_>, pod_metadata: Field<'_>) {
     check.named(term.get("topologyKey"), &QUALIFIED_NAME);
     metadata::selector(check, term.get("labelSelector"));
     metadata::selector(check, term.get("namespaceSelector"));
@@ -59,13 +67,13 @@ fn pod_term(check: Check<'_>, term: Node<'_>, pod_metadata: Node<'_>) {
     label_keys(check, term, term.get("matchLabelKeys"));
     label_keys(check, term, term.get("mismatchLabelKeys"));
     merged_label_keys(check, term, pod_metadata);
-    let mismatching = SmallSet::of(term.get("mismatchLabelKeys").items().map(Node::text));
+    let mismatching = SmallSet::of(term.get("mismatchLabelKeys").items().map(Field::text));
     for key in term.get("matchLabelKeys").items().filter(|key| mismatching.contains(key.text())) {
         check.fail(key, format_args!("{} is also in mismatchLabelKeys", Quoted(key.text())), "keep it in one list");
     }
 }
 
-pub(super) fn label_keys(check: Check<'_>, term: Node<'_>, keys: Node<'_>) {
+pub(super) fn label_keys(check: Check<'_>, term: Field<'_>, keys: Field<'_>) {
     keys.items().for_each(|key| check.format(key, &QUALIFIED_NAME));
     if !keys.is_empty() && !term.get("labelSelector").exists() {
         check.fail(keys, "needs a labelSelector to add to", "add labelSelector, which may be {}");
@@ -73,17 +81,17 @@ pub(super) fn label_keys(check: Check<'_>, term: Node<'_>, keys: Node<'_>) {
 }
 
 /// The keys that a term's selector tests, with repeats.
-pub(super) fn selector_keys<'a>(term: Node<'a>) -> impl Iterator<Item = &'a str> {
+pub(super) fn selector_keys<'a>(term: Field<'a>) -> impl Iterator<Item = &'a str> {
     let selector = term.get("labelSelector");
     selector
         .get("matchLabels")
         .fields()
-        .map(Node::key)
-        .chain(selector.get("matchExpressions").each("key").map(Node::text))
+        .map(Field::key)
+        .chain(selector.get("matchExpressions").each("key").map(Field::text))
 }
 
 /// Each of `matchLabelKeys` that the pod has as a label is added to the selector, which must then test it once.
-pub(super) fn merged_label_keys(check: Check<'_>, term: Node<'_>, pod_metadata: Node<'_>) {
+pub(super) fn merged_label_keys(check: Check<'_>, term: Field<'_>, pod_metadata: Field<'_>) {
     let keys = term.get("matchLabelKeys");
     if keys.is_empty() {
         return;
@@ -91,7 +99,7 @@ pub(super) fn merged_label_keys(check: Check<'_>, term: Node<'_>, pod_metadata: 
     let labels = pod_metadata.get("labels");
     let is_on_pod = |key: &&str| labels.get(key).exists() || label::is_generated(key) || label::OF_JOB.contains(key);
     let mut tested = SmallSet::new();
-    let merged = selector_keys(term).chain(keys.items().map(Node::text).filter(is_on_pod));
+    let merged = selector_keys(term).chain(keys.items().map(Field::text).filter(is_on_pod));
     let repeated = SmallSet::of(merged.filter(|key| tested.claim(*key, ()).is_some()));
     for key in keys.items().filter(|key| repeated.contains(key.text())) {
         check.fail(

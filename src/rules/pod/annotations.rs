@@ -3,13 +3,14 @@
 use std::cell::LazyCell;
 
 use crate::api::pod_spec;
-use crate::field::format::{QUALIFIED_NAME, RELATIVE_PATH};
-use crate::field::words::Quoted;
-use crate::field::{Node, SmallSet};
+use crate::document::{Field, SmallSet};
 use crate::rules::Check;
-use crate::rules::catalogue::{METADATA_LABELS, POD_SETTINGS};
+use crate::rules::metadata::METADATA_LABELS;
+use crate::rules::pod::POD_SETTINGS;
+use crate::text::format::{QUALIFIED_NAME, RELATIVE_PATH};
+use crate::text::words::Quoted;
 
-pub(super) fn check(check: Check<'_>, metadata: Node<'_>, pod: Node<'_>) {
+pub(super) fn check(check: Check<'_>, metadata: Field<'_>, pod: Field<'_>) {
     finalizers(check.under(&METADATA_LABELS), metadata.get("finalizers"));
     let check = check.under(&POD_SETTINGS);
     let containers = LazyCell::new(|| SmallSet::of(pod_spec::containers(pod).map(|own| own.get("name").text())));
@@ -33,7 +34,7 @@ pub(super) fn check(check: Check<'_>, metadata: Node<'_>, pod: Node<'_>) {
     }
 }
 
-fn finalizers(check: Check<'_>, finalizers: Node<'_>) {
+fn finalizers(check: Check<'_>, finalizers: Field<'_>) {
     for finalizer in finalizers.items() {
         let name = finalizer.text();
         if name.contains('/') {
@@ -44,7 +45,7 @@ fn finalizers(check: Check<'_>, finalizers: Node<'_>) {
     }
 }
 
-fn deletion_cost(check: Check<'_>, annotation: Node<'_>) {
+fn deletion_cost(check: Check<'_>, annotation: Field<'_>) {
     let text = annotation.text();
     if text.parse::<i32>().is_err() || text.starts_with('+') || (text.starts_with('0') && text != "0") {
         check.fail(
@@ -55,7 +56,7 @@ fn deletion_cost(check: Check<'_>, annotation: Node<'_>) {
     }
 }
 
-fn app_armor(check: Check<'_>, annotation: Node<'_>, container: &str, containers: &SmallSet<&str>) {
+fn app_armor(check: Check<'_>, annotation: Field<'_>, container: &str, containers: &SmallSet<&str>) {
     if !containers.contains(container) {
         check.fail(
             annotation,

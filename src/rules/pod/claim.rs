@@ -1,12 +1,20 @@
 //! The spec of a PersistentVolumeClaim that will be created.
 
 use crate::api::Quantity;
-use crate::field::Node;
-use crate::field::format::{DNS_LABEL, OBJECT_NAME};
-use crate::rules::catalogue::POD_CLAIM_SPEC;
+use crate::document::Field;
 use crate::rules::{Check, metadata};
+use crate::text::format::{DNS_LABEL, OBJECT_NAME};
 
-pub fn spec(check: Check<'_>, spec: Node<'_>) {
+rules! {
+    /// A claim that will be created has access modes, a size and a valid source.
+    POD_CLAIM_SPEC: "pod/claim-spec", Enforce, needs Nothing, in Pod {
+        fails: "volumes: [{name: temp, ephemeral: {volumeClaimTemplate: {spec: {resources: {requests: {storage: 1Gi}}}}}}]",
+        at: "accessModes",
+        passes: "volumes: [{name: temp, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}]",
+    }
+}
+
+pub fn spec(check: Check<'_>, spec: Field<'_>) {
     let check = check.under(&POD_CLAIM_SPEC);
     let modes = spec.get("accessModes");
     if modes.is_empty() {
@@ -31,7 +39,7 @@ pub fn spec(check: Check<'_>, spec: Node<'_>) {
 }
 
 /// The sources of a claim created as it stands. The API server drops a lone `dataSource` of a kind it does not know.
-pub fn data_sources_kept(check: Check<'_>, spec: Node<'_>) {
+pub fn data_sources_kept(check: Check<'_>, spec: Field<'_>) {
     let source = spec.get("dataSource");
     let is_known = matches!(
         (source.get("apiGroup").text(), source.get("kind").text()),
@@ -44,7 +52,7 @@ pub fn data_sources_kept(check: Check<'_>, spec: Node<'_>) {
     }
 }
 
-pub(super) fn data_sources(check: Check<'_>, spec: Node<'_>) {
+pub(super) fn data_sources(check: Check<'_>, spec: Field<'_>) {
     let check = check.under(&POD_CLAIM_SPEC);
     let (source, reference) = (spec.get("dataSource"), spec.get("dataSourceRef"));
     for origin in [source, reference].into_iter().filter(|origin| origin.exists()) {

@@ -1,9 +1,17 @@
 //! Name resolution, and the pod's own names.
 
-use crate::field::Node;
-use crate::field::format::{self, DNS_LABEL, Format, IP_ADDRESS, OBJECT_NAME, UNAMBIGUOUS_IP_ADDRESS};
+use crate::document::Field;
 use crate::rules::Check;
-use crate::rules::catalogue::POD_DNS;
+use crate::text::format::{self, DNS_LABEL, Format, IP_ADDRESS, OBJECT_NAME, UNAMBIGUOUS_IP_ADDRESS};
+
+rules! {
+    /// The DNS policy, resolver settings, host names and host aliases are valid.
+    POD_DNS: "pod/dns", Enforce, needs Nothing, in Pod {
+        fails: "dnsPolicy: None",
+        at: "dnsConfig",
+        passes: "{dnsPolicy: None, dnsConfig: {nameservers: [192.0.2.1]}}",
+    }
+}
 
 const SEARCH_DOMAIN: Format = Format {
     noun: "a search domain",
@@ -17,7 +25,7 @@ const SEARCH_DOMAIN: Format = Format {
     },
 };
 
-pub(super) fn check(check: Check<'_>, pod: Node<'_>, subdomain_is_replaced: bool) {
+pub(super) fn check(check: Check<'_>, pod: Field<'_>, subdomain_is_replaced: bool) {
     let check = check.under(&POD_DNS);
     let (policy, config) = (pod.get("dnsPolicy"), pod.get("dnsConfig"));
     check.optional_one_of(policy, &["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"]);
@@ -47,7 +55,7 @@ pub(super) fn check(check: Check<'_>, pod: Node<'_>, subdomain_is_replaced: bool
     }
 }
 
-fn address(check: Check<'_>, field: Node<'_>) {
+fn address(check: Check<'_>, field: Field<'_>) {
     if (IP_ADDRESS.accepts)(field.text()) {
         check.since(36).format(field, &UNAMBIGUOUS_IP_ADDRESS);
     } else {
@@ -55,7 +63,7 @@ fn address(check: Check<'_>, field: Node<'_>) {
     }
 }
 
-fn resolver(check: Check<'_>, config: Node<'_>) {
+fn resolver(check: Check<'_>, config: Field<'_>) {
     let (servers, searches) = (config.get("nameservers"), config.get("searches"));
     check.at_most(servers, 3);
     servers.items().for_each(|server| address(check, server));
@@ -75,7 +83,7 @@ fn resolver(check: Check<'_>, config: Node<'_>) {
     }
 }
 
-fn hostname_override(check: Check<'_>, pod: Node<'_>) {
+fn hostname_override(check: Check<'_>, pod: Field<'_>) {
     let Some(name) = pod.get("hostnameOverride").present() else { return };
     check.format(name, &OBJECT_NAME);
     if name.text().len() > 64 {

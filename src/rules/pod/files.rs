@@ -2,17 +2,17 @@
 
 use std::ops::RangeInclusive;
 
-use crate::field::Node;
-use crate::field::format::PROJECTED_PATH;
+use crate::document::Field;
 use crate::rules::Check;
-use crate::rules::catalogue::POD_FEATURE_GATE;
 use crate::rules::container::env;
+use crate::rules::pod::POD_FEATURE_GATE;
+use crate::text::format::PROJECTED_PATH;
 
 const POD_FIELDS: [&str; 5] =
     ["metadata.name", "metadata.namespace", "metadata.uid", "metadata.labels", "metadata.annotations"];
 const TOKEN_LIFETIMES: RangeInclusive<i64> = 600..=1 << 32;
 
-fn mode(check: Check<'_>, field: Node<'_>) {
+fn mode(check: Check<'_>, field: Field<'_>) {
     if let Some(mode) = field.int().filter(|mode| !(0..=0o777).contains(mode)) {
         check.fail(
             field,
@@ -22,12 +22,12 @@ fn mode(check: Check<'_>, field: Node<'_>) {
     }
 }
 
-fn file(check: Check<'_>, item: Node<'_>) {
+fn file(check: Check<'_>, item: Field<'_>) {
     check.named(item.get("path"), &PROJECTED_PATH);
     mode(check, item.get("mode"));
 }
 
-pub(super) fn keyed(check: Check<'_>, source: Node<'_>, name_field: &'static str) {
+pub(super) fn keyed(check: Check<'_>, source: Field<'_>, name_field: &'static str) {
     check.required(source.get(name_field));
     mode(check, source.get("defaultMode"));
     for item in source.get("items").items() {
@@ -36,7 +36,7 @@ pub(super) fn keyed(check: Check<'_>, source: Node<'_>, name_field: &'static str
     }
 }
 
-pub(super) fn downward(check: Check<'_>, source: Node<'_>) {
+pub(super) fn downward(check: Check<'_>, source: Field<'_>) {
     mode(check, source.get("defaultMode"));
     for item in source.get("items").items() {
         file(check, item);
@@ -51,11 +51,11 @@ pub(super) fn downward(check: Check<'_>, source: Node<'_>) {
     }
 }
 
-pub(super) fn projected(check: Check<'_>, volume: Node<'_>) {
+pub(super) fn projected(check: Check<'_>, volume: Field<'_>) {
     const KINDS: [&str; 4] = ["configMap", "secret", "downwardAPI", "serviceAccountToken"];
     mode(check, volume.get("defaultMode"));
     let sources = volume.get("sources");
-    check.unique(sources.items().flat_map(Node::fields).flat_map(|source| source.get("items").each("path")));
+    check.unique(sources.items().flat_map(Field::fields).flat_map(|source| source.get("items").each("path")));
     for entry in sources.items() {
         if entry.fields().any(|source| KINDS.contains(&source.key())) {
             check.one_choice(entry, &KINDS, &[]);

@@ -1,11 +1,19 @@
 //! What a pod shares with its node.
 
 use crate::api::pod_spec;
-use crate::field::Node;
+use crate::document::Field;
 use crate::rules::Check;
-use crate::rules::catalogue::POD_HOST;
 
-pub(super) fn check(check: Check<'_>, pod: Node<'_>) {
+rules! {
+    /// The node's namespaces are shared only in combinations that Kubernetes allows.
+    POD_HOST: "pod/host", Enforce, needs Nothing, in Pod {
+        fails: "{hostPID: true, shareProcessNamespace: true}",
+        at: "shareProcessNamespace",
+        passes: "hostPID: true",
+    }
+}
+
+pub(super) fn check(check: Check<'_>, pod: Field<'_>) {
     let check = check.under(&POD_HOST);
     if pod.get("shareProcessNamespace").is_true() && pod.get("hostPID").is_true() {
         check.forbidden(pod.get("shareProcessNamespace"), "together with hostPID");
@@ -15,7 +23,7 @@ pub(super) fn check(check: Check<'_>, pod: Node<'_>) {
     host_process(check, pod);
 }
 
-fn user_namespace(check: Check<'_>, pod: Node<'_>) {
+fn user_namespace(check: Check<'_>, pod: Field<'_>) {
     const WHY: &str = "in a pod with hostUsers: false";
     if pod.get("hostUsers").bool() == Some(false) {
         for shared in ["hostNetwork", "hostPID", "hostIPC"].map(|key| pod.get(key)) {
@@ -39,12 +47,12 @@ fn user_namespace(check: Check<'_>, pod: Node<'_>) {
 }
 
 /// Windows host processes: all of a pod's containers or none, and on the host's network.
-fn host_process(check: Check<'_>, pod: Node<'_>) {
-    fn setting(holder: Node<'_>) -> Node<'_> {
+fn host_process(check: Check<'_>, pod: Field<'_>) {
+    fn setting(holder: Field<'_>) -> Field<'_> {
         holder.get("securityContext").get("windowsOptions").get("hostProcess")
     }
     let default = setting(pod);
-    let is_host_process = |container: Node<'_>| setting(container).bool().or(default.bool()) == Some(true);
+    let is_host_process = |container: Field<'_>| setting(container).bool().or(default.bool()) == Some(true);
     let any = pod_spec::containers(pod).any(is_host_process);
     if !any && !default.is_true() {
         return;

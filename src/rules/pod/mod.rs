@@ -1,28 +1,51 @@
 //! Rules for the pod that a template becomes.
 
-mod affinity;
+pub mod affinity;
 mod annotations;
 pub mod claim;
-mod dns;
+pub mod dns;
 mod files;
-mod host;
-mod os;
-mod scheduling;
-mod security;
+pub mod host;
+pub mod os;
+pub mod scheduling;
+pub mod security;
 mod storage;
-mod volumes;
+pub mod volumes;
 
 use super::Check;
-use super::catalogue::{CONTAINER_NAME, POD_CONTAINERS, POD_FEATURE_GATE, POD_SETTINGS};
 use super::container::{self, Surroundings, VolumeKind, ports, resources};
 use crate::api::pod_spec;
-use crate::field::format::OBJECT_NAME;
-use crate::field::{Node, SmallSet};
+use crate::document::{Field, SmallSet};
+use crate::rules::container::CONTAINER_NAME;
+use crate::text::format::OBJECT_NAME;
+
+rules! {
+    /// A pod has at least one container, and starts with no ephemeral ones.
+    POD_CONTAINERS: "pod/containers", Enforce, needs Nothing, in Pod {
+        fails: "containers: []",
+        at: "containers",
+        passes: "containers: [{name: main, image: busybox}]",
+    }
+
+    /// The names of what the pod refers to, its deadline, and its well-known annotations are valid.
+    POD_SETTINGS: "pod/settings", Enforce, needs Nothing, in Pod {
+        fails: "activeDeadlineSeconds: 0",
+        at: "activeDeadlineSeconds",
+        passes: "activeDeadlineSeconds: 3600",
+    }
+
+    /// The pod depends on a field that this Kubernetes drops unless a feature gate is turned on.
+    POD_FEATURE_GATE: "pod/feature-gate", Warn, needs Nothing, in Pod {
+        fails: "volumes: [{name: model, image: {reference: registry.example/model}}]",
+        at: "image",
+        passes: "volumes: [{name: model, emptyDir: {}}]",
+    }
+}
 
 /// A pod template, with what controllers will do to it.
 pub struct Template<'a> {
-    pub metadata: Node<'a>,
-    pub spec: Node<'a>,
+    pub metadata: Field<'a>,
+    pub spec: Field<'a>,
     pub restart_policy: &'a str,
     /// The claims that get a volume in any pod that mounts them.
     pub claim_volumes: &'a SmallSet<&'a str>,
@@ -70,7 +93,7 @@ fn containers(check: Check<'_>, template: &Template<'_>) {
     pod_spec::containers(pod).for_each(|container| container::in_pod(check, container, &around));
 }
 
-fn settings(check: Check<'_>, pod: Node<'_>) {
+fn settings(check: Check<'_>, pod: Field<'_>) {
     check.optional(pod_spec::service_account(pod), &OBJECT_NAME);
     check.optional(pod.get("nodeName"), &OBJECT_NAME);
     check.optional(pod.get("priorityClassName"), &OBJECT_NAME);

@@ -1,23 +1,31 @@
 //! Settings that the pod's declared operating system does not have.
 
 use crate::api::pod_spec;
-use crate::field::Node;
+use crate::document::Field;
 use crate::rules::Check;
-use crate::rules::catalogue::POD_OS;
 
-pub(super) fn check(check: Check<'_>, pod: Node<'_>) {
+rules! {
+    /// A pod that names its operating system uses only settings that the system has.
+    POD_OS: "pod/os", Enforce, needs Nothing, in Pod {
+        fails: "{os: {name: windows}, securityContext: {runAsUser: 1000}}",
+        at: "runAsUser",
+        passes: "{os: {name: linux}, securityContext: {runAsUser: 1000}}",
+    }
+}
+
+pub(super) fn check(check: Check<'_>, pod: Field<'_>) {
     let Some(name) = pod.get("os").present().map(|os| os.get("name")) else { return };
     let check = check.under(&POD_OS);
     check.required_one_of(name, &["linux", "windows"]);
     let contexts = pod_spec::containers(pod).chain([pod]).map(|holder| holder.get("securityContext"));
     match name.text() {
         "linux" => contexts.for_each(|context| check.forbidden(context.get("windowsOptions"), "in a Linux pod")),
-        "windows" => contexts.flat_map(Node::fields).chain(pod.fields()).for_each(|field| on_windows(check, field)),
+        "windows" => contexts.flat_map(Field::fields).chain(pod.fields()).for_each(|field| on_windows(check, field)),
         _ => {}
     }
 }
 
-fn on_windows(check: Check<'_>, field: Node<'_>) {
+fn on_windows(check: Check<'_>, field: Field<'_>) {
     let check = match field.key() {
         "hostPID" | "hostIPC" if field.is_true() => check,
         "sysctls" | "supplementalGroups" if !field.is_empty() => check,

@@ -1,20 +1,49 @@
 //! The node selector, tolerations, topology spread and gates.
 
 use super::affinity;
-use crate::field::format::{LABEL_VALUE, QUALIFIED_NAME};
-use crate::field::words::Quoted;
-use crate::field::{Node, SmallSet};
-use crate::rules::catalogue::{POD_GATES, POD_NODE_SELECTOR, POD_TOLERATIONS, POD_TOPOLOGY_SPREAD};
+use crate::document::{Field, SmallSet};
 use crate::rules::{Check, POSITIVE, metadata};
+use crate::text::format::{LABEL_VALUE, QUALIFIED_NAME};
+use crate::text::words::Quoted;
 
-pub(super) fn check(check: Check<'_>, pod: Node<'_>, pod_metadata: Node<'_>) {
+rules! {
+    /// The node selector holds valid labels.
+    POD_NODE_SELECTOR: "pod/node-selector", Enforce, needs Nothing, in Pod {
+        fails: "nodeSelector: {gpu: H100 80GB}",
+        at: "nodeSelector[gpu]",
+        passes: "nodeSelector: {gpu: H100-80GB}",
+    }
+
+    /// A toleration's key, operator, value and effect fit together.
+    POD_TOLERATIONS: "pod/tolerations", Enforce, needs Nothing, in Pod {
+        fails: "tolerations: [{key: gpu, operator: Exists, value: h100}]",
+        at: "value",
+        passes: "tolerations: [{key: gpu, operator: Exists}]",
+    }
+
+    /// Spread constraints are complete and distinct.
+    POD_TOPOLOGY_SPREAD: "pod/topology-spread", Enforce, needs Nothing, in Pod {
+        fails: "topologySpreadConstraints: [{maxSkew: 0, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]",
+        at: "maxSkew",
+        passes: "topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]",
+    }
+
+    /// Scheduling and readiness gates are well named, and a gated pod names no node.
+    POD_GATES: "pod/gates", Enforce, needs Nothing, in Pod {
+        fails: "{schedulingGates: [{name: quota}], nodeName: n1}",
+        at: "nodeName",
+        passes: "schedulingGates: [{name: quota}]",
+    }
+}
+
+pub(super) fn check(check: Check<'_>, pod: Field<'_>, pod_metadata: Field<'_>) {
     metadata::labels(check.under(&POD_NODE_SELECTOR), pod.get("nodeSelector"));
     pod.get("tolerations").items().for_each(|item| toleration(check.under(&POD_TOLERATIONS), item));
     spread(check.under(&POD_TOPOLOGY_SPREAD), pod.get("topologySpreadConstraints"), pod_metadata);
     gates(check.under(&POD_GATES), pod);
 }
 
-fn toleration(check: Check<'_>, toleration: Node<'_>) {
+fn toleration(check: Check<'_>, toleration: Field<'_>) {
     let [key, operator, value, effect] = ["key", "operator", "value", "effect"].map(|key| toleration.get(key));
     check.optional(key, &QUALIFIED_NAME);
     if !matches!(operator.text(), "Lt" | "Gt") {
@@ -37,7 +66,7 @@ fn toleration(check: Check<'_>, toleration: Node<'_>) {
     }
 }
 
-fn spread(check: Check<'_>, constraints: Node<'_>, pod_metadata: Node<'_>) {
+fn spread(check: Check<'_>, constraints: Field<'_>, pod_metadata: Field<'_>) {
     let mut seen = SmallSet::new();
     for constraint in constraints.items() {
         let [key, otherwise, domains] =
@@ -59,7 +88,7 @@ fn spread(check: Check<'_>, constraints: Node<'_>, pod_metadata: Node<'_>) {
     }
 }
 
-fn spread_label_keys(check: Check<'_>, constraint: Node<'_>, pod_metadata: Node<'_>) {
+fn spread_label_keys(check: Check<'_>, constraint: Field<'_>, pod_metadata: Field<'_>) {
     let keys = constraint.get("matchLabelKeys");
     affinity::label_keys(check, constraint, keys);
     let tested = SmallSet::of(affinity::selector_keys(constraint));
@@ -76,7 +105,7 @@ fn spread_label_keys(check: Check<'_>, constraint: Node<'_>, pod_metadata: Node<
     affinity::merged_label_keys(check.since(34), constraint, pod_metadata);
 }
 
-fn gates(check: Check<'_>, pod: Node<'_>) {
+fn gates(check: Check<'_>, pod: Field<'_>) {
     let gates = pod.get("schedulingGates");
     check.unique(gates.each("name"));
     for name in gates.each("name").chain(pod.get("readinessGates").each("conditionType")) {

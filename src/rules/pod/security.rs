@@ -1,10 +1,19 @@
 //! The pod's security context.
 
-use crate::field::Node;
-use crate::field::format::{self, Format, is_lowercase_or_digit};
+use crate::document::Field;
 use crate::rules::Check;
-use crate::rules::catalogue::{POD_FEATURE_GATE, POD_SECURITY};
 use crate::rules::container::security::{self, UNIX_IDS};
+use crate::rules::pod::POD_FEATURE_GATE;
+use crate::text::format::{self, Format, is_lowercase_or_digit};
+
+rules! {
+    /// The pod's users, groups, sysctls and profiles are valid.
+    POD_SECURITY: "pod/security-context", Enforce, needs Nothing, in Pod {
+        fails: "securityContext: {fsGroup: -1}",
+        at: "fsGroup",
+        passes: "securityContext: {fsGroup: 1000}",
+    }
+}
 
 const SYSCTL: Format = Format {
     noun: "a sysctl name",
@@ -16,7 +25,7 @@ const SYSCTL: Format = Format {
     },
 };
 
-pub(super) fn check(check: Check<'_>, pod: Node<'_>) {
+pub(super) fn check(check: Check<'_>, pod: Field<'_>) {
     let Some(context) = pod.get("securityContext").filled() else { return };
     let check = check.under(&POD_SECURITY);
     security::shared(check, context);

@@ -1,8 +1,8 @@
 //! Volumes on outside storage: CSI, NFS, and the older drivers built into Kubernetes.
 
-use crate::field::Node;
-use crate::field::format::{self, Format, OBJECT_NAME, RELATIVE_PATH};
+use crate::document::Field;
 use crate::rules::Check;
+use crate::text::format::{self, Format, OBJECT_NAME, RELATIVE_PATH};
 
 /// The fields that each driver cannot do without.
 const REQUIRED: [(&str, &[&str]); 19] = [
@@ -47,7 +47,7 @@ const HOSTS_AND_PORTS: Format = Format {
     accepts: |text| text.split(',').all(|pair| pair.contains(':')),
 };
 
-pub(super) fn check(check: Check<'_>, source: Node<'_>) {
+pub(super) fn check(check: Check<'_>, source: Field<'_>) {
     let driver = source.key();
     for key in REQUIRED.iter().filter(|(name, _)| *name == driver).flat_map(|(_, keys)| *keys) {
         check.required(source.get(key));
@@ -78,13 +78,13 @@ pub(super) fn check(check: Check<'_>, source: Node<'_>) {
     }
 }
 
-fn either(check: Check<'_>, source: Node<'_>, [first, second]: [&'static str; 2]) {
+fn either(check: Check<'_>, source: Field<'_>, [first, second]: [&'static str; 2]) {
     if source.get(first).is_empty() == source.get(second).is_empty() {
         check.fail(source, format_args!("needs exactly one of {first} and {second}"), "set one of them");
     }
 }
 
-fn azure_disk(check: Check<'_>, disk: Node<'_>) {
+fn azure_disk(check: Check<'_>, disk: Field<'_>) {
     check.one_of(disk.get("cachingMode"), &["None", "ReadOnly", "ReadWrite"]);
     check.one_of(disk.get("kind"), &["Shared", "Dedicated", "Managed"]);
     let (uri, start) =
@@ -94,7 +94,7 @@ fn azure_disk(check: Check<'_>, disk: Node<'_>) {
     }
 }
 
-fn iscsi(check: Check<'_>, target: Node<'_>) {
+fn iscsi(check: Check<'_>, target: Field<'_>) {
     check.optional(target.get("iqn"), &ISCSI_NAME);
     check.format(target.get("initiatorName"), &ISCSI_NAME);
     check.range(target.get("lun"), 0..=255);
@@ -105,7 +105,7 @@ fn iscsi(check: Check<'_>, target: Node<'_>) {
     }
 }
 
-fn fibre_channel(check: Check<'_>, target: Node<'_>) {
+fn fibre_channel(check: Check<'_>, target: Field<'_>) {
     either(check, target, ["targetWWNs", "wwids"]);
     if !target.get("targetWWNs").is_empty() {
         check.required_range(target.get("lun"), 0..=255);

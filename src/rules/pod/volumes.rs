@@ -2,17 +2,26 @@
 
 use super::{claim, files, storage};
 use crate::api::Quantity;
-use crate::field::Node;
-use crate::field::format::{DNS_LABEL, NO_BACKSTEPS};
-use crate::field::words::Plain;
-use crate::rules::catalogue::{POD_FEATURE_GATE, POD_VOLUMES};
+use crate::document::Field;
 use crate::rules::container::VolumeKind;
+use crate::rules::pod::POD_FEATURE_GATE;
 use crate::rules::{Check, metadata};
+use crate::text::format::{DNS_LABEL, NO_BACKSTEPS};
+use crate::text::words::Plain;
+
+rules! {
+    /// A volume has a unique name and one complete source.
+    POD_VOLUMES: "pod/volumes", Enforce, needs Nothing, in Pod {
+        fails: "volumes: [{name: run, configMap: {name: run, defaultMode: 755}}]",
+        at: "defaultMode",
+        passes: "volumes: [{name: run, configMap: {name: run, defaultMode: 493}}]",
+    }
+}
 
 const HOST_PATH_TYPES: [&str; 7] =
     ["DirectoryOrCreate", "Directory", "FileOrCreate", "File", "Socket", "CharDevice", "BlockDevice"];
 
-pub(super) fn check(check: Check<'_>, volumes: Node<'_>) {
+pub(super) fn check(check: Check<'_>, volumes: Field<'_>) {
     let check = check.under(&POD_VOLUMES);
     check.unique(volumes.each("name"));
     for volume in volumes.items() {
@@ -29,7 +38,7 @@ pub(super) fn check(check: Check<'_>, volumes: Node<'_>) {
     }
 }
 
-fn one_source<'a>(check: Check<'_>, sources: impl Iterator<Item = Node<'a>> + Clone) {
+fn one_source<'a>(check: Check<'_>, sources: impl Iterator<Item = Field<'a>> + Clone) {
     // Kubernetes takes an emptyDir as the source meant.
     let Some(first) = sources.clone().min_by_key(|source| source.key() != "emptyDir") else { return };
     for extra in sources.filter(|source| source.anchor() != first.anchor()) {
@@ -41,7 +50,7 @@ fn one_source<'a>(check: Check<'_>, sources: impl Iterator<Item = Node<'a>> + Cl
     }
 }
 
-fn source(check: Check<'_>, source: Node<'_>) {
+fn source(check: Check<'_>, source: Field<'_>) {
     match source.key() {
         "persistentVolumeClaim" => _ = check.required(source.get("claimName")),
         "emptyDir" => {
@@ -67,7 +76,7 @@ fn source(check: Check<'_>, source: Node<'_>) {
     }
 }
 
-fn generic_ephemeral(check: Check<'_>, template: Node<'_>) {
+fn generic_ephemeral(check: Check<'_>, template: Field<'_>) {
     if !template.exists() {
         return check.fail(template, "is required", "describe the claim to create");
     }

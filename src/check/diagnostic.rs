@@ -1,0 +1,92 @@
+//! What `check` has to say. `-o json` prints these types.
+
+use serde::Serialize;
+
+use super::input::File;
+use crate::manifest::{Place, Span};
+use crate::text::words::harmless;
+
+/// How much of a long line is shown on each side of the marked text.
+const CONTEXT: usize = 80;
+
+#[derive(Default, Serialize)]
+pub struct Summary {
+    /// JobSets and EphemeralJobs.
+    pub checked: usize,
+    /// Objects of other kinds.
+    pub skipped: usize,
+    /// Those among the skipped that served as facts.
+    pub facts: usize,
+    pub errors: usize,
+    pub warnings: usize,
+    /// Findings beyond the 50 errors and 50 warnings that are listed for one object. The counts above include them.
+    pub unlisted: usize,
+    pub unreadable: usize,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    #[default]
+    Error,
+    Warning,
+    /// A rule in audit mode.
+    Note,
+}
+
+/// A violation or, with no rule, a file that could not be read.
+#[derive(Default, Serialize)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub rule: Option<&'static str>,
+    pub file: String,
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    /// Such as `JobSet/train`.
+    pub object: Option<String>,
+    pub field: Option<String>,
+    pub message: String,
+    pub fix: Option<String>,
+    #[serde(skip)]
+    pub excerpt: Option<Excerpt>,
+}
+
+/// One source line, in three parts.
+pub struct Excerpt {
+    pub before: String,
+    pub marked: String,
+    pub after: String,
+}
+
+impl Diagnostic {
+    pub fn at(file: &File, span: Option<Span>) -> Self {
+        let place = span.map(|span| file.manifest.place(span));
+        Self {
+            file: file.name.clone(),
+            line: place.map(|place| place.line),
+            column: place.map(|place| place.column),
+            excerpt: place.and_then(|place| Excerpt::of(file.manifest.text(), place)),
+            ..Self::default()
+        }
+    }
+}
+
+impl Excerpt {
+    fn of(text: &str, place: Place) -> Option<Self> {
+        fn rest_of_line(characters: impl Iterator<Item = char>) -> Vec<char> {
+            characters.take_while(|character| !matches!(character, '\n' | '\r')).take(CONTEXT).collect()
+        }
+        let before = rest_of_line(text.get(..place.start)?.chars().rev());
+        let marked: String = rest_of_line(text.get(place.start..place.end)?.chars()).into_iter().collect();
+        let after: String = rest_of_line(text.get(place.start + marked.len()..)?.chars()).into_iter().collect();
+        // In one piece, so that nothing harmful can form where the parts meet.
+        let line =
+            harmless(&before.iter().rev().copied().chain(marked.chars()).chain(after.chars()).collect::<String>());
+        let mut line = line.chars();
+        Some(Self {
+            before: line.by_ref().take(before.len()).collect(),
+            marked: line.by_ref().take(marked.chars().count()).collect(),
+            after: line.collect(),
+        })
+    }
+}

@@ -1,0 +1,6 @@
+//! The server's verdicts on manifests, each placed in its file.
+
+pub mod diagnostic;
+pub mod input;
+pub mod judge;
+mod patched;

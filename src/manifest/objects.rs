@@ -1,0 +1,82 @@
+//! The objects in a document, with lists opened up.
+
+use super::tree::Tree;
+use super::{Manifest, Span, Unreadable};
+use crate::document::Path;
+use crate::text::words::Quoted;
+
+pub struct Object<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+    tree: Tree<'a>,
+}
+
+impl<'a> Object<'a> {
+    /// A field of the metadata, such as `name`. Empty if there is no such string.
+    pub fn metadata(&self, field: &str) -> &'a str {
+        self.tree.get("metadata").map_or("", |metadata| metadata.text_of(field))
+    }
+
+    pub fn to_json(&self) -> serde_json::Result<String> {
+        serde_json::to_string(&self.tree)
+    }
+
+    pub fn span(&self) -> Span {
+        self.tree.span()
+    }
+
+    /// Where a field's value is written, or its key. This walks the maps and lists on the way to it.
+    pub fn locate(&self, path: &Path, at_key: bool) -> Span {
+        self.tree.locate(path, at_key)
+    }
+
+    /// Visits each key that its map already has: its path, where it was before, and where it is now.
+    pub fn for_each_duplicate_key(&self, mut visit: impl FnMut(&Path, Span, Span)) {
+        self.tree.for_each_repeat(&mut Path::default(), &mut visit);
+    }
+}
+
+/// The items of a `PodList` take their kind from it.
+pub fn flatten<'a>(
+    manifest: &Manifest,
+    tree: Tree<'a>,
+    list_version: &'a str,
+    item_kind: &'a str,
+    visit: &mut impl FnMut(Result<Object<'a>, Unreadable>),
+) {
+    // A capital letter is a slip to report, not a reason to skip the object.
+    let either = |key: &str, slip: &str| match tree.text_of(key) {
+        "" => tree.text_of(slip),
+        text => text,
+    };
+    let (api_version, kind) = match either("kind", "Kind") {
+        "" if !item_kind.is_empty() => (list_version, item_kind),
+        kind => (either("apiVersion", "ApiVersion"), kind),
+    };
+    if let Some(fault) = run_together(manifest, tree, kind) {
+        visit(Err(fault));
+    } else if let Some((kind, items)) = kind.strip_suffix("List").zip(tree.get("items")) {
+        items.items().for_each(|item| flatten(manifest, item, api_version, kind, visit));
+    } else if tree.is_list() {
+        let objects = tree.items().filter(|item| item.get("metadata").is_some());
+        objects.for_each(|item| flatten(manifest, item, "", "", visit));
+    } else {
+        visit(Ok(Object { api_version, kind, tree }));
+    }
+}
+
+/// Most duplicate keys lose a value. These lose a whole object, which no warning about the other one would show.
+fn run_together(manifest: &Manifest, tree: Tree<'_>, kind: &str) -> Option<Unreadable> {
+    let repeated = |name: &str| {
+        let mut keys = tree.written_keys().filter(|key| key.text() == name);
+        keys.next().zip(keys.next())
+    };
+    let (first, second) = repeated("apiVersion")
+        .or_else(|| repeated("kind").filter(|(first, _)| first.value().text() != kind))
+        .or_else(|| repeated("items").filter(|_| kind.ends_with("List")))?;
+    let (name, line) = (Quoted(second.text()), manifest.place(first.span()).line);
+    let problem = format!(
+        "duplicate key {name}, also on line {line}, so kubectl would lose an object; put a line of --- between two objects"
+    );
+    Some(Unreadable::at(second.span(), problem))
+}

@@ -1,0 +1,26 @@
+//! Reports as text for people, and as JSON or annotations for tools.
+
+pub mod diagnostics;
+
+use anstyle::{AnsiColor, Style};
+
+use crate::text::words::is_unsafe_to_print;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+pub const BLUE: Style = AnsiColor::Blue.on_default().bold();
+
+/// JSON for tools. serde_json leaves some terminal controls unescaped.
+pub fn json(value: &impl serde::Serialize) -> anyhow::Result<String> {
+    let mut text = String::new();
+    for character in serde_json::to_string_pretty(value)?.replace("##[", "##\\u005b").chars().chain(['\n']) {
+        match character {
+            '\u{7f}'.. if is_unsafe_to_print(character) => text.push_str(&format!("\\u{:04x}", u32::from(character))),
+            _ => text.push(character),
+        }
+    }
+    Ok(text)
+}

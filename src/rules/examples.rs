@@ -1,0 +1,117 @@
+//! Runs the example of every rule.
+
+use serde_json::{Value, json};
+
+use crate::admission::{self, Stage};
+use crate::api::review::{Request, Subject};
+use crate::api::{KubeVersion, SignedDuration, Timestamp};
+use crate::document::Document;
+use crate::ephemeral::targets::tests::{merged, read};
+use crate::facts::{Facts, Lookup};
+use crate::inventory::Inventory;
+use crate::manifest::Manifest;
+use crate::policy::Settings;
+use crate::policy::{Example, Mode, Place};
+use crate::rules::catalogue;
+use crate::rules::{Report, Violation, schema};
+
+fn build(place: Place, fragment: &str) -> (Subject, Value) {
+    let container = json!({"name": "probe", "image": "busybox:1"});
+    let job = json!({"name": "w", "template": {"spec": {"template": {"spec": {"containers": [container]}}}}});
+    let jobset = json!({"apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet", "metadata": {"name": "demo"}, "spec": {"replicatedJobs": [job]}});
+    let spec = json!({"selector": {"matchLabels": {"app": "shop"}}, "template": {"ephemeralContainers": [container]}});
+    let ejob = json!({"metadata": {"name": "demo"}, "spec": spec});
+    let pod =
+        json!({"metadata": {"name": "shop-0", "labels": {"app": "shop"}}, "spec": {"containers": [{"name": "app"}]}});
+    let (subject, mut object, pointer) = match place {
+        Place::JobSet => (Subject::JobSet, jobset, ""),
+        Place::Replicated => (Subject::JobSet, jobset, "/spec/replicatedJobs/0"),
+        Place::Job => (Subject::JobSet, jobset, "/spec/replicatedJobs/0/template/spec"),
+        Place::Pod => (Subject::JobSet, jobset, "/spec/replicatedJobs/0/template/spec/template/spec"),
+        Place::Container => {
+            (Subject::JobSet, jobset, "/spec/replicatedJobs/0/template/spec/template/spec/containers/0")
+        }
+        Place::Ejob => (Subject::EphemeralJob, ejob, ""),
+        Place::Ephemeral => (Subject::EphemeralJob, ejob, "/spec/template/ephemeralContainers/0"),
+        Place::Debugged => (Subject::EphemeralContainers, pod, "/spec"),
+    };
+    let slot = object.pointer_mut(pointer).unwrap();
+    *slot = merged(slot.take(), serde_saphyr::from_str(fragment).unwrap());
+    (subject, object)
+}
+
+fn duplicate_keys(fragment: &str) -> Vec<Violation> {
+    let ((manifest, _), mut found) = (Manifest::read(fragment.to_owned()), Vec::new());
+    manifest.for_each_object(|object| {
+        object.ok().unwrap().for_each_duplicate_key(|path, earlier, _| {
+            found.push(schema::duplicate_key(Mode::Warn, path, manifest.place(earlier).line));
+        });
+    });
+    found
+}
+
+fn violations(example: &Example, fragment: &str, when: &str) -> Vec<Violation> {
+    let duplicates = duplicate_keys(fragment);
+    if !duplicates.is_empty() {
+        return duplicates;
+    }
+    let settings = Settings::from_yaml(example.config).unwrap();
+    let (subject, object) = build(example.place, fragment);
+    let before = Some(example.before)
+        .filter(|text| !text.is_empty())
+        .or((subject == Subject::EphemeralContainers).then_some("{}"));
+    let text = json!([object, before.map(|before| build(example.place, before).1)]).to_string();
+    let document = Document::parse(text.as_bytes()).unwrap();
+    let mut both = document.root().items().map(|object| object.as_origin());
+    let mut request = Request::creating(subject, both.next().unwrap(), "ns");
+    request.old = both.next().unwrap().present();
+
+    let mut inventory = Inventory::default();
+    for object in serde_saphyr::from_str::<Option<Vec<Value>>>(example.given).unwrap().unwrap_or_default() {
+        let text = object.to_string();
+        inventory.add(object["kind"].as_str().unwrap(), "ns", Document::parse(text.as_bytes()).unwrap().root());
+    }
+    let mut facts = Facts {
+        kubernetes: Some(KubeVersion::NEWEST_VERIFIED),
+        ..inventory.facts(&request, Timestamp::UNIX_EPOCH, SignedDuration::ZERO)
+    };
+    match when {
+        "" => {}
+        "the request is a dry run" => request.is_dry_run = true,
+        "the API server does not list the pods in time" => facts.scene = Lookup::Failed("timed out".into()),
+        "the requester may not patch pods/ephemeralcontainers" => facts.may_debug = Lookup::Made(false),
+        "Kruise's manager holds its Lease" => facts.kruise_is_running = true,
+        other => panic!("unknown circumstance: {other}"),
+    }
+    if subject == Subject::JobSet && object["kind"] != "JobSet" {
+        let (api_version, kind) =
+            schema::intended_kind(object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap()).unwrap();
+        let report = Report::new(&settings, "ns", None);
+        read(&object, |object| schema::kind(&report, object, api_version, kind));
+        return report.finish().violations;
+    }
+    admission::judge(Stage::Validate, &request, &settings, &facts).findings.violations
+}
+
+#[test]
+fn every_rule_rejects_its_failing_example_and_accepts_its_passing_one() {
+    let mut wrong = Vec::new();
+    for rule in catalogue::ALL.iter() {
+        let example = &rule.example;
+        let failing = violations(example, example.fails, example.when);
+        if !matches!(&failing[..], [only] if only.rule.id == rule.id && only.path.to_string().ends_with(example.at)) {
+            wrong.push(format!(
+                "{} should fail once, at {}: {:?}",
+                rule.id,
+                example.at,
+                failing.iter().map(|found| format!("{}: {found}", found.path)).collect::<Vec<_>>()
+            ));
+        }
+        wrong.extend(
+            violations(example, example.passes, "")
+                .iter()
+                .map(|found| format!("{} should pass: {}: {found}", rule.id, found.path)),
+        );
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}

@@ -1,0 +1,4 @@
+//! The formats of names, and the wording of messages.
+
+pub mod format;
+pub mod words;

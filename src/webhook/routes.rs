@@ -1,0 +1,212 @@
+//! `POST /mutate` and `POST /validate`.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::http::{self, HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use futures_util::FutureExt;
+use tokio::runtime::Handle;
+use tokio::task::{block_in_place, spawn_blocking};
+use tokio::time::{timeout, timeout_at};
+
+use super::body::{Budget, Held};
+use super::limits::LARGE_BODY;
+use super::metrics::Metrics;
+use super::turns::{Size, Turns};
+use super::unjudged::{Unjudged, time_allowed};
+use crate::admission::{self, Stage, Verdict};
+use crate::api::KubeVersion;
+use crate::api::review::Request;
+use crate::cluster::Cluster;
+use crate::document::{Document, ParseError};
+use crate::facts::Facts;
+use crate::policy::Mode;
+use crate::policy::Settings;
+use crate::runtime::http::places::Caller;
+use crate::text::words::Plain;
+
+pub struct Webhook {
+    pub settings: Settings,
+    /// Overrides the cluster's own.
+    pub kubernetes: Option<KubeVersion>,
+    pub cluster: Option<Arc<Cluster>>,
+    pub metrics: Metrics,
+}
+
+struct Shared {
+    webhook: Webhook,
+    bodies: Arc<Budget>,
+    turns: Turns,
+}
+
+#[derive(Clone, Copy)]
+struct Call {
+    stage: Stage,
+    started: Instant,
+    time_allowed: Duration,
+}
+
+impl Call {
+    async fn until_deadline<T>(self, work: impl Future<Output = T>) -> Result<T, Unjudged> {
+        let deadline = self.started + self.time_allowed;
+        timeout_at(deadline.into(), work).await.map_err(|_| Unjudged::Late(self.time_allowed))
+    }
+
+    /// The time taken so far, if the deadline has not passed.
+    fn elapsed(self) -> Result<Duration, Unjudged> {
+        let elapsed = self.started.elapsed();
+        if elapsed < self.time_allowed { Ok(elapsed) } else { Err(Unjudged::Late(self.time_allowed)) }
+    }
+}
+
+pub fn router(webhook: Webhook) -> Router {
+    let route = |stage| {
+        post(async move |State(shared): State<Arc<Shared>>, request: http::Request<Body>| {
+            shared.handle(stage, request).await
+        })
+    };
+    Router::new()
+        .route("/mutate", route(Stage::Mutate))
+        .route("/validate", route(Stage::Validate))
+        .method_not_allowed_fallback(async || (StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview\n"))
+        .fallback(async || (StatusCode::NOT_FOUND, "POST an AdmissionReview to /mutate or /validate\n"))
+        .with_state(Arc::new(Shared { webhook, bodies: Arc::default(), turns: Turns::new() }))
+}
+
+/// Drops the headers, which no budget counts.
+fn unpack(stage: Stage, request: http::Request<Body>) -> (Call, Option<Arc<Caller>>, Body) {
+    let call = Call { stage, started: Instant::now(), time_allowed: time_allowed(request.uri().query()) };
+    (call, request.extensions().get().cloned(), request.into_body())
+}
+
+impl Shared {
+    async fn handle(self: Arc<Self>, stage: Stage, request: http::Request<Body>) -> Response {
+        let (call, Some(caller), body) = unpack(stage, request) else {
+            return self.refuse(StatusCode::INTERNAL_SERVER_ERROR, "the request came on no connection".to_owned());
+        };
+        let body = match self.bodies.read(body, &caller).await {
+            Ok(body) => body,
+            Err(refusal) => return self.refuse(refusal.status(), refusal.to_string()),
+        };
+        let _awaiting = caller.await_verdict();
+        let size = Size::of(&body.bytes);
+        if size.is_ordinary() {
+            match self.judge(call, &body.bytes, || self.turns.park(size)).await {
+                Ok(response) => return response,
+                // It waits its turn as bytes, like a larger one.
+                Err(Unjudged::Busy) => {}
+                Err(why) => return self.unjudged(stage, &body.bytes, &why),
+            }
+        }
+        let body = Arc::new(body);
+        // Boxed, so that the waiting is not part of every request's future.
+        let judged = Box::pin(call.until_deadline(Arc::clone(&self).judge_apart(call, Arc::clone(&body), size))).await;
+        judged.flatten().unwrap_or_else(|why| self.unjudged(stage, &body.bytes, &why))
+    }
+
+    /// Judges on a thread of its own. That cannot be stopped, so it keeps its turn even if nobody waits for it.
+    async fn judge_apart(self: Arc<Self>, call: Call, body: Arc<Held>, size: Size) -> Result<Response, Unjudged> {
+        let turn = timeout(body.patience, self.turns.take(size)).await.ok().flatten().ok_or(Unjudged::Busy)?;
+        call.elapsed()?;
+        let judged = spawn_blocking(move || {
+            let _turn = turn;
+            Handle::current().block_on(self.judge(call, &body.bytes, || Some(())))
+        });
+        judged.await.map_err(|_| Unjudged::Failed)?
+    }
+
+    /// `park` is asked for room if the parsed review has to wait on a look-up.
+    async fn judge<R>(&self, call: Call, body: &[u8], park: impl FnOnce() -> Option<R>) -> Result<Response, Unjudged> {
+        let Webhook { settings, kubernetes, cluster, metrics } = &self.webhook;
+        let stage = call.stage;
+        let document = match Document::parse(body) {
+            Ok(document) => document,
+            Err(error @ ParseError::Limit(_)) => return Err(Unjudged::OverLimit(error)),
+            Err(error) => return Ok(self.not_a_review(&error)),
+        };
+        let request = match Request::read(document.root()) {
+            Ok(request) => request,
+            Err(error) => return Ok(self.not_a_review(&error)),
+        };
+        let mut facts = Facts::default();
+        if let Some(cluster) = cluster {
+            // Boxed, so that the look-ups' state is not part of every request's future.
+            let mut lookups = Box::pin(cluster.facts(stage, &request, settings));
+            facts = match lookups.as_mut().now_or_never() {
+                Some(facts) => facts,
+                None => {
+                    let _room = park().ok_or(Unjudged::Busy)?;
+                    call.until_deadline(lookups).await?
+                }
+            };
+        }
+        facts.kubernetes = kubernetes.or(facts.kubernetes);
+
+        let verdict = admission::judge(stage, &request, settings, &facts);
+        let response = admission::respond(&request, &verdict);
+        // A late verdict reaches nobody, so it must not be logged as given.
+        let took = call.elapsed()?;
+        log(&request, &verdict);
+        metrics.judged(stage, request.subject, &verdict, took);
+        Ok(json(response))
+    }
+
+    fn unjudged(&self, stage: Stage, body: &[u8], why: &Unjudged) -> Response {
+        let answer = || why.answer(stage, body);
+        let answer = if body.len() > LARGE_BODY { block_in_place(answer) } else { answer() };
+        match (answer, why) {
+            (Some(answer), _) => {
+                tracing::warn!(reason = %why, "could not judge a review");
+                self.webhook.metrics.refused(StatusCode::OK);
+                json(answer)
+            }
+            (None, Unjudged::OverLimit(error)) => self.not_a_review(error),
+            (None, _) => {
+                self.refuse(StatusCode::SERVICE_UNAVAILABLE, format!("jobgate cannot judge this request: {why}"))
+            }
+        }
+    }
+
+    fn not_a_review(&self, error: &dyn std::error::Error) -> Response {
+        self.refuse(StatusCode::BAD_REQUEST, format!("the body is not an AdmissionReview: {error}"))
+    }
+
+    fn refuse(&self, status: StatusCode, reason: String) -> Response {
+        tracing::warn!(status = status.as_u16(), reason, "refused a request");
+        self.webhook.metrics.refused(status);
+        (status, reason + "\n").into_response()
+    }
+}
+
+fn json(body: Vec<u8>) -> Response {
+    let mut response = Response::new(Body::from(body));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}
+
+/// Names, rules and fields only. Messages quote the user's values, and stay out of the log.
+fn log(request: &Request<'_>, verdict: &Verdict) {
+    let (kind, namespace, name, user) = (request.kind, request.namespace, request.name, request.username());
+    for entry in verdict.entries.iter().filter(|_| !request.is_dry_run) {
+        let admission::Entry { user, pod, container, image, job } = entry;
+        tracing::info!(user = &**user, pod = &**pod, container, image, job, "admitted an ephemeral container");
+    }
+    let found = &verdict.findings.violations;
+    let violations = || {
+        found
+            .iter()
+            .map(|found| format!("{} {} at {}", found.mode.name(), found.rule.id, found.path))
+            .collect::<Vec<_>>()
+    };
+    if found.iter().any(|found| found.mode != Mode::Warn) {
+        tracing::info!(kind, namespace, name = %Plain(name), user, allowed = verdict.is_allowed(), violations = violations().join(", "), "judged");
+    } else {
+        tracing::debug!(kind, namespace, name = %Plain(name), user, allowed = true, violations = violations().join(", "), "judged");
+    }
+}

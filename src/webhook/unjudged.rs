@@ -1,0 +1,87 @@
+//! When a review's time is up, and the answer to one that gets no verdict.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::limits::{ANSWER_TIME, REVIEW_TIME};
+use crate::admission::{self, Stage};
+use crate::api::SignedDuration;
+use crate::document::ParseError;
+
+/// The time for a verdict, which ends early enough for the caller to hear that there is none.
+pub fn time_allowed(query: Option<&str>) -> Duration {
+    let asked = query.unwrap_or_default().split('&').find_map(|pair| pair.strip_prefix("timeout="));
+    let asked = asked.and_then(|text| Duration::try_from(text.parse::<SignedDuration>().ok()?).ok());
+    let timeout = asked.filter(|asked| !asked.is_zero()).unwrap_or(REVIEW_TIME).min(REVIEW_TIME);
+    timeout - ANSWER_TIME.min(timeout / 4)
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unjudged {
+    #[error(transparent)]
+    OverLimit(ParseError),
+    #[error("it is too busy with other reviews")]
+    Busy,
+    #[error("it reached no verdict within {0:?}")]
+    Late(Duration),
+    #[error("it failed while judging")]
+    Failed,
+}
+
+/// The little that an answer needs. Reading it keeps nothing of the objects.
+#[derive(Deserialize)]
+struct Envelope {
+    request: Heading,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Heading {
+    uid: String,
+    kind: Option<Kind>,
+    operation: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Kind {
+    group: Option<String>,
+    kind: Option<String>,
+}
+
+impl Heading {
+    /// Pod creates and debug mutations only get markers, and nothing should wait on those.
+    fn fails_open(&self, stage: Stage) -> bool {
+        let is_pod =
+            |kind: &Kind| kind.group.as_deref().is_none_or(str::is_empty) && kind.kind.as_deref() == Some("Pod");
+        self.kind.as_ref().is_some_and(is_pod)
+            && (stage == Stage::Mutate || self.operation.as_deref() == Some("CREATE"))
+    }
+}
+
+impl Unjudged {
+    /// An AdmissionReview that says why, if the request's uid can be read.
+    pub fn answer(&self, stage: Stage, body: &[u8]) -> Option<Vec<u8>> {
+        let heading = serde_json::from_slice::<Envelope>(body).ok()?.request;
+        let message = format!("jobgate cannot judge this request: {self}");
+        Some(match self {
+            _ if heading.fails_open(stage) => {
+                admission::waiver(&heading.uid, format!("{message}; it is admitted without markers"))
+            }
+            Self::OverLimit(_) => admission::refusal(&heading.uid, &message),
+            _ => admission::postponement(&heading.uid, &format!("{message}; try again")),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ends_before_the_callers_timeout() {
+        let millis = |query| time_allowed(Some(query)).as_millis();
+        assert_eq!(["timeout=1s", "timeout=2s", "a=b&timeout=10s"].map(millis), [750, 1500, 9500]);
+        assert_eq!(["", "timeout=1h", "timeout=0s", "timeout=-1s", "timeout=soon"].map(millis), [29_500; 5]);
+    }
+}
