@@ -13,7 +13,7 @@ mod api;
 
 mod facts;
 
-mod inventory;
+mod workload;
 
 mod policy;
 
@@ -72,6 +72,7 @@ pub fn review(
 ) -> Result<Vec<u8>, ReviewError> {
     let document = document::Document::parse(body).map_err(|error| ReviewError(error.to_string()))?;
     let request = api::review::Request::read(document.root()).map_err(|error| ReviewError(error.to_string()))?;
-    let facts = facts::Facts { kubernetes, ..facts::Facts::default() };
+    let store = facts::Store::default();
+    let facts = facts::Facts::new(&store, facts::Asking::Nobody, kubernetes, api::Timestamp::UNIX_EPOCH);
     Ok(admission::respond(&request, &admission::judge(stage, &request, settings, &facts)))
 }

@@ -6,11 +6,12 @@
 use serde_json::{Value, json};
 
 use crate::api::ephemeral_job::{self, annotation, is_pod_default, pod_default};
-use crate::api::jobset::{JobSet, default_rule_name, is_schema_default};
+use crate::api::jobset::{default_rule_name, is_schema_default};
 use crate::api::meaning::{is_blank, is_map_entry};
 use crate::api::review::Request;
 use crate::document::{Field, JsonType, Patch};
 use crate::policy::Settings;
+use crate::workload::JobSet;
 
 pub(super) fn jobset(patch: &mut Patch, request: &Request<'_>) {
     let jobset = JobSet::new(request.object);

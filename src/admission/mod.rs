@@ -8,7 +8,6 @@ pub use response::{postponement, refusal, respond, waiver};
 
 use std::sync::Arc;
 
-use crate::api::jobset::JobSet;
 use crate::api::review::{Request, Subject};
 use crate::document::{MAX_PATCH, Patch};
 use crate::facts::Facts;
@@ -19,6 +18,7 @@ use crate::rules::ephemeral_job::EJOB_CONTAINERS;
 use crate::rules::jobset::JOBSET_REPLICATED_JOBS;
 use crate::rules::{self, Findings, Report};
 use crate::text::words::clipped;
+use crate::workload::JobSet;
 
 /// Which of the two webhooks is being called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,8 +54,8 @@ impl Verdict {
     }
 }
 
-pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &Facts) -> Verdict {
-    let runs_elsewhere = request.subject == Subject::JobSet && JobSet::new(request.object).runs_elsewhere();
+pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &Facts<'_>) -> Verdict {
+    let runs_elsewhere = request.subject == Subject::JobSet && JobSet::new(request.object).workload().runs_elsewhere();
     let report = Report::new(settings, request.namespace, facts.kubernetes.filter(|_| !runs_elsewhere));
     let mut verdict = Verdict::default();
     let patch = &mut verdict.patch;
@@ -66,12 +66,13 @@ pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &F
         (Stage::Validate, Subject::JobSet) => rules::jobset::check(&report, request.object, request.old, facts),
         (Stage::Validate, Subject::EphemeralJob) => rules::ephemeral_job::check(&report, request, facts),
         (_, Subject::EphemeralContainers) => {
-            let write = Write::read(request, settings, &facts.jobs);
+            let jobs = rules::debug::jobs(request, settings, facts, stage == Stage::Validate);
+            let write = Write::read(request, settings, &jobs.all);
             rules::debug::names_and_markers(&report, request, &write);
             if stage == Stage::Mutate {
                 markers::ephemeral(patch, &write.additions, request.username());
             } else {
-                rules::debug::by_hand(&report, request, &write, facts.jobs_may_be_stale);
+                rules::debug::by_hand(&report, request, &write, jobs.may_be_stale);
                 verdict.entries = if report.has_denials() { Vec::new() } else { entries(request, &write) };
             }
         }

@@ -36,7 +36,7 @@ const MAX_CONTAINERS_KEPT: usize = 100;
 const MAX_VOLUMES_KEPT: usize = 16;
 const MAX_TEXT_KEPT: usize = 512;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct EphemeralJob {
     pub namespace: String,
     pub name: String,
@@ -59,7 +59,7 @@ pub struct EphemeralJob {
     is_stuck: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Container {
     pub name: String,
     pub image: String,

@@ -4,6 +4,7 @@ pub mod crd;
 pub mod ephemeral_job;
 pub mod job_status;
 pub mod jobset;
+pub mod kinds;
 pub mod kueue;
 pub mod marker;
 pub mod meaning;
@@ -33,4 +34,9 @@ pub fn timestamp(field: Field<'_>) -> Option<Timestamp> {
 /// The reference to the owner that controls an object, given its metadata.
 pub fn controller(metadata: Field<'_>) -> Option<Field<'_>> {
     metadata.get("ownerReferences").items().find(|owner| owner.get("controller").is_true())
+}
+
+/// The group of an `apiVersion`, which is empty for the core API.
+pub fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
 }

@@ -9,8 +9,7 @@ use crate::admission::{self, Stage};
 use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, Timestamp};
 use crate::document::Document;
-use crate::facts::Facts;
-use crate::inventory::Inventory;
+use crate::facts::{Asking, Facts, Question, Store};
 use crate::manifest::{Object, Span, Unreadable};
 use crate::policy::Mode;
 use crate::policy::Settings;
@@ -24,14 +23,44 @@ const MAX_DUPLICATES_LISTED: usize = 50;
 pub struct Options<'a> {
     pub settings: &'a Settings,
     pub kubernetes: Option<KubeVersion>,
-    pub namespace: Option<&'a str>,
-    pub is_live: bool,
+    /// The namespace of the objects that name none.
+    pub home: &'a str,
+    pub store: &'a Store,
+    pub asking: Asking<'a>,
+    pub now: Timestamp,
+    /// The objects come from a cluster, whose CRDs have seen them.
+    pub are_stored: bool,
+}
+
+/// What the rules would like to ask the API server about the input.
+pub fn questions(input: &Input, options: &Options<'_>) -> BTreeSet<Question> {
+    let facts = options.facts();
+    for file in &input.files {
+        file.manifest.for_each_object(|object| {
+            if let Ok(object) = object {
+                // A fault shows when the object is judged in earnest.
+                _ = findings(&object, input::namespace(&object).unwrap_or(options.home), &facts, options.settings);
+            }
+        });
+    }
+    facts.into_questions()
+}
+
+impl<'a> Options<'a> {
+    fn facts(&self) -> Facts<'a> {
+        let mut facts = Facts::new(self.store, self.asking, self.kubernetes, self.now);
+        facts.no_api_server = !self.are_stored;
+        facts
+    }
 }
 
 /// Hands each diagnostic to `emit`, in the order of the input.
 pub fn all(input: &Input, options: &Options<'_>, emit: impl FnMut(Diagnostic)) -> Summary {
-    let home = home_namespace(input, options);
-    let mut judge = Judge { options, home, inventory: inventory(input, home), summary: Summary::default(), emit };
+    let mut judge = Judge { options, facts: options.facts(), summary: Summary::default(), emit };
+    for dump in &input.dumps {
+        dump.manifest.for_each_object(|object| object.err().iter().for_each(|fault| judge.unreadable(dump, fault)));
+        dump.fault.iter().for_each(|fault| judge.unreadable(dump, fault));
+    }
     for file in &input.files {
         file.manifest.for_each_object(|object| match object {
             Ok(object) => judge.object(file, &object),
@@ -46,16 +75,15 @@ pub fn all(input: &Input, options: &Options<'_>, emit: impl FnMut(Diagnostic)) -
 
 struct Judge<'a, Emit> {
     options: &'a Options<'a>,
-    home: &'a str,
-    inventory: Inventory,
+    facts: Facts<'a>,
     summary: Summary,
     emit: Emit,
 }
 
 impl<Emit: FnMut(Diagnostic)> Judge<'_, Emit> {
     fn object(&mut self, file: &File, object: &Object<'_>) {
-        let namespace = input::namespace(object).unwrap_or(self.home);
-        match findings(object, namespace, &self.inventory, self.options) {
+        let namespace = input::namespace(object).unwrap_or(self.options.home);
+        match findings(object, namespace, &self.facts, self.options.settings) {
             Ok(Some(findings)) => self.record(file, object, namespace, findings),
             Ok(None) => {
                 self.summary.skipped += 1;
@@ -110,31 +138,12 @@ impl<Emit: FnMut(Diagnostic)> Judge<'_, Emit> {
     }
 }
 
-/// Where objects that name no namespace go. If the facts all come from one, as after `kubectl get pods`, it is that one.
-fn home_namespace<'a>(input: &'a Input, options: &Options<'a>) -> &'a str {
-    let mut named = BTreeSet::new();
-    input.for_each_fact(|fact| named.extend(input::namespace(&fact)));
-    options.namespace.or(named.first().copied().filter(|_| named.len() == 1)).unwrap_or("default")
-}
-
-fn inventory(input: &Input, home: &str) -> Inventory {
-    let mut inventory = Inventory::default();
-    let mut add = |kind: &str, json: &[u8]| {
-        if let Ok(document) = Document::parse(json) {
-            inventory.add(kind, document.root().get("metadata").get("namespace").text_or(home), document.root());
-        }
-    };
-    input.for_each_fact(|fact| add(fact.kind, fact.to_json().unwrap_or_default().as_bytes()));
-    input.background.iter().for_each(|(kind, json)| add(kind, json.as_bytes()));
-    inventory
-}
-
 /// `None` for a kind that is not ours.
 fn findings(
     object: &Object<'_>,
     namespace: &str,
-    inventory: &Inventory,
-    options: &Options<'_>,
+    facts: &Facts<'_>,
+    settings: &Settings,
 ) -> anyhow::Result<Option<Findings>> {
     let Some((api_version, kind)) = rules::schema::intended_kind(object.api_version, object.kind) else {
         return Ok(None);
@@ -142,27 +151,21 @@ fn findings(
     let json = object.to_json()?;
     let written = Document::parse(json.as_bytes())?;
     if (api_version, kind) != (object.api_version, object.kind) {
-        let report = Report::new(options.settings, namespace, None);
+        let report = Report::new(settings, namespace, None);
         rules::schema::kind(&report, written.root(), api_version, kind);
         return Ok(Some(report.finish()));
     }
 
     let subject = if kind == crate::api::jobset::KIND { Subject::JobSet } else { Subject::EphemeralJob };
-    let defaults = admission::judge(
-        Stage::Mutate,
-        &Request::creating(subject, written.root(), namespace),
-        options.settings,
-        &Facts::default(),
-    );
+    let defaults =
+        admission::judge(Stage::Mutate, &Request::creating(subject, written.root(), namespace), settings, facts);
     drop(written);
     let operations: json_patch::Patch = serde_json::from_slice(defaults.patch.to_json().as_deref().unwrap_or(b"[]"))?;
     let defaulted = patched(&json, &operations)?;
     let defaulted = Document::parse(defaulted.as_bytes())?;
 
     let request = Request::creating(subject, defaulted.root(), namespace);
-    let known = inventory.facts(&request, Timestamp::now(), options.settings.max_heartbeat_age());
-    let facts = Facts { kubernetes: options.kubernetes, no_api_server: !options.is_live, ..known };
-    Ok(Some(admission::judge(Stage::Validate, &request, options.settings, &facts).findings))
+    Ok(Some(admission::judge(Stage::Validate, &request, settings, facts).findings))
 }
 
 fn diagnostic(file: &File, object: &str, span: Span, violation: Violation) -> Diagnostic {

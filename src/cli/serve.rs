@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use kube::Client;
+use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 
 use super::options::{Config, Connection, Logging, duration};
@@ -16,9 +17,9 @@ use crate::api::KubeVersion;
 use crate::cluster::{Cluster, Freshness};
 use crate::policy::Needs;
 use crate::rules::catalogue;
-use crate::runtime::admin;
 use crate::runtime::http::listener::{self, Shutdown};
 use crate::runtime::process::{self, Stop};
+use crate::runtime::{Labels, admin};
 use crate::tls::{self, Lifetimes, Serving, managed};
 use crate::webhook::metrics::Metrics;
 use crate::webhook::routes::{self, Webhook};
@@ -91,6 +92,7 @@ struct Health {
     cluster: Option<Arc<Cluster>>,
     shutdown: Shutdown,
     expiry: Gauge,
+    forbidden: Family<Labels<1>, Gauge>,
 }
 
 impl admin::Health for Health {
@@ -102,10 +104,13 @@ impl admin::Health for Health {
     }
 
     fn caches(&self) -> Vec<(&'static str, Freshness)> {
-        self.cluster.as_deref().map(Cluster::freshness).unwrap_or_default()
+        self.cluster.iter().flat_map(|cluster| cluster.watches()).map(|watch| (watch.kind, watch.freshness)).collect()
     }
 
     fn measure(&self) {
+        for watch in self.cluster.iter().flat_map(|cluster| cluster.watches()) {
+            self.forbidden.get_or_create(&[("kind", watch.kind)]).set(watch.is_forbidden.into());
+        }
         self.expiry.set(self.serving.expires().map_or(0, |expires| expires.as_second()));
     }
 }
@@ -133,8 +138,10 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 
     let (mut registry, shutdown, expiry) = (admin::registry(), Shutdown::default(), Gauge::default());
     registry.register("certificate_expiry_timestamp_seconds", "When the serving certificate expires", expiry.clone());
+    let forbidden = Family::default();
+    registry.register("watch_forbidden", "1 while a missing right makes a kind unknown", forbidden.clone());
     let metrics = Metrics::register(&mut registry);
-    let health = Health { serving, cluster: cluster.clone(), shutdown: shutdown.clone(), expiry };
+    let health = Health { serving, cluster: cluster.clone(), shutdown: shutdown.clone(), expiry, forbidden };
     tokio::spawn(admin::serve(admin_socket, registry, Arc::new(health)));
     let router = routes::router(Webhook { settings, kubernetes: args.kube_version, cluster, metrics });
     let server = tokio::spawn(listener::tls(

@@ -1,4 +1,5 @@
-//! A watch that keeps, of each object, only what a reader function takes from it.
+//! A watch for what acts on changes: the reconciler and the certificates. It keeps, of each object, only what a reader
+//! function takes from it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -6,9 +7,9 @@ use std::time::Instant;
 
 use kube::Client;
 
-use super::kinds::Kind;
 use super::list::Scope;
 use super::watch::{self, Event};
+use crate::api::kinds::Kind;
 use crate::document::{Document, Field};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +55,7 @@ impl<T: Send + Sync + 'static> Cache<T> {
     /// Watches one object, which RBAC can grant by name.
     pub fn of_one(client: &Client, kind: Kind, namespace: Option<&str>, name: &str, read: fn(Field<'_>) -> T) -> Self {
         let fields = Some(format!("metadata.name={name}"));
-        let scope = Scope { namespace: namespace.map(str::to_owned), labels: None, fields };
+        let scope = Scope { namespace: namespace.map(str::to_owned), fields, ..Scope::default() };
         Self::start(client, kind, scope, read, |_, _| {})
     }
 

@@ -8,24 +8,20 @@ use kube::api::PostParams;
 use kube::core::ObjectMeta;
 use kube::{Api, Client};
 
-use super::lookup::Error;
-use crate::api::{SignedDuration, Timestamp};
+use super::lookup::{self, Error};
+use crate::api::Timestamp;
+use crate::document::Document;
+use crate::facts::Fact;
+use crate::facts::lease::KruiseLease;
 use crate::policy::LeaseName;
-
-/// How long Kruise gets to elect its next leader. One that has just started first waits out the whole Lease.
-const KRUISE_HANDOVER: SignedDuration = SignedDuration::from_secs(45);
 
 /// The Kruise manager that is running now, or that may be about to hand over to another.
 pub async fn kruise_leader(client: &Client, lease: &LeaseName) -> Result<Option<String>, Error> {
-    let lease = Api::<Lease>::namespaced(client.clone(), &lease.namespace).get_opt(&lease.name).await?;
-    Ok(lease.and_then(|lease| recent_holder(lease.spec?, Timestamp::now())))
-}
-
-fn recent_holder(spec: LeaseSpec, now: Timestamp) -> Option<String> {
-    let age = now.duration_since(spec.renew_time.or(spec.acquire_time)?.0);
-    let duration = SignedDuration::from_secs(spec.lease_duration_seconds.unwrap_or(15).into());
-    let holder = spec.holder_identity.filter(|holder| !holder.is_empty());
-    (age < duration + KRUISE_HANDOVER).then(|| holder.unwrap_or_else(|| "(between leaders)".to_owned()))
+    let Some(json) = lookup::get(client, KruiseLease::SOURCE.kind, Some(&lease.namespace), &lease.name).await? else {
+        return Ok(None);
+    };
+    let document = Document::parse(json.as_bytes()).map_err(|error| Error::Other(error.to_string()))?;
+    Ok(KruiseLease::read(document.root()).recent_holder(Timestamp::now()).map(str::to_owned))
 }
 
 /// One candidate in an election. Every write carries the resourceVersion that it read, so two cannot both win.
@@ -110,29 +106,5 @@ impl Candidate {
             self.api.replace(&self.name, &self.params, &lease).await?;
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn kruise_counts_as_running_until_its_handover_is_overdue() {
-        let now = Timestamp::from_second(1_800_000_000).unwrap();
-        let ago = |seconds| now - SignedDuration::from_secs(seconds);
-        for (renewed, seconds, is_running) in [
-            (ago(59), 15, true),
-            (ago(60), 15, false),
-            (Timestamp::MIN, i32::MAX, false),
-            (Timestamp::MAX, i32::MIN, true),
-        ] {
-            let spec = LeaseSpec {
-                renew_time: Some(MicroTime(renewed)),
-                lease_duration_seconds: Some(seconds),
-                ..LeaseSpec::default()
-            };
-            assert_eq!(recent_holder(spec, now).is_some(), is_running, "{renewed} for {seconds}");
-        }
     }
 }

@@ -8,9 +8,10 @@ use kube::Client;
 use kube::api::ListParams;
 use serde::Deserialize;
 
-use super::kinds::Kind;
 use super::lookup::{Error, unthrottled, within};
 use super::split::Splitter;
+use crate::api::kinds::Kind;
+use crate::facts::{Feed, Names, Source};
 
 const PAGE_SIZE: u32 = 500;
 /// The API server itself gives up on a list after a minute.
@@ -22,6 +23,19 @@ pub struct Scope {
     pub namespace: Option<String>,
     pub labels: Option<String>,
     pub fields: Option<String>,
+    pub only_metadata: bool,
+}
+
+impl Scope {
+    /// What a fact's declaration asks for.
+    pub fn of(source: &Source, namespace: Option<&str>) -> Self {
+        Self {
+            namespace: namespace.map(str::to_owned),
+            labels: None,
+            fields: if let Names::Only(name) = source.names { Some(format!("metadata.name={name}")) } else { None },
+            only_metadata: source.feed == Feed::WatchMetadata,
+        }
+    }
 }
 
 /// Where a listing ended, which is where a watch starts.
@@ -52,7 +66,8 @@ async fn pages(client: &Client, kind: Kind, scope: &Scope, take: &mut impl FnMut
     (params.label_selector, params.field_selector) = (scope.labels.clone(), scope.fields.clone());
     let requests = kind.requests(scope.namespace.as_deref());
     loop {
-        let end = within(PAGE_TIME, page(client, &requests, &params, take)).await?;
+        let request = || if scope.only_metadata { requests.list_metadata(&params) } else { requests.list(&params) };
+        let end = within(PAGE_TIME, page(client, request, take)).await?;
         params.continue_token = end.continue_.filter(|token| !token.is_empty());
         if params.continue_token.is_none() {
             return Ok(Listed { kind, resource_version: end.resource_version.unwrap_or_default() });
@@ -62,8 +77,7 @@ async fn pages(client: &Client, kind: Kind, scope: &Scope, take: &mut impl FnMut
 
 async fn page(
     client: &Client,
-    requests: &kube::core::Request,
-    params: &ListParams,
+    request: impl Fn() -> Result<hyper::Request<Vec<u8>>, kube::core::request::Error>,
     take: &mut impl FnMut(&[u8]),
 ) -> Result<ListMeta, Error> {
     #[derive(Deserialize)]
@@ -71,7 +85,7 @@ async fn page(
         metadata: ListMeta,
     }
     let broken = |error: &dyn std::error::Error| Error::Other(format!("a list was cut short: {error}"));
-    let body = unthrottled(|| async { Ok(client.request_stream(requests.list(params)?).await?) }).await?;
+    let body = unthrottled(|| async { Ok(client.request_stream(request()?).await?) }).await?;
     let (mut body, mut splitter) = (std::pin::pin!(body), Splitter::default());
     loop {
         let chunk = body.fill_buf().await.map_err(|error| broken(&error))?;

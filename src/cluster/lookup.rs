@@ -4,18 +4,16 @@ use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
-use kube::api::{GetParams, PostParams};
-use kube::{Api, Client};
+use kube::Client;
+use kube::api::GetParams;
 
 use super::Raw;
-use super::kinds::{self, Kind};
 use super::list::{self, Scope};
 use crate::api::KubeVersion;
 use crate::api::ephemeral_job::EphemeralJob;
+use crate::api::kinds::{self, Kind};
 use crate::api::node::NodeHealth;
 use crate::api::pod::Pod;
-use crate::api::review::Request;
 use crate::api::revision::Revision;
 use crate::document::{Document, Field};
 
@@ -66,11 +64,15 @@ pub(super) async fn unthrottled<T, F: Future<Output = Result<T, Error>>>(call: i
 
 /// The object as JSON, or `None` if there is none.
 pub async fn get(client: &Client, kind: Kind, namespace: Option<&str>, name: &str) -> Result<Option<String>, Error> {
-    let ask = || async { Ok(client.request_text(kind.requests(namespace).get(name, &GetParams::default())?).await?) };
-    match unthrottled(ask).await {
-        Err(Error::Refused { code: 404, .. }) => Ok(None),
-        found => found.map(Some),
+    for kind in kind.in_each_version() {
+        let ask =
+            || async { Ok(client.request_text(kind.requests(namespace).get(name, &GetParams::default())?).await?) };
+        match unthrottled(ask).await {
+            Err(Error::Refused { code: 404, .. }) => {}
+            found => return found.map(Some),
+        }
     }
+    Ok(None)
 }
 
 /// Keeps only what `read` takes of each object's JSON. A kind that is not installed has no objects.
@@ -81,7 +83,7 @@ async fn list_json<T>(
     labels: &str,
     mut read: impl FnMut(&[u8]) -> Option<T>,
 ) -> Result<Vec<T>, Error> {
-    let scope = Scope { namespace: namespace.map(str::to_owned), labels: Some(labels.to_owned()), fields: None };
+    let scope = Scope { namespace: namespace.map(str::to_owned), labels: Some(labels.to_owned()), ..Scope::default() };
     let mut found = Vec::new();
     list::each(client, kind, &scope, &mut |json| found.extend(read(json))).await?;
     Ok(found)
@@ -120,10 +122,6 @@ pub async fn nodes(client: &Client) -> Result<Vec<Arc<NodeHealth>>, Error> {
     list(client, kinds::NODE, None, "", |node| Some(Arc::new(NodeHealth::read(node)))).await
 }
 
-pub async fn jobs(client: &Client, namespace: &str) -> Result<Vec<Arc<EphemeralJob>>, Error> {
-    list(client, kinds::EPHEMERAL_JOB, Some(namespace), "", |job| Some(Arc::new(EphemeralJob::read(job)))).await
-}
-
 /// The revisions of a namespace's workloads, if the job asks about them.
 pub async fn revisions(client: &Client, job: &EphemeralJob) -> Result<Vec<Revision>, Error> {
     if !job.current_revision_only {
@@ -136,29 +134,6 @@ pub async fn revisions(client: &Client, job: &EphemeralJob) -> Result<Vec<Revisi
         list(client, kinds::STATEFUL_SET, namespace, "", Revision::of_stateful_set),
     )?;
     Ok([replica_sets, controller_revisions, stateful_sets].concat())
-}
-
-/// Whether the requester could add an ephemeral container in this namespace without a job.
-pub async fn may_debug(client: &Client, request: &Request<'_>) -> Result<bool, Error> {
-    let texts = |list: Field<'_>| list.items().map(|item| item.text().to_owned()).collect();
-    let spec = SubjectAccessReviewSpec {
-        user: Some(request.username().to_owned()),
-        uid: request.user.get("uid").str().map(str::to_owned),
-        groups: Some(texts(request.user.get("groups"))),
-        extra: Some(request.user.get("extra").fields().map(|extra| (extra.key().to_owned(), texts(extra))).collect()),
-        resource_attributes: Some(ResourceAttributes {
-            namespace: Some(request.namespace.to_owned()),
-            verb: Some("patch".to_owned()),
-            resource: Some("pods".to_owned()),
-            subresource: Some("ephemeralcontainers".to_owned()),
-            ..ResourceAttributes::default()
-        }),
-        ..SubjectAccessReviewSpec::default()
-    };
-    let review = SubjectAccessReview { spec, ..SubjectAccessReview::default() };
-    let reviews = Api::all(client.clone());
-    let answer = unthrottled(|| async { Ok(reviews.create(&PostParams::default(), &review).await?) }).await?;
-    Ok(answer.status.is_some_and(|status| status.allowed))
 }
 
 /// The release that the API server behaves as, or `None` if jobgate does not support it.

@@ -11,15 +11,15 @@ use kube::Client;
 use kube::api::{WatchEvent, WatchParams};
 
 use super::Raw;
-use super::kinds::Kind;
 use super::list::{self, Listed, Scope};
 use super::lookup::{Error, within};
+use crate::api::kinds::Kind;
 
 /// Each watch is asked to end after about this long. One that does not end has lost its connection.
 const WATCH_SECONDS: std::ops::Range<u32> = 50..60;
 const LATE: Duration = Duration::from_secs(5);
 /// With jitter, a pause is up to twice this. It is also how soon a CRD that is installed later is noticed.
-const LONGEST_PAUSE: Duration = Duration::from_secs(3);
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 
 pub enum Event<'a> {
     /// Every object is about to be applied again.
@@ -98,7 +98,9 @@ async fn watch(
     let seconds = fastrand::u32(WATCH_SECONDS);
     let mut params = WatchParams::default().timeout(seconds);
     (params.label_selector, params.field_selector) = (scope.labels.clone(), scope.fields.clone());
-    let request = position.kind.requests(scope.namespace.as_deref()).watch(&params, &position.resource_version)?;
+    let (requests, version) = (position.kind.requests(scope.namespace.as_deref()), &position.resource_version);
+    let request =
+        if scope.only_metadata { requests.watch_metadata(&params, version) } else { requests.watch(&params, version) }?;
     let events = within(LATE, client.request_events::<Raw>(request)).await?;
     tell(Event::Resumed);
     let mut events = std::pin::pin!(events);

@@ -53,6 +53,12 @@ impl<'a> Field<'a> {
         found.map_or_else(|| self.absent(key), |index| Self { index, ..self })
     }
 
+    /// The text of a field, by a name that need not live as long as the document.
+    pub fn text_at(self, key: &str) -> Option<&'a str> {
+        let Value::Object { len, .. } = self.value() else { return None };
+        Self { index: self.document.field(self.index, len, key)?, ..self }.str()
+    }
+
     /// The place of a field that is known not to be there.
     pub fn absent(self, key: &'a str) -> Self {
         Self { missing: self.missing.or(Some(key)), ..self }

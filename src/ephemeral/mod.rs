@@ -5,6 +5,7 @@ pub mod ledger;
 pub mod plan;
 pub mod revisions;
 pub mod runs;
+pub mod scene;
 pub mod targets;
 
 /// The first of `name-2`, `name-3`, ... that is free and still a valid container name.

@@ -21,7 +21,8 @@ pub use self::election::Election;
 use self::job::Context;
 pub use self::metrics::Metrics;
 pub use self::world::World;
-use crate::cluster::{Raw, kinds};
+use crate::api::kinds;
+use crate::cluster::Raw;
 use crate::policy::Settings;
 
 /// Lets the events of one moment arrive together.

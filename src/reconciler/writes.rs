@@ -15,9 +15,10 @@ use super::attempts::is_about_rights;
 use super::job::Context;
 use crate::api::Timestamp;
 use crate::api::job_status::Status;
+use crate::api::kinds;
 use crate::api::pod::Pod;
+use crate::cluster::Raw;
 use crate::cluster::lookup::{self, Error, within};
-use crate::cluster::{Raw, kinds};
 use crate::ephemeral::ledger;
 use crate::ephemeral::plan::Event;
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{container, debug, ephemeral_job, job, jobset, kueue, metadata, pod, schema};
+use super::{container, debug, ephemeral_job, job, jobset, kueue, metadata, pod, preflight, schema};
 use crate::policy::{Rule, Settings, SettingsError};
 
 /// In the order of the manual. A file that is left out makes its `RULES` unused, which does not pass CI.
@@ -23,7 +23,8 @@ static FILES: &[&[&Rule]] = &[
     jobset::claims::RULES,
     jobset::exclusive::RULES,
     jobset::update::RULES,
-    jobset::references::RULES,
+    jobset::existing_claims::RULES,
+    preflight::references::RULES,
     job::RULES,
     job::pod_failure_policy::RULES,
     job::success_policy::RULES,

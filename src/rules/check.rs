@@ -42,6 +42,11 @@ impl<'r> Check<'r> {
         Self { rule, ..self }
     }
 
+    /// A rule that would make a look-up asks this first.
+    pub fn is_off(self) -> bool {
+        self.report.mode(self.rule) == Mode::Off
+    }
+
     /// The namespace that the object is in, or will be.
     pub fn namespace(self) -> &'r str {
         self.report.namespace

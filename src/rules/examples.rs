@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use crate::admission::{self, Stage};
 use crate::api::review::{Request, Subject};
-use crate::api::{KubeVersion, SignedDuration, Timestamp};
+use crate::api::{KubeVersion, Timestamp};
 use crate::document::Document;
 use crate::ephemeral::targets::tests::{merged, read};
-use crate::facts::{Facts, Lookup};
-use crate::inventory::Inventory;
+use crate::facts::lease::KruiseLease;
+use crate::facts::{Asking, Fact, Facts, Question, Replies, Reply, Store, Trust};
 use crate::manifest::Manifest;
 use crate::policy::Settings;
 use crate::policy::{Example, Mode, Place};
@@ -66,23 +66,16 @@ fn violations(example: &Example, fragment: &str, when: &str) -> Vec<Violation> {
     let mut request = Request::creating(subject, both.next().unwrap(), "ns");
     request.old = both.next().unwrap().present();
 
-    let mut inventory = Inventory::default();
+    let mut store = Store::default();
     for object in serde_saphyr::from_str::<Option<Vec<Value>>>(example.given).unwrap().unwrap_or_default() {
-        let text = object.to_string();
-        inventory.add(object["kind"].as_str().unwrap(), "ns", Document::parse(text.as_bytes()).unwrap().root());
+        read(&object, |object| store.add("", object.get("kind").text(), object, "ns", Trust::Dump));
     }
-    let mut facts = Facts {
-        kubernetes: Some(KubeVersion::NEWEST_VERIFIED),
-        ..inventory.facts(&request, Timestamp::UNIX_EPOCH, SignedDuration::ZERO)
+    request.is_dry_run = when == "the request is a dry run";
+    let judge = |replies: &Replies| {
+        let facts =
+            Facts::new(&store, Asking::AfterLists(replies), Some(KubeVersion::NEWEST_VERIFIED), Timestamp::UNIX_EPOCH);
+        (admission::judge(Stage::Validate, &request, &settings, &facts).findings.violations, facts.into_questions())
     };
-    match when {
-        "" => {}
-        "the request is a dry run" => request.is_dry_run = true,
-        "the API server does not list the pods in time" => facts.scene = Lookup::Failed("timed out".into()),
-        "the requester may not patch pods/ephemeralcontainers" => facts.may_debug = Lookup::Made(false),
-        "Kruise's manager holds its Lease" => facts.kruise_is_running = true,
-        other => panic!("unknown circumstance: {other}"),
-    }
     if subject == Subject::JobSet && object["kind"] != "JobSet" {
         let (api_version, kind) =
             schema::intended_kind(object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap()).unwrap();
@@ -90,7 +83,20 @@ fn violations(example: &Example, fragment: &str, when: &str) -> Vec<Violation> {
         read(&object, |object| schema::kind(&report, object, api_version, kind));
         return report.finish().violations;
     }
-    admission::judge(Stage::Validate, &request, &settings, &facts).findings.violations
+    let (_, questions) = judge(&Replies::new());
+    judge(&questions.into_iter().map(|question| (question.clone(), reply(&question, when))).collect()).0
+}
+
+fn reply(question: &Question, when: &str) -> Reply {
+    match (question, when) {
+        (Question::List { .. }, "the API server does not list the pods in time") => Reply::Failed("timed out".into()),
+        (Question::May { .. }, "the requester may not patch pods/ephemeralcontainers") => Reply::Allowed(false),
+        (Question::Get { .. }, "Kruise's manager holds its Lease") => {
+            let lease = json!({"spec": {"renewTime": Timestamp::UNIX_EPOCH}});
+            Reply::Objects(vec![std::sync::Arc::new(read(&lease, KruiseLease::read))])
+        }
+        _ => Reply::NotAsked,
+    }
 }
 
 #[test]

@@ -14,8 +14,8 @@ use super::issue::Pair;
 use super::rotation::{self, Issued};
 use super::{Identity, Lifetimes, Serving};
 use crate::api::Timestamp;
+use crate::api::kinds::{self, Kind};
 use crate::cluster::Cache;
-use crate::cluster::kinds::{self, Kind};
 use crate::cluster::lookup::{self, within};
 use crate::document::Field;
 

@@ -10,7 +10,6 @@ use axum::http::header::CONTENT_TYPE;
 use axum::http::{self, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use futures_util::FutureExt;
 use tokio::runtime::Handle;
 use tokio::task::{block_in_place, spawn_blocking};
 use tokio::time::{timeout, timeout_at};
@@ -21,11 +20,11 @@ use super::metrics::Metrics;
 use super::turns::{Size, Turns};
 use super::unjudged::{Unjudged, time_allowed};
 use crate::admission::{self, Stage, Verdict};
-use crate::api::KubeVersion;
 use crate::api::review::Request;
-use crate::cluster::Cluster;
+use crate::api::{KubeVersion, Timestamp};
+use crate::cluster::{Cluster, MAX_ROUNDS};
 use crate::document::{Document, ParseError};
-use crate::facts::Facts;
+use crate::facts::{Asking, Facts, Replies, Store};
 use crate::policy::Mode;
 use crate::policy::Settings;
 use crate::runtime::http::places::Caller;
@@ -43,6 +42,7 @@ struct Shared {
     webhook: Webhook,
     bodies: Arc<Budget>,
     turns: Turns,
+    nothing_known: Store,
 }
 
 #[derive(Clone, Copy)]
@@ -76,7 +76,12 @@ pub fn router(webhook: Webhook) -> Router {
         .route("/validate", route(Stage::Validate))
         .method_not_allowed_fallback(async || (StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview\n"))
         .fallback(async || (StatusCode::NOT_FOUND, "POST an AdmissionReview to /mutate or /validate\n"))
-        .with_state(Arc::new(Shared { webhook, bodies: Arc::default(), turns: Turns::new() }))
+        .with_state(Arc::new(Shared {
+            webhook,
+            bodies: Arc::default(),
+            turns: Turns::new(),
+            nothing_known: Store::default(),
+        }))
 }
 
 /// Drops the headers, which no budget counts.
@@ -134,27 +139,50 @@ impl Shared {
             Ok(request) => request,
             Err(error) => return Ok(self.not_a_review(&error)),
         };
-        let mut facts = Facts::default();
-        if let Some(cluster) = cluster {
-            // Boxed, so that the look-ups' state is not part of every request's future.
-            let mut lookups = Box::pin(cluster.facts(stage, &request, settings));
-            facts = match lookups.as_mut().now_or_never() {
-                Some(facts) => facts,
-                None => {
-                    let _room = park().ok_or(Unjudged::Busy)?;
-                    call.until_deadline(lookups).await?
-                }
-            };
-        }
-        facts.kubernetes = kubernetes.or(facts.kubernetes);
-
-        let verdict = admission::judge(stage, &request, settings, &facts);
+        let verdict = match cluster {
+            None => {
+                let facts = Facts::new(&self.nothing_known, Asking::Nobody, *kubernetes, Timestamp::now());
+                admission::judge(stage, &request, settings, &facts)
+            }
+            Some(cluster) => self.judge_in(cluster, call, &request, park).await?,
+        };
         let response = admission::respond(&request, &verdict);
         // A late verdict reaches nobody, so it must not be logged as given.
         let took = call.elapsed()?;
         log(&request, &verdict);
         metrics.judged(stage, request.subject, &verdict, took);
         Ok(json(response))
+    }
+
+    /// Judges from the store, and again each time that the rules' questions have been answered.
+    async fn judge_in<R>(
+        &self,
+        cluster: &Cluster,
+        call: Call,
+        request: &Request<'_>,
+        park: impl FnOnce() -> Option<R>,
+    ) -> Result<Verdict, Unjudged> {
+        let (store, version) = cluster.now();
+        let judge = |replies: &Replies| {
+            let kubernetes = self.webhook.kubernetes.or(version);
+            let facts = Facts::new(&store, Asking::BehindWatches(replies), kubernetes, Timestamp::now());
+            (admission::judge(call.stage, request, &self.webhook.settings, &facts), facts.into_questions())
+        };
+        let mut replies = Replies::new();
+        let (mut verdict, mut questions) = judge(&replies);
+        if questions.is_empty() {
+            return Ok(verdict);
+        }
+        let _room = park().ok_or(Unjudged::Busy)?;
+        for _ in 0..MAX_ROUNDS {
+            // Boxed, so that the look-ups' state is not part of every request's future.
+            replies.extend(Box::pin(call.until_deadline(cluster.asker.ask(questions, Some(request.user)))).await?);
+            (verdict, questions) = judge(&replies);
+            if questions.is_empty() {
+                break;
+            }
+        }
+        Ok(verdict)
     }
 
     fn unjudged(&self, stage: Stage, body: &[u8], why: &Unjudged) -> Response {

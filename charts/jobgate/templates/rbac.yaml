@@ -8,19 +8,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 {{ include "jobgate.clusterMetadata" (list . "") }}
 rules:
-  - {apiGroups: [apps.kruise.io], resources: [ephemeraljobs], verbs: [list, watch]}
-  - {apiGroups: [""], resources: [pods, nodes], verbs: [list]}
-  - {apiGroups: [apps], resources: [replicasets, statefulsets, controllerrevisions], verbs: [list]}
+  {{- include "jobgate.factRules" . | nindent 2 }}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ include "jobgate.kruiseLeaseName" . }}], verbs: [get]}
-  - {apiGroups: [""], resources: [serviceaccounts, persistentvolumeclaims], verbs: [get]}
-  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get]}
-  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get]}
-  - {apiGroups: [kueue.x-k8s.io], resources: [localqueues, clusterqueues, cohorts], verbs: [list, watch]}
-  - apiGroups: [apiextensions.k8s.io]
-    resources: [customresourcedefinitions]
-    resourceNames: [workloads.kueue.x-k8s.io]
-    verbs: [list, watch]
   {{- if $selfManaged }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]

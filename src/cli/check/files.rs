@@ -7,13 +7,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
+use crate::check::input;
 use crate::manifest;
 
 const MAX_FILE: u64 = 64 << 20;
 
+pub fn read_all(arguments: &[PathBuf]) -> Vec<input::File> {
+    let mut files = Vec::new();
+    for (path, listed) in expand(arguments) {
+        let name = if path == *"-" { "<stdin>".to_owned() } else { path.display().to_string() };
+        files.push(input::File::new(name, listed.map_err(Into::into).and_then(|()| read(&path))));
+    }
+    files
+}
+
 /// A file stands for itself, and a folder for the manifests below it, in name order. However many links and
 /// arguments lead to a file or a folder, it is taken once.
-pub fn expand(arguments: &[PathBuf]) -> Vec<(PathBuf, io::Result<()>)> {
+fn expand(arguments: &[PathBuf]) -> Vec<(PathBuf, io::Result<()>)> {
     let (mut files, mut seen) = (Vec::new(), HashSet::new());
     let mut pending: Vec<PathBuf> = arguments.iter().rev().cloned().collect();
     while let Some(path) = pending.pop() {
@@ -54,7 +64,7 @@ fn is_manifest(file: &Path) -> bool {
 }
 
 /// `-` is standard input.
-pub fn read(path: &Path) -> anyhow::Result<String> {
+fn read(path: &Path) -> anyhow::Result<String> {
     let (source, size): (Box<dyn Read>, u64) = if path == "-" {
         (Box::new(io::stdin()), MAX_FILE)
     } else {

@@ -7,12 +7,13 @@ use serde::Serialize;
 
 use super::table::{Span, colour_of, duration, table, timeline};
 use super::window::Window;
-use crate::api::jobset::{self, JobSet, label};
+use crate::api::jobset::{self, label};
 use crate::api::pod::start_time;
-use crate::api::{Timestamp, kueue, timestamp};
+use crate::api::{Timestamp, timestamp};
 use crate::document::Field;
 use crate::render::BOLD;
 use crate::text::words::harmless;
+use crate::workload::{JobSet, progress};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -94,23 +95,28 @@ impl PodRun {
 
 impl<'a> Report<'a> {
     pub fn new(jobset: JobSet<'a>, mut runs: Vec<PodRun>, window: &Window) -> Self {
-        let sets = kueue::pod_sets(jobset);
+        let sets = progress::of(jobset);
         runs.retain(|run| window.keeps(run.started_at, run.finished_at));
-        let pod_sets = sets.iter().map(|set| PodSet {
-            name: set.job.name,
-            count: set.count,
-            requests: set.requests.iter().map(|(resource, amount)| (*resource, amount.to_string())).collect(),
-            ready: set.ready_jobs.saturating_mul(set.job.pods_per_job()),
-            reclaimable: set.reclaimable(),
+        let pod_sets = sets.iter().map(|progress| PodSet {
+            name: progress.set.name,
+            count: progress.set.pod_count(),
+            requests: progress
+                .set
+                .requests()
+                .iter()
+                .map(|(resource, amount)| (*resource, amount.to_string()))
+                .collect(),
+            ready: progress.ready_jobs.saturating_mul(progress.set.pods_per_job()),
+            reclaimable: progress.reclaimable(),
         });
         Self {
             kind: jobset::KIND,
             namespace: jobset.metadata.get("namespace").text(),
             name: jobset.metadata.get("name").text(),
-            queue: kueue::queue_label(jobset).str(),
-            suspended: jobset.is_suspended(),
-            active: kueue::is_active(&sets),
-            pods_ready: kueue::pods_ready(&sets),
+            queue: jobset.workload().queue_label().str(),
+            suspended: jobset.workload().is_suspended(),
+            active: progress::is_active(&sets),
+            pods_ready: progress::pods_ready(&sets),
             finished: jobset.outcome(),
             pod_sets: pod_sets.collect(),
             runs,

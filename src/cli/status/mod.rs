@@ -17,14 +17,15 @@ use kube::Client;
 use self::window::Window;
 use super::options::Kubectl;
 use super::output;
-use crate::api::jobset::{JobSet, label};
+use crate::api::jobset::label;
+use crate::api::kinds::{self, Kind};
 use crate::api::{Timestamp, ephemeral_job::EphemeralJob};
-use crate::cluster::kinds::{self, Kind};
 use crate::cluster::lookup::{self, within};
 use crate::document::Document;
 use crate::ephemeral::targets::Scene;
 use crate::text::format::OBJECT_NAME;
 use crate::text::words::Quoted;
+use crate::workload::JobSet;
 
 const BUDGET: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_secs(1);
@@ -121,7 +122,7 @@ async fn snapshot(
     if kind == kinds::JOBSET {
         let jobset = JobSet::new(document.root());
         let (namespace, selector) =
-            (jobset.metadata.get("namespace").str(), format!("{}={}", label::NAME, jobset.name()));
+            (jobset.metadata.get("namespace").str(), format!("{}={}", label::NAME, jobset.workload().name()));
         let pods = within(
             BUDGET,
             lookup::list(client, kinds::POD, namespace, &selector, |pod| jobset::PodRun::read(pod, jobset)),

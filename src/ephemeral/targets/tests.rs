@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::document::{Document, Field};
 
-pub(crate) fn read<T>(object: &Value, reader: impl Fn(Field<'_>) -> T) -> T {
+pub(crate) fn read<T>(object: &Value, reader: impl FnOnce(Field<'_>) -> T) -> T {
     reader(Document::parse(object.to_string().as_bytes()).unwrap().root())
 }
 

@@ -1,11 +1,12 @@
 //! Requests, limits and resource claims, of a container and of a whole pod.
 
 use crate::api::Quantity;
-use crate::api::pod_spec::{self, is_hugepages, is_pod_level};
+use crate::api::pod_spec::{is_hugepages, is_pod_level};
 use crate::document::{Field, SmallMap, SmallSet};
 use crate::rules::Check;
 use crate::text::format::{DNS_LABEL, OBJECT_NAME, QUALIFIED_NAME};
 use crate::text::words::{Plain, Quoted};
+use crate::workload::requests;
 
 rules! {
     /// A resource is cpu, memory, ephemeral-storage, hugepages, or has a domain, as nvidia.com/gpu does.
@@ -136,7 +137,7 @@ pub fn pod_level(check: Check<'_>, pod: Field<'_>) {
         check.forbidden(claims, "at pod level");
     }
 
-    let (needed, capped) = (pod_spec::peak(pod, pod_spec::requests), pod_spec::peak(pod, pod_spec::limits));
+    let (needed, capped) = (requests::peak(pod, requests::requests), requests::peak(pod, requests::limits));
 
     for entry in requests.fields().chain(limits.fields()) {
         let (resource, is_limit) = (entry.key(), entry.parent().key() == "limits");
@@ -162,7 +163,7 @@ pub fn pod_level(check: Check<'_>, pod: Field<'_>) {
             );
         }
     }
-    let ceilings = pod_spec::limits(pod);
+    let ceilings = requests::limits(pod);
     for entry in pod.get("containers").each("resources").flat_map(|resources| resources.get("limits").fields()) {
         let ceiling = ceilings.get(entry.key()).copied();
         if let Some((value, ceiling)) =

@@ -2,7 +2,7 @@
 
 pub mod policy;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
@@ -14,6 +14,8 @@ use crate::api::pod::Pod;
 use crate::api::review::Request;
 use crate::document::{Field, SmallSet};
 use crate::ephemeral::{free_name, targets};
+use crate::facts::Facts;
+use crate::facts::ephemeral_job::StoredJobs;
 use crate::policy::Settings;
 use crate::text::words::{Plain, Quoted};
 
@@ -81,9 +83,22 @@ fn list_of(pod: Field<'_>) -> Field<'_> {
 }
 
 /// The containers whose names are new. Patches prepend and append, so position says nothing.
-pub fn new_containers<'a>(request: &Request<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
+fn new_containers<'a>(request: &Request<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
     let stored = list_of(request.old.unwrap_or(request.object)).by_name();
     list_of(request.object).items().filter(move |container| !stored.contains(container.get("name").text()))
+}
+
+/// The jobs that a write is judged against. The watch's will do unless a name has to be traced to a job.
+pub fn jobs(request: &Request<'_>, settings: &Settings, facts: &Facts<'_>, is_validating: bool) -> StoredJobs {
+    let known = StoredJobs::last_seen(facts, request.namespace);
+    let uids: HashSet<&str> = known.all.iter().map(|job| job.uid.as_str()).collect();
+    let is_trusted = settings.trusts(request.username());
+    let is_settled = |container| match marker::read(container, marker::JOB_ID) {
+        // A job's name and creator never change.
+        Some(uid) if is_trusted => uids.contains(uid),
+        _ => !is_trusted && !is_validating,
+    };
+    if new_containers(request).all(is_settled) { known } else { StoredJobs::afresh(facts, request.namespace) }
 }
 
 impl<'a> Write<'a> {

@@ -6,8 +6,11 @@ use super::names::Names;
 use crate::api::ephemeral_job::{EphemeralJob, annotation, containers};
 use crate::api::pod::Pod;
 use crate::api::review::Request;
+use crate::ephemeral::scene;
 use crate::ephemeral::targets::{self, Reason, Scene};
-use crate::facts::{Facts, Lookup};
+use crate::facts::ephemeral_job::StoredJobs;
+use crate::facts::lease::KruiseLease;
+use crate::facts::{Answer, Facts};
 use crate::rules::debug::policy;
 use crate::rules::ephemeral_job::names::{EJOB_MISSING_TARGET, EJOB_NAME_CLAIMED, EJOB_NAME_CLASH};
 use crate::rules::{Check, Report};
@@ -48,31 +51,45 @@ rules! {
     }
 }
 
-pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
-    let selector = request.object.get("spec").get("selector");
-    if facts.kruise_is_running {
-        let annotations = request.object.get("metadata").get("annotations");
-        for field in annotation::TARGETING.into_iter().filter_map(|key| annotations.get(key).present()) {
-            let problem = "is ignored by Kruise's controller, which runs here and does not check node health either";
-            report.check(&EJOB_KRUISE_IGNORES).fail(field, problem, "narrow the selector instead");
-        }
+pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
+    let job = EphemeralJob::read_in(request.namespace, request.object);
+    kruise_ignores(report, request, &job, facts);
+    if !super::has_valid_selector(request.object) {
+        return;
     }
-    match &facts.scene {
-        Lookup::Made(scene) => against_pods(report, request, facts, scene),
-        Lookup::Failed(why) => report.check(&EJOB_LOOKUP).fail(
-            selector,
+    let others = StoredJobs::afresh(facts, request.namespace);
+    // Only a dry run says which pods are left out, and so is worth listing their nodes and revisions for.
+    match scene::of(&job, facts, request.is_dry_run, report.settings) {
+        Answer::Present(scene) => against_pods(report, request, job, &others, &scene),
+        Answer::Unknown(Some(why)) => report.check(&EJOB_LOOKUP).fail(
+            request.object.get("spec").get("selector"),
             format_args!("was not checked against the live pods: {}", Plain(why)),
             "run `jobgate status` on the job to see which pods it enters",
         ),
-        Lookup::NotMade => {}
+        Answer::Absent | Answer::Unknown(None) => {}
     }
 }
 
-fn against_pods(report: &Report<'_>, request: &Request<'_>, facts: &Facts, scene: &Scene) {
-    let mut job = EphemeralJob::read_in(request.namespace, request.object);
+fn kruise_ignores(report: &Report<'_>, request: &Request<'_>, job: &EphemeralJob, facts: &Facts<'_>) {
+    if !job.current_revision_only && !job.newest_first && job.node_conditions.is_empty() {
+        return;
+    }
+    let name = &report.settings.kruise_lease;
+    let lease = facts.get::<KruiseLease>(&name.namespace, &name.name).present();
+    if lease.and_then(|lease| lease.recent_holder(facts.now)).is_none() {
+        return;
+    }
+    let annotations = request.object.get("metadata").get("annotations");
+    for field in annotation::TARGETING.into_iter().filter_map(|key| annotations.get(key).present()) {
+        let problem = "is ignored by Kruise's controller, which runs here and does not check node health either";
+        report.check(&EJOB_KRUISE_IGNORES).fail(field, problem, "narrow the selector instead");
+    }
+}
+
+fn against_pods(report: &Report<'_>, request: &Request<'_>, mut job: EphemeralJob, others: &StoredJobs, scene: &Scene) {
     // A manifest has no uid. If the job is also stored, its own containers are no clash.
     if let Some(stored) =
-        facts.jobs.iter().find(|stored| job.uid.is_empty() && stored.name == job.name && !stored.uid.is_empty())
+        others.all.iter().find(|stored| job.uid.is_empty() && stored.name == job.name && !stored.uid.is_empty())
     {
         job.uid.clone_from(&stored.uid);
     }
@@ -83,11 +100,11 @@ fn against_pods(report: &Report<'_>, request: &Request<'_>, facts: &Facts, scene
     let mut selected: Vec<&Pod> = scene.pods.iter().map(Arc::as_ref).filter(is_selected).collect();
     selected.sort_by_key(|pod| &pod.name);
     let rivals: Vec<&EphemeralJob> =
-        facts.jobs.iter().map(Arc::as_ref).filter(|other| other.claims_names() && other.name != job.name).collect();
+        others.all.iter().map(Arc::as_ref).filter(|other| other.claims_names() && other.name != job.name).collect();
 
     let (spec, list) = (request.object.get("spec"), containers(request.object));
     let names = Names::of(&job, &selected, &rivals);
-    let claimed = report.check(&EJOB_NAME_CLAIMED).unless_stale(facts.jobs_may_be_stale);
+    let claimed = report.check(&EJOB_NAME_CLAIMED).unless_stale(others.may_be_stale);
     for container in list.items() {
         names.is_free(container.get("name"), report.check(&EJOB_NAME_CLASH), claimed);
         names.are_in_pods(container, report.check(&EJOB_MISSING_TARGET));

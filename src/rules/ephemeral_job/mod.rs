@@ -5,8 +5,6 @@ pub mod names;
 pub mod stored;
 pub mod update;
 
-pub use update::widens;
-
 use super::debug::policy;
 use super::{Check, NOT_NEGATIVE, POSITIVE, Report, container, metadata, schema};
 use crate::api::ephemeral_job::{FORBIDDEN_FIELDS, annotation, containers, node_conditions};
@@ -16,7 +14,7 @@ use crate::api::review::Request;
 use crate::api::schema::EPHEMERAL_JOB;
 use crate::document::{Field, SmallSet};
 use crate::ephemeral::free_name;
-use crate::facts::{Facts, Lookup};
+use crate::facts::{Answer, Facts, Right};
 use crate::policy::Mode;
 use crate::policy::Settings;
 use crate::rules::container::CONTAINER_NAME;
@@ -83,11 +81,15 @@ rules! {
     }
 }
 
-pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
+pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
     report.judge_changes(request.object, request.old, |job| spec(report, job));
-    rights(report.check(&EJOB_RIGHTS), request.object.get("spec"), request, &facts.may_debug);
+    let at = request.object.get("spec");
     if let Some(old) = request.old {
-        return update::check(report, request.object, old, report.settings.trusts(request.username()));
+        let is_trusted = report.settings.trusts(request.username());
+        if !is_trusted && update::widens(request.object, old) {
+            lacks_the_right(report.check(&EJOB_RIGHTS), at, request, facts);
+        }
+        return update::check(report, request.object, old, is_trusted);
     }
     if let Some(policy) = policy::binding(report, request) {
         let list = containers(request.object);
@@ -95,14 +97,17 @@ pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
         policy::cap(report, policy, list, list.len(), "each pod");
     }
     // Whoever may not enter the pods is not told about them either.
-    if !matches!(facts.may_debug, Lookup::Made(false)) || report.mode(&EJOB_RIGHTS) != Mode::Enforce {
+    let is_refused = lacks_the_right(report.check(&EJOB_RIGHTS), at, request, facts);
+    if !is_refused || report.mode(&EJOB_RIGHTS) != Mode::Enforce {
         live::check(report, request, facts);
     }
 }
 
 /// A controller acts on what the status says, so writing it can revive a job, reset its counts or choose its pods.
-pub fn status(report: &Report<'_>, request: &Request<'_>, facts: &Facts) {
-    rights(report.check(&EJOB_RIGHTS), request.object.get("status"), request, &facts.may_debug);
+pub fn status(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
+    if !report.settings.trusts(request.username()) {
+        lacks_the_right(report.check(&EJOB_RIGHTS), request.object.get("status"), request, facts);
+    }
 }
 
 /// Everything that can be judged from the object alone.
@@ -203,26 +208,31 @@ fn ephemeral_container(check: Check<'_>, item: Field<'_>) {
     }
 }
 
-fn rights(check: Check<'_>, at: Field<'_>, request: &Request<'_>, may_debug: &Lookup<bool>) {
-    let user = Plain(request.username());
-    match may_debug {
-        Lookup::Made(false) => check.fail(
+/// Reports unless the requester may enter pods. Returns whether it is certain that they may not.
+fn lacks_the_right(check: Check<'_>, at: Field<'_>, request: &Request<'_>, facts: &Facts<'_>) -> bool {
+    if check.is_off() {
+        return false;
+    }
+    let (user, namespace) = (Plain(request.username()), Plain(request.namespace));
+    let answer = facts.requester_has(Right::ENTER_PODS, request.namespace);
+    match answer {
+        Answer::Absent => check.fail(
             at,
             format_args!(
-                "{user} may not patch pods/ephemeralcontainers in {}, which this job would do for them",
-                Plain(request.namespace)
+                "{user} may not patch pods/ephemeralcontainers in {namespace}, which this job would do for them"
             ),
             "ask an administrator for that permission",
         ),
-        Lookup::Failed(why) => {
+        Answer::Unknown(Some(why)) => {
             check.fail(at, format_args!("the rights of {user} could not be checked: {}", Plain(why)), "try again")
         }
-        Lookup::Made(true) | Lookup::NotMade => {}
+        Answer::Present(()) | Answer::Unknown(None) => {}
     }
+    answer.is_absent()
 }
 
 /// Whether the selector is fit to list pods with, whatever mode its rule is in.
-pub fn has_valid_selector(job: Field<'_>) -> bool {
+fn has_valid_selector(job: Field<'_>) -> bool {
     let defaults = Settings::default();
     let report = Report::new(&defaults, "", None);
     selector(report.check(&EJOB_SELECTOR), job.get("spec").get("selector"));

@@ -38,7 +38,7 @@ pub(super) fn check(report: &Report<'_>, new: Field<'_>, old: Field<'_>, is_trus
 }
 
 /// Whether an update lets the job enter more pods, sooner or for longer.
-pub fn widens(new: Field<'_>, old: Field<'_>) -> bool {
+pub(super) fn widens(new: Field<'_>, old: Field<'_>) -> bool {
     fn is_raised<T: Ord>(now: Option<T>, before: Option<T>) -> bool {
         before.is_some_and(|before| now.is_none_or(|now| now > before))
     }

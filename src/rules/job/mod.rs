@@ -1,12 +1,12 @@
-//! Rules for the Job that a replicatedJob becomes.
+//! Rules for the Jobs of a pod set.
 
 pub mod pod_failure_policy;
 pub mod selector;
 pub mod success_policy;
 
 use super::{Check, NOT_NEGATIVE};
-use crate::api::jobset::ReplicatedJob;
 use crate::text::format::CONTROLLER_NAME;
+use crate::workload::PodSet;
 
 rules! {
     /// A Job's counts, limits and deadlines are in range.
@@ -42,17 +42,17 @@ const MAX_INDEXES_AT_ONCE: i64 = 100_000;
 /// The ceiling on parallelism and failures once failed indexes are tracked among very many.
 const MAX_WHEN_HUGE: i64 = 10_000;
 
-pub fn check(check: Check<'_>, job: ReplicatedJob<'_>, jobset_name: &str) {
+pub fn check(check: Check<'_>, job: PodSet<'_>) {
     counts(check.under(&JOB_COUNTS), job);
     completion_mode(check.under(&JOB_COMPLETION_MODE), job);
     restart_policy(check.under(&JOB_RESTART_POLICY), job);
     check.under(&JOB_MANAGED_BY).format(job.job.get("managedBy"), &CONTROLLER_NAME);
     pod_failure_policy::check(check, job);
     success_policy::check(check, job);
-    selector::check(check, job, jobset_name);
+    selector::check(check, job);
 }
 
-fn counts(check: Check<'_>, job: ReplicatedJob<'_>) {
+fn counts(check: Check<'_>, job: PodSet<'_>) {
     for count in job.job.fields() {
         match count.key() {
             "parallelism" if job.is_indexed() => check.range(count, 0..=MAX_INDEXES_AT_ONCE),
@@ -76,7 +76,7 @@ fn counts(check: Check<'_>, job: ReplicatedJob<'_>) {
     }
 }
 
-fn completion_mode(check: Check<'_>, job: ReplicatedJob<'_>) {
+fn completion_mode(check: Check<'_>, job: PodSet<'_>) {
     let mode = job.job.get("completionMode");
     check.one_of(mode, &["Indexed", "NonIndexed"]);
     if job.is_indexed() && job.completions().is_none() {
@@ -93,7 +93,7 @@ fn completion_mode(check: Check<'_>, job: ReplicatedJob<'_>) {
     }
 }
 
-fn restart_policy(check: Check<'_>, job: ReplicatedJob<'_>) {
+fn restart_policy(check: Check<'_>, job: PodSet<'_>) {
     let field = job.pod.get("restartPolicy");
     match job.restart_policy() {
         "Always" => check.fail(field, "is Always, so the Job could never finish", "use OnFailure or Never"),

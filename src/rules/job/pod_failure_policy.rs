@@ -1,11 +1,11 @@
 //! What a Job does about failed pods.
 
-use crate::api::jobset::ReplicatedJob;
 use crate::api::pod_spec;
 use crate::document::Field;
 use crate::rules::Check;
 use crate::text::format::QUALIFIED_NAME;
 use crate::text::words::Quoted;
+use crate::workload::PodSet;
 
 rules! {
     /// Each pod failure rule has a known action and one valid condition, and the replacement policy agrees with it.
@@ -16,7 +16,7 @@ rules! {
     }
 }
 
-pub(super) fn check(check: Check<'_>, job: ReplicatedJob<'_>) {
+pub(super) fn check(check: Check<'_>, job: PodSet<'_>) {
     let check = check.under(&JOB_POD_FAILURE_POLICY);
     let (policy, replacement) = (job.job.get("podFailurePolicy"), job.job.get("podReplacementPolicy"));
     check.one_of(replacement, &["Failed", "TerminatingOrFailed"]);

@@ -3,9 +3,10 @@
 use std::cell::LazyCell;
 
 use crate::api::Selector;
-use crate::api::jobset::{ReplicatedJob, label};
+use crate::api::jobset::label;
 use crate::rules::{Check, metadata};
 use crate::text::words::Quoted;
+use crate::workload::{Label, PodSet};
 
 rules! {
     /// A Job's selector and its job-name and controller-uid labels are left to Kubernetes, or are manual and match.
@@ -19,18 +20,14 @@ rules! {
 /// Stands for the Job's uid, which no manifest can know.
 const SOME_UID: &str = "<uid>";
 
-pub(super) fn check(check: Check<'_>, job: ReplicatedJob<'_>, jobset_name: &str) {
+pub(super) fn check(check: Check<'_>, job: PodSet<'_>) {
     let check = check.under(&JOB_SELECTOR);
     metadata::selector(check, job.job.get("selector"));
-    if job.job.get("manualSelector").is_true() {
-        manual(check, job, jobset_name)
-    } else {
-        generated(check, job, jobset_name)
-    }
+    if job.job.get("manualSelector").is_true() { manual(check, job) } else { generated(check, job) }
 }
 
-fn generated(check: Check<'_>, job: ReplicatedJob<'_>, jobset_name: &str) {
-    let job_name = LazyCell::new(|| job.last_job_name(jobset_name));
+fn generated(check: Check<'_>, job: PodSet<'_>) {
+    let job_name = LazyCell::new(|| job.last_job_name());
     let value_of = |key: &str| match key {
         _ if !label::OF_JOB.contains(&key) => None,
         _ if key.ends_with("uid") => Some(SOME_UID),
@@ -47,19 +44,18 @@ fn generated(check: Check<'_>, job: ReplicatedJob<'_>, jobset_name: &str) {
     }
 }
 
-fn manual(check: Check<'_>, job: ReplicatedJob<'_>, jobset_name: &str) {
+fn manual(check: Check<'_>, job: PodSet<'_>) {
     let field = job.job.get("selector");
     if !field.exists() {
         check.fail(field, "is required when manualSelector is true", "remove manualSelector");
     }
-    let labels = job.pod_metadata.get("labels");
     for wanted in Selector::read(field).requirements() {
-        let value = match wanted.key.as_str() {
-            label::NAME => Some(jobset_name),
-            label::REPLICATED_JOB => Some(job.name),
-            label::GROUP_NAME => Some(job.group_name()),
-            key if key.starts_with(label::PREFIX) => continue,
-            key => labels.get(key).str(),
+        let value = match job.label(&wanted.key) {
+            Label::Is(value) => Some(value),
+            Label::Absent => None,
+            // A Job's selector is compared with its template, which no pod's own label is in.
+            Label::OfEachPod => job.pod_metadata.get("labels").text_at(&wanted.key),
+            Label::OfTheSet | Label::OfEachJob => continue,
         };
         if !wanted.is_met_by(value) {
             let problem = format_args!("does not match the pod template's label {}", Quoted(&wanted.key));

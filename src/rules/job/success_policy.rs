@@ -1,8 +1,8 @@
 //! When an Indexed Job counts as done.
 
-use crate::api::jobset::ReplicatedJob;
 use crate::rules::Check;
 use crate::text::words::Quoted;
+use crate::workload::PodSet;
 
 rules! {
     /// A Job's success rules name indexes and counts that it can reach.
@@ -13,7 +13,7 @@ rules! {
     }
 }
 
-pub(super) fn check(check: Check<'_>, job: ReplicatedJob<'_>) {
+pub(super) fn check(check: Check<'_>, job: PodSet<'_>) {
     let Some(rules) = job.job.get("successPolicy").present().map(|policy| policy.get("rules")) else { return };
     let Some(completions) = job.completions().filter(|_| job.is_indexed()) else { return };
     let check = check.under(&JOB_SUCCESS_POLICY);

@@ -1,12 +1,13 @@
 //! `volumeClaimPolicies`: the claims that JobSet creates and mounts.
 
-use crate::api::jobset::{JobSet, label};
+use crate::api::jobset::label;
 use crate::api::pod_spec;
 use crate::document::{Field, SmallSet};
 use crate::rules::pod::claim;
 use crate::rules::{Check, metadata};
 use crate::text::format::{DNS_LABEL, MAX_LABEL};
 use crate::text::words::{Quoted, counted};
+use crate::workload::JobSet;
 
 rules! {
     /// Each claim template has a usable name of its own and is mounted by some container.
@@ -31,10 +32,10 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>) -> SmallSet<&'a st
         check.exactly_one_of(policy.get("retentionPolicy").get("whenDeleted"), &["Delete", "Retain"]);
     }
 
-    let names = jobset.claim_templates().map(|template| template.get("metadata").get("name"));
+    let names = jobset.workload().claim_templates().map(|template| template.get("metadata").get("name"));
     check.unique(names.clone());
     let mounted = SmallSet::of(jobset.replicated_jobs().flat_map(|job| pod_spec::mounted_volumes(job.pod)));
-    jobset.claim_templates().for_each(|item| template(check, jobset, item, &mounted));
+    jobset.workload().claim_templates().for_each(|item| template(check, jobset, item, &mounted));
 
     let claimed = SmallSet::of(names.map(Field::text));
     for name in jobset.replicated_jobs().flat_map(|job| job.pod.get("volumes").each("name")) {
@@ -51,7 +52,7 @@ fn template(check: Check<'_>, jobset: JobSet<'_>, template: Field<'_>, mounted: 
     let name = own.get("name");
     // It becomes a volume's name, which is stricter than a claim's.
     check.named(name, &DNS_LABEL);
-    let claim_name = jobset.claim_name(template);
+    let claim_name = jobset.workload().claim_name(template);
     if claim_name.len() > MAX_LABEL {
         check.fail(
             name,

@@ -1,10 +1,10 @@
 //! The pod that the others are told to contact.
 
 use super::policies::{Jobs, named_job};
-use crate::api::jobset::{JobSet, ReplicatedJob};
 use crate::rules::Check;
 use crate::text::format::MAX_LABEL;
 use crate::text::words::{Quoted, counted};
+use crate::workload::{JobSet, PodSet};
 
 rules! {
     /// The coordinator is a pod that will exist, and its address fits in a label.
@@ -19,7 +19,9 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, name: &str, jobs: 
     let Some(coordinator) = jobset.spec.get("coordinator").present() else { return };
     let check = check.under(&JOBSET_COORDINATOR);
     let reference = coordinator.get("replicatedJob");
-    let Some(job) = named_job(check, reference, jobs).map(ReplicatedJob::new) else { return };
+    let Some(job) = named_job(check, reference, jobs).map(|origin| PodSet::new(jobset.workload(), origin)) else {
+        return;
+    };
 
     let index_below = |key: &'static str, count: i64, noun: &str| {
         let index = coordinator.get(key).int().unwrap_or(0);

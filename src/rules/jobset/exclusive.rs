@@ -1,11 +1,12 @@
 //! Exclusive placement, which gives each Job a rack, or some other part of the cluster, to itself.
 
-use crate::api::jobset::{Exclusive, JobSet, ReplicatedJob, annotation};
+use crate::api::jobset::annotation;
 use crate::document::Field;
 use crate::rules::Check;
 use crate::rules::jobset::names::JOBSET_GENERATED_NAME;
 use crate::text::format::{MAX_LABEL, QUALIFIED_NAME};
 use crate::text::words::{Quoted, clipped, counted};
+use crate::workload::{Exclusive, JobSet, PodSet};
 
 rules! {
     /// Exclusive placement follows the pod with index 0, so it needs an Indexed Job or the node-selector strategy.
@@ -22,16 +23,16 @@ pub(super) fn is_unchanged(new: JobSet<'_>, old: JobSet<'_>) -> bool {
     is_same(annotation::EXCLUSIVE_TOPOLOGY) && is_same(annotation::BY_NODE_SELECTOR)
 }
 
-pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, job: ReplicatedJob<'a>, jobset_name: &str) {
+pub(super) fn check(check: Check<'_>, job: PodSet<'_>) {
     let check = if job.replicas() == 0 { check.warning("no Job is made while replicas is 0") } else { check };
-    match Exclusive::of(jobset, job) {
+    match job.exclusive() {
         Exclusive::No => {}
         Exclusive::ByAffinity(topology) => by_affinity(check.under(&JOBSET_EXCLUSIVE), job, topology),
-        Exclusive::ByNodeSelector => selector_fits(check.under(&JOBSET_GENERATED_NAME), job, jobset_name),
+        Exclusive::ByNodeSelector => selector_fits(check.under(&JOBSET_GENERATED_NAME), job),
     }
 }
 
-fn by_affinity(check: Check<'_>, job: ReplicatedJob<'_>, topology: Field<'_>) {
+fn by_affinity(check: Check<'_>, job: PodSet<'_>, topology: Field<'_>) {
     check.format(topology, &QUALIFIED_NAME);
     let mode = job.job.get("completionMode");
     if mode.text() == "NonIndexed" {
@@ -39,12 +40,12 @@ fn by_affinity(check: Check<'_>, job: ReplicatedJob<'_>, topology: Field<'_>) {
     }
 }
 
-fn selector_fits(check: Check<'_>, job: ReplicatedJob<'_>, jobset_name: &str) {
-    let value = format!("{}_{}", clipped(check.namespace(), MAX_LABEL), job.last_job_name(jobset_name));
+fn selector_fits(check: Check<'_>, job: PodSet<'_>) {
+    let value = format!("{}_{}", clipped(check.namespace(), MAX_LABEL), job.last_job_name());
     if value.len() > MAX_LABEL {
         let excess = counted(value.len() - MAX_LABEL, "character");
         check.fail(
-            job.node.get("name"),
+            job.origin.get("name"),
             format_args!(
                 "makes the node selector value {}, of {} characters where {MAX_LABEL} fit",
                 Quoted(&value),

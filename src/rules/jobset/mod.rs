@@ -3,19 +3,20 @@
 pub mod claims;
 pub mod coordinator;
 pub mod exclusive;
+pub mod existing_claims;
 pub mod names;
 pub mod policies;
-pub mod references;
 pub mod start_order;
 pub mod update;
 
 use super::schema::Scrutiny;
-use super::{Check, NOT_NEGATIVE, Report, job, kueue, metadata, pod, schema};
-use crate::api::jobset::{JobSet, ReplicatedJob, label};
+use super::{Check, NOT_NEGATIVE, Report, job, kueue, metadata, pod, preflight, schema};
+use crate::api::jobset::label;
 use crate::api::schema::JOBSET;
 use crate::document::{Field, SmallSet};
 use crate::facts::Facts;
 use crate::text::format::{CONTROLLER_NAME, SERVICE_NAME};
+use crate::workload::{JobSet, PodSet};
 
 rules! {
     /// There is at least one replicatedJob, and each has its own name, a template and a valid groupName.
@@ -47,7 +48,7 @@ rules! {
     }
 }
 
-pub fn check(report: &Report<'_>, object: Field<'_>, old: Option<Field<'_>>, facts: &Facts) {
+pub fn check(report: &Report<'_>, object: Field<'_>, old: Option<Field<'_>>, facts: &Facts<'_>) {
     let jobset = JobSet::new(object);
     if let Some(old) = old.map(JobSet::new) {
         if jobset.spec.is_identical_to(old.spec) && exclusive::is_unchanged(jobset, old) {
@@ -60,14 +61,18 @@ pub fn check(report: &Report<'_>, object: Field<'_>, old: Option<Field<'_>>, fac
         spec(report, JobSet::new(object));
     });
     if old.is_none() {
-        kueue::check(report, jobset, facts);
-        references::check(report, jobset, &facts.references);
+        let (check, workload) = (report.check(&JOBSET_REPLICATED_JOBS), jobset.workload());
+        kueue::check(check, workload, facts);
+        if !workload.runs_elsewhere() {
+            existing_claims::check(check, workload, facts);
+            preflight::check(check, workload, facts);
+        }
     }
 }
 
 fn spec(report: &Report<'_>, jobset: JobSet<'_>) {
     let check = report.check(&JOBSET_REPLICATED_JOBS);
-    let (name, list) = (jobset.name(), jobset.spec.get("replicatedJobs"));
+    let (name, list) = (jobset.workload().name(), jobset.spec.get("replicatedJobs"));
     metadata::own(check, jobset.metadata);
     if list.is_empty() {
         check.fail(list, "has no Job to run", "add an entry to spec.replicatedJobs");
@@ -84,20 +89,20 @@ fn spec(report: &Report<'_>, jobset: JobSet<'_>) {
     let claim_volumes = claims::check(check, jobset);
     for job in jobset.replicated_jobs() {
         replicated_job(check, job);
-        exclusive::check(check, jobset, job, &name);
-        children(check, jobset, &name, job, &claim_volumes);
+        exclusive::check(check, job);
+        children(check, job, &claim_volumes);
     }
 }
 
-fn replicated_job(check: Check<'_>, job: ReplicatedJob<'_>) {
-    for field in ["name", "template"].map(|key| job.node.get(key)) {
+fn replicated_job(check: Check<'_>, job: PodSet<'_>) {
+    for field in ["name", "template"].map(|key| job.origin.get(key)) {
         if !field.exists() {
             check.required(field);
         }
     }
-    check.format(job.node.get("groupName"), &SERVICE_NAME);
+    check.format(job.origin.get("groupName"), &SERVICE_NAME);
 
-    let (replicas, parallelism) = (job.node.get("replicas"), job.job.get("parallelism"));
+    let (replicas, parallelism) = (job.origin.get("replicas"), job.job.get("parallelism"));
     check.under(&JOBSET_COUNTS).range(replicas, NOT_NEGATIVE);
     if job.replicas().saturating_mul(job.parallelism()) > i32::MAX.into() {
         check.under(&JOBSET_COUNTS).fail(
@@ -111,17 +116,10 @@ fn replicated_job(check: Check<'_>, job: ReplicatedJob<'_>) {
     }
 }
 
-fn children(check: Check<'_>, jobset: JobSet<'_>, name: &str, job: ReplicatedJob<'_>, claim_volumes: &SmallSet<&str>) {
+fn children(check: Check<'_>, job: PodSet<'_>, claim_volumes: &SmallSet<&str>) {
     let check = if job.replicas() == 0 { check.warning("no Job is made while replicas is 0") } else { check };
     metadata::template(check, job.job_metadata, label::is_generated);
     metadata::template(check, job.pod_metadata, label::is_generated);
-    job::check(check, job, name);
-    let template = pod::Template {
-        metadata: job.pod_metadata,
-        spec: job.pod,
-        restart_policy: job.restart_policy(),
-        claim_volumes,
-        subdomain_is_replaced: jobset.has_dns_hostnames(),
-    };
-    pod::check(check, &template);
+    job::check(check, job);
+    pod::check(check, job, claim_volumes);
 }

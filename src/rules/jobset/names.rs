@@ -1,9 +1,9 @@
 //! The names that are built from a JobSet's name: its Jobs', its pods' and its Service's.
 
-use crate::api::jobset::{JobSet, ReplicatedJob};
 use crate::rules::Check;
 use crate::text::format::{self, MAX_LABEL, SERVICE_NAME};
 use crate::text::words::{Quoted, counted};
+use crate::workload::{JobSet, PodSet};
 
 rules! {
     /// The names built for Jobs, pods and the Service are DNS labels of at most 63 characters.
@@ -23,8 +23,11 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
     let is_usable_stem = format::is_dns_part(name) && name.starts_with(|c: char| c.is_ascii_lowercase());
     if !name.is_empty() && !is_usable_stem {
         check.fail(
-            jobset.name_field(),
-            format_args!("{} cannot begin the names of Jobs and a Service", Quoted(jobset.name_field().text())),
+            jobset.workload().name_field(),
+            format_args!(
+                "{} cannot begin the names of Jobs and a Service",
+                Quoted(jobset.workload().name_field().text())
+            ),
             "use lowercase letters, digits and '-', starting with a letter",
         );
     }
@@ -32,18 +35,22 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
         // It is also a label's value, so it cannot start or end with a dash.
         if !job.name.is_empty() && !format::is_dns_part(job.name) {
             let fix = "use lowercase letters, digits and '-', with a letter or digit at each end";
-            check.fail(job.node.get("name"), format_args!("{} cannot be part of a Job's name", Quoted(job.name)), fix);
+            check.fail(
+                job.origin.get("name"),
+                format_args!("{} cannot be part of a Job's name", Quoted(job.name)),
+                fix,
+            );
         }
         length(check, name, job);
     }
 }
 
-fn length(check: Check<'_>, jobset_name: &str, job: ReplicatedJob<'_>) {
+fn length(check: Check<'_>, jobset_name: &str, job: PodSet<'_>) {
     // Two indexes of ten digits and their dashes fit, so there is nothing to build.
     if jobset_name.len() + job.name.len() + 25 + POD_SUFFIX.len() <= MAX_LABEL {
         return;
     }
-    let job_name = job.last_job_name(jobset_name);
+    let job_name = job.last_job_name();
     let (what, longest) = match job.job.get("completions").int() {
         _ if !job.is_indexed() => ("Job name", job_name),
         Some(completions) => ("pod name", format!("{job_name}-{}{POD_SUFFIX}", completions.saturating_sub(1))),
@@ -51,7 +58,7 @@ fn length(check: Check<'_>, jobset_name: &str, job: ReplicatedJob<'_>) {
     };
     if longest.len() > MAX_LABEL {
         check.fail(
-            job.node.get("name"),
+            job.origin.get("name"),
             format_args!(
                 "makes the {what} {}, of {} characters where {MAX_LABEL} fit",
                 Quoted(&longest),

@@ -1,11 +1,12 @@
 //! A JobSet's success and failure policies, and the feature gates that they may need.
 
-use crate::api::jobset::{JobSet, default_rule_name};
+use crate::api::jobset::default_rule_name;
 use crate::document::{Field, SmallMap, SmallSet};
 use crate::policy::JobSetFeatureGates;
 use crate::rules::Check;
 use crate::text::format::{self, Format};
 use crate::text::words::Quoted;
+use crate::workload::JobSet;
 
 rules! {
     /// The success policy has a known operator and targets replicatedJobs that exist.
@@ -142,7 +143,7 @@ fn restart_job(check: Check<'_>, jobset: JobSet<'_>, rules: Field<'_>, gates: Jo
     }
     if gates.restart_job != Some(false) && actions.next().is_some() {
         for job in jobset.replicated_jobs().filter(|job| job.replicas() > 1024) {
-            check.fail(job.node.get("replicas"), "is over 1024, the most that RestartJob can track", "lower it");
+            check.fail(job.origin.get("replicas"), "is over 1024, the most that RestartJob can track", "lower it");
         }
     }
 }

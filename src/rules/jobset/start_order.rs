@@ -1,9 +1,9 @@
 //! The order in which replicatedJobs start.
 
-use crate::api::jobset::JobSet;
 use crate::document::SmallSet;
 use crate::rules::Check;
 use crate::text::words::Quoted;
+use crate::workload::JobSet;
 
 rules! {
     /// A replicatedJob depends only on earlier ones, at most five, and not together with an InOrder startup policy.

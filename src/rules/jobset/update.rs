@@ -1,10 +1,10 @@
 //! What an update may change.
 
-use crate::api::jobset::{JobSet, ReplicatedJob, is_schema_default};
-use crate::api::kueue::queue_label;
+use crate::api::jobset::is_schema_default;
 use crate::api::meaning::differences;
 use crate::document::{Field, Step};
 use crate::rules::{Check, POSITIVE, Report};
+use crate::workload::{JobSet, PodSet};
 
 rules! {
     /// What Jobs were made from does not change, apart from the placement fields that Kueue edits around a suspension.
@@ -45,15 +45,15 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
     if list.len() != old.spec.get("replicatedJobs").len() {
         return check.fail(list, "cannot gain or lose entries", RECREATE);
     }
-    let is_around_suspension = new.is_suspended() || old.is_suspended();
-    let to_change_placement = if queue_label(old).is_empty() {
+    let is_around_suspension = new.workload().is_suspended() || old.workload().is_suspended();
+    let to_change_placement = if old.workload().queue_label().is_empty() {
         "set spec.suspend to true first"
     } else {
         "Kueue edits this when it admits a JobSet, so keep the stored value, or delete the JobSet and create it again"
     };
     let (gates, outcome) = (report.settings.job_set_feature_gates, old.outcome());
     for (job, stored) in new.replicated_jobs().zip(old.replicated_jobs()) {
-        differences(job.node, stored.node, is_schema_default, &mut |field, _| {
+        differences(job.origin, stored.origin, is_schema_default, &mut |field, _| {
             if is_placement(field, job) {
                 if !is_around_suspension {
                     check.fail(field, "can change only while the JobSet is suspended", to_change_placement);
@@ -87,7 +87,7 @@ fn gated_change(check: Check<'_>, field: Field<'_>, gate: &str, is_on: Option<bo
     is_on != Some(false)
 }
 
-fn is_container_resource(field: Field<'_>, job: ReplicatedJob<'_>) -> bool {
+fn is_container_resource(field: Field<'_>, job: PodSet<'_>) -> bool {
     let (path, pod) = (field.path().0, job.pod.path().0);
     let Some([Step::Key(list), Step::Index(_), Step::Key(part), rest @ ..]) = path.strip_prefix(pod.as_slice()) else {
         return false;
@@ -97,7 +97,7 @@ fn is_container_resource(field: Field<'_>, job: ReplicatedJob<'_>) -> bool {
 }
 
 /// Whether a field is among those that Kueue edits when it admits or evicts a JobSet.
-fn is_placement(field: Field<'_>, job: ReplicatedJob<'_>) -> bool {
+fn is_placement(field: Field<'_>, job: PodSet<'_>) -> bool {
     let (path, pod_template) = (field.path().0, job.job.get("template").path().0);
     match path.strip_prefix(pod_template.as_slice()) {
         Some([Step::Key(part), Step::Key(key), ..]) => matches!(
@@ -110,7 +110,7 @@ fn is_placement(field: Field<'_>, job: ReplicatedJob<'_>) -> bool {
     }
 }
 
-fn resize(check: Check<'_>, changed: Field<'_>, job: ReplicatedJob<'_>, outcome: Option<&str>) {
+fn resize(check: Check<'_>, changed: Field<'_>, job: PodSet<'_>, outcome: Option<&str>) {
     if let Some(outcome) = outcome {
         return check.fail(
             changed,

@@ -4,14 +4,16 @@ pub mod queues;
 mod quota;
 pub mod topology;
 
-use super::{Check, Report};
+use super::Check;
 use crate::api::controller;
-use crate::api::jobset::JobSet;
-use crate::api::kueue::{self, QUEUE_LABEL, Queues, queue_label};
+use crate::api::kueue::{self, QUEUE_LABEL};
 use crate::document::Field;
 use crate::facts::Facts;
+use crate::facts::local_queue::LocalQueue;
+use crate::facts::workload_crd::{self, WorkloadCrd};
 use crate::text::format::OBJECT_NAME;
 use crate::text::words::Quoted;
+use crate::workload::Workload;
 
 rules! {
     /// The queue name and max-exec-time are values that Kueue's webhook accepts.
@@ -54,10 +56,10 @@ rules! {
 
 const PREFIX: &str = "kueue.x-k8s.io/";
 
-pub(super) fn check(report: &Report<'_>, jobset: JobSet<'_>, facts: &Facts) {
-    let queue = queue_label(jobset);
-    let time_limit = jobset.metadata.get("labels").get("kueue.x-k8s.io/max-exec-time-seconds");
-    let check = report.check(&KUEUE_LABELS);
+pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
+    let queue = workload.queue_label();
+    let time_limit = workload.queued_object().0.get("labels").get("kueue.x-k8s.io/max-exec-time-seconds");
+    let check = check.under(&KUEUE_LABELS);
     check.format(queue, &OBJECT_NAME);
     if time_limit.str().is_some_and(|text| !text.parse::<i64>().is_ok_and(|seconds| seconds > 0)) {
         check.fail(
@@ -66,16 +68,16 @@ pub(super) fn check(report: &Report<'_>, jobset: JobSet<'_>, facts: &Facts) {
             "give whole seconds",
         );
     }
-    misplaced(check.under(&KUEUE_MISPLACED), jobset);
-    topology::check(check, jobset);
+    misplaced(check.under(&KUEUE_MISPLACED), workload);
+    topology::check(check, workload);
 
-    if kueue::is_queued_by_its_owner(jobset) {
+    if workload.is_queued_by_its_owner() {
         return;
     }
     if queue.is_empty() {
-        return queue_required(check.under(&KUEUE_QUEUE_REQUIRED), jobset, &facts.queues);
+        return queue_required(check.under(&KUEUE_QUEUE_REQUIRED), workload, facts);
     }
-    let list = jobset.spec.get("replicatedJobs");
+    let list = workload.sets_field();
     if let Some(dependencies) = list.each("dependsOn").find(|dependencies| !dependencies.is_empty()) {
         check.under(&KUEUE_DEPENDS_ON).fail(
             dependencies,
@@ -83,28 +85,30 @@ pub(super) fn check(report: &Report<'_>, jobset: JobSet<'_>, facts: &Facts) {
             "make sure that timeout covers the Jobs it waits for",
         );
     }
-    pod_sets(check.under(&KUEUE_POD_SETS), jobset, &facts.queues);
-    queues::check(check, jobset, queue, &facts.queues);
+    pod_sets(check.under(&KUEUE_POD_SETS), workload, facts);
+    queues::check(check, workload, facts);
 }
 
 /// Kueue can be taught any kind of owner, and then queues that instead.
-fn doubting_an_owner<'r>(check: Check<'r>, jobset: JobSet<'_>) -> Check<'r> {
-    if controller(jobset.metadata).is_some() { check.warning("unless Kueue queues its owner") } else { check }
+fn doubting_an_owner<'r>(check: Check<'r>, workload: Workload<'_>) -> Check<'r> {
+    if controller(workload.metadata).is_some() { check.warning("unless Kueue queues its owner") } else { check }
 }
 
-fn queue_required(check: Check<'_>, jobset: JobSet<'_>, queues: &Queues) {
-    if queues.local(kueue::DEFAULT_QUEUE).is_none() {
+fn queue_required(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
+    if facts.get::<LocalQueue>(check.namespace(), kueue::DEFAULT_QUEUE).present().is_none() {
         let fix = format_args!("set the label {QUEUE_LABEL}");
-        doubting_an_owner(check, jobset).fail(queue_label(jobset), "names no queue", fix);
+        doubting_an_owner(check, workload).fail(workload.queue_label(), "names no queue", fix);
     }
 }
 
-fn pod_sets(check: Check<'_>, jobset: JobSet<'_>, queues: &Queues) {
-    let list = jobset.spec.get("replicatedJobs");
-    let Some(most) = queues.max_pod_sets.filter(|most| list.len() > *most) else { return };
+fn pod_sets(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
+    let list = workload.sets_field();
+    let limit = facts.get::<WorkloadCrd>("", workload_crd::NAME).present().and_then(|crd| crd.max_pod_sets);
+    let Some(most) = limit.filter(|most| list.len() > *most) else { return };
     // Kueue's webhook has suspended every JobSet that it manages by the time that this one is asked.
-    let is_managed = jobset.is_suspended() && queues.local(queue_label(jobset).text()).is_some();
-    let check = if is_managed { doubting_an_owner(check, jobset) } else { check.warning("if Kueue manages it") };
+    let is_managed = workload.is_suspended()
+        && facts.get::<LocalQueue>(check.namespace(), workload.queue_label().text()).present().is_some();
+    let check = if is_managed { doubting_an_owner(check, workload) } else { check.warning("if Kueue manages it") };
     let problem = format_args!("has {} entries, but a Kueue Workload holds {most}, so none would be made", list.len());
     check.fail(list, problem, "merge entries by using replicas");
 }
@@ -116,7 +120,7 @@ enum Place {
     Elsewhere,
 }
 
-fn misplaced(check: Check<'_>, jobset: JobSet<'_>) {
+fn misplaced(check: Check<'_>, workload: Workload<'_>) {
     let inspect = |map: Field<'_>, place: Place| {
         for entry in map.fields() {
             let (home, path) = match entry.key().strip_prefix(PREFIX) {
@@ -129,16 +133,16 @@ fn misplaced(check: Check<'_>, jobset: JobSet<'_>) {
                 _ => continue,
             };
             // Tools copy a JobSet's labels to its children, which does no harm.
-            let is_copy =
-                jobset.metadata.get("labels").get(entry.key()).str() == entry.str() && home == Place::JobSetLabels;
+            let is_copy = workload.queued_object().0.get("labels").get(entry.key()).str() == entry.str()
+                && home == Place::JobSetLabels;
             if place != home && !is_copy {
                 check.fail(entry, "has no effect here", format_args!("move it to {path}"));
             }
         }
     };
-    inspect(jobset.metadata.get("labels"), Place::JobSetLabels);
-    inspect(jobset.metadata.get("annotations"), Place::Elsewhere);
-    for job in jobset.replicated_jobs() {
+    inspect(workload.queued_object().0.get("labels"), Place::JobSetLabels);
+    inspect(workload.queued_object().0.get("annotations"), Place::Elsewhere);
+    for job in workload.pod_sets() {
         inspect(job.job_metadata.get("labels"), Place::Elsewhere);
         inspect(job.job_metadata.get("annotations"), Place::Elsewhere);
         inspect(job.pod_metadata.get("labels"), Place::Elsewhere);

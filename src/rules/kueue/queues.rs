@@ -1,15 +1,18 @@
-//! A JobSet against the queue that it names.
+//! A job against the queue that it names.
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::fmt;
 
 use super::quota::Tree;
 use crate::api::Quantity;
-use crate::api::jobset::JobSet;
-use crate::api::kueue::{self, PodSet, Queues, QuotaHolder};
 use crate::document::Field;
+use crate::facts::cluster_queue::{ClusterQueue, QuotaHolder};
+use crate::facts::local_queue::LocalQueue;
+use crate::facts::{Answer, Fact, Facts};
 use crate::rules::Check;
 use crate::text::words::{Plain, Quoted, nearest};
+use crate::workload::Workload;
 
 rules! {
     /// The LocalQueue and its ClusterQueue exist and are not stopped.
@@ -37,63 +40,59 @@ rules! {
     }
 }
 
-pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, label: Field<'_>, queues: &Queues) {
-    if let Some(queue) = cluster_queue(check.under(&KUEUE_QUEUE), label, queues) {
-        let pod_sets = kueue::pod_sets(jobset);
-        let tree =
-            LazyCell::new(|| Tree::new(queues.cluster.as_deref().unwrap_or_default(), queues.cohorts.as_deref()));
-        for (resource, needs) in needs(&pod_sets, queue) {
-            let total = needs.iter().fold(Quantity::ZERO, |sum, (_, amount)| sum + *amount);
-            let fits_unaided = queue.quotas.iter().any(|quota| quota.resource == resource && quota.nominal >= total);
-            if !fits_unaided {
-                fits(check, jobset, resource, &needs, queue, &tree);
-            }
+/// What each pod set needs of one resource, in all.
+type Needs<'a> = Vec<(Field<'a>, Quantity)>;
+
+pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
+    let Some(queue) = cluster_queue(check.under(&KUEUE_QUEUE), workload.queue_label(), facts) else { return };
+    let tree = LazyCell::new(|| Tree::of(facts));
+    for (resource, needs) in needs(workload, &queue.holder) {
+        let total = needs.iter().fold(Quantity::ZERO, |sum, (_, amount)| sum + *amount);
+        let fits_unaided = queue.holder.quotas.iter().any(|quota| quota.resource == resource && quota.nominal >= total);
+        if !fits_unaided {
+            fits(check, workload, resource, &needs, &queue.holder, &tree);
         }
     }
 }
 
-fn cluster_queue<'q>(check: Check<'_>, label: Field<'_>, queues: &'q Queues) -> Option<&'q QuotaHolder> {
-    let missing = |kind: &str, name: &str, known: &mut dyn Iterator<Item = &str>| {
-        let fix = nearest(name, known)
-            .map_or("create it".to_owned(), |(near, _)| format!("create it, or did you mean {}?", Quoted(near)));
-        check.fail(label, format_args!("the {kind} {} does not exist, so the JobSet will wait", Quoted(name)), fix);
-    };
+fn cluster_queue<'f>(check: Check<'_>, label: Field<'_>, facts: &Facts<'f>) -> Option<&'f ClusterQueue> {
     let stopped = |kind: &str, name: &str| {
-        check.fail(
-            label,
-            format_args!("the {kind} {} is stopped, so the JobSet will wait", Quoted(name)),
-            "use another, or lift its stopPolicy",
-        );
+        let problem = format_args!("the {kind} {} is stopped, so the JobSet will wait", Quoted(name));
+        check.fail(label, problem, "use another, or lift its stopPolicy");
     };
-
-    let locals = queues.local.as_ref()?;
-    let Some(local) = locals.iter().find(|queue| queue.name == label.text()) else {
-        missing("namespace's LocalQueue", label.text(), &mut locals.iter().map(|queue| queue.name.as_str()));
-        return None;
-    };
+    let local: &LocalQueue = require(check, label, "namespace's LocalQueue", label.text(), facts)?;
     if local.is_stopped {
-        stopped("LocalQueue", &local.name);
+        stopped("LocalQueue", label.text());
     }
-    let all = queues.cluster.as_ref()?;
-    let found = all.iter().find(|queue| queue.name == local.cluster_queue);
-    match found {
-        None => missing("ClusterQueue", &local.cluster_queue, &mut all.iter().map(|queue| queue.name.as_str())),
-        Some(queue) if queue.is_stopped => stopped("ClusterQueue", &queue.name),
-        Some(_) => {}
+    let queue: &ClusterQueue = require(check, label, "ClusterQueue", &local.cluster_queue, facts)?;
+    if queue.is_stopped {
+        stopped("ClusterQueue", &local.cluster_queue);
     }
-    found.map(AsRef::as_ref)
+    Some(queue)
 }
 
-/// For each resource, what each pod set needs of it in all.
-fn needs<'a>(pod_sets: &[PodSet<'a>], queue: &QuotaHolder) -> BTreeMap<&'a str, Vec<(Field<'a>, Quantity)>> {
+fn require<'f, T: Fact>(check: Check<'_>, at: Field<'_>, noun: &str, name: &str, facts: &Facts<'f>) -> Option<&'f T> {
+    let answer = facts.require::<T>(check.namespace(), name);
+    if let Answer::Absent = answer {
+        let fix = fmt::from_fn(|f| match nearest(name, facts.some::<T>(check.namespace()).map(|(name, _)| name)) {
+            Some((near, _)) => write!(f, "create it, or did you mean {}?", Quoted(near)),
+            None => f.write_str("create it"),
+        });
+        check.fail(at, format_args!("the {noun} {} does not exist, so the JobSet will wait", Quoted(name)), fix);
+    }
+    answer.present()
+}
+
+fn needs<'a>(workload: Workload<'a>, queue: &QuotaHolder) -> BTreeMap<&'a str, Needs<'a>> {
     // A queue that has quota for `pods` charges one for each.
     let one_pod = Quantity::parse("1").filter(|_| queue.quotas.iter().any(|quota| quota.resource == "pods"));
-    let mut needs: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for set in pod_sets {
-        let requests =
-            set.requests.iter().map(|(resource, amount)| (*resource, *amount)).chain(one_pod.map(|one| ("pods", one)));
-        for (resource, amount) in requests.filter(|(_, amount)| amount.times(set.count) > Quantity::ZERO) {
-            needs.entry(resource).or_default().push((set.job.node, amount.times(set.count)));
+    let mut needs: BTreeMap<&str, Needs<'_>> = BTreeMap::new();
+    for set in workload.pod_sets() {
+        for (resource, amount) in set.requests().into_iter().chain(one_pod.map(|one| ("pods", one))) {
+            let total = amount.times(set.pod_count());
+            if total > Quantity::ZERO {
+                needs.entry(resource).or_default().push((set.origin, total));
+            }
         }
     }
     needs
@@ -101,13 +100,13 @@ fn needs<'a>(pod_sets: &[PodSet<'a>], queue: &QuotaHolder) -> BTreeMap<&'a str, 
 
 fn fits(
     check: Check<'_>,
-    jobset: JobSet<'_>,
+    workload: Workload<'_>,
     resource: &str,
     needs: &[(Field<'_>, Quantity)],
     queue: &QuotaHolder,
     tree: &Tree<'_>,
 ) {
-    let (list, name, shown) = (jobset.spec.get("replicatedJobs"), Quoted(&queue.name), Plain(resource));
+    let (list, name, shown) = (workload.sets_field(), Quoted(&queue.name), Plain(resource));
     let flavors = queue.quotas.iter().filter(|quota| quota.resource == resource);
     let Some(reaches) = flavors.map(|quota| tree.reach(queue, quota)).collect::<Option<Vec<Quantity>>>() else {
         return;

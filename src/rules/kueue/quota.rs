@@ -1,10 +1,10 @@
 //! The most of a resource that a ClusterQueue could ever get: everyone else idle, and every loan granted.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use crate::api::Quantity;
-use crate::api::kueue::{Quota, QuotaHolder};
+use crate::facts::Facts;
+use crate::facts::cluster_queue::{ClusterQueue, Cohort, Quota, QuotaHolder};
 
 /// Deeper than this is taken for a cycle.
 const MAX_DEPTH: usize = 16;
@@ -28,11 +28,22 @@ fn by_cohort<'a>(holders: impl Iterator<Item = &'a QuotaHolder>) -> HashMap<&'a 
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(queues: &'a [Arc<QuotaHolder>], cohorts: Option<&'a [Arc<QuotaHolder>]>) -> Self {
+    pub fn of(facts: &Facts<'a>) -> Self {
+        let queues = facts.list::<ClusterQueue>("").present().map(|all| all.map(|(_, queue)| &queue.holder));
+        let are_known = facts.is_complete::<Cohort>("") || !facts.is_installed::<Cohort>();
+        let cohorts = facts.some::<Cohort>("").map(|(_, cohort)| &cohort.0);
+        let cohorts = (are_known && queues.is_some()).then_some(cohorts);
+        Self::new(queues.into_iter().flatten(), cohorts)
+    }
+
+    fn new(
+        queues: impl Iterator<Item = &'a QuotaHolder>,
+        cohorts: Option<impl Iterator<Item = &'a QuotaHolder>>,
+    ) -> Self {
         let cohorts: Option<HashMap<&str, &QuotaHolder>> =
-            cohorts.map(|cohorts| cohorts.iter().map(|cohort| (cohort.name.as_str(), cohort.as_ref())).collect());
+            cohorts.map(|cohorts| cohorts.map(|cohort| (cohort.name.as_str(), cohort)).collect());
         let cohorts_in = by_cohort(cohorts.iter().flat_map(HashMap::values).copied());
-        Self { cohorts, queues_in: by_cohort(queues.iter().map(Arc::as_ref)), cohorts_in }
+        Self { cohorts, queues_in: by_cohort(queues), cohorts_in }
     }
 
     /// How far the queue can go with one of its own quotas. `None` when unsure.
@@ -98,7 +109,7 @@ mod tests {
     use super::*;
 
     /// Nominal quota, borrowing limit and lending limit; an empty string is no limit.
-    fn holder(name: &str, cohort: &str, [nominal, borrowing, lending]: [&str; 3]) -> Arc<QuotaHolder> {
+    fn holder(name: &str, cohort: &str, [nominal, borrowing, lending]: [&str; 3]) -> QuotaHolder {
         let quota = Quota {
             flavor: "f".into(),
             resource: "r".into(),
@@ -107,11 +118,13 @@ mod tests {
             lending_limit: Quantity::parse(lending),
         };
         let cohort = (!cohort.is_empty()).then(|| cohort.to_owned());
-        Arc::new(QuotaHolder { name: name.into(), cohort, is_stopped: false, quotas: vec![quota] })
+        QuotaHolder { name: name.into(), cohort, quotas: vec![quota] }
     }
 
-    fn reach(queues: &[Arc<QuotaHolder>], cohorts: &[Arc<QuotaHolder>]) -> Option<String> {
-        Tree::new(queues, Some(cohorts)).reach(&queues[0], &queues[0].quotas[0]).map(|most| most.to_string())
+    fn reach(queues: &[QuotaHolder], cohorts: &[QuotaHolder]) -> Option<String> {
+        Tree::new(queues.iter(), Some(cohorts.iter()))
+            .reach(&queues[0], &queues[0].quotas[0])
+            .map(|most| most.to_string())
     }
 
     #[test]

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::api::jobset::{JobSet, ReplicatedJob};
 use crate::document::Field;
 use crate::rules::Check;
 use crate::text::format::QUALIFIED_NAME;
 use crate::text::words::{Quoted, counted};
+use crate::workload::{PodSet, Workload};
 
 rules! {
     /// Topology annotations name one mode, and slices and groups that fit the pod count, as Kueue's webhook demands.
@@ -27,14 +27,14 @@ const SLICE_SIZE: &str = "kueue.x-k8s.io/podset-slice-size";
 const SLICE_LAYERS: &str = "kueue.x-k8s.io/podset-slice-required-topology-constraints";
 const GROUP: &str = "kueue.x-k8s.io/podset-group-name";
 
-fn annotation<'a>(job: ReplicatedJob<'a>, key: &'static str) -> Field<'a> {
+fn annotation<'a>(job: PodSet<'a>, key: &'static str) -> Field<'a> {
     job.pod_metadata.get("annotations").get(key)
 }
 
-pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>) {
+pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
     let check = check.under(&KUEUE_TOPOLOGY);
-    let mut groups: BTreeMap<&str, Vec<ReplicatedJob<'_>>> = BTreeMap::new();
-    for job in jobset.replicated_jobs() {
+    let mut groups: BTreeMap<&str, Vec<PodSet<'_>>> = BTreeMap::new();
+    for job in workload.pod_sets() {
         mode(check, job);
         slices(check, job);
         layered_slices(check, job);
@@ -45,7 +45,7 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>) {
     groups.iter().for_each(|(name, members)| group(check, name, members));
 }
 
-fn mode(check: Check<'_>, job: ReplicatedJob<'_>) {
+fn mode(check: Check<'_>, job: PodSet<'_>) {
     let modes @ [required, preferred, unconstrained] =
         [REQUIRED, PREFERRED, UNCONSTRAINED].map(|key| annotation(job, key));
     for extra in modes.into_iter().filter(|mode| mode.exists()).skip(1) {
@@ -59,7 +59,7 @@ fn mode(check: Check<'_>, job: ReplicatedJob<'_>) {
     }
 }
 
-fn slices(check: Check<'_>, job: ReplicatedJob<'_>) {
+fn slices(check: Check<'_>, job: PodSet<'_>) {
     let (level, size) = (annotation(job, SLICE_LEVEL), annotation(job, SLICE_SIZE));
     check.format(level, &QUALIFIED_NAME);
     match (level.exists(), size.exists()) {
@@ -90,7 +90,7 @@ struct Layer {
 }
 
 /// Slices within slices, the outermost first.
-fn layered_slices(check: Check<'_>, job: ReplicatedJob<'_>) {
+fn layered_slices(check: Check<'_>, job: PodSet<'_>) {
     let field = annotation(job, SLICE_LAYERS);
     let Some(text) = field.str() else { return };
     let layers = serde_json::from_str::<Vec<Layer>>(text).ok().filter(|layers| (1..=3).contains(&layers.len()));
@@ -115,7 +115,7 @@ fn layered_slices(check: Check<'_>, job: ReplicatedJob<'_>) {
 }
 
 /// A group is a leader and its workers, placed together.
-fn group(check: Check<'_>, name: &str, members: &[ReplicatedJob<'_>]) {
+fn group(check: Check<'_>, name: &str, members: &[PodSet<'_>]) {
     let levels = |job| [REQUIRED, PREFERRED].map(|key| annotation(job, key).str());
     let problem = match *members {
         _ if name.parse::<u64>().is_ok() => "is a number".to_owned(),

@@ -1,10 +1,10 @@
 //! Node affinity, pod affinity and anti-affinity.
 
-use crate::api::jobset::label;
 use crate::document::{Field, SmallSet};
 use crate::rules::{Check, metadata};
 use crate::text::format::{DNS_LABEL, LABEL_VALUE, OBJECT_NAME, QUALIFIED_NAME};
 use crate::text::words::Quoted;
+use crate::workload::{Label, PodSet};
 
 rules! {
     /// Node and pod affinity terms are complete, with values that suit their operators.
@@ -18,18 +18,15 @@ rules! {
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
-pub(super) fn check(check: Check<'_>, affinity: Field<'_>, pod_metadata: Field<'_>) {
+pub(super) fn check(check: Check<'_>, set: PodSet<'_>) {
     let check = check.under(&POD_AFFINITY);
-    for kind in affinity.fields() {
+    for kind in set.pod.get("affinity").fields() {
         let (required, preferred) = (kind.get(REQUIRED), kind.get(PREFERRED));
         preferred.each("weight").for_each(|weight| check.required_range(weight, 1..=100));
         if kind.key() == "nodeAffinity" {
             node_affinity(check, required, preferred);
         } else {
-            required
-                .items()
-                .chain(preferred.each("podAffinityTerm"))
-                .for_each(|term| pod_term(check, term, pod_metadata));
+            required.items().chain(preferred.each("podAffinityTerm")).for_each(|term| pod_term(check, term, set));
         }
     }
 }
@@ -58,7 +55,7 @@ fn node_affinity(check: Check<'_>, required: Field<'_>, preferred: Field<'_>) {
     }
 }
 
-fn pod_term(check: Check<'_>, term: Field<'_>, pod_metadata: Field<'_>) {
+fn pod_term(check: Check<'_>, term: Field<'_>, set: PodSet<'_>) {
     check.named(term.get("topologyKey"), &QUALIFIED_NAME);
     metadata::selector(check, term.get("labelSelector"));
     metadata::selector(check, term.get("namespaceSelector"));
@@ -66,7 +63,7 @@ fn pod_term(check: Check<'_>, term: Field<'_>, pod_metadata: Field<'_>) {
 
     label_keys(check, term, term.get("matchLabelKeys"));
     label_keys(check, term, term.get("mismatchLabelKeys"));
-    merged_label_keys(check, term, pod_metadata);
+    merged_label_keys(check, term, set);
     let mismatching = SmallSet::of(term.get("mismatchLabelKeys").items().map(Field::text));
     for key in term.get("matchLabelKeys").items().filter(|key| mismatching.contains(key.text())) {
         check.fail(key, format_args!("{} is also in mismatchLabelKeys", Quoted(key.text())), "keep it in one list");
@@ -91,13 +88,12 @@ pub(super) fn selector_keys<'a>(term: Field<'a>) -> impl Iterator<Item = &'a str
 }
 
 /// Each of `matchLabelKeys` that the pod has as a label is added to the selector, which must then test it once.
-pub(super) fn merged_label_keys(check: Check<'_>, term: Field<'_>, pod_metadata: Field<'_>) {
+pub(super) fn merged_label_keys(check: Check<'_>, term: Field<'_>, set: PodSet<'_>) {
     let keys = term.get("matchLabelKeys");
     if keys.is_empty() {
         return;
     }
-    let labels = pod_metadata.get("labels");
-    let is_on_pod = |key: &&str| labels.get(key).exists() || label::is_generated(key) || label::OF_JOB.contains(key);
+    let is_on_pod = |key: &&str| set.label(key) != Label::Absent;
     let mut tested = SmallSet::new();
     let merged = selector_keys(term).chain(keys.items().map(Field::text).filter(is_on_pod));
     let repeated = SmallSet::of(merged.filter(|key| tested.claim(*key, ()).is_some()));

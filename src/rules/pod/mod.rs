@@ -18,6 +18,7 @@ use crate::api::pod_spec;
 use crate::document::{Field, SmallSet};
 use crate::rules::container::CONTAINER_NAME;
 use crate::text::format::OBJECT_NAME;
+use crate::workload::PodSet;
 
 rules! {
     /// A pod has at least one container, and starts with no ephemeral ones.
@@ -42,35 +43,26 @@ rules! {
     }
 }
 
-/// A pod template, with what controllers will do to it.
-pub struct Template<'a> {
-    pub metadata: Field<'a>,
-    pub spec: Field<'a>,
-    pub restart_policy: &'a str,
-    /// The claims that get a volume in any pod that mounts them.
-    pub claim_volumes: &'a SmallSet<&'a str>,
-    pub subdomain_is_replaced: bool,
-}
-
-pub fn check(check: Check<'_>, template: &Template<'_>) {
-    let pod = template.spec;
-    containers(check, template);
+/// `claim_volumes` are the claims that get a volume in any pod that mounts them.
+pub fn check(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>) {
+    let pod = set.pod;
+    containers(check, set, claim_volumes);
     volumes::check(check, pod.get("volumes"));
     ports::on_host(check, pod);
     resources::pod_level(check, pod);
     resources::claims_declared(check, pod.get("resourceClaims"));
-    affinity::check(check, pod.get("affinity"), template.metadata);
-    scheduling::check(check, pod, template.metadata);
-    dns::check(check, pod, template.subdomain_is_replaced);
+    affinity::check(check, set);
+    scheduling::check(check, set);
+    dns::check(check, pod, set.workload.has_dns_hostnames());
     host::check(check, pod);
     os::check(check, pod);
     security::check(check, pod);
-    annotations::check(check, template.metadata, pod);
+    annotations::check(check, set.pod_metadata, pod);
     settings(check.under(&POD_SETTINGS), pod);
 }
 
-fn containers(check: Check<'_>, template: &Template<'_>) {
-    let pod = template.spec;
+fn containers(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>) {
+    let pod = set.pod;
     if pod.get("containers").is_empty() {
         check.under(&POD_CONTAINERS).fail(pod.get("containers"), "has no container to run", "add one under containers");
     }
@@ -82,11 +74,11 @@ fn containers(check: Check<'_>, template: &Template<'_>) {
 
     let own_volumes = pod.get("volumes").items().map(|volume| (volume.get("name").text(), VolumeKind::of(volume)));
     let claim_volumes = pod_spec::mounted_volumes(pod)
-        .filter(|name| template.claim_volumes.contains(name))
+        .filter(|name| claim_volumes.contains(name))
         .map(|name| (name, VolumeKind::Claim));
     let around = Surroundings {
         pod,
-        restart_policy: template.restart_policy,
+        restart_policy: set.restart_policy(),
         volumes: own_volumes.chain(claim_volumes).collect(),
         resource_claims: pod.get("resourceClaims").by_name(),
     };

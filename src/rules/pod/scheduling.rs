@@ -5,6 +5,7 @@ use crate::document::{Field, SmallSet};
 use crate::rules::{Check, POSITIVE, metadata};
 use crate::text::format::{LABEL_VALUE, QUALIFIED_NAME};
 use crate::text::words::Quoted;
+use crate::workload::{Label, PodSet};
 
 rules! {
     /// The node selector holds valid labels.
@@ -36,10 +37,11 @@ rules! {
     }
 }
 
-pub(super) fn check(check: Check<'_>, pod: Field<'_>, pod_metadata: Field<'_>) {
+pub(super) fn check(check: Check<'_>, set: PodSet<'_>) {
+    let pod = set.pod;
     metadata::labels(check.under(&POD_NODE_SELECTOR), pod.get("nodeSelector"));
     pod.get("tolerations").items().for_each(|item| toleration(check.under(&POD_TOLERATIONS), item));
-    spread(check.under(&POD_TOPOLOGY_SPREAD), pod.get("topologySpreadConstraints"), pod_metadata);
+    spread(check.under(&POD_TOPOLOGY_SPREAD), pod.get("topologySpreadConstraints"), set);
     gates(check.under(&POD_GATES), pod);
 }
 
@@ -66,7 +68,7 @@ fn toleration(check: Check<'_>, toleration: Field<'_>) {
     }
 }
 
-fn spread(check: Check<'_>, constraints: Field<'_>, pod_metadata: Field<'_>) {
+fn spread(check: Check<'_>, constraints: Field<'_>, set: PodSet<'_>) {
     let mut seen = SmallSet::new();
     for constraint in constraints.items() {
         let [key, otherwise, domains] =
@@ -84,25 +86,24 @@ fn spread(check: Check<'_>, constraints: Field<'_>, pod_metadata: Field<'_>) {
         check.one_of(constraint.get("nodeAffinityPolicy"), &["Honor", "Ignore"]);
         check.one_of(constraint.get("nodeTaintsPolicy"), &["Honor", "Ignore"]);
         metadata::selector(check, constraint.get("labelSelector"));
-        spread_label_keys(check, constraint, pod_metadata);
+        spread_label_keys(check, constraint, set);
     }
 }
 
-fn spread_label_keys(check: Check<'_>, constraint: Field<'_>, pod_metadata: Field<'_>) {
+fn spread_label_keys(check: Check<'_>, constraint: Field<'_>, set: PodSet<'_>) {
     let keys = constraint.get("matchLabelKeys");
     affinity::label_keys(check, constraint, keys);
     let tested = SmallSet::of(affinity::selector_keys(constraint));
-    let labels = pod_metadata.get("labels");
     for key in keys.items().filter(|key| tested.contains(key.text())) {
         // From 1.34 only a key that the pod has as a label collides.
-        let check = if labels.get(key.text()).exists() { check } else { check.before(34) };
+        let check = if set.label(key.text()) != Label::Absent { check } else { check.before(34) };
         check.fail(
             key,
             format_args!("{} would be in the labelSelector twice", Quoted(key.text())),
             "keep it in one place",
         );
     }
-    affinity::merged_label_keys(check.since(34), constraint, pod_metadata);
+    affinity::merged_label_keys(check.since(34), constraint, set);
 }
 
 fn gates(check: Check<'_>, pod: Field<'_>) {

@@ -58,12 +58,7 @@ fn a_jobs_container_gets_its_uid_and_its_name_is_reserved_at_once() {
     cluster.install_crds("jobs");
     cluster.install_chart(json!({}));
     // Without the watch, only a live look-up can find a job.
-    cluster
-        .kubectl(
-            r#"patch clusterrole jobgate --type json -p [{"op":"replace","path":"/rules/0/verbs","value":["list"]}]"#,
-            "",
-        )
-        .ok();
+    cluster.revoke("jobgate", "ephemeraljobs", "watch");
     let _server = cluster.serve(&[]);
     cluster.grant(KRUISE, "patch", "pods/ephemeralcontainers");
     let (api, pods) = (cluster.api(), [pod("shop-0"), pod("shop-1")]);

@@ -197,7 +197,7 @@ fn a_missing_crd_an_undecodable_job_and_a_failed_look_up_hurt_nothing_else() {
     let by_hand = || api.dry_run().add_ephemeral(&shop, json!([{"name": "probe", "image": "busybox"}]));
     by_hand().denied("debug/reserved-name", "spec.ephemeralContainers[0].name");
 
-    cluster.kubectl(r#"patch clusterrole jobgate --type json -p [{"op":"remove","path":"/rules/1"}]"#, "").ok();
+    cluster.revoke("jobgate", "pods", "list");
     until("the right to list pods to go", || api.dry_run().create(&ephemeral_job("app", json!({}))).is_allowed());
     assert_says(
         api.create(&ephemeral_job("app", json!({}))).warned("ephemeraljob/lookup-failed", "spec.selector"),

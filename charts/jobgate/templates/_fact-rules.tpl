@@ -1,0 +1,18 @@
+{{- /* Generated from src/facts/ by `UPDATE_GENERATED=1 cargo test`. */ -}}
+{{- define "jobgate.factRules" -}}
+- {apiGroups: [""], resources: [nodes], verbs: [list]}
+- {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [pods], verbs: [list]}
+- {apiGroups: [""], resources: [serviceaccounts], verbs: [get, list, watch]}
+- {apiGroups: ["apiextensions.k8s.io"], resources: [customresourcedefinitions], resourceNames: [workloads.kueue.x-k8s.io], verbs: [get, list, watch]}
+- {apiGroups: ["apps"], resources: [controllerrevisions], verbs: [list]}
+- {apiGroups: ["apps"], resources: [replicasets], verbs: [list]}
+- {apiGroups: ["apps"], resources: [statefulsets], verbs: [list]}
+- {apiGroups: ["apps.kruise.io"], resources: [ephemeraljobs], verbs: [get, list, watch]}
+- {apiGroups: ["coordination.k8s.io"], resources: [leases], resourceNames: [{{ include "jobgate.kruiseLeaseName" . }}], verbs: [get]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [clusterqueues], verbs: [get, list, watch]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [cohorts], verbs: [get, list, watch]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [localqueues], verbs: [get, list, watch]}
+- {apiGroups: ["node.k8s.io"], resources: [runtimeclasses], verbs: [get, list, watch]}
+- {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [get, list, watch]}
+{{- end -}}

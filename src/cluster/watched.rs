@@ -1,0 +1,197 @@
+//! A server's facts: one store, which a watch for each kind keeps current.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use kube::Client;
+
+use super::list::Scope;
+use super::lookup::{self, Error, within};
+use super::watch::{self, Event};
+use super::{Asker, Freshness};
+use crate::api::KubeVersion;
+use crate::document::Document;
+use crate::facts::{Coverage, Declaration, FactId, Store, Stored, Table};
+
+/// How often the API server is asked for a sign of life, and how long it has to give one.
+const PULSE: Duration = Duration::from_secs(3);
+/// How long the start waits for the first lists.
+const HEAD_START: Duration = Duration::from_secs(2);
+
+pub struct Cluster {
+    pub asker: Asker,
+    state: Arc<Mutex<State>>,
+}
+
+struct State {
+    store: Arc<Store>,
+    watches: BTreeMap<FactId, WatchHealth>,
+    version: Option<KubeVersion>,
+    /// A watch on an API server that hangs stays open, and looks like a quiet cluster.
+    silent_since: Option<Instant>,
+}
+
+#[derive(Clone, Copy)]
+pub struct WatchHealth {
+    pub kind: &'static str,
+    pub freshness: Freshness,
+    pub is_forbidden: bool,
+}
+
+fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Cluster {
+    /// Starts the watches and gives them a moment. It does not fail: they keep trying.
+    pub async fn watch(client: Client, lookup_timeout: Duration) -> Self {
+        let started = Instant::now();
+        let state =
+            State { store: Arc::default(), watches: BTreeMap::new(), version: None, silent_since: Some(started) };
+        let state = Arc::new(Mutex::new(state));
+        for (fact, declaration) in FactId::all().filter(|(_, declaration)| declaration.source.is_watched()) {
+            let kind = declaration.source.kind;
+            let health = WatchHealth { kind: kind.name, freshness: Freshness::Stale(started), is_forbidden: false };
+            lock(&state).watches.insert(fact, health);
+            let mut filler =
+                Filler { state: Arc::clone(&state), fact, declaration, listing: None, has_complained: false };
+            let scope = Scope::of(&declaration.source, None);
+            tokio::spawn(watch::follow(client.clone(), kind, scope, move |event| filler.take(event)));
+        }
+        tokio::spawn(take_pulse(client.clone(), Arc::clone(&state)));
+
+        let cluster = Self { asker: Asker::new(client, lookup_timeout), state };
+        let is_loading = |watch: &WatchHealth| matches!(watch.freshness, Freshness::Stale(_)) && !watch.is_forbidden;
+        while started.elapsed() < HEAD_START && cluster.watches().iter().any(is_loading) {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        cluster
+    }
+
+    /// The facts as they are now, and the cluster's version.
+    pub fn now(&self) -> (Arc<Store>, Option<KubeVersion>) {
+        let state = lock(&self.state);
+        let store =
+            if state.silent_since.is_some() { Arc::new(state.store.gone_stale()) } else { Arc::clone(&state.store) };
+        (store, state.version)
+    }
+
+    pub fn watches(&self) -> Vec<WatchHealth> {
+        let state = lock(&self.state);
+        let given_the_pulse = |watch: &WatchHealth| {
+            let freshness = match (watch.freshness, state.silent_since) {
+                (Freshness::Stale(broken), Some(silent)) => Freshness::Stale(silent.min(broken)),
+                (_, Some(silent)) => Freshness::Stale(silent),
+                (freshness, None) => freshness,
+            };
+            WatchHealth { freshness, ..*watch }
+        };
+        state.watches.values().map(given_the_pulse).collect()
+    }
+}
+
+/// Puts one watch's events into the store.
+struct Filler {
+    state: Arc<Mutex<State>>,
+    fact: FactId,
+    declaration: &'static Declaration,
+    /// The table of a listing that is under way, which replaces the stored one when it is whole.
+    listing: Option<Table>,
+    has_complained: bool,
+}
+
+impl Filler {
+    fn take(&mut self, event: Event<'_>) {
+        let fact = self.fact;
+        match event {
+            Event::Listing => self.listing = Some(Table::default()),
+            Event::Applied(json) => self.apply(json),
+            Event::Deleted(json) => {
+                if let Some((namespace, name, _)) = self.read(json) {
+                    Arc::make_mut(&mut lock(&self.state).store).remove(fact, &namespace, &name);
+                }
+            }
+            Event::Listed => {
+                let table = self.listing.take().unwrap_or_default();
+                Arc::make_mut(&mut lock(&self.state).store).replace(fact, table);
+            }
+            Event::Resumed => {
+                self.has_complained = false;
+                self.report(Coverage::Everywhere, false);
+            }
+            Event::NotInstalled => {
+                Arc::make_mut(&mut lock(&self.state).store).replace(fact, Table::not_installed());
+                self.report(Coverage::NotInstalled, false);
+            }
+            Event::Broken(error) => {
+                self.complain(error);
+                self.report(Coverage::Stale, error.code() == Some(403));
+            }
+        }
+    }
+
+    fn apply(&mut self, json: &[u8]) {
+        let Some((namespace, name, object)) = self.read(json) else { return };
+        if let Some(table) = &mut self.listing {
+            return table.insert(&namespace, &name, object);
+        }
+        let store = &mut lock(&self.state).store;
+        if !store.has(self.fact, &namespace, &name, &object) {
+            Arc::make_mut(store).insert(self.fact, &namespace, &name, object);
+        }
+    }
+
+    fn read(&self, json: &[u8]) -> Option<(String, String, Stored)> {
+        let kind = self.declaration.source.kind.name;
+        let document =
+            Document::parse(json).inspect_err(|error| tracing::warn!(kind, %error, "skipping an object")).ok()?;
+        let metadata = document.root().get("metadata");
+        let (namespace, name) = (metadata.get("namespace").text(), metadata.get("name").text());
+        Some((namespace.to_owned(), name.to_owned(), (self.declaration.read)(namespace, document.root())))
+    }
+
+    /// Once for each time that the watch stops working.
+    fn complain(&mut self, error: &Error) {
+        let kind = self.declaration.source.kind.name;
+        match error.code() {
+            Some(404 | 410) => return,
+            _ if self.has_complained => {}
+            Some(403) => tracing::warn!(kind, %error, "a right is missing, so the rules that need this kind are idle"),
+            _ => tracing::warn!(kind, %error, "the watch failed and will be retried"),
+        }
+        self.has_complained = true;
+    }
+
+    fn report(&self, coverage: Coverage, is_forbidden: bool) {
+        let mut state = lock(&self.state);
+        if let Some(watch) = state.watches.get_mut(&self.fact) {
+            watch.is_forbidden = is_forbidden;
+            watch.freshness = match (&coverage, watch.freshness) {
+                (Coverage::Stale, Freshness::Stale(since)) => Freshness::Stale(since),
+                (Coverage::Stale, _) => Freshness::Stale(Instant::now()),
+                (Coverage::NotInstalled, _) => Freshness::NotInstalled,
+                _ => Freshness::Current,
+            };
+        }
+        Arc::make_mut(&mut state.store).cover(self.fact, coverage);
+    }
+}
+
+/// It asks for the version, because clusters are also upgraded under a running webhook.
+async fn take_pulse(client: Client, state: Arc<Mutex<State>>) {
+    loop {
+        let asked = Instant::now();
+        let answer = within(PULSE, lookup::version(&client)).await;
+        {
+            let mut state = lock(&state);
+            match answer {
+                Ok(version) => (state.version, state.silent_since) = (version, None),
+                // A refusal, such as a 429, is a sign of life too.
+                Err(Error::Refused { .. }) => state.silent_since = None,
+                Err(_) => _ = state.silent_since.get_or_insert(asked),
+            }
+        }
+        tokio::time::sleep(PULSE).await;
+    }
+}

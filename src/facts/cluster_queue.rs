@@ -1,0 +1,78 @@
+//! Kueue's ClusterQueues and Cohorts, which hold its quota.
+
+use super::{Fact, Feed, Source};
+use crate::api::{Quantity, kueue};
+use crate::document::Field;
+
+#[derive(PartialEq)]
+pub struct ClusterQueue {
+    pub holder: QuotaHolder,
+    pub is_stopped: bool,
+}
+
+#[derive(PartialEq)]
+pub struct Cohort(pub QuotaHolder);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct QuotaHolder {
+    pub name: String,
+    /// The cohort that it borrows from and lends to.
+    pub cohort: Option<String>,
+    pub quotas: Vec<Quota>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Quota {
+    pub flavor: String,
+    pub resource: String,
+    pub nominal: Quantity,
+    pub borrowing_limit: Option<Quantity>,
+    pub lending_limit: Option<Quantity>,
+}
+
+impl Fact for ClusterQueue {
+    const SOURCE: Source =
+        Source::new(kueue::cluster_wide("ClusterQueue", "clusterqueues"), Feed::Watch, "To check a queue's quota")
+            .complete_in_manifests();
+
+    fn read(queue: Field<'_>) -> Self {
+        Self { holder: QuotaHolder::read(queue), is_stopped: kueue::is_stopped(queue.get("spec")) }
+    }
+}
+
+impl Fact for Cohort {
+    const SOURCE: Source = Source::new(
+        kueue::cluster_wide("Cohort", "cohorts").also_in(&["v1beta1", "v1alpha1"]),
+        Feed::Watch,
+        "To work out what a queue can borrow",
+    )
+    .complete_in_manifests();
+
+    fn read(cohort: Field<'_>) -> Self {
+        Self(QuotaHolder::read(cohort))
+    }
+}
+
+impl QuotaHolder {
+    fn read(object: Field<'_>) -> Self {
+        let spec = object.get("spec");
+        let mut quotas = Vec::new();
+        for flavor in spec.get("resourceGroups").each("flavors").flat_map(Field::items) {
+            quotas.extend(flavor.get("resources").items().map(|quota| Quota {
+                flavor: flavor.get("name").text().to_owned(),
+                resource: quota.get("name").text().to_owned(),
+                nominal: Quantity::read(quota.get("nominalQuota")).unwrap_or(Quantity::UNLIMITED),
+                borrowing_limit: Quantity::read(quota.get("borrowingLimit")),
+                lending_limit: Quantity::read(quota.get("lendingLimit")),
+            }));
+        }
+        // The last two are the spellings of older releases.
+        let cohort =
+            ["cohortName", "parentName", "cohort", "parent"].into_iter().find_map(|key| spec.get(key).filled());
+        Self {
+            name: object.get("metadata").get("name").text().to_owned(),
+            cohort: cohort.map(|name| name.text().to_owned()),
+            quotas,
+        }
+    }
+}

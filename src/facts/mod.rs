@@ -1,0 +1,50 @@
+//! What is known of the cluster.
+//!
+//! A kind of fact is declared once, in a file of its own. Watches, lists and files all fill a [`Store`] from those
+//! declarations, and the chart's rights are generated from them. Rules ask through [`Facts`].
+
+mod declaration;
+mod files;
+mod question;
+#[cfg(test)]
+mod rights;
+mod store;
+mod view;
+
+pub use declaration::{Declaration, Fact, FactId, Feed, Names, Source, Stored};
+pub use files::Trust;
+pub use question::{Question, Replies, Reply, Right};
+pub use store::{Coverage, Store, Table};
+pub use view::{Answer, Asking, Facts};
+
+pub mod claim;
+pub mod cluster_queue;
+pub mod ephemeral_job;
+pub mod lease;
+pub mod local_queue;
+pub mod node_health;
+pub mod pod;
+pub mod priority_class;
+pub mod revision;
+pub mod runtime_class;
+pub mod service_account;
+pub mod workload_crd;
+
+pub static ALL: &[Declaration] = &[
+    Declaration::of::<claim::Claim>(),
+    Declaration::of::<claim::ClaimSpec>(),
+    Declaration::of::<cluster_queue::ClusterQueue>(),
+    Declaration::of::<cluster_queue::Cohort>(),
+    Declaration::of::<ephemeral_job::EphemeralJob>(),
+    Declaration::of::<lease::KruiseLease>(),
+    Declaration::of::<local_queue::LocalQueue>(),
+    Declaration::of::<node_health::NodeHealth>(),
+    Declaration::of::<pod::Pod>(),
+    Declaration::of::<priority_class::PriorityClass>(),
+    Declaration::of::<revision::ControllerRevision>(),
+    Declaration::of::<revision::ReplicaSet>(),
+    Declaration::of::<revision::StatefulSet>(),
+    Declaration::of::<runtime_class::RuntimeClass>(),
+    Declaration::of::<service_account::ServiceAccount>(),
+    Declaration::of::<workload_crd::WorkloadCrd>(),
+];

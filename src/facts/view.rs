@@ -1,0 +1,225 @@
+//! The questions that a rule can ask about the cluster.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{Coverage, Fact, FactId, Feed, Question, Replies, Reply, Right, Store, Table};
+use crate::api::{KubeVersion, Timestamp};
+use crate::text::format::OBJECT_NAME;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Answer<'a, T> {
+    Present(T),
+    Absent,
+    /// With the error, if a look-up failed.
+    Unknown(Option<&'a str>),
+}
+
+impl<T> Answer<'_, T> {
+    pub fn present(self) -> Option<T> {
+        if let Self::Present(found) = self { Some(found) } else { None }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Self::Absent)
+    }
+}
+
+/// Who can be asked about what the store does not settle.
+#[derive(Clone, Copy)]
+pub enum Asking<'a> {
+    Nobody,
+    /// The store follows watches, which may lag. So an object that it lacks is looked up.
+    BehindWatches(&'a Replies),
+    /// The store was just listed. Only a kind that the user may not list is looked up.
+    AfterLists(&'a Replies),
+}
+
+/// What one judgement knows.
+pub struct Facts<'a> {
+    pub kubernetes: Option<KubeVersion>,
+    pub now: Timestamp,
+    /// No CRD schema has seen the object, so unknown fields are ours to report.
+    pub no_api_server: bool,
+    store: &'a Store,
+    asking: Asking<'a>,
+    questions: RefCell<BTreeSet<Question>>,
+}
+
+/// Objects of a cluster-wide kind are in no namespace, whichever one the rule is about.
+fn home_of<T: Fact>(namespace: &str) -> &str {
+    if T::SOURCE.kind.is_namespaced { namespace } else { "" }
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(store: &'a Store, asking: Asking<'a>, kubernetes: Option<KubeVersion>, now: Timestamp) -> Self {
+        Self { kubernetes, now, no_api_server: false, store, asking, questions: RefCell::default() }
+    }
+
+    /// One object, for a rule that finds nothing wrong if it is absent.
+    pub fn get<T: Fact>(&self, namespace: &str, name: &str) -> Answer<'a, &'a T> {
+        match self.stored(namespace, name) {
+            Answer::Unknown(_) if T::SOURCE.feed == Feed::GetOnRequest => self.look_up(namespace, name),
+            answer => answer,
+        }
+    }
+
+    /// One object that ought to exist. It is absent only once that is certain.
+    pub fn require<T: Fact>(&self, namespace: &str, name: &str) -> Answer<'a, &'a T> {
+        match (self.stored(namespace, name), self.asking) {
+            (Answer::Absent, Asking::BehindWatches(_)) => self.look_up(namespace, name),
+            (Answer::Unknown(_), Asking::AfterLists(_)) if self.is_installed::<T>() => self.look_up(namespace, name),
+            (answer, _) => answer,
+        }
+    }
+
+    /// Every object in the namespace with its name, from the store alone.
+    pub fn list<T: Fact>(
+        &self,
+        namespace: &str,
+    ) -> Answer<'a, impl Iterator<Item = (&'a str, &'a T)> + Clone + use<'a, T>> {
+        if self.is_complete::<T>(namespace) { Answer::Present(self.some(namespace)) } else { Answer::Unknown(None) }
+    }
+
+    /// The objects that are known to be in the namespace. There may be more.
+    pub fn some<T: Fact>(&self, namespace: &str) -> impl Iterator<Item = (&'a str, &'a T)> + Clone + use<'a, T> {
+        let table = self.store.current(FactId::of::<T>());
+        let objects = table.and_then(|table| table.objects(home_of::<T>(namespace))).into_iter().flatten();
+        objects.filter_map(|(name, object)| Some((&**name, object.downcast_ref()?)))
+    }
+
+    /// The namespace's objects as they are this moment. The API server leaves out those without the `labels`; a file does not.
+    pub fn list_afresh<T: Fact>(&self, namespace: &str, labels: &str) -> Answer<'a, Vec<Arc<T>>> {
+        let is_watched = matches!(self.asking, Asking::BehindWatches(_));
+        if !is_watched && self.is_complete::<T>(namespace) {
+            return Answer::Present(self.last_seen(namespace));
+        }
+        let (namespace, labels) = (home_of::<T>(namespace).to_owned(), labels.to_owned());
+        match self.ask(Question::List { fact: FactId::of::<T>(), namespace, labels }) {
+            Some(Reply::Objects(objects)) => {
+                Answer::Present(objects.iter().filter_map(|object| Arc::clone(object).downcast().ok()).collect())
+            }
+            other => unknown(other),
+        }
+    }
+
+    /// What the store has of the namespace, however old or partial. It must not be the reason for a denial.
+    pub fn last_seen<T: Fact>(&self, namespace: &str) -> Vec<Arc<T>> {
+        let objects = self.table::<T>().and_then(|table| table.objects(home_of::<T>(namespace))).into_iter().flatten();
+        objects.filter_map(|(_, object)| Arc::clone(object).downcast().ok()).collect()
+    }
+
+    /// Present if the requester has the right, and absent if not.
+    pub fn requester_has(&self, right: Right, namespace: &str) -> Answer<'a, ()> {
+        match self.ask(Question::May { right, namespace: namespace.to_owned() }) {
+            Some(Reply::Allowed(true)) => Answer::Present(()),
+            Some(Reply::Allowed(false)) => Answer::Absent,
+            other => unknown(other),
+        }
+    }
+
+    pub fn is_complete<T: Fact>(&self, namespace: &str) -> bool {
+        self.store.current(FactId::of::<T>()).is_some_and(|table| table.is_complete_in(home_of::<T>(namespace)))
+    }
+
+    /// False only if the cluster is known not to serve the kind.
+    pub fn is_installed<T: Fact>(&self) -> bool {
+        self.table::<T>().is_none_or(|table| table.coverage != Coverage::NotInstalled)
+    }
+
+    /// What the rules heard "unknown" about, and the API server could answer.
+    pub fn into_questions(self) -> BTreeSet<Question> {
+        self.questions.into_inner()
+    }
+
+    fn table<T: Fact>(&self) -> Option<&'a Table> {
+        self.store.table(FactId::of::<T>())
+    }
+
+    fn stored<T: Fact>(&self, namespace: &str, name: &str) -> Answer<'a, &'a T> {
+        let Some(table) = self.store.current(FactId::of::<T>()) else {
+            return Answer::Unknown(None);
+        };
+        let namespace = home_of::<T>(namespace);
+        match table.get(namespace, name).and_then(|object| object.downcast_ref()) {
+            Some(object) => Answer::Present(object),
+            None if table.is_complete_in(namespace) => Answer::Absent,
+            None => Answer::Unknown(None),
+        }
+    }
+
+    fn look_up<T: Fact>(&self, namespace: &str, name: &str) -> Answer<'a, &'a T> {
+        // Anything else is not safe in a URL, and another rule reports it.
+        if !(OBJECT_NAME.accepts)(name) {
+            return Answer::Unknown(None);
+        }
+        let (namespace, name) = (home_of::<T>(namespace).to_owned(), name.to_owned());
+        match self.ask(Question::Get { fact: FactId::of::<T>(), namespace, name }) {
+            Some(Reply::Objects(found)) => {
+                found.first().and_then(|object| object.downcast_ref()).map_or(Answer::Absent, Answer::Present)
+            }
+            other => unknown(other),
+        }
+    }
+
+    fn ask(&self, question: Question) -> Option<&'a Reply> {
+        let (Asking::BehindWatches(replies) | Asking::AfterLists(replies)) = self.asking else { return None };
+        let reply = replies.get(&question);
+        if reply.is_none() {
+            self.questions.borrow_mut().insert(question);
+        }
+        reply
+    }
+}
+
+fn unknown<T>(reply: Option<&Reply>) -> Answer<'_, T> {
+    match reply {
+        Some(Reply::Failed(why)) => Answer::Unknown(Some(why)),
+        _ => Answer::Unknown(None),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::facts::service_account::ServiceAccount;
+
+    fn store(coverage: Coverage) -> Store {
+        let mut store = Store::default();
+        store.insert(FactId::of::<ServiceAccount>(), "lab", "there", Arc::new(ServiceAccount));
+        store.cover(FactId::of::<ServiceAccount>(), coverage);
+        store
+    }
+
+    #[test]
+    fn absent_needs_a_complete_table_and_present_a_current_one() {
+        let (present, unknown) = (Answer::Present(&ServiceAccount), Answer::Unknown(None));
+        for (coverage, expected) in [
+            (Coverage::Everywhere, [present, Answer::Absent]),
+            (Coverage::Namespace("lab".to_owned()), [present, Answer::Absent]),
+            (Coverage::Namespace("other".to_owned()), [present, unknown]),
+            (Coverage::Partial, [present, unknown]),
+            (Coverage::Stale, [unknown, unknown]),
+        ] {
+            let store = store(coverage);
+            let facts = Facts::new(&store, Asking::Nobody, None, Timestamp::UNIX_EPOCH);
+            assert_eq!(["there", "missing"].map(|name| facts.require("lab", name)), expected);
+        }
+    }
+
+    #[test]
+    fn only_what_a_watch_lacks_is_looked_up() {
+        let (store, mut replies) = (store(Coverage::Everywhere), Replies::new());
+        let facts = Facts::new(&store, Asking::BehindWatches(&replies), None, Timestamp::UNIX_EPOCH);
+        assert_eq!(facts.require("lab", "there"), Answer::Present(&ServiceAccount));
+        assert_eq!(facts.require::<ServiceAccount>("lab", "new"), Answer::Unknown(None));
+        let questions = facts.into_questions();
+        assert_eq!(questions.len(), 1);
+
+        replies.extend(questions.into_iter().map(|asked| (asked, Reply::Objects(vec![Arc::new(ServiceAccount)]))));
+        let facts = Facts::new(&store, Asking::BehindWatches(&replies), None, Timestamp::UNIX_EPOCH);
+        assert_eq!(facts.require("lab", "new"), Answer::Present(&ServiceAccount));
+        assert!(facts.into_questions().is_empty());
+    }
+}
