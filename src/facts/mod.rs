@@ -28,6 +28,7 @@ pub mod priority_class;
 pub mod revision;
 pub mod runtime_class;
 pub mod service_account;
+pub mod storage_class;
 pub mod workload_crd;
 
 pub static ALL: &[Declaration] = &[
@@ -46,5 +47,6 @@ pub static ALL: &[Declaration] = &[
     Declaration::of::<revision::StatefulSet>(),
     Declaration::of::<runtime_class::RuntimeClass>(),
     Declaration::of::<service_account::ServiceAccount>(),
+    Declaration::of::<storage_class::StorageClass>(),
     Declaration::of::<workload_crd::WorkloadCrd>(),
 ];
