@@ -1,16 +1,21 @@
-//! Drives jobgate, and any other webhook beside it, with the recorded reviews over HTTP/1.1 TLS keep-alive.
+//! Drives jobgate, with a cluster and without, and any other webhook beside it, with the recorded reviews over HTTP/1.1
+//! TLS keep-alive.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod common;
 
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Parser;
-use common::rig::process::memory;
-use common::rig::server::{Server, recorded_review};
+use common::rig::cluster::Cluster;
+use common::rig::process::{Process, memory};
+use common::rig::text;
+use common::rig::server::{ON_FREE_PORTS, Server, recorded_review};
 use common::rig::tls::Connection;
-use common::{REVIEWS, cpu_time, median, quantile};
+use common::{REVIEWS, cpu_time, fleet, median, quantile};
 use serde_json::Value;
 
 #[derive(Parser)]
@@ -21,6 +26,12 @@ struct Args {
     /// The CA of the peers' certificates
     #[arg(long, value_name = "FILE")]
     peer_ca: Option<PathBuf>,
+    /// Another build of jobgate to compare with, which runs with no cluster
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
+    /// The size of the cluster
+    #[arg(long, default_value_t = 5000)]
+    nodes: usize,
     #[arg(long, default_value_t = 5)]
     rounds: usize,
     /// The length of one run
@@ -37,8 +48,11 @@ struct Args {
 }
 
 struct Target {
+    name: &'static str,
     pid: u32,
     url: hyper::Uri,
+    /// The name in its certificate.
+    host: String,
     authority: String,
 }
 
@@ -50,9 +64,19 @@ struct Run {
 }
 
 impl Target {
-    fn jobgate(server: &Server, review: &str) -> Self {
-        let url = format!("https://{}/{}", server.process.address("address"), review.rsplit('-').next().unwrap());
-        Self { pid: server.process.id(), url: url.parse().unwrap(), authority: server.authority() }
+    fn jobgate(name: &'static str, server: &Process, review: &str, authority: String, host: &str) -> Self {
+        let url = format!("https://{}/{}", server.address("address"), review.rsplit('-').next().unwrap());
+        Self { name, pid: server.id(), url: url.parse().unwrap(), host: host.to_owned(), authority }
+    }
+
+    fn alone(name: &'static str, server: &Server, review: &str) -> Self {
+        Self::jobgate(name, &server.process, review, server.authority(), "localhost")
+    }
+
+    fn deployed((cluster, server): &(Cluster, Process), review: &str) -> Self {
+        let secret = cluster.api().fetch("/api/v1/namespaces/jobgate-system/secrets/jobgate-tls").allowed();
+        let authority = String::from_utf8(BASE64_STANDARD.decode(text(&secret["data"]["ca.crt"])).unwrap()).unwrap();
+        Self::jobgate("deployed", server, review, authority, "jobgate.jobgate-system.svc")
     }
 
     fn peer(args: &Args, review: &str) -> Option<Self> {
@@ -62,9 +86,8 @@ impl Target {
             .find_map(|peer| peer.strip_prefix(review)?.strip_prefix(','))?
             .split_once(',')
             .expect("REVIEW,PID,URL");
-        Some(Self {
-            pid: pid.parse().unwrap(),
-            url: url.parse().unwrap(),
+        let url: hyper::Uri = url.parse().unwrap();
+Some(Self { name: "peer", pid: pid.parse().unwrap(), host: url.host().unwrap().to_owned(), url,
             authority: std::fs::read_to_string(args.peer_ca.as_ref()?).unwrap(),
         })
     }
@@ -72,13 +95,14 @@ impl Target {
     /// Each connection's first answer is checked in full, and every later one must be as long.
     fn connect(&self, review: &str, body: &[u8]) -> (Connection, usize) {
         let mut connection =
-            Connection::open(self.url.authority().unwrap().as_str(), self.url.host().unwrap(), &self.authority, None)
+            Connection::open(self.url.authority().unwrap().as_str(), &self.host, &self.authority, None)
                 .unwrap();
         let reply = connection.post(self.url.path(), body).unwrap();
         let [asked, answered] =
             [body, reply.body.as_bytes()].map(|json| serde_json::from_slice::<Value>(json).unwrap());
         let response = &answered["response"];
         assert!(response["allowed"] == true && response["uid"] == asked["request"]["uid"], "{review}: {reply:?}");
+        assert!(response["warnings"].is_null(), "{review}: {reply:?}");
         assert_eq!(response["patch"].is_string(), review.ends_with("mutate"), "{review}: {reply:?}");
         (connection, reply.body.len())
     }
@@ -112,56 +136,54 @@ impl Target {
 }
 
 fn main() {
-    let (args, server) = (Args::parse(), Server::start(&[]));
-    println!("jobgate idle: {:.1} MiB", memory(server.process.id(), "VmRSS:"));
+    let args = Args::parse();
+    let deployed = fleet::start(args.nodes);
+    println!("deployed with {} nodes, idle: {:.1} MiB", args.nodes, memory(deployed.1.id(), "VmRSS:"));
     match args.soak {
-        Some(minutes) => soak(&args, &server, minutes),
-        None => compare(&args, &server),
+        Some(minutes) => soak(&args, &deployed, minutes),
+        None => compare(&args, &deployed),
     }
 }
 
-fn soak(args: &Args, server: &Server, minutes: u32) {
+/// An EphemeralJob costs look-ups in a cluster, which `benches/cluster.rs` measures.
+fn needs_no_look_up(review: &str) -> bool {
+    !review.starts_with("ephemeraljob")
+}
+
+fn soak(args: &Args, deployed: &(Cluster, Process), minutes: u32) {
     for minute in 1..=minutes {
-        let runs = REVIEWS
-            .map(|(review, _)| Target::jobgate(server, review).run(review, args.connections, Duration::from_secs(10)));
-        let requests: f64 = runs.iter().map(|run| run.per_second * 10.0).sum();
-        println!("minute {minute}: {requests:.0} requests, {:.1} MiB", memory(server.process.id(), "VmRSS:"));
+        let reviews = REVIEWS.iter().filter(|review| needs_no_look_up(review));
+        let runs = reviews.map(|review| Target::deployed(deployed, review).run(review, args.connections, Duration::from_secs(12)));
+        let requests: f64 = runs.map(|run| run.per_second * 12.0).sum();
+        println!("minute {minute}: {requests:.0} requests, {:.1} MiB", memory(deployed.1.id(), "VmRSS:"));
     }
 }
 
-fn compare(args: &Args, server: &Server) {
-    println!(
-        "\n| Review | Server | CPU, µs | Requests/s | p50, ms | p99, ms | Peak MiB | CPU ratio (goal) | p99 ratio |\n|---|---|---|---|---|---|---|---|---|"
-    );
-    for (review, goal) in REVIEWS {
-        let targets: Vec<Target> =
-            [Target::jobgate(server, review)].into_iter().chain(Target::peer(args, review)).collect();
-        let round = |_| {
-            targets
-                .iter()
-                .map(|target| target.run(review, args.connections, Duration::from_secs(args.seconds)))
-                .collect()
-        };
+fn compare(args: &Args, deployed: &(Cluster, Process)) {
+    let alone = Server::start(&[]);
+    let start_other = |binary| Process::spawn(Command::new(binary).args(ON_FREE_PORTS).arg("--cert-dir").arg(alone.certs.path()));
+    let other = args.against.as_ref().map(start_other);
+    println!("\n| Review | Server | CPU, µs | Of the first | Requests/s | p50, ms | p99, ms | Peak MiB |");
+    println!("|---|---|---|---|---|---|---|---|");
+    for review in REVIEWS {
+        let mut targets = vec![Target::alone("no cluster", &alone, review)];
+        targets.extend(needs_no_look_up(review).then(|| Target::deployed(deployed, review)));
+        targets.extend(other.iter().map(|other| Target::jobgate("other build", other, review, alone.authority(), "localhost")));
+        targets.extend(Target::peer(args, review));
+
+        let length = Duration::from_secs(args.seconds);
+        let round = |_| targets.iter().map(|target| target.run(review, args.connections, length)).collect();
         let rounds: Vec<Vec<Run>> = (0..args.rounds).map(round).collect();
         for (index, target) in targets.iter().enumerate() {
-            let of = |figure: fn(&Run) -> f64, index: usize| median(rounds.iter().map(|round| figure(&round[index])));
-            let ratio = |figure| of(figure, index) / of(figure, 0);
-            let (name, ratios) = match index {
-                0 => ("jobgate", "| |".to_owned()),
-                _ => (
-                    "peer",
-                    format!("{:.1} ({goal}) | {:.1} |", ratio(|run| run.cpu_micros), ratio(|run| run.p99_millis)),
-                ),
-            };
-            let [cpu, rate, p50, p99] = [
-                |run: &Run| run.cpu_micros,
-                |run: &Run| run.per_second,
-                |run: &Run| run.p50_millis,
-                |run: &Run| run.p99_millis,
-            ]
-            .map(|figure| of(figure, index));
+            let of = |figure: fn(&Run) -> f64| median(rounds.iter().map(|round| figure(&round[index])));
+            let ratio = median(rounds.iter().map(|round| round[index].cpu_micros / round[0].cpu_micros));
             println!(
-                "| {review} | {name} | {cpu:.0} | {rate:.0} | {p50:.2} | {p99:.2} | {:.0} | {ratios}",
+                "| {review} | {} | {:.0} | {ratio:.2} | {:.0} | {:.2} | {:.2} | {:.0} |",
+                target.name,
+                of(|run| run.cpu_micros),
+                of(|run| run.per_second),
+                of(|run| run.p50_millis),
+                of(|run| run.p99_millis),
                 memory(target.pid, "VmHWM:")
             );
         }

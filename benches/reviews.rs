@@ -8,7 +8,7 @@ use jobgate::{Settings, Stage};
 
 fn reviews(criterion: &mut Criterion) {
     let settings = Settings::default();
-    for (name, _) in common::REVIEWS {
+    for name in common::REVIEWS {
         let (body, stage) = (
             common::rig::server::recorded_review(name),
             if name.ends_with("mutate") { Stage::Mutate } else { Stage::Validate },

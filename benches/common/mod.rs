@@ -1,19 +1,20 @@
 //! What the benchmarks share, including the tests' rig. Each uses only a part.
 #![allow(dead_code)]
 
+pub mod fleet;
 #[path = "../../tests/suite/rig/mod.rs"]
 pub mod rig;
 
 use std::time::{Duration, Instant};
 
-/// The recorded reviews that are measured, and how many times jobgate's CPU a peer is expected to spend on each.
-pub const REVIEWS: [(&str, f64); 6] = [
-    ("jobset-create-validate", 10.0),
-    ("jobset-update-validate", 10.0),
-    ("jobset-large-create-validate", 10.0),
-    ("jobset-create-mutate", 20.0),
-    ("pod-create-mutate", 20.0),
-    ("ephemeraljob-create-validate", 4.0),
+/// The recorded reviews that are measured.
+pub const REVIEWS: [&str; 6] = [
+    "jobset-create-validate",
+    "jobset-update-validate",
+    "jobset-large-create-validate",
+    "jobset-create-mutate",
+    "pod-create-mutate",
+    "ephemeraljob-create-validate",
 ];
 
 pub fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {

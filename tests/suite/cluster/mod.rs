@@ -5,6 +5,7 @@ mod debug;
 mod differential;
 mod doubts;
 mod ephemeral_jobs;
+mod facts;
 mod hard_times;
 mod jobsets;
 mod kueue;
