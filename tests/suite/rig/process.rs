@@ -10,9 +10,11 @@ use tempfile::NamedTempFile;
 
 use super::{eventually, text, until};
 
-/// The binary, with nothing of the developer's environment to steer it.
+/// The binary, with nothing of the developer's environment to steer it. `JOBGATE_TEST_BINARY` names another
+/// build, such as a release, to try the tests on.
 pub fn jobgate() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_jobgate"));
+    let binary = std::env::var_os("JOBGATE_TEST_BINARY").unwrap_or_else(|| env!("CARGO_BIN_EXE_jobgate").into());
+    let mut command = Command::new(binary);
     command.env_clear().env("KUBECONFIG", "/dev/null").current_dir(super::path(""));
     command
 }
