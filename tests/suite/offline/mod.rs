@@ -1,5 +1,6 @@
 mod cases;
 mod cost;
+mod layers;
 mod patches;
 mod updates;
 mod verdicts;

@@ -8,6 +8,7 @@ pub mod process;
 pub mod server;
 pub mod shapes;
 pub mod shared;
+pub mod source;
 pub mod tls;
 
 use std::path::PathBuf;
