@@ -6,6 +6,7 @@ mod differential;
 mod doubts;
 mod ephemeral_jobs;
 mod facts;
+mod field_names;
 mod hard_times;
 mod jobsets;
 mod kueue;
