@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::rig::answer::assert_says;
 use crate::rig::cluster::Cluster;
 use crate::rig::objects::{KRUISE, env, ephemeral_job, pod};
+use crate::rig::shared::{SHARED, api_in};
 use crate::rig::{items, text, until, with};
 
 fn container(pod: &Value, name: &str) -> Value {
@@ -13,10 +14,10 @@ fn container(pod: &Value, name: &str) -> Value {
 
 #[test]
 fn kubectl_debug_is_marked_and_cannot_reuse_a_name_or_forge_a_marker() {
-    let (cluster, server) = Cluster::start(json!({}));
-    let (api, shop) = (cluster.api(), pod("shop-0"));
+    let (cluster, server) = (&SHARED.cluster, &SHARED.server);
+    let (api, shop) = (api_in("debugged"), pod("shop-0"));
     api.create(&shop).allowed();
-    let debug = |args: &str| cluster.kubectl(&format!("debug shop-0 --profile general {args}"), "");
+    let debug = |args: &str| cluster.kubectl(&format!("debug -n debugged shop-0 --profile general {args}"), "");
     debug("--image busybox -c one --env SECRET=hunter2").ok();
     debug("--image busybox -c two --env JOBGATE_REQUESTED_BY=bob").ok();
     let stored = api.get(&shop).allowed();
@@ -32,7 +33,7 @@ fn kubectl_debug_is_marked_and_cannot_reuse_a_name_or_forge_a_marker() {
     );
     debug("--image alpine -c two").failed_with(&["\"two\" is taken"]);
     // The general profile edits the container that is already there. This one's patch changes nothing.
-    let silent_no_op = cluster.kubectl("debug shop-0 --profile legacy --image alpine -c two", "");
+    let silent_no_op = cluster.kubectl("debug -n debugged shop-0 --profile legacy --image alpine -c two", "");
     assert_says(&silent_no_op.stderr, &["Warning", "[debug/no-op]"]);
     for marker in ["KRUISE_EJOB_ID", "JOBGATE_OWNER_UID"] {
         debug(&format!("--image busybox -c three --env {marker}=x"))
@@ -40,10 +41,11 @@ fn kubectl_debug_is_marked_and_cannot_reuse_a_name_or_forge_a_marker() {
     }
     assert_eq!(api.get(&shop).allowed()["spec"], stored["spec"]);
 
-    let lines = server.logged("admitted an ephemeral container");
+    let mut lines = server.logged("admitted an ephemeral container");
+    lines.retain(|line| text(&line["pod"]).starts_with("debugged/"));
     assert_eq!(
         lines.iter().map(|line| ["user", "pod", "container", "image"].map(|key| text(&line[key]))).collect::<Vec<_>>(),
-        [["admin", "default/shop-0", "one", "busybox"], ["admin", "default/shop-0", "two", "busybox"]]
+        [["admin", "debugged/shop-0", "one", "busybox"], ["admin", "debugged/shop-0", "two", "busybox"]]
     );
     assert!(!server.output().contains("hunter2"));
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::rig::answer::assert_says;
 use crate::rig::cluster::Cluster;
 use crate::rig::objects::{ephemeral_job, node, owned_by, pod, ready_node};
+use crate::rig::shared::{SHARED, api_in};
 use crate::rig::{text, until, with};
 
 const NAME: &str = "spec.template.ephemeralContainers[0].name";
@@ -17,8 +18,7 @@ fn annotated(job: &Value, key: &str, value: impl Into<Value>) -> Value {
 
 #[test]
 fn denies_a_name_that_a_pod_has_or_another_job_claims() {
-    let (cluster, _server) = Cluster::start(json!({}));
-    let api = cluster.api();
+    let api = api_in("name-clashes");
     api.create(&ephemeral_job("early", json!({}))).warned("ephemeraljob/few-matches", "spec.selector");
     let unscheduled: Vec<Value> =
         (0..7).map(|index| with(&pod(&format!("shop-{index}")), json!({"spec": {"nodeName": null}}))).collect();
@@ -95,9 +95,9 @@ fn checks_targets_and_volumes_and_previews_a_dry_run() {
 
 #[test]
 fn keeps_only_the_current_revision_of_each_workload() {
-    let (cluster, _server) = Cluster::start(json!({}));
-    let api = cluster.api();
-    api.create(&ready_node()).allowed();
+    let api = api_in("revisions");
+    api.create(&with(&ready_node(), json!({"metadata": {"name": "revisions"}}))).allowed();
+    let pod = |name: &str| with(&pod(name), json!({"spec": {"nodeName": "revisions"}}));
     let template = json!({"selector": {"matchLabels": {"app": "shop"}}, "template": {"metadata": {"labels": {"app": "shop"}}, "spec": pod("")["spec"]}});
     let apps = |kind: &str, name: &str, rest: Value| {
         with(&json!({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}}), rest)
@@ -143,21 +143,21 @@ fn keeps_only_the_current_revision_of_each_workload() {
 
 #[test]
 fn a_job_lends_nobody_a_right_that_they_lack() {
-    let (cluster, _server) = Cluster::start(json!({}));
-    cluster.grant("bob", "create,patch", "ephemeraljobs");
-    cluster.grant("group:oncall", "patch", "pods/ephemeralcontainers");
-    let (bob, on_call) = (cluster.api().user("bob", &[]), cluster.api().user("bob", &["oncall"]));
-    cluster.api().create(&pod("shop-0")).allowed();
+    let (cluster, api) = (&SHARED.cluster, api_in("lent-rights"));
+    cluster.grant("bob-the-borrower", "create,patch", "ephemeraljobs");
+    cluster.grant("group:lenders", "patch", "pods/ephemeralcontainers");
+    let (bob, on_call) = (api.user("bob-the-borrower", &[]), api.user("bob-the-borrower", &["lenders"]));
+    api.create(&pod("shop-0")).allowed();
 
     // The name clashes too, but bob is not told about pods.
     assert_says(
         bob.create(&ephemeral_job("app", json!({}))).denied("ephemeraljob/rights", "spec"),
-        &["bob may not patch pods/ephemeralcontainers"],
+        &["bob-the-borrower may not patch pods/ephemeralcontainers"],
     );
     let limits = json!({"spec": {"replicas": 1, "parallelism": 2, "paused": true, "activeDeadlineSeconds": 60}});
     let job =
         on_call.create(&annotated(&with(&ephemeral_job("probe", json!({})), limits), REQUESTED_BY, "alice")).allowed();
-    assert_eq!(job["metadata"]["annotations"][REQUESTED_BY], "bob");
+    assert_eq!(job["metadata"]["annotations"][REQUESTED_BY], "bob-the-borrower");
 
     for wider in [
         json!({"replicas": 2}),
@@ -173,7 +173,7 @@ fn a_job_lends_nobody_a_right_that_they_lack() {
         let narrowed = bob.patch(&job, annotated(&json!({"spec": {"parallelism": 1}}), "other", "x")).allowed();
         assert_eq!(narrowed["spec"]["parallelism"], 1);
         let restored = bob.patch(&job, json!({"metadata": {"annotations": {REQUESTED_BY: forged}}})).allowed();
-        assert_eq!(restored["metadata"]["annotations"][REQUESTED_BY], "bob");
+        assert_eq!(restored["metadata"]["annotations"][REQUESTED_BY], "bob-the-borrower");
     }
 }
 

@@ -3,16 +3,17 @@ use serde_json::json;
 use crate::rig::answer::assert_says;
 use crate::rig::cluster::Cluster;
 use crate::rig::objects::{POD, jobset_of};
+use crate::rig::shared::{SHARED, api_in};
 use crate::rig::{read, with, yaml};
 
 #[test]
 fn kubectl_shows_the_field_and_the_fix_and_applies_twice_without_a_change() {
-    let (cluster, _server) = Cluster::start(json!({}));
-    cluster.kubectl("apply -f examples/refused/ephemeraljob.yaml", "").failed_with(&[
+    let (cluster, api) = (&SHARED.cluster, api_in("applied"));
+    cluster.kubectl("apply -n applied -f examples/refused/ephemeraljob.yaml", "").failed_with(&[
         "The EphemeralJob \"twins\" is invalid: spec.template.ephemeralContainers[1].name",
         "rename it, for example to \"probe-2\" [ephemeraljob/duplicate-name]",
     ]);
-    cluster.kubectl("apply -f examples/refused/jobset.yaml", "").failed_with(&[
+    cluster.kubectl("apply -n applied -f examples/refused/jobset.yaml", "").failed_with(&[
         "* spec.replicatedJobs[0].template.spec.completions: is required for an Indexed Job, and JobSet makes Jobs Indexed by default",
         "is 1Gi, above its limit of 1G",
     ]);
@@ -20,11 +21,11 @@ fn kubectl_shows_the_field_and_the_fix_and_applies_twice_without_a_change() {
     for flag in ["", "--server-side"] {
         for file in ["examples/jobset.yaml", "examples/ephemeraljob.yaml", "tests/fixtures/rich/storage.yaml"] {
             for _ in 0..2 {
-                cluster.kubectl(&format!("apply {flag} -f {file}"), "").ok();
+                cluster.kubectl(&format!("apply -n applied {flag} -f {file}"), "").ok();
             }
-            let stored = cluster.api().get(&yaml(&read(file))).allowed();
+            let stored = api.get(&yaml(&read(file))).allowed();
             assert_eq!(stored["metadata"]["generation"], 1, "{flag} {file}");
-            cluster.api().delete(&stored).allowed();
+            api.delete(&stored).allowed();
         }
     }
 }
@@ -57,11 +58,10 @@ fn modes_differ_by_namespace_and_some_namespaces_are_left_out() {
 
 #[test]
 fn warns_of_what_the_pods_need_and_the_cluster_lacks() {
-    let (cluster, _server) = Cluster::start(json!({}));
-    let api = cluster.api();
+    let api = api_in("references");
     let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
     let jobset = jobset_of(
-        json!({"serviceAccountName": "trainer", "priorityClassName": "high", "runtimeClassName": "gvisor", "volumes": volumes}),
+        json!({"serviceAccountName": "trainer", "priorityClassName": "references-high", "runtimeClassName": "references-gvisor", "volumes": volumes}),
     );
     let answer = api.dry_run().create(&jobset);
     for field in
@@ -73,8 +73,8 @@ fn warns_of_what_the_pods_need_and_the_cluster_lacks() {
     let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
     api.create_all(&[
         json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "trainer"}}),
-        json!({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "high"}, "value": 1}),
-        json!({"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "gvisor"}, "handler": "runsc"}),
+        json!({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "references-high"}, "value": 1}),
+        json!({"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "references-gvisor"}, "handler": "runsc"}),
         json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"}, "spec": claim}),
     ]);
     api.dry_run().create(&jobset).silent();

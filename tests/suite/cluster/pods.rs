@@ -2,6 +2,7 @@ use serde_json::json;
 
 use crate::rig::cluster::Cluster;
 use crate::rig::objects::{POD, env, ephemeral_job, jobset_of, owned_by, pod};
+use crate::rig::shared::{SHARED, api_in};
 use crate::rig::{items, until, with};
 
 fn jobset_pod() -> serde_json::Value {
@@ -18,11 +19,11 @@ fn jobset_pod() -> serde_json::Value {
 
 #[test]
 fn a_pod_is_stored_with_its_markers() {
-    let (cluster, _server) = Cluster::start(json!({}));
+    let api = api_in("unmarked");
     let own = json!([{"name": "JOBSET_NAME", "value": "mine"}, {"name": "JOBGATE_OWNER_NAME", "value": "forged"}, {"name": "RANK", "value": "$(JOBSET_JOB_INDEX)"}]);
     let pod_of_jobset =
         with(&jobset_pod(), json!({"spec": {"initContainers": [{"name": "init", "image": "i", "env": own}]}}));
-    let stored = cluster.api().create(&pod_of_jobset).allowed();
+    let stored = api.create(&pod_of_jobset).allowed();
     let markers = json!({
         "JOBGATE_OWNER_KIND": "JobSet", "JOBGATE_OWNER_NAME": "train", "JOBGATE_OWNER_UID": "u-1", "JOBSET_NAME": "train",
         "JOBSET_REPLICATED_JOB": "worker", "JOBSET_JOB_INDEX": "1", "JOBSET_JOB_GLOBAL_INDEX": "2", "JOBSET_GLOBAL_REPLICAS": "3",
@@ -33,12 +34,9 @@ fn a_pod_is_stored_with_its_markers() {
     assert_eq!(env(init), with(&markers, json!({"JOBSET_NAME": "mine", "RANK": "$(JOBSET_JOB_INDEX)"})));
     assert_eq!(items(&init["env"]).last().unwrap()["name"], "RANK");
 
-    cluster.add_namespace("marked", json!({"jobgate.dev/markers": "enabled"}));
+    SHARED.cluster.add_namespace("marked", json!({"jobgate.dev/markers": "enabled"}));
     let env_in = |namespace: &str, pod| {
-        env(
-            &cluster.api().create(&with(pod, json!({"metadata": {"namespace": namespace}}))).allowed()["spec"]["containers"]
-                [0],
-        )
+        env(&api.create(&with(pod, json!({"metadata": {"namespace": namespace}}))).allowed()["spec"]["containers"][0])
     };
     let (owned, bare) = (with(&pod("web"), owned_by("ReplicaSet", "web-1", "u-3")), pod("bare"));
     assert_eq!(
@@ -46,7 +44,7 @@ fn a_pod_is_stored_with_its_markers() {
         json!({"JOBGATE_OWNER_KIND": "ReplicaSet", "JOBGATE_OWNER_NAME": "web-1", "JOBGATE_OWNER_UID": "u-3"})
     );
     assert_eq!(env_in("marked", &bare), json!({}));
-    assert_eq!(env_in("default", &owned), json!({}));
+    assert_eq!(env_in("unmarked", &owned), json!({}));
 }
 
 #[test]

@@ -50,13 +50,14 @@ pub struct Cluster {
     pub webhook_port: u16,
 }
 
-/// One user's requests. Objects with no namespace go to `default`.
+/// One user's requests. Objects with no namespace go to `default`, or where `within` says.
 #[derive(Clone, Copy)]
 pub struct Api<'a> {
     cluster: &'a Cluster,
     user: Option<&'a str>,
     groups: &'a [&'a str],
     query: &'static str,
+    namespace: &'a str,
 }
 
 impl Cluster {
@@ -158,7 +159,7 @@ impl Cluster {
     }
 
     pub fn api(&self) -> Api<'_> {
-        Api { cluster: self, user: None, groups: &[], query: "" }
+        Api { cluster: self, user: None, groups: &[], query: "", namespace: "default" }
     }
 
     /// Lets a user, or a group if the name says so, use these resources everywhere.
@@ -200,22 +201,30 @@ impl Drop for Cluster {
 
 /// The URL of the list that an object belongs to.
 pub fn collection(object: &Value) -> String {
+    collection_in("default", object)
+}
+
+fn collection_in(namespace: &str, object: &Value) -> String {
     const CLUSTER_WIDE: [&str; 7] =
         ["Namespace", "Node", "ClusterQueue", "Cohort", "PriorityClass", "RuntimeClass", "ResourceFlavor"];
     let (version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
     let root = if version == "v1" { "api" } else { "apis" };
     let plural = kind.to_lowercase() + if kind.ends_with('s') { "es" } else { "s" };
-    match object["metadata"]["namespace"].as_str().unwrap_or("default") {
+    match object["metadata"]["namespace"].as_str().unwrap_or(namespace) {
         _ if CLUSTER_WIDE.contains(&kind) => format!("/{root}/{version}/{plural}"),
         namespace => format!("/{root}/{version}/namespaces/{namespace}/{plural}"),
     }
 }
 
-fn url(object: &Value) -> String {
-    format!("{}/{}", collection(object), text(&object["metadata"]["name"]))
-}
-
 impl<'a> Api<'a> {
+    pub fn within(self, namespace: &'a str) -> Self {
+        Self { namespace, ..self }
+    }
+
+    fn url(self, object: &Value) -> String {
+        format!("{}/{}", collection_in(self.namespace, object), text(&object["metadata"]["name"]))
+    }
+
     pub fn dry_run(self) -> Self {
         Self { query: "?dryRun=All", ..self }
     }
@@ -264,40 +273,40 @@ impl<'a> Api<'a> {
     }
 
     pub fn create(self, object: &Value) -> Answer {
-        self.send("POST", &collection(object), "application/json", object)
+        self.send("POST", &collection_in(self.namespace, object), "application/json", object)
     }
 
     /// The stored version of the object that this one names.
     pub fn get(self, object: &Value) -> Answer {
-        self.fetch(&url(object))
+        self.fetch(&self.url(object))
     }
 
     pub fn replace(self, object: &Value) -> Answer {
-        self.send("PUT", &url(object), "application/json", object)
+        self.send("PUT", &self.url(object), "application/json", object)
     }
 
     pub fn patch(self, object: &Value, patch: Value) -> Answer {
-        self.send("PATCH", &url(object), "application/merge-patch+json", &patch)
+        self.send("PATCH", &self.url(object), "application/merge-patch+json", &patch)
     }
 
     pub fn set_status(self, object: &Value, status: Value) -> Answer {
         self.send(
             "PATCH",
-            &format!("{}/status", url(object)),
+            &format!("{}/status", self.url(object)),
             "application/merge-patch+json",
             &json!({"status": status}),
         )
     }
 
     pub fn delete(self, object: &Value) -> Answer {
-        self.send("DELETE", &url(object), "application/json", &json!({"gracePeriodSeconds": 0}))
+        self.send("DELETE", &self.url(object), "application/json", &json!({"gracePeriodSeconds": 0}))
     }
 
     pub fn add_ephemeral(self, pod: &Value, containers: Value) -> Answer {
         let patch = json!({"spec": {"ephemeralContainers": containers}});
         self.send(
             "PATCH",
-            &format!("{}/ephemeralcontainers", url(pod)),
+            &format!("{}/ephemeralcontainers", self.url(pod)),
             "application/strategic-merge-patch+json",
             &patch,
         )

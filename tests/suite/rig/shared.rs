@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use super::cluster::{Cluster, tool};
+use super::cluster::{Api, Cluster, tool};
 use super::process::Process;
 use super::{path, with};
 
 pub struct Shared {
     pub cluster: Cluster,
-    _server: Process,
+    pub server: Process,
     _undertaker: Child,
 }
 
@@ -25,11 +25,17 @@ pub static SHARED: LazyLock<Shared> = LazyLock::new(|| {
     let mut undertaker = tool("sh");
     undertaker.args(["-c", script]).arg(path("tests/cluster/control-plane.sh")).arg(server.id().to_string());
     undertaker.env("STATE_DIR", cluster.file("")).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-    Shared { _undertaker: undertaker.spawn().unwrap(), cluster, _server: server }
+    Shared { _undertaker: undertaker.spawn().unwrap(), cluster, server }
 });
 
 /// Makes the namespace, and returns the cluster with a function that puts an object there.
 pub fn namespace(name: &str) -> (&'static Cluster, impl Fn(&Value) -> Value) {
     SHARED.cluster.add_namespace(name, json!({}));
     (&SHARED.cluster, move |object: &Value| with(object, json!({"metadata": {"namespace": name}})))
+}
+
+/// Makes the namespace, and returns requests that go there. Give cluster-wide objects and users names of your own.
+pub fn api_in(name: &'static str) -> Api<'static> {
+    SHARED.cluster.add_namespace(name, json!({}));
+    SHARED.cluster.api().within(name)
 }
