@@ -200,11 +200,7 @@ impl Drop for Cluster {
 }
 
 /// The URL of the list that an object belongs to.
-pub fn collection(object: &Value) -> String {
-    collection_in("default", object)
-}
-
-fn collection_in(namespace: &str, object: &Value) -> String {
+fn collection(namespace: &str, object: &Value) -> String {
     const CLUSTER_WIDE: [&str; 7] =
         ["Namespace", "Node", "ClusterQueue", "Cohort", "PriorityClass", "RuntimeClass", "ResourceFlavor"];
     let (version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
@@ -222,7 +218,7 @@ impl<'a> Api<'a> {
     }
 
     fn url(self, object: &Value) -> String {
-        format!("{}/{}", collection_in(self.namespace, object), text(&object["metadata"]["name"]))
+        format!("{}/{}", collection(self.namespace, object), text(&object["metadata"]["name"]))
     }
 
     pub fn dry_run(self) -> Self {
@@ -273,7 +269,7 @@ impl<'a> Api<'a> {
     }
 
     pub fn create(self, object: &Value) -> Answer {
-        self.send("POST", &collection_in(self.namespace, object), "application/json", object)
+        self.send("POST", &collection(self.namespace, object), "application/json", object)
     }
 
     /// The stored version of the object that this one names.
