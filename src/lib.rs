@@ -27,6 +27,8 @@ mod manifest;
 
 mod check;
 
+mod inspect;
+
 mod render;
 
 // I/O.

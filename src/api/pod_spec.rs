@@ -1,6 +1,7 @@
 //! What can be read off a pod's spec, in a template or in a pod.
 
 use crate::document::Field;
+use crate::text::image::Image;
 
 /// Init containers, then regular ones.
 pub fn containers<'a>(pod: Field<'a>) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
@@ -31,12 +32,7 @@ pub fn is_pod_level(resource: &str) -> bool {
 
 /// The pull policy that a container gets when it names none.
 pub fn default_pull_policy(image: &str) -> &'static str {
-    let (name, has_digest) = image.split_once('@').map_or((image, false), |(name, _)| (name, true));
-    match name.rsplit('/').next().and_then(|last| last.split_once(':')) {
-        Some((_, "latest")) => "Always",
-        None if !has_digest => "Always",
-        _ => "IfNotPresent",
-    }
+    if Image::split(image).is_latest() { "Always" } else { "IfNotPresent" }
 }
 
 #[cfg(test)]

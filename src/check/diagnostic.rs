@@ -24,6 +24,26 @@ pub struct Summary {
     pub unreadable: usize,
 }
 
+/// What a whole run comes to.
+pub enum Grade {
+    Passed,
+    Failed,
+    /// Some input could not be read, whatever was found in the rest.
+    Incomplete,
+}
+
+impl Summary {
+    pub fn grade(&self, is_strict: bool) -> Grade {
+        if self.unreadable > 0 {
+            Grade::Incomplete
+        } else if self.errors > 0 || (is_strict && self.warnings > 0) {
+            Grade::Failed
+        } else {
+            Grade::Passed
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {

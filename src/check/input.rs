@@ -54,11 +54,15 @@ impl Input {
         for file in self.dumps.iter().chain(&self.files) {
             file.for_each_fact(|fact| named.extend(namespace(&fact)));
         }
-        named.first().copied().filter(|_| named.len() == 1).unwrap_or("default")
+        match named.first() {
+            Some(only) if named.len() == 1 => only,
+            _ => "default",
+        }
     }
 
     /// The manifests come last, since they are about to replace what the cluster has.
-    pub fn add_facts_to(&self, store: &mut Store, home: &str) {
+    pub fn facts(&self, home: &str) -> Store {
+        let mut store = Store::default();
         for (files, trust) in [(&self.dumps, Trust::Dump), (&self.files, Trust::Manifests)] {
             for file in files {
                 file.for_each_fact(|fact| {
@@ -69,5 +73,6 @@ impl Input {
                 });
             }
         }
+        store
     }
 }

@@ -32,6 +32,19 @@ pub struct Options<'a> {
     pub are_stored: bool,
 }
 
+impl<'a> Options<'a> {
+    /// For manifests, with no cluster to ask.
+    pub fn offline(
+        settings: &'a Settings,
+        kubernetes: Option<KubeVersion>,
+        home: &'a str,
+        store: &'a Store,
+        now: Timestamp,
+    ) -> Self {
+        Self { settings, kubernetes, home, store, asking: Asking::Nobody, now, are_stored: false }
+    }
+}
+
 /// What the rules would like to ask the API server about the input.
 pub fn questions(input: &Input, options: &Options<'_>) -> BTreeSet<Question> {
     let facts = options.facts();

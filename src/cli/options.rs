@@ -1,6 +1,6 @@
 //! Flags that several commands share.
 
-use std::io::IsTerminal;
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -8,12 +8,11 @@ use anyhow::Context;
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 use kube::Client;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
-use crate::api::SignedDuration;
+use crate::api::{SignedDuration, Timestamp};
 use crate::cluster::connect;
 use crate::policy::Settings;
+use crate::runtime::{files, logging};
 
 #[derive(Args)]
 pub struct Config {
@@ -25,8 +24,7 @@ pub struct Config {
 impl Config {
     pub fn load(&self) -> anyhow::Result<Settings> {
         let Some(file) = &self.config else { return Ok(Settings::default()) };
-        let read = || anyhow::Ok(Settings::from_yaml(&crate::manifest::decode(std::fs::read(file)?)?)?);
-        read().with_context(|| format!("cannot use --config {}", file.display()))
+        files::settings(file).with_context(|| format!("cannot use --config {}", file.display()))
     }
 }
 
@@ -92,25 +90,41 @@ pub struct Logging {
 
 impl Logging {
     pub fn start(&self) {
-        // Libraries stay quiet: theirs can quote whole objects.
-        let filter = Targets::new().with_target("jobgate", self.log_level);
-        let lines =
-            tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
-        let is_coloured = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-        let logs = tracing_subscriber::registry().with(filter);
-        match self.log_format {
-            LogFormat::Text => logs.with(lines.with_ansi(is_coloured)).init(),
-            LogFormat::Json => logs.with(lines.json().flatten_event(true)).init(),
-        }
+        let format = match self.log_format {
+            LogFormat::Text => logging::Format::Text,
+            LogFormat::Json => logging::Format::Json,
+        };
+        logging::start(format, self.log_level);
     }
+}
+
+#[derive(Args)]
+pub struct Network {
+    /// The pod's addresses. If all are IPv4, listening on [::] means 0.0.0.0, which needs no IPv6 in the kernel
+    #[arg(long, env = "JOBGATE_POD_IPS", value_name = "IP", value_delimiter = ',')]
+    pub pod_ips: Vec<IpAddr>,
 }
 
 /// Reads `500ms`, `30s` or `720h`.
 pub fn duration(text: &str) -> Result<Duration, String> {
-    let parsed = text.parse::<SignedDuration>().ok().and_then(|duration| Duration::try_from(duration).ok());
-    let is_sane = |duration: &Duration| duration.as_secs() < 100 * 365 * 24 * 3600;
-    parsed
-        .or((text == "0").then_some(Duration::ZERO))
-        .filter(is_sane)
-        .ok_or_else(|| "write a duration such as 500ms, 30s or 720h".to_owned())
+    const ADVICE: &str = "write a duration such as 500ms, 30s or 720h";
+    const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+    if text == "0" {
+        return Ok(Duration::ZERO);
+    }
+    let signed: SignedDuration = text.parse().map_err(|_| ADVICE)?;
+    match Duration::try_from(signed) {
+        Ok(duration) if duration < CENTURY => Ok(duration),
+        _ => Err(ADVICE.to_owned()),
+    }
+}
+
+/// Reads a time, or an age.
+pub fn moment(text: &str) -> Result<Timestamp, &'static str> {
+    const ADVICE: &str = "write a time such as 2026-01-31T12:00:00Z, or an age in s, m or h, such as 10m or 48h";
+    if let Ok(time) = text.parse() {
+        return Ok(time);
+    }
+    let age = duration(text).map_err(|_| ADVICE)?;
+    Timestamp::now().checked_sub(age).map_err(|_| ADVICE)
 }

@@ -1,12 +1,14 @@
 //! Talking to the API server: the watches, lists and look-ups that become facts.
 
 mod ask;
+pub mod audit;
 mod cache;
 pub mod connect;
 pub mod lease;
 mod list;
 pub mod live;
 pub mod lookup;
+pub mod outcome;
 mod raw;
 mod requests;
 mod split;

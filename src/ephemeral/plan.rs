@@ -54,7 +54,9 @@ pub struct Event {
 
 pub fn plan<'a>(input: &Input<'a>) -> Plan<'a> {
     let Input { job, status: before, scene, .. } = *input;
-    let (mut status, now, mut picked) = (before.clone(), scene.now, 0);
+    let mut status = before.clone();
+    let now = scene.now;
+    let mut picked = 0;
     match &input.fault {
         // Containers cannot be stopped, so those still running at the end get their results recorded.
         _ if before.is_finished() && before.runs.is_empty() => {}
@@ -75,10 +77,8 @@ pub fn plan<'a>(input: &Input<'a>) -> Plan<'a> {
     let is_due = |pod: &&Pod| is_active && !job.is_paused && pending.contains(&*pod.uid) && !targets::holds(job, pod);
     let inject = scene.pods.iter().map(AsRef::as_ref).filter(is_due).collect();
 
-    let finished = time_of(&status.completion_time)
-        .or(time_of(&status.start_time))
-        .or(job.created)
-        .filter(|_| status.is_finished());
+    let ended_at = time_of(&status.completion_time).or(time_of(&status.start_time)).or(job.created);
+    let finished = if status.is_finished() { ended_at } else { None };
     let expiry = finished.and_then(|finished| finished.checked_add(job.ttl).ok());
     let is_idle = in_flight(&status) == picked;
     Plan {
@@ -128,7 +128,8 @@ fn write_off_untraced(status: &mut Status, input: &Input<'_>) {
 
 /// One step of a job that is under way. Returns how many targets it picked.
 fn progress(status: &mut Status, input: &Input<'_>) -> usize {
-    let (job, now) = (input.job, input.scene.now);
+    let job = input.job;
+    let now = input.scene.now;
     status.start_time.get_or_insert(stored_time(now));
     status.set(condition::INITIALIZED, Some(("Started", "The job has started".to_owned())), now);
     status.set(condition::ERROR, None, now);
@@ -150,16 +151,13 @@ fn progress(status: &mut Status, input: &Input<'_>) -> usize {
 
     if has_begun && in_flight(status) == 0 && (queue.is_empty() || halt.is_some()) {
         let outcome = format!("{} succeeded and {} failed", status.succeeded, status.failed);
-        match halt.filter(|_| !queue.is_empty()) {
-            Some((reason, why)) => finish(
-                status,
-                "Failed",
-                reason,
-                format!("Stopped with {} to go: {why}", counted(queue.len(), "pod")),
-                now,
-            ),
-            None if status.failed > 0 => finish(status, "Failed", "TargetsFailed", outcome, now),
-            None => finish(status, "Succeeded", "Completed", outcome, now),
+        match halt {
+            Some((reason, why)) if !queue.is_empty() => {
+                let message = format!("Stopped with {} to go: {why}", counted(queue.len(), "pod"));
+                finish(status, "Failed", reason, message, now);
+            }
+            _ if status.failed > 0 => finish(status, "Failed", "TargetsFailed", outcome, now),
+            _ => finish(status, "Succeeded", "Completed", outcome, now),
         }
         return 0;
     }
@@ -268,7 +266,9 @@ fn events(before: &Status, after: &Status) -> Vec<Event> {
         before.runs.iter().filter(|run| run.state == RunState::Failed).map(|run| run.uid.as_str()).collect();
     let failures =
         || after.runs.iter().filter(|run| run.state == RunState::Failed && !failed_before.contains(run.uid.as_str()));
-    if let Some(first) = failures().next().filter(|_| after.failed > before.failed) {
+    if after.failed > before.failed
+        && let Some(first) = failures().next()
+    {
         let message = format!(
             "Failed on {}. On {}: {}",
             some_of(failures().map(|run| run.pod.as_str())),

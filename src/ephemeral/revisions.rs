@@ -38,11 +38,17 @@ impl<'a> Current<'a> {
         if let Some(replica_set) = self.by_id.get(owner) {
             return self.by_workload.get(replica_set.workload_uid.as_str()).is_some_and(|newest| newest.id != owner);
         }
-        self.by_workload.get(owner).zip(pod.label(HASH_LABEL)).is_some_and(|(newest, hash)| newest.id != hash)
+        match (self.by_workload.get(owner), pod.label(HASH_LABEL)) {
+            (Some(newest), Some(hash)) => newest.id != hash,
+            _ => false,
+        }
     }
 }
 
 fn restart_attempt(pod: &Pod) -> Option<(&str, u64)> {
-    let jobset = pod.label(label::UID).filter(|_| !pod.controller_uid.is_empty())?;
+    if pod.controller_uid.is_empty() {
+        return None;
+    }
+    let jobset = pod.label(label::UID)?;
     Some((jobset, pod.label(label::RESTART_ATTEMPT)?.parse().ok()?))
 }

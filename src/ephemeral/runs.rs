@@ -82,11 +82,8 @@ impl Run {
         }
         if self.state.is_final() {
             let ends = containers.iter().filter_map(|container| container.state.ended());
-            self.finished_at = ends
-                .chain(self.finished_at.iter().map(|time| time.0))
-                .max()
-                .filter(|_| self.started_at.is_some())
-                .map(stored_time);
+            let last_end = ends.chain(self.finished_at.iter().map(|time| time.0)).max();
+            self.finished_at = if self.started_at.is_some() { last_end.map(stored_time) } else { None };
         } else if pod.is_finished {
             self.lose("PodFinished", now);
         }
@@ -179,8 +176,8 @@ pub fn update(status: &mut Status, job: &EphemeralJob, pods: &[Arc<Pod>], depart
     if !had_records {
         // Counted under Kruise or its CRD, on pods that have gone since.
         let beyond_records = |stored: i32, state| stored.saturating_sub(count(&status.runs, state)).max(0);
-        let (succeeded, failed) =
-            (beyond_records(status.succeeded, RunState::Succeeded), beyond_records(status.failed, RunState::Failed));
+        let succeeded = beyond_records(status.succeeded, RunState::Succeeded);
+        let failed = beyond_records(status.failed, RunState::Failed);
         status.folded = Folded { succeeded, failed };
     }
 }

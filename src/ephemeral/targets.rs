@@ -104,16 +104,24 @@ pub fn select<'a>(job: &EphemeralJob, scene: &'a Scene) -> Selection<'a> {
     let mut selection = Selection::default();
     let mut verdicts: HashMap<&str, Option<Reason>> = HashMap::new();
     for pod in candidates {
-        let mut obstacle = || {
-            unfit(job, pod)
-                .or_else(|| {
-                    let node = nodes.as_ref()?.get(&*pod.node).copied();
-                    verdicts.entry(&pod.node).or_insert_with(|| unhealthy(job, node, scene)).clone()
-                })
-                .or_else(|| current.as_ref()?.supersedes(pod).then_some(Reason::OldRevision))
-                .or_else(|| (selection.chosen.len() >= job.replicas?).then_some(Reason::OverReplicas))
-        };
-        match if holds(job, pod) { None } else { obstacle() } {
+        if holds(job, pod) {
+            selection.chosen.push(pod);
+            continue;
+        }
+        let mut obstacle = unfit(job, pod);
+        if obstacle.is_none()
+            && let Some(nodes) = &nodes
+        {
+            let node = nodes.get(&*pod.node).copied();
+            obstacle = verdicts.entry(&pod.node).or_insert_with(|| unhealthy(job, node, scene)).clone();
+        }
+        if obstacle.is_none() && current.as_ref().is_some_and(|current| current.supersedes(pod)) {
+            obstacle = Some(Reason::OldRevision);
+        }
+        if obstacle.is_none() && job.replicas.is_some_and(|most| selection.chosen.len() >= most) {
+            obstacle = Some(Reason::OverReplicas);
+        }
+        match obstacle {
             Some(reason) => selection.left_out.push((pod, reason)),
             None => selection.chosen.push(pod),
         }
@@ -122,21 +130,30 @@ pub fn select<'a>(job: &EphemeralJob, scene: &'a Scene) -> Selection<'a> {
 }
 
 fn unfit(job: &EphemeralJob, pod: &Pod) -> Option<Reason> {
-    let phases = [
-        (pod.is_deleting, Reason::Deleting),
-        (pod.is_finished, Reason::Finished),
-        (pod.node.is_empty(), Reason::Unscheduled),
-        (pod.is_mirror, Reason::Static),
-    ];
-    let phase = phases.into_iter().find_map(|(applies, reason)| applies.then_some(reason));
-    phase.or_else(|| {
-        job.containers.iter().find_map(|container| {
-            let taken = pod.owner_of(&container.name).map(|_| Reason::NameTaken(container.name.clone()));
-            let target = container.target.iter().find(|name| !pod.containers.contains(name));
-            let volume = container.volumes.iter().find(|name| !pod.volumes.contains(name));
-            taken.or(target.cloned().map(Reason::NoTargetContainer)).or(volume.cloned().map(Reason::NoVolume))
-        })
-    })
+    if pod.is_deleting {
+        return Some(Reason::Deleting);
+    }
+    if pod.is_finished {
+        return Some(Reason::Finished);
+    }
+    if pod.node.is_empty() {
+        return Some(Reason::Unscheduled);
+    }
+    if pod.is_mirror {
+        return Some(Reason::Static);
+    }
+    for container in &job.containers {
+        if pod.owner_of(&container.name).is_some() {
+            return Some(Reason::NameTaken(container.name.clone()));
+        }
+        if let Some(target) = container.target.iter().find(|name| !pod.containers.contains(name)) {
+            return Some(Reason::NoTargetContainer(target.clone()));
+        }
+        if let Some(volume) = container.volumes.iter().find(|name| !pod.volumes.contains(name)) {
+            return Some(Reason::NoVolume(volume.clone()));
+        }
+    }
+    None
 }
 
 fn unhealthy(job: &EphemeralJob, node: Option<&NodeHealth>, scene: &Scene) -> Option<Reason> {

@@ -1,18 +1,26 @@
-//! Bytes to text: UTF-8, and the UTF-16 that PowerShell's `>` writes.
+//! Bytes to text: UTF-8, unless a byte order mark says UTF-16, as PowerShell's `>` writes.
 
-use anyhow::{Context, bail};
+use std::borrow::Cow;
+
+use anyhow::bail;
 
 pub fn decode(bytes: Vec<u8>) -> anyhow::Result<String> {
-    let text = match bytes.as_slice() {
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, ..] => bail!("it is UTF-32 or not text; save it as UTF-8"),
-        [0xff, 0xfe, ..] | [1..=0xff, 0, ..] => utf16(&bytes, u16::from_le_bytes)?,
-        [0xfe, 0xff, ..] | [0, 1..=0xff, ..] => utf16(&bytes, u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes).map_err(|error| {
-            let line =
-                error.as_bytes().iter().take(error.utf8_error().valid_up_to()).filter(|byte| **byte == b'\n').count()
-                    + 1;
-            anyhow::anyhow!("line {line} is not UTF-8; save the file as UTF-8")
-        })?,
+    let (decoded, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    // A YAML parser may take a NUL for the end of the file.
+    if decoded.contains('\0') {
+        bail!(
+            "line {} holds a NUL, as UTF-32 or UTF-16 with no byte order mark does; save the file as UTF-8",
+            line_of('\0', &decoded)
+        );
+    }
+    if is_malformed {
+        let line = line_of(char::REPLACEMENT_CHARACTER, &decoded);
+        bail!("line {line} is not {}; save the file as UTF-8", encoding.name());
+    }
+    let text = match decoded {
+        Cow::Owned(text) => text,
+        // Keeping the buffer saves a copy of the file.
+        Cow::Borrowed(_) => String::from_utf8(bytes)?,
     };
     if !text.contains('\u{feff}') {
         return Ok(text);
@@ -21,8 +29,7 @@ pub fn decode(bytes: Vec<u8>) -> anyhow::Result<String> {
     Ok(text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n"))
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> anyhow::Result<String> {
-    let (pairs, rest) = bytes.as_chunks();
-    let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>().ok();
-    text.filter(|_| rest.is_empty()).context("it starts as UTF-16 but is broken; save it as UTF-8")
+fn line_of(character: char, text: &str) -> usize {
+    let before = text.split(character).next().unwrap_or_default();
+    before.matches('\n').count() + 1
 }

@@ -3,7 +3,6 @@
 //! Nothing here touches a file. A manifest is its text and a small table that points into it. An object's JSON and a
 //! field's line are worked out when somebody asks, so memory stays a small multiple of the text.
 
-mod cause;
 mod encoding;
 mod lines;
 mod objects;
@@ -45,9 +44,7 @@ impl Manifest {
     /// The documents up to the first fault, and that fault.
     pub fn read(text: String) -> (Self, Option<Unreadable>) {
         let (table, fault) = yaml::read(&text);
-        let manifest = Self { lines: Lines::of(&text), text, table };
-        let fault = fault.map(|fault| cause::likely(&manifest, &fault).unwrap_or(fault));
-        (manifest, fault)
+        (Self { lines: Lines::of(&text), text, table }, fault)
     }
 
     pub fn text(&self) -> &str {

@@ -162,7 +162,8 @@ impl Builder<'_> {
 
 fn check_field(key: Tree<'_>) -> Result<(), Unreadable> {
     if !key.is_scalar() {
-        return Err(Unreadable::at(key.span(), "a key cannot be a list or a map"));
+        // This is how YAML reads `{{ .Values.name }}`.
+        return Err(Unreadable::at(key.span(), "a key cannot be a list or a map; is this an unrendered template?"));
     }
     if key.text() == MERGE_KEY && !key.value().merged().all(Tree::is_map) {
         return Err(Unreadable::at(key.span(), "only a map, or a list of maps, can be merged"));

@@ -26,13 +26,18 @@ impl Attempts {
         let uids: HashSet<&str> = planned.iter().map(|pod| &*pod.uid).collect();
         self.answered.retain(|uid, _| uids.contains(&**uid));
         self.failing_since.retain(|uid, _| uids.contains(&**uid));
-        self.missing_right.take_if(|_| planned.is_empty());
+        if planned.is_empty() {
+            self.missing_right = None;
+        }
         planned.iter().copied().filter(|pod| self.answered.get(&pod.uid) != Some(&pod.resource_version)).collect()
     }
 
     /// Gives the error back if the patch is worth another try.
     pub fn record(&mut self, pod: &Pod, answer: Result<(), Error>, now: Instant) -> Result<(), Error> {
-        self.missing_right = answer.as_ref().err().filter(|error| is_about_rights(error, pod)).map(Error::to_string);
+        self.missing_right = match &answer {
+            Err(error) if is_about_rights(error, pod) => Some(error.to_string()),
+            _ => None,
+        };
         if self.missing_right.is_some() {
             self.failing_since.remove(&pod.uid);
             return answer;

@@ -30,8 +30,10 @@ impl Election {
 
     /// Campaigns for ever. A leader that cannot renew steps down with a third of its Lease still to run.
     pub async fn run(&mut self, is_leader: &watch::Sender<bool>) {
-        let (pause, tenure) = (self.duration / 7, self.duration * 2 / 3);
-        let (mut safe_until, mut last_said) = (None::<Instant>, String::new());
+        let pause = self.duration / 7;
+        let tenure = self.duration * 2 / 3;
+        let mut safe_until: Option<Instant> = None;
+        let mut last_said = String::new();
         loop {
             let budget = safe_until.map_or(tenure, |until| until.saturating_duration_since(Instant::now()));
             let state = match within(budget, self.campaign()).await {
@@ -47,7 +49,8 @@ impl Election {
             };
             safe_until = safe_until.filter(|until| Instant::now() + pause < *until);
             let leads = safe_until.is_some();
-            if is_leader.send_if_modified(|was| std::mem::replace(was, leads) != leads) && leads {
+            let has_changed = is_leader.send_if_modified(|led| std::mem::replace(led, leads) != leads);
+            if has_changed && leads {
                 tracing::info!("leading");
             }
             if !leads && state != last_said {

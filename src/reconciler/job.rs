@@ -82,7 +82,8 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
     }
     let document = raw.parse();
     let object = document.as_ref().map(Document::root);
-    let (job, fault) = (object.map(EphemeralJob::read).unwrap_or_default(), stored::fault(object, &context.settings));
+    let job = object.map(EphemeralJob::read).unwrap_or_default();
+    let fault = stored::fault(object, &context.settings);
     let was_packed = ledger::unpack(&mut stored.status);
     let Some(status) = memory.recall(stored) else { return Ok(Action::requeue(RETRY)) };
     let Some((scene, departed)) = gather(context, &job, &status, memory).await? else {
@@ -108,7 +109,9 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
     }
     let mut version = raw.metadata.resource_version.clone().unwrap_or_default();
     if plan.status != status {
-        if let Some(wait) = memory.written_at.and_then(|at| BATCH.checked_sub(at.elapsed())).filter(|_| !plan.is_urgent)
+        let rest_of_batch = memory.written_at.and_then(|at| BATCH.checked_sub(at.elapsed()));
+        if let Some(wait) = rest_of_batch
+            && !plan.is_urgent
         {
             return Ok(Action::requeue(wait));
         }
@@ -152,8 +155,10 @@ impl Memory {
     /// The status to plan from, or `None` if the cache has not caught up with our own last write.
     fn recall(&self, stored: Stored) -> Option<Status> {
         let Some((latest, version)) = &self.latest else { return Some(stored.status) };
-        let number = |version: &str| version.parse::<u128>().ok();
-        if number(&stored.metadata.resource_version).zip(number(version)).is_some_and(|(cached, ours)| cached < ours) {
+        let cached = stored.metadata.resource_version.parse::<u128>();
+        if let (Ok(cached), Ok(ours)) = (cached, version.parse::<u128>())
+            && cached < ours
+        {
             return None;
         }
         // Kruise's CRD may have replaced ours, and taken the records with it.
@@ -174,9 +179,8 @@ async fn gather(
     if status.is_finished() && status.runs.is_empty() {
         return Ok(Some((scene, Vec::new())));
     }
-    let Some((pods, nodes)) = context.world.pods.current(&job.namespace).zip(context.world.nodes.current("")) else {
-        return Ok(None);
-    };
+    let Some(pods) = context.world.pods.current(&job.namespace) else { return Ok(None) };
+    let Some(nodes) = context.world.nodes.current("") else { return Ok(None) };
     let departed = context.world.departed(&job.namespace);
 
     // An earlier leader may have picked a pod that our watch has yet to deliver.
@@ -205,7 +209,10 @@ async fn inject(
     attempts: &mut Attempts,
 ) -> Result<(), Error> {
     let due = attempts.due(&plan.inject);
-    let Some(object) = object.filter(|_| !due.is_empty()) else { return Ok(()) };
+    if due.is_empty() {
+        return Ok(());
+    }
+    let Some(object) = object else { return Ok(()) };
     let containers = injection::containers(job, object);
     let is_in_time = || plan.wake_at.is_none_or(|deadline| Timestamp::now() < deadline);
     let mut outcome = Ok(());

@@ -4,6 +4,7 @@ mod attempts;
 mod election;
 mod job;
 mod metrics;
+pub mod replica;
 mod world;
 mod writes;
 
@@ -17,10 +18,9 @@ use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client};
 use tokio::sync::watch;
 
-pub use self::election::Election;
 use self::job::Context;
-pub use self::metrics::Metrics;
-pub use self::world::World;
+use self::metrics::Metrics;
+use self::world::World;
 use crate::api::kinds;
 use crate::cluster::Raw;
 use crate::policy::Settings;
@@ -33,7 +33,7 @@ const JOBS_AT_ONCE: u16 = 8;
 const FIELD_MANAGER: &str = "jobgate-reconciler";
 
 /// Runs jobs whenever `is_leader` says so, and ends when that channel closes.
-pub async fn run(
+async fn run_while_leading(
     client: Client,
     settings: Settings,
     world: Arc<World>,

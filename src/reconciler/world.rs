@@ -43,7 +43,8 @@ impl World {
     pub fn watch(client: &Client) -> Self {
         let jobs = Cache::of_all(client, kinds::EPHEMERAL_JOB, EphemeralJob::read);
         let shared = Arc::new(Shared { jobs, departed: Mutex::default(), listener: Mutex::default() });
-        let (for_pods, for_nodes) = (Arc::clone(&shared), Arc::clone(&shared));
+        let for_pods = Arc::clone(&shared);
+        let for_nodes = Arc::clone(&shared);
         let pods = Cache::notifying(client, kinds::POD, Pod::read, move |old, new| for_pods.pod_changed(old, new));
         let nodes = Cache::notifying(client, kinds::NODE, NodeHealth::read, move |old, new| {
             if old.zip(new).is_none_or(|(old, new)| old.differs_from(new)) {
@@ -83,7 +84,8 @@ impl Shared {
         jobs.retain(|job| old.into_iter().chain(new).any(|pod| concerns(job, pod)));
 
         if let Some(gone) = old.filter(|old| !jobs.is_empty() && new.is_none_or(|new| new.uid != old.uid)) {
-            let (mut departed, now) = (lock(&self.departed), Timestamp::now());
+            let mut departed = lock(&self.departed);
+            let now = Timestamp::now();
             while departed.len() >= MAX_DEPARTED
                 || departed.front().is_some_and(|oldest| now.duration_since(oldest.at) > REMEMBER_DEPARTED)
             {

@@ -180,6 +180,9 @@ impl<'a> Writer<'a> {
     }
 
     /// The status already says all of this, so an event that cannot be written is only logged.
+    ///
+    /// kube's `Recorder` folds events of one reason into a series that keeps only the first note, which would hide
+    /// the pods that fail later. It also needs the right to patch events, and names no field manager.
     pub async fn publish(&self, events: &[Event]) {
         let kind = kinds::EPHEMERAL_JOB;
         for Event { is_warning, reason, message } in events {
@@ -197,17 +200,15 @@ impl<'a> Writer<'a> {
                 "reportingController": "jobgate.dev/reconciler",
                 "reportingInstance": "leader",
             });
-            let sent = async {
-                self.send(
-                    "event",
-                    kinds::EVENT.requests(self.namespace).create(&post_params(), event.to_string().into())?,
-                )
-                .await
-            };
-            if let Err(error) = sent.await {
+            if let Err(error) = self.create_event(&event).await {
                 tracing::warn!(%error, "cannot record an event");
             }
         }
+    }
+
+    async fn create_event(&self, event: &Value) -> Result<String, Error> {
+        let request = kinds::EVENT.requests(self.namespace).create(&post_params(), event.to_string().into())?;
+        self.send("event", request).await
     }
 }
 

@@ -1,19 +1,19 @@
 //! The reports for people, for tools and for GitHub Actions, one diagnostic at a time.
 
-use clap::ValueEnum;
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
 
 use crate::check::diagnostic::{Diagnostic, Excerpt, Severity, Summary};
-use crate::render::{BLUE, BOLD, RED, YELLOW};
-use crate::text::words::counted;
-use crate::text::words::harmless;
+use crate::text::words::{counted, harmless};
 
 const JSON_START: &str = "{\n  \"diagnostics\": [";
 
-#[derive(Clone, Copy, ValueEnum)]
+/// Wider than any excerpt, which is already cut to size.
+const WIDTH: usize = 600;
+
+#[derive(Clone, Copy)]
 pub enum Format {
     Text,
     Json,
-    /// Annotations for GitHub Actions
     Github,
 }
 
@@ -51,42 +51,53 @@ fn nested_json(value: &impl serde::Serialize, new_line: &str) -> anyhow::Result<
 }
 
 fn compiler_style(diagnostic: &Diagnostic) -> String {
-    let (level, colour) = match diagnostic.severity {
-        Severity::Error => ("error", RED),
-        Severity::Warning => ("warning", YELLOW),
-        Severity::Note => ("note", BLUE),
+    let level = match diagnostic.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
     };
-    let rule = diagnostic.rule.map(|rule| format!("[{rule}]")).unwrap_or_default();
-    let number = diagnostic.line.map(|line| line.to_string()).unwrap_or_default();
-    let position = diagnostic.column.map(|column| format!(":{number}:{column}")).unwrap_or_default();
-    let gutter = " ".repeat(number.len());
     // The whole path is at the end, and the heading names just the field.
-    let subject = diagnostic.field.as_deref().map(|path| format!("{}: ", last_field(path))).unwrap_or_default();
+    let heading = match &diagnostic.field {
+        Some(path) => format!("{}: {}", last_field(path), diagnostic.message),
+        None => diagnostic.message.clone(),
+    };
+    let mut title = level.primary_title(harmless(&heading));
+    if let Some(rule) = diagnostic.rule {
+        title = title.id(rule);
+    }
+    let mut group = with_source(Group::with_title(title), diagnostic);
+    if let (Some(object), Some(field)) = (&diagnostic.object, &diagnostic.field) {
+        group = group.element(Level::NOTE.with_name("in").message(harmless(&format!("{object}, {field}"))));
+    }
+    if let Some(fix) = &diagnostic.fix {
+        group = group.element(Level::HELP.with_name("fix").message(harmless(fix)));
+    }
+    annotate_snippets::Renderer::styled().term_width(WIDTH).render(&[group]) + "\n\n"
+}
 
-    let mut lines = vec![
-        format!("{colour}{level}{rule}{colour:#}{BOLD}: {}{BOLD:#}", harmless(&(subject + &diagnostic.message))),
-        format!("{gutter}{BLUE}-->{BLUE:#} {}{position}", harmless(&diagnostic.file)),
-    ];
-    if let Some(Excerpt { before, marked, after }) = &diagnostic.excerpt {
-        let (indent, marks) = (" ".repeat(before.chars().count()), "^".repeat(marked.chars().count().max(1)));
-        lines.push(format!("{gutter} {BLUE}|{BLUE:#}"));
-        lines.push(format!("{BLUE}{number} |{BLUE:#} {before}{marked}{after}"));
-        lines.push(format!("{gutter} {BLUE}|{BLUE:#} {indent}{colour}{marks}{colour:#}"));
-    }
-    let whereabouts =
-        diagnostic.object.as_ref().zip(diagnostic.field.as_ref()).map(|(object, field)| format!("{object}, {field}"));
-    for (label, note) in [("in", &whereabouts), ("fix", &diagnostic.fix)] {
-        lines.extend(
-            note.iter().map(|note| format!("{gutter} {BLUE}={BLUE:#} {BOLD}{label}{BOLD:#}: {}", harmless(note))),
-        );
-    }
-    lines.join("\n") + "\n\n"
+fn with_source<'a>(group: Group<'a>, diagnostic: &Diagnostic) -> Group<'a> {
+    let file = harmless(&diagnostic.file);
+    let (Some(line), Some(column)) = (diagnostic.line, diagnostic.column) else {
+        return group.element(Origin::path(file));
+    };
+    let origin = Origin::path(file.clone()).line(line).char_column(column);
+    let Some(Excerpt { before, marked, after }) = &diagnostic.excerpt else { return group.element(origin) };
+    let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
+    let snippet = Snippet::source(format!("{before}{marked}{after}")).line_start(line).annotation(mark);
+    // A snippet with a path counts the column itself, which is wrong if the line's start was cut off.
+    let has_line_start = before.chars().count() + 1 == column;
+    if has_line_start { group.element(snippet.path(file)) } else { group.element(origin).element(snippet) }
 }
 
 /// `containers[0].resources.limits[nvidia.com/gpu]` ends in `limits[nvidia.com/gpu]`.
 fn last_field(path: &str) -> &str {
-    let before_key = if path.ends_with(']') { path.rfind('[').unwrap_or(0) } else { path.len() };
-    path.get(..before_key).and_then(|head| head.rfind('.')).and_then(|dot| path.get(dot + 1..)).unwrap_or(path)
+    // A key may hold dots.
+    let before_key = match path.rsplit_once('[') {
+        Some((head, _)) if path.ends_with(']') => head,
+        _ => path,
+    };
+    let start = before_key.rfind('.').map_or(0, |dot| dot + 1);
+    path.get(start..).unwrap_or(path)
 }
 
 fn summary(summary: &Summary) -> String {
@@ -118,11 +129,10 @@ fn github(diagnostic: &Diagnostic) -> String {
         Severity::Note => "notice",
     };
     let file = property(diagnostic.file.strip_prefix("./").unwrap_or(&diagnostic.file));
-    let position = diagnostic
-        .line
-        .zip(diagnostic.column)
-        .map(|(line, column)| format!(",line={line},col={column}"))
-        .unwrap_or_default();
+    let position = match (diagnostic.line, diagnostic.column) {
+        (Some(line), Some(column)) => format!(",line={line},col={column}"),
+        _ => String::new(),
+    };
     let field = diagnostic.field.as_ref().map(|field| format!("{field}: ")).unwrap_or_default();
     let fix = diagnostic.fix.as_ref().map(|fix| format!("; {fix}")).unwrap_or_default();
     let message = data(&format!("{field}{}{fix}", diagnostic.message));

@@ -1,9 +1,16 @@
 //! Reports as text for people, and as JSON or annotations for tools.
 
 pub mod diagnostics;
+mod ephemeral_job;
+mod jobset;
+pub mod rules;
+mod table;
+mod time;
 
 use anstyle::{AnsiColor, Style};
 
+use crate::api::Timestamp;
+use crate::inspect::Outcome;
 use crate::text::words::is_unsafe_to_print;
 
 pub const BOLD: Style = Style::new().bold();
@@ -11,7 +18,14 @@ pub const DIM: Style = Style::new().dimmed();
 pub const RED: Style = AnsiColor::Red.on_default().bold();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub const GREEN: Style = AnsiColor::Green.on_default();
-pub const BLUE: Style = AnsiColor::Blue.on_default().bold();
+
+/// What became of a job, for people. Runs that have not ended are measured up to `now`.
+pub fn outcome(outcome: &Outcome, now: Timestamp) -> String {
+    match outcome {
+        Outcome::JobSet(jobset) => jobset::text(jobset, now),
+        Outcome::EphemeralJob(job) => ephemeral_job::text(job, now),
+    }
+}
 
 /// JSON for tools. serde_json leaves some terminal controls unescaped.
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<String> {

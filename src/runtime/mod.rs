@@ -1,7 +1,9 @@
-//! What every long-running command needs: threads, signals, sockets, and the admin server.
+//! What commands need of the machine: files, threads, signals, sockets, logging, and the admin server.
 
 pub mod admin;
+pub mod files;
 pub mod http;
+pub mod logging;
 pub mod process;
 
 /// The labels of one metric series.

@@ -1,7 +1,6 @@
 //! What the long-running commands need of the operating system.
 
-use std::io::ErrorKind;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use anyhow::Context;
 use tokio::net::{TcpListener, TcpSocket};
@@ -19,17 +18,21 @@ pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Res
 }
 
 /// The socket, and the address that it got.
-pub async fn bind(address: SocketAddr, flag: &str) -> anyhow::Result<(TcpListener, SocketAddr)> {
-    let socket = match listen(address) {
-        // `[::]` means every address, also on a host that has no IPv6.
-        Err(error) if address.ip() == Ipv6Addr::UNSPECIFIED && error.kind() != ErrorKind::AddrInUse => {
-            listen((Ipv4Addr::UNSPECIFIED, address.port()).into())
-        }
-        bound => bound,
-    };
-    let socket = socket.with_context(|| format!("cannot listen on {address}; choose another with {flag}"))?;
+pub fn bind(address: SocketAddr, pod_ips: &[IpAddr], flag: &str) -> anyhow::Result<(TcpListener, SocketAddr)> {
+    let address = in_the_pods_family(address, pod_ips);
+    let socket = listen(address).with_context(|| format!("cannot listen on {address}; choose another with {flag}"))?;
     let address = socket.local_addr()?;
     Ok((socket, address))
+}
+
+/// `[::]` takes both families, but only where the kernel has IPv6. The pod's own address would not do instead,
+/// because `kubectl port-forward` dials loopback.
+fn in_the_pods_family(mut address: SocketAddr, pod_ips: &[IpAddr]) -> SocketAddr {
+    let is_ipv4_only = !pod_ips.is_empty() && pod_ips.iter().all(IpAddr::is_ipv4);
+    if is_ipv4_only && address.ip() == Ipv6Addr::UNSPECIFIED {
+        address.set_ip(Ipv4Addr::UNSPECIFIED.into());
+    }
+    address
 }
 
 fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
@@ -51,7 +54,8 @@ pub enum Stop {
 #[cfg(unix)]
 pub fn stop_signal() -> anyhow::Result<impl Future<Output = Stop>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => Stop::Terminated,
@@ -66,4 +70,23 @@ pub fn stop_signal() -> anyhow::Result<impl Future<Output = Stop>> {
         _ = tokio::signal::ctrl_c().await;
         Stop::Interrupted
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_address_means_ipv4_only_in_a_pod_that_has_no_ipv6() {
+        for (given, pod_ips, bound) in [
+            ("[::]:8443", "10.0.0.7", "0.0.0.0:8443"),
+            ("[::]:8443", "fd00::7", "[::]:8443"),
+            ("[::]:8443", "10.0.0.7 fd00::7", "[::]:8443"),
+            ("[::]:8443", "", "[::]:8443"),
+            ("[::1]:8443", "10.0.0.7", "[::1]:8443"),
+        ] {
+            let ips: Vec<IpAddr> = pod_ips.split_whitespace().map(|ip| ip.parse().unwrap()).collect();
+            assert_eq!(in_the_pods_family(given.parse().unwrap(), &ips).to_string(), bound, "{given} in {pod_ips}");
+        }
+    }
 }

@@ -1,4 +1,5 @@
 //! The formats of names, and the wording of messages.
 
 pub mod format;
+pub mod image;
 pub mod words;

@@ -23,8 +23,8 @@ pub struct Files {
 pub fn prepare(folder: &Path) -> anyhow::Result<Files> {
     let files =
         Files { authority: folder.join("ca.crt"), certificate: folder.join("tls.crt"), key: folder.join("tls.key") };
-    let (certificate, key) =
-        (fs::read(&files.certificate).unwrap_or_default(), fs::read(&files.key).unwrap_or_default());
+    let certificate = fs::read(&files.certificate).unwrap_or_default();
+    let key = fs::read(&files.key).unwrap_or_default();
     let details = Details::of(&certificate);
     anyhow::ensure!(
         details.as_ref().is_none_or(|details| details.issuer.contains("jobgate CA")),

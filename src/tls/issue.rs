@@ -73,7 +73,8 @@ impl Details {
             x509_parser::pem::Pem::iter_from_buffer(pem).flatten().find(|block| block.label == "CERTIFICATE")?;
         let certificate = block.parse_x509().ok()?;
         let alternatives = certificate.subject_alternative_name().ok().flatten();
-        let (mut dns_names, mut addresses) = (Vec::new(), Vec::new());
+        let mut dns_names = Vec::new();
+        let mut addresses = Vec::new();
         for name in alternatives.iter().flat_map(|names| &names.value.general_names) {
             match *name {
                 GeneralName::DNSName(name) => dns_names.push(name.to_owned()),

@@ -103,10 +103,10 @@ impl Manager {
         let Some(mut secrets) = self.secret.current(&self.options.namespace) else { return Ok(()) };
         let stored = secrets.pop();
         let issued = stored.as_ref().map(|stored| stored.content.clone()).unwrap_or_default();
-        if let Some(renewed) =
-            rotation::renewed(&issued, &self.options.dns_names, self.options.lifetimes, Timestamp::now())?
-        {
-            return Ok(self.store(&renewed, stored.as_ref().map(|stored| stored.resource_version.as_str())).await?);
+        let renewed = rotation::renewed(&issued, &self.options.dns_names, self.options.lifetimes, Timestamp::now())?;
+        if let Some(renewed) = renewed {
+            let version = stored.as_ref().map(|stored| stored.resource_version.as_str());
+            return Ok(self.store(&renewed, version).await?);
         }
 
         let authority = &issued.authority.certificate;
@@ -124,7 +124,8 @@ impl Manager {
     }
 
     async fn store(&self, issued: &Issued, replacing: Option<&str>) -> Result<(), lookup::Error> {
-        let (name, requests) = (&self.options.secret, kinds::SECRET.requests(Some(&self.options.namespace)));
+        let name = &self.options.secret;
+        let requests = kinds::SECRET.requests(Some(&self.options.namespace));
         let Issued { authority, leaf } = issued;
         let data = json!({"ca.crt": authority.certificate, "ca.key": authority.key, "tls.crt": leaf.certificate, "tls.key": leaf.key});
         let request = match replacing {

@@ -5,6 +5,7 @@ pub mod files;
 mod issue;
 pub mod managed;
 mod rotation;
+pub mod source;
 mod verify;
 
 use std::path::Path;

@@ -1,8 +1,10 @@
 //! The routes that the API server calls, and what a review may cost.
 
 mod body;
+mod health;
 mod limits;
 pub mod metrics;
 pub mod routes;
+pub mod server;
 mod turns;
 mod unjudged;

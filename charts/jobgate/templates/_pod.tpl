@@ -59,6 +59,10 @@ spec:
           livenessProbe:
             httpGet: {path: /livez, port: admin}
             timeoutSeconds: 5
+          env:
+            # With no IPv6 address among these, [::] below means 0.0.0.0.
+            - name: JOBGATE_POD_IPS
+              valueFrom: {fieldRef: {fieldPath: status.podIPs}}
           args:
             - {{ ternary "serve" "reconcile" (eq (index . 2) "webhook") }}
             - --in-cluster

@@ -4,6 +4,7 @@ use crate::api::review::Request;
 use crate::document::Field;
 use crate::policy::DebugPolicy;
 use crate::rules::Report;
+use crate::text::image::with_registry;
 use crate::text::words::{Quoted, some_of};
 
 rules! {
@@ -35,11 +36,13 @@ rules! {
 /// The policy, unless the requester is exempt.
 pub fn binding<'a>(report: &Report<'a>, request: &Request<'_>) -> Option<&'a DebugPolicy> {
     let policy = &report.settings.debug_policy;
-    (!request.groups().any(|group| policy.exempt_groups.iter().any(|exempt| exempt == group))).then_some(policy)
+    let is_exempt = request.groups().any(|group| policy.exempt_groups.iter().any(|exempt| exempt == group));
+    if is_exempt { None } else { Some(policy) }
 }
 
 pub fn container(report: &Report<'_>, policy: &DebugPolicy, container: Field<'_>) {
-    let (image, allowed) = (container.get("image"), &policy.allowed_images);
+    let image = container.get("image");
+    let allowed = &policy.allowed_images;
     if !allowed.is_empty() && !allowed.iter().any(|prefix| is_under(image.text(), prefix)) {
         let fix = format_args!("use one from {}", some_of(allowed.iter().map(String::as_str)));
         report.check(&DEBUG_IMAGE).fail(
@@ -71,33 +74,24 @@ pub fn cap(report: &Report<'_>, policy: &DebugPolicy, list: Field<'_>, count: us
 /// Matches whole parts, so that `example.com/ops` admits neither `example.com/ops-evil` nor `example.com.evil/ops`.
 fn is_under(image: &str, prefix: &str) -> bool {
     let image = with_registry(image);
-    let starts_with = |prefix: &str| {
-        // After a bare registry, a colon starts a port: that is another server.
-        let ends_a_part = |rest: &str| {
-            rest.is_empty() || rest.starts_with('/') || (prefix.contains('/') && rest.starts_with([':', '@']))
-        };
-        image.strip_prefix(prefix).is_some_and(ends_a_part)
-    };
+    if image.split('/').any(|part| part == "..") {
+        return false;
+    }
     // `docker.io/busybox` may be an account or an official image, and `registry:5000` a server or a tag.
-    let as_written = prefix.trim_end_matches('/');
-    let is_only_a_server =
-        !prefix.contains('/') && prefix.split(':').next().is_some_and(|host| host.contains('.') || host == "localhost");
-    (starts_with(as_written) || (!is_only_a_server && starts_with(with_registry(prefix).trim_end_matches('/'))))
-        && !image.split('/').any(|part| part == "..")
+    if starts_with_parts(&image, prefix) {
+        return true;
+    }
+    let host = prefix.split(':').next().unwrap_or_default();
+    let is_only_a_server = !prefix.contains('/') && (host.contains('.') || host == "localhost");
+    !is_only_a_server && starts_with_parts(&image, &with_registry(prefix))
 }
 
-/// The name as a container runtime reads it.
-fn with_registry(image: &str) -> String {
-    match image.split_once('/') {
-        None => format!("docker.io/library/{image}"),
-        Some(("docker.io", rest)) if !rest.contains('/') => format!("docker.io/library/{rest}"),
-        Some((first, _))
-            if first == "localhost" || first.contains([':', '.']) || first.contains(char::is_uppercase) =>
-        {
-            image.to_owned()
-        }
-        Some(_) => format!("docker.io/{image}"),
-    }
+fn starts_with_parts(image: &str, prefix: &str) -> bool {
+    let prefix = prefix.trim_end_matches('/');
+    let Some(rest) = image.strip_prefix(prefix) else { return false };
+    // After a bare registry, a colon starts a port: that is another server.
+    let is_tag_or_digest = prefix.contains('/') && rest.starts_with([':', '@']);
+    rest.is_empty() || rest.starts_with('/') || is_tag_or_digest
 }
 
 #[cfg(test)]

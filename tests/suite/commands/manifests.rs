@@ -22,13 +22,12 @@ fn a_re_saved_file_gets_the_same_findings() {
     let utf16 =
         |bom: &str, unit: fn(u16) -> [u8; 2]| format!("{bom}{crlf}").encode_utf16().flat_map(unit).collect::<Vec<u8>>();
     let pretty = serde_json::to_string_pretty(&object).unwrap();
-    let forms: [Vec<u8>; 13] = [
+    let forms: [Vec<u8>; 12] = [
         crlf.clone().into(),
         clean.replace('\n', "\r").into(),
         format!("\u{feff}{clean}").into(),
         utf16("\u{feff}", u16::to_le_bytes),
         utf16("\u{feff}", u16::to_be_bytes),
-        utf16("", u16::to_le_bytes),
         clean.replace("1Gi", "'1Gi'").replace("name:", "\"name\":").into(),
         format!("---\n# Source: chart/a.yaml\n---\n\u{feff}{clean}---\n...\n").into(),
         object.to_string().replace("\"stuck\"", r#""stuck","annotations":{"a":"\ud83d\ude00\/"}"#).into(),
@@ -76,7 +75,7 @@ fn what_cannot_be_read_gets_its_cause_and_its_line() {
     let bomb: String =
         (1..12).map(|level| format!("l{level}: &l{level} [{}]\n", format!("*l{}, ", level - 1).repeat(9))).collect();
     for (input, line, cause) in [
-        (format!("{JOB}      - name: a\n\timage: i\n"), 9, "indented with a tab"),
+        (format!("{JOB}      - name: a\n\timage: i\n"), 9, "tab"),
         (
             format!("{JOB}      - name: a\napiVersion: v1\nkind: ConfigMap\n"),
             9,
@@ -100,6 +99,8 @@ fn what_cannot_be_read_gets_its_cause_and_its_line() {
         assert_eq!(check("-", &input).code, 2);
     }
     assert_says(&check("-", b"a: 1\nb: caf\xe9\n").stdout, &["line 2 is not UTF-8"]);
+    let unmarked: Vec<u8> = JOB.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_says(&check("-", unmarked).stdout, &["UTF-16 with no byte order mark"]);
     assert_says(&check("-", vec![b'#'; (64 << 20) + 1]).stdout, &["larger than 64 MiB"]);
 }
 

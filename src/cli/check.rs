@@ -1,25 +1,23 @@
 //! `jobgate check`: the server's verdicts on files, or on what a cluster already holds.
 
-mod files;
-
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::ensure;
+use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
 
 use super::options::{Config, Kubectl};
 use super::{TROUBLE, output};
 use crate::api::{KubeVersion, Timestamp};
+use crate::check::diagnostic::Grade;
 use crate::check::input::Input;
 use crate::check::judge::{self, Options};
-use crate::cluster::{live, lookup, survey};
-use crate::facts::{Asking, Store};
+use crate::cluster::audit::Audit;
 use crate::policy::Settings;
-use crate::render::diagnostics::{Format, Renderer};
-use crate::runtime::process;
+use crate::render::diagnostics::{self, Renderer};
+use crate::runtime::{files, process};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,6 +48,14 @@ pub struct Args {
     kubectl: Kubectl,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
 pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let settings = args.config.load()?;
     ensure!(args.live || !args.all_namespaces, "-A works only with --live");
@@ -60,55 +66,38 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         ensure!(!std::io::stdin().is_terminal(), "name files or folders to check, or - for standard input");
         args.paths.push("-".into());
     }
-    let input = Input { files: files::read_all(&args.paths), dumps: files::read_all(&args.facts) };
+    let input = Input { files: files::manifests(&args.paths), dumps: files::manifests(&args.facts) };
     let home = args.kubectl.namespace.as_deref().unwrap_or_else(|| input.home_namespace());
-    let mut store = Store::default();
-    input.add_facts_to(&mut store, home);
-    let options = Options {
-        settings: &settings,
-        kubernetes: args.kube_version,
-        home,
-        store: &store,
-        asking: Asking::Nobody,
-        now: Timestamp::now(),
-        are_stored: false,
-    };
-    report(&args, &input, &options)
+    let store = input.facts(home);
+    report(&args, &input, &Options::offline(&settings, args.kube_version, home, &store, Timestamp::now()))
 }
 
 async fn against_the_cluster(args: &Args, settings: &Settings) -> anyhow::Result<ExitCode> {
     let (client, home) = args.kubectl.connect().await?;
-    let scope = (!args.all_namespaces).then_some(home.as_str());
-    let version = lookup::within(Duration::from_secs(15), lookup::version(&client)).await?;
-    let input = Input { files: live::stored_jobs(&client, scope, settings).await?, dumps: Vec::new() };
-    let store = survey(&client, scope).await;
-    let options = Options {
-        settings,
-        kubernetes: args.kube_version.or(version),
-        home: &home,
-        store: &store,
-        asking: Asking::Nobody,
-        now: Timestamp::now(),
-        are_stored: true,
-    };
-    let replies = live::replies(&client, &input, &options).await;
-    report(args, &input, &Options { asking: Asking::AfterLists(&replies), ..options })
+    let scope = if args.all_namespaces { None } else { Some(home.as_str()) };
+    let audit = Audit::gather(&client, scope, &home, settings, args.kube_version).await?;
+    report(args, &audit.input, &audit.options())
 }
 
 fn report(args: &Args, input: &Input, options: &Options<'_>) -> anyhow::Result<ExitCode> {
+    let mut renderer = Renderer::new(match args.output {
+        Format::Text => diagnostics::Format::Text,
+        Format::Json => diagnostics::Format::Json,
+        Format::Github => diagnostics::Format::Github,
+    });
     // Findings can outweigh the input, so each is printed and let go. With no reader, the exit code still counts.
-    let (mut renderer, mut is_read) = (Renderer::new(args.output), Ok(true));
+    let mut has_reader = Ok(true);
     let summary = judge::all(input, options, |diagnostic| {
-        if matches!(is_read, Ok(true)) {
-            is_read = renderer.diagnostic(&diagnostic).and_then(|text| output::print(&text));
+        if matches!(has_reader, Ok(true)) {
+            has_reader = renderer.diagnostic(&diagnostic).and_then(|text| output::print(&text));
         }
     });
-    if is_read? {
+    if has_reader? {
         output::print(&renderer.end(&summary)?)?;
     }
-    Ok(match summary.errors + if args.strict { summary.warnings } else { 0 } {
-        _ if summary.unreadable > 0 => ExitCode::from(TROUBLE),
-        0 => ExitCode::SUCCESS,
-        _ => ExitCode::FAILURE,
+    Ok(match summary.grade(args.strict) {
+        Grade::Passed => ExitCode::SUCCESS,
+        Grade::Failed => ExitCode::FAILURE,
+        Grade::Incomplete => ExitCode::from(TROUBLE),
     })
 }

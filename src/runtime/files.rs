@@ -1,4 +1,4 @@
-//! From command-line arguments to text.
+//! From the paths that a user names to manifests and settings.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -9,14 +9,24 @@ use anyhow::ensure;
 
 use crate::check::input;
 use crate::manifest;
+use crate::policy::Settings;
 
 const MAX_FILE: u64 = 64 << 20;
 
-pub fn read_all(arguments: &[PathBuf]) -> Vec<input::File> {
+pub fn settings(file: &Path) -> anyhow::Result<Settings> {
+    let text = manifest::decode(fs::read(file)?)?;
+    Ok(Settings::from_yaml(&text)?)
+}
+
+pub fn manifests(arguments: &[PathBuf]) -> Vec<input::File> {
     let mut files = Vec::new();
     for (path, listed) in expand(arguments) {
         let name = if path == *"-" { "<stdin>".to_owned() } else { path.display().to_string() };
-        files.push(input::File::new(name, listed.map_err(Into::into).and_then(|()| read(&path))));
+        let text = match listed {
+            Ok(()) => read(&path),
+            Err(error) => Err(error.into()),
+        };
+        files.push(input::File::new(name, text));
     }
     files
 }
@@ -24,7 +34,8 @@ pub fn read_all(arguments: &[PathBuf]) -> Vec<input::File> {
 /// A file stands for itself, and a folder for the manifests below it, in name order. However many links and
 /// arguments lead to a file or a folder, it is taken once.
 fn expand(arguments: &[PathBuf]) -> Vec<(PathBuf, io::Result<()>)> {
-    let (mut files, mut seen) = (Vec::new(), HashSet::new());
+    let mut files = Vec::new();
+    let mut seen = HashSet::new();
     let mut pending: Vec<PathBuf> = arguments.iter().rev().cloned().collect();
     while let Some(path) = pending.pop() {
         // A pipe has no real path, and a missing file is reported when it is read.
@@ -33,10 +44,13 @@ fn expand(arguments: &[PathBuf]) -> Vec<(PathBuf, io::Result<()>)> {
         if !seen.insert(real.unwrap_or_else(|| path.clone())) {
             continue;
         }
-        match is_folder.then(|| entries(&path)) {
-            None => files.push((path, Ok(()))),
-            Some(Ok(entries)) => pending.extend(entries.into_iter().rev()),
-            Some(Err(error)) => files.push((path, Err(error))),
+        if !is_folder {
+            files.push((path, Ok(())));
+            continue;
+        }
+        match entries(&path) {
+            Ok(entries) => pending.extend(entries.into_iter().rev()),
+            Err(error) => files.push((path, Err(error))),
         }
     }
     files
@@ -49,8 +63,11 @@ fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
         let entry = entry?;
         let path = entry.path();
         let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        let is_passed_over = |found: fs::Metadata| !(found.is_dir() || found.is_file() && is_manifest(&path));
-        if !is_hidden && !path.metadata().is_ok_and(is_passed_over) {
+        let is_wanted = match path.metadata() {
+            Ok(found) => found.is_dir() || (found.is_file() && is_manifest(&path)),
+            Err(_) => true,
+        };
+        if is_wanted && !is_hidden {
             entries.push(path);
         }
     }

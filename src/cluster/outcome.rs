@@ -1,0 +1,67 @@
+//! Looking up a job and its pods, to see what became of it.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use kube::Client;
+
+use super::lookup::{self, within};
+use crate::api::Timestamp;
+use crate::api::ephemeral_job::EphemeralJob;
+use crate::api::jobset::label;
+use crate::api::kinds;
+use crate::document::{Document, Field};
+use crate::ephemeral::targets::Scene;
+use crate::inspect::ephemeral_job::{EphemeralJobOutcome, StoredStatus};
+use crate::inspect::jobset::{JobSetOutcome, PodRun};
+use crate::inspect::{JobName, Outcome, Window};
+use crate::policy::Settings;
+use crate::text::words::Quoted;
+use crate::workload::JobSet;
+
+/// For each look-up.
+const BUDGET: Duration = Duration::from_secs(60);
+
+pub async fn of(
+    client: &Client,
+    namespace: &str,
+    job: &JobName,
+    settings: &Settings,
+    window: &Window,
+) -> anyhow::Result<Outcome> {
+    let JobName { kind, name } = job;
+    let Some(json) = within(BUDGET, lookup::get(client, *kind, Some(namespace), name)).await? else {
+        anyhow::bail!("there is no {} {} in the namespace {}", kind.name, Quoted(name), Quoted(namespace));
+    };
+    let document = Document::parse(json.as_bytes()).context("the job cannot be read")?;
+    if *kind == kinds::JOBSET {
+        of_jobset(client, JobSet::new(document.root()), window).await
+    } else {
+        of_ephemeral_job(client, document.root(), settings, window).await
+    }
+}
+
+async fn of_jobset(client: &Client, jobset: JobSet<'_>, window: &Window) -> anyhow::Result<Outcome> {
+    let namespace = jobset.metadata.get("namespace").str();
+    let selector = format!("{}={}", label::NAME, jobset.workload().name());
+    let listing = lookup::list(client, kinds::POD, namespace, &selector, |pod| PodRun::read(pod, jobset));
+    let runs = within(BUDGET, listing).await?;
+    Ok(Outcome::JobSet(JobSetOutcome::new(jobset, runs, window)))
+}
+
+async fn of_ephemeral_job(
+    client: &Client,
+    object: Field<'_>,
+    settings: &Settings,
+    window: &Window,
+) -> anyhow::Result<Outcome> {
+    let job = EphemeralJob::read(object);
+    let mut scene =
+        Scene { now: Timestamp::now(), max_heartbeat_age: settings.max_heartbeat_age(), ..Scene::default() };
+    // A pod that has the job's containers is a target whatever its labels have become.
+    scene.pods = within(BUDGET, lookup::pods(client, &job.namespace, "")).await?;
+    // Many users may not read these, and the report is only less exact without them.
+    scene.nodes = within(BUDGET, lookup::nodes(client)).await.ok();
+    scene.revisions = within(BUDGET, lookup::revisions(client, &job)).await.unwrap_or_default();
+    Ok(Outcome::EphemeralJob(EphemeralJobOutcome::new(&job, StoredStatus::read(object), &scene, window)))
+}

@@ -1,0 +1,101 @@
+//! What became of an EphemeralJob, as text.
+
+use super::BOLD;
+use super::table::{Table, colour_of};
+use super::time::{duration, timeline};
+use crate::api::Timestamp;
+use crate::api::job_status::{Run, RunState, condition};
+use crate::inspect::ephemeral_job::{EphemeralJobOutcome, period};
+use crate::text::words::{harmless, shell_word};
+
+pub fn text(job: &EphemeralJobOutcome, now: Timestamp) -> String {
+    let EphemeralJobOutcome { namespace, name, succeeded, failed, running, waiting, targets, .. } = job;
+    let colour = colour_of(&job.phase);
+    let mut text = format!("{BOLD}EphemeralJob {namespace}/{name}{BOLD:#}: {colour}{}{colour:#}", harmless(&job.phase));
+    if let Some(user) = &job.requested_by {
+        text += &format!(", requested by {}", harmless(user));
+    }
+    let done = i64::from(*succeeded) + i64::from(*failed);
+    text += &format!(
+        "\n{done} of {targets} pods done: {succeeded} succeeded, {failed} failed, {running} running, {waiting} waiting\n"
+    );
+    for found in &job.conditions {
+        if found.status == "True" && found.kind != condition::INITIALIZED {
+            text += &harmless(&format!("{} ({}): {}", found.kind, found.reason, found.message));
+            text += "\n";
+        }
+    }
+    if job.left_unfinished {
+        text += "Every pod is done. Kruise leaves this job unfinished until its deadline, if it has one.\n";
+    }
+    if !job.folded.is_none() {
+        text += &format!("No longer listed: {} succeeded, {} failed\n", job.folded.succeeded, job.folded.failed);
+    }
+    if job.runs.len() + job.queued.len() + job.left_out.len() > 0 {
+        text += &format!("\n{}", pods(job, now));
+    }
+    text + &log_commands(job)
+}
+
+fn pods(job: &EphemeralJobOutcome, now: Timestamp) -> String {
+    let mut table = Table::new(["POD", "NODE", "STATE", "DURATION", "TIMELINE", "DETAIL"]);
+    let periods: Vec<_> = job.runs.iter().map(period).collect();
+    for (run, bar) in job.runs.iter().zip(timeline(&periods, now)) {
+        let state = format!("{:?}", run.state);
+        let about = if run.estimated { "~" } else { "" };
+        let took = format!("{about}{}", duration(period(run), now));
+        table.add(colour_of(&state), [&run.pod, &run.node, &state, &took, &bar, &detail(run)]);
+    }
+    let queued = if job.is_over { "NotEntered" } else { "Queued" };
+    for (bystanders, state) in [(&job.queued, queued), (&job.left_out, "LeftOut")] {
+        for bystander in bystanders {
+            let node = bystander.node.as_deref().unwrap_or_default();
+            table.add(colour_of(state), [&bystander.pod, node, state, "-", "", &bystander.reason]);
+        }
+    }
+    table.text()
+}
+
+fn detail(run: &Run) -> String {
+    let mut parts = Vec::new();
+    parts.extend(run.exit_code.map(|code| format!("exit {code}")));
+    // The exit code already says these two.
+    parts.extend(run.reason.clone().filter(|reason| reason != "Completed" && reason != "Error"));
+    parts.extend(run.message.clone());
+    parts.join(", ")
+}
+
+fn log_commands(job: &EphemeralJobOutcome) -> String {
+    let mut commands = String::new();
+    for run in job.runs.iter().filter(|run| run.state == RunState::Failed) {
+        let Some(container) = &run.container else { continue };
+        // Quotes would not keep kubectl from taking it for a flag.
+        let pod = if run.pod.starts_with('-') { format!("pod/{}", run.pod) } else { run.pod.clone() };
+        commands += &format!(
+            "  kubectl logs -n {} {} -c {}\n",
+            shell_word(&job.namespace),
+            shell_word(&pod),
+            shell_word(container)
+        );
+    }
+    if commands.is_empty() { commands } else { format!("\nLogs of the failures:\n{commands}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_cannot_steer_the_shell_that_its_log_command_is_pasted_into() {
+        for (pod, container, expected) in [
+            ("shop-0.a", "probe", "shop-0.a -c probe"),
+            ("a; id", "$(id)'", r"'a; id' -c '$(id)'\'''"),
+            ("--server=x", "", "'pod/--server=x' -c ''"),
+        ] {
+            let container = Some(container.to_owned());
+            let run = Run { pod: pod.to_owned(), container, state: RunState::Failed, ..Run::default() };
+            let job = EphemeralJobOutcome { namespace: "ns".to_owned(), runs: vec![run], ..Default::default() };
+            assert_eq!(log_commands(&job), format!("\nLogs of the failures:\n  kubectl logs -n ns {expected}\n"));
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! What became of a JobSet, as text.
+
+use anstyle::Style;
+
+use super::BOLD;
+use super::table::{Table, colour_of};
+use super::time::{duration, timeline};
+use crate::api::Timestamp;
+use crate::inspect::jobset::{JobSetOutcome, PodRun, PodSetTally};
+use crate::text::words::harmless;
+
+pub fn text(jobset: &JobSetOutcome, now: Timestamp) -> String {
+    let state = jobset.state();
+    let colour = colour_of(state);
+    let mut text = format!("{BOLD}JobSet {}/{}{BOLD:#}: {colour}{state}{colour:#}", jobset.namespace, jobset.name);
+    if jobset.pods_ready && jobset.finished.is_none() {
+        text += ", all pods ready";
+    }
+    if let Some(queue) = &jobset.queue {
+        text += &format!(", in the queue {}", harmless(queue));
+    }
+    text += &format!("\n\n{}", pod_sets(&jobset.pod_sets));
+    if !jobset.runs.is_empty() {
+        text += &format!("\n{}", pods(&jobset.runs, now));
+    }
+    text
+}
+
+fn pod_sets(sets: &[PodSetTally]) -> String {
+    let mut table = Table::new(["POD SET", "PODS", "READY", "RECLAIMABLE", "EACH REQUESTS"]);
+    for set in sets {
+        let requests: Vec<String> = set.requests.iter().map(|(name, amount)| format!("{name}={amount}")).collect();
+        table.add(
+            Style::new(),
+            [
+                &set.name,
+                &set.count.to_string(),
+                &set.ready.to_string(),
+                &set.reclaimable.to_string(),
+                &requests.join(" "),
+            ],
+        );
+    }
+    table.text()
+}
+
+fn pods(runs: &[PodRun], now: Timestamp) -> String {
+    let mut table = Table::new(["POD", "NODE", "STATE", "DURATION", "RESTARTS", "EXIT", "TIMELINE"]);
+    let periods: Vec<_> = runs.iter().map(PodRun::period).collect();
+    for (run, bar) in runs.iter().zip(timeline(&periods, now)) {
+        let node = run.node.as_deref().unwrap_or_default();
+        let took = duration(run.period(), now);
+        let exit = run.exit_code.map_or("-".to_owned(), |code| code.to_string());
+        table.add(colour_of(&run.state), [&run.pod, node, &run.state, &took, &run.restarts.to_string(), &exit, &bar]);
+    }
+    table.text()
+}
