@@ -1,7 +1,7 @@
 //! Image names, as the kubelet reads them with github.com/distribution/reference.
 //!
-//! This is not oci-spec, which builds owned strings for each container of each review, and gives no parts of a name
-//! that it refuses. A policy must compare those too, and prefixes that are no whole name.
+//! This is not oci-spec, whose pattern in 0.10 differs from that grammar: it has no IPv6 registries, and takes
+//! letters beyond ASCII in a tag.
 
 const DOCKER_HUB: &str = "docker.io";
 const OFFICIAL: &str = "library/";
