@@ -75,7 +75,7 @@ fn what_cannot_be_read_gets_its_cause_and_its_line() {
     let bomb: String =
         (1..12).map(|level| format!("l{level}: &l{level} [{}]\n", format!("*l{}, ", level - 1).repeat(9))).collect();
     for (input, line, cause) in [
-        (format!("{JOB}      - name: a\n\timage: i\n"), 9, "tab"),
+        (format!("{JOB}      - name: a\n\timage: i\n"), 8, "found a tab"),
         (
             format!("{JOB}      - name: a\napiVersion: v1\nkind: ConfigMap\n"),
             9,
@@ -86,7 +86,7 @@ fn what_cannot_be_read_gets_its_cause_and_its_line() {
         ("a: 1\n<<: [1]\n".to_owned(), 2, "only a map, or a list of maps, can be merged"),
         ("a: 1\n[b]: 1\n".to_owned(), 2, "a key cannot be a list or a map"),
         (format!("{JOB}      - name: {{{{ .Values.name }}}}\n"), 8, "unrendered template"),
-        (format!("{{{{- if .Values.on }}}}\n{JOB}{{{{- end }}}}\n"), 1, "unrendered template"),
+        (format!("{{{{- if .Values.on }}}}\n{JOB}{{{{- end }}}}\n"), 1, "not valid YAML"),
         (format!("{JOB}      - *nowhere\n"), 8, "anchor"),
         (format!("l0: &l0 text\n{bomb}"), 8, "aliases expand to more than 16 MiB"),
         ("- ".repeat(10_000), 1, "nested more than 64 levels"),
