@@ -12,8 +12,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Parser;
 use common::rig::cluster::Cluster;
 use common::rig::process::{Process, memory};
-use common::rig::text;
 use common::rig::server::{ON_FREE_PORTS, Server, recorded_review};
+use common::rig::text;
 use common::rig::tls::Connection;
 use common::{REVIEWS, cpu_time, fleet, median, quantile};
 use serde_json::Value;
@@ -87,7 +87,11 @@ impl Target {
             .split_once(',')
             .expect("REVIEW,PID,URL");
         let url: hyper::Uri = url.parse().unwrap();
-Some(Self { name: "peer", pid: pid.parse().unwrap(), host: url.host().unwrap().to_owned(), url,
+        Some(Self {
+            name: "peer",
+            pid: pid.parse().unwrap(),
+            host: url.host().unwrap().to_owned(),
+            url,
             authority: std::fs::read_to_string(args.peer_ca.as_ref()?).unwrap(),
         })
     }
@@ -95,8 +99,7 @@ Some(Self { name: "peer", pid: pid.parse().unwrap(), host: url.host().unwrap().t
     /// Each connection's first answer is checked in full, and every later one must be as long.
     fn connect(&self, review: &str, body: &[u8]) -> (Connection, usize) {
         let mut connection =
-            Connection::open(self.url.authority().unwrap().as_str(), &self.host, &self.authority, None)
-                .unwrap();
+            Connection::open(self.url.authority().unwrap().as_str(), &self.host, &self.authority, None).unwrap();
         let reply = connection.post(self.url.path(), body).unwrap();
         let [asked, answered] =
             [body, reply.body.as_bytes()].map(|json| serde_json::from_slice::<Value>(json).unwrap());
@@ -153,7 +156,8 @@ fn needs_no_look_up(review: &str) -> bool {
 fn soak(args: &Args, deployed: &(Cluster, Process), minutes: u32) {
     for minute in 1..=minutes {
         let reviews = REVIEWS.iter().filter(|review| needs_no_look_up(review));
-        let runs = reviews.map(|review| Target::deployed(deployed, review).run(review, args.connections, Duration::from_secs(12)));
+        let runs = reviews
+            .map(|review| Target::deployed(deployed, review).run(review, args.connections, Duration::from_secs(12)));
         let requests: f64 = runs.map(|run| run.per_second * 12.0).sum();
         println!("minute {minute}: {requests:.0} requests, {:.1} MiB", memory(deployed.1.id(), "VmRSS:"));
     }
@@ -161,14 +165,17 @@ fn soak(args: &Args, deployed: &(Cluster, Process), minutes: u32) {
 
 fn compare(args: &Args, deployed: &(Cluster, Process)) {
     let alone = Server::start(&[]);
-    let start_other = |binary| Process::spawn(Command::new(binary).args(ON_FREE_PORTS).arg("--cert-dir").arg(alone.certs.path()));
+    let start_other =
+        |binary| Process::spawn(Command::new(binary).args(ON_FREE_PORTS).arg("--cert-dir").arg(alone.certs.path()));
     let other = args.against.as_ref().map(start_other);
     println!("\n| Review | Server | CPU, µs | Of the first | Requests/s | p50, ms | p99, ms | Peak MiB |");
     println!("|---|---|---|---|---|---|---|---|");
     for review in REVIEWS {
         let mut targets = vec![Target::alone("no cluster", &alone, review)];
         targets.extend(needs_no_look_up(review).then(|| Target::deployed(deployed, review)));
-        targets.extend(other.iter().map(|other| Target::jobgate("other build", other, review, alone.authority(), "localhost")));
+        targets.extend(
+            other.iter().map(|other| Target::jobgate("other build", other, review, alone.authority(), "localhost")),
+        );
         targets.extend(Target::peer(args, review));
 
         let length = Duration::from_secs(args.seconds);

@@ -57,19 +57,30 @@ pub fn start(nodes: usize) -> (Cluster, Process) {
     cluster.install_crds(".yaml");
     let api = cluster.api();
     api.create_all(&(0..nodes).map(node).collect::<Vec<_>>());
-    let names: Vec<String> = (1..nodes / 5).map(|index| format!("team-{index}")).chain([NAMESPACE.to_owned()]).collect();
+    let names: Vec<String> =
+        (1..nodes / 5).map(|index| format!("team-{index}")).chain([NAMESPACE.to_owned()]).collect();
     let level = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "baseline"}}});
-    api.create_all(&names.iter().map(|name| with(&object("Namespace", "", name, json!({})), level.clone())).collect::<Vec<_>>());
+    api.create_all(
+        &names.iter().map(|name| with(&object("Namespace", "", name, json!({})), level.clone())).collect::<Vec<_>>(),
+    );
     let mut contents = Vec::new();
     for name in &names {
         let range = json!({"limits": [{"type": "Container", "defaultRequest": {"cpu": "100m", "memory": "64Mi"}}]});
         let hard = json!({"hard": {"requests.cpu": "100k", "requests.memory": "1Pi", "requests.nvidia.com/gpu": "10k", "pods": "10k"}});
-        let queue = with(&object("LocalQueue", name, "team", json!({"clusterQueue": "shared"})), json!({"apiVersion": "kueue.x-k8s.io/v1beta2"}));
-        contents.extend([object("LimitRange", name, "defaults", range), object("ResourceQuota", name, "quota", hard), queue]);
+        let queue = with(
+            &object("LocalQueue", name, "team", json!({"clusterQueue": "shared"})),
+            json!({"apiVersion": "kueue.x-k8s.io/v1beta2"}),
+        );
+        contents.extend([
+            object("LimitRange", name, "defaults", range),
+            object("ResourceQuota", name, "quota", hard),
+            queue,
+        ]);
         contents.push(object("ServiceAccount", name, "default", Value::Null));
     }
     let claim = json!({"accessModes": ["ReadWriteMany"], "resources": {"requests": {"storage": "1Ti"}}});
-    contents.extend(["clicks", "checkpoints"].map(|name| object("PersistentVolumeClaim", NAMESPACE, name, claim.clone())));
+    contents
+        .extend(["clicks", "checkpoints"].map(|name| object("PersistentVolumeClaim", NAMESPACE, name, claim.clone())));
     api.create_all(&contents);
 
     cluster.install_chart(json!({}));

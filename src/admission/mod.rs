@@ -18,7 +18,7 @@ use crate::rules::ephemeral_job::EJOB_CONTAINERS;
 use crate::rules::jobset::JOBSET_REPLICATED_JOBS;
 use crate::rules::{self, Findings, Report};
 use crate::text::words::clipped;
-use crate::workload::JobSet;
+use crate::workload::Workload;
 
 /// Which of the two webhooks is being called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +55,7 @@ impl Verdict {
 }
 
 pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &Facts<'_>) -> Verdict {
-    let runs_elsewhere = request.subject == Subject::JobSet && JobSet::new(request.object).workload().runs_elsewhere();
+    let runs_elsewhere = request.subject == Subject::JobSet && Workload::of(request.object).runs_elsewhere();
     let report = Report::new(settings, request.namespace, facts.kubernetes.filter(|_| !runs_elsewhere));
     let mut verdict = Verdict::default();
     let patch = &mut verdict.patch;

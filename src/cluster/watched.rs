@@ -153,11 +153,13 @@ impl Filler {
 
     /// Once for each time that the watch stops working.
     fn complain(&mut self, error: &Error) {
-        let kind = self.declaration.source.kind.name;
+        let (kind, needed_for) = (self.declaration.source.kind.name, self.declaration.source.why);
         match error.code() {
             Some(404 | 410) => return,
             _ if self.has_complained => {}
-            Some(403) => tracing::warn!(kind, %error, "a right is missing, so the rules that need this kind are idle"),
+            Some(403) => {
+                tracing::warn!(kind, needed_for, %error, "a right is missing, so the rules that need this kind are idle")
+            }
             _ => tracing::warn!(kind, %error, "the watch failed and will be retried"),
         }
         self.has_complained = true;

@@ -29,8 +29,10 @@ fn named_objects(name: &str) -> [Value; 5] {
 
 fn naming(name: &str) -> Value {
     let scratch = json!({"volumeClaimTemplate": {"spec": with(&claim_spec(), json!({"storageClassName": name}))}});
-    let volumes = json!([{"name": "a", "persistentVolumeClaim": {"claimName": name}}, {"name": "b", "ephemeral": scratch}]);
-    let pod = json!({"serviceAccountName": name, "priorityClassName": name, "runtimeClassName": name, "volumes": volumes});
+    let volumes =
+        json!([{"name": "a", "persistentVolumeClaim": {"claimName": name}}, {"name": "b", "ephemeral": scratch}]);
+    let pod =
+        json!({"serviceAccountName": name, "priorityClassName": name, "runtimeClassName": name, "volumes": volumes});
     with(&jobset_of(pod), json!({"metadata": {"name": name}}))
 }
 
@@ -38,7 +40,10 @@ fn naming(name: &str) -> Value {
 fn the_webhook_a_live_check_and_a_dump_give_the_same_findings() {
     let (cluster, here) = namespace("three-ways");
     let kueue = |kind: &str, spec: Value| object("kueue.x-k8s.io/v1beta2", kind, "three-ways", json!({"spec": spec}));
-    let queues = [kueue("LocalQueue", json!({"clusterQueue": "three-ways"})), kueue("ClusterQueue", json!({"stopPolicy": "Hold"}))];
+    let queues = [
+        kueue("LocalQueue", json!({"clusterQueue": "three-ways"})),
+        kueue("ClusterQueue", json!({"stopPolicy": "Hold"})),
+    ];
     let given = named_objects("three-ways").into_iter().chain(queues);
     cluster.api().create_all(&given.map(|object| here(&object)).collect::<Vec<_>>());
     let queued = json!({"metadata": {"labels": {"kueue.x-k8s.io/queue-name": "three-ways"}}});
@@ -86,7 +91,10 @@ fn a_healthy_jobset_costs_no_call_and_a_missing_right_hides_one_kind() {
 
     let missing = || Some(cluster.api().dry_run().create(&naming("gone"))).filter(|answer| answer.warnings.len() == 4);
     let answer = eventually("the watches", missing);
-    answer.warned("jobset/missing-reference", &format!("{POD}.volumes[1].ephemeral.volumeClaimTemplate.spec.storageClassName"));
+    answer.warned(
+        "jobset/missing-reference",
+        &format!("{POD}.volumes[1].ephemeral.volumeClaimTemplate.spec.storageClassName"),
+    );
     assert!(!answer.warnings.concat().contains("PriorityClass"));
     assert!(log().contains("serviceaccounts/gone"), "what a watch lacks is confirmed");
 
@@ -97,6 +105,10 @@ fn a_healthy_jobset_costs_no_call_and_a_missing_right_hides_one_kind() {
     assert_eq!([forbidden("PriorityClass"), forbidden("RuntimeClass")], [1, 0]);
     cluster.grant("system:serviceaccount:jobgate-system:jobgate", "list", "priorityclasses");
     until("the right to be noticed", || forbidden("PriorityClass") == 0);
-    cluster.api().dry_run().create(&naming("gone")).warned("jobset/missing-reference", &format!("{POD}.priorityClassName"));
+    cluster
+        .api()
+        .dry_run()
+        .create(&naming("gone"))
+        .warned("jobset/missing-reference", &format!("{POD}.priorityClassName"));
     assert_eq!(server.logged("a right is missing, so the rules that need this kind are idle").len(), 1);
 }

@@ -201,8 +201,19 @@ impl Drop for Cluster {
 
 /// The URL of the list that an object belongs to.
 fn collection(namespace: &str, object: &Value) -> String {
-    const CLUSTER_WIDE: [&str; 7] =
-        ["Namespace", "Node", "ClusterQueue", "Cohort", "PriorityClass", "RuntimeClass", "ResourceFlavor"];
+    const CLUSTER_WIDE: &[&str] = &[
+        "Namespace",
+        "Node",
+        "ClusterQueue",
+        "Cohort",
+        "PriorityClass",
+        "RuntimeClass",
+        "ResourceFlavor",
+        "StorageClass",
+        "Topology",
+        "AdmissionCheck",
+        "WorkloadPriorityClass",
+    ];
     let (version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
     let root = if version == "v1" { "api" } else { "apis" };
     let plural = kind.to_lowercase() + if kind.ends_with('s') { "es" } else { "s" };
