@@ -21,3 +21,14 @@ debugPolicy:
   exemptGroups: [system:masters]
 nodeHeartbeatSeconds: 900
 kruiseLease: kruise-system/kruise-manager
+preflight:
+  configMaps: false
+  secrets: false
+  extendedResourceToleration: false
+  exemptRuntimeClasses: [kata]
+  nodePools:
+    - name: h100
+      labels: {accelerator: h100}
+      taints: [{key: nvidia.com/gpu, value: present, effect: NoSchedule}]
+      allocatable: {cpu: 96, memory: 1000Gi, nvidia.com/gpu: 8}
+      maxNodes: 16

@@ -20,6 +20,13 @@ config:
   excludedNamespaces: []
   # As on JobSet's controller, such as {RestartJob: true}. What needs a gate that is not named here gets a warning.
   jobSetFeatureGates: {}
+  # What jobgate cannot find out about the cluster by itself. See docs/preflight.md.
+  preflight:
+    # Each of these two grants the right to read that kind in every namespace. Only names and keys are kept.
+    configMaps: false
+    secrets: false
+    # Pools that scale from zero, each with labels, taints, allocatable and maxNodes.
+    nodePools: []
   # Setting any limit here makes `kubectl debug` fail while jobgate is down.
   debugPolicy: {}
   # Kruise's --leader-election-namespace and --leader-election-id, if they are not these.

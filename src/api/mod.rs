@@ -1,5 +1,6 @@
 //! What jobgate reads of Kubernetes, JobSet, Kruise and Kueue objects.
 
+mod amounts;
 pub mod crd;
 pub mod ephemeral_job;
 pub mod job_status;
@@ -9,6 +10,7 @@ pub mod kueue;
 pub mod marker;
 pub mod meaning;
 pub mod node;
+pub mod node_selector;
 mod packed;
 pub mod pod;
 pub mod pod_spec;
@@ -17,8 +19,10 @@ pub mod review;
 pub mod revision;
 pub mod schema;
 mod selector;
+pub mod taints;
 mod version;
 
+pub use amounts::Amounts;
 pub use k8s_openapi::jiff::{SignedDuration, Timestamp};
 pub use packed::{Labels, Packed};
 pub use quantity::Quantity;

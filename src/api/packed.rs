@@ -1,5 +1,7 @@
 //! Many short texts in little memory, each found without a scan.
 
+use crate::document::Field;
+
 /// A sorted set of texts, in two allocations.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Packed {
@@ -61,6 +63,14 @@ impl Labels {
         let mut pairs: Vec<[&str; 2]> = pairs.map(|(key, value)| [key, value]).collect();
         pairs.sort_unstable();
         Self(Packed::in_order(pairs.as_flattened()))
+    }
+
+    pub fn read(labels: Field<'_>) -> Self {
+        Self::of(labels.fields().map(|label| (label.key(), label.text())))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
+        self.0.iter().step_by(2).zip(self.0.iter().skip(1).step_by(2))
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {

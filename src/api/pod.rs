@@ -74,7 +74,7 @@ impl Pod {
             is_mirror: metadata.get("annotations").get("kubernetes.io/config.mirror").exists(),
             node: spec.get("nodeName").text().into(),
             controller_uid: controller(metadata).map_or("", |owner| owner.get("uid").text()).into(),
-            labels: Labels::of(metadata.get("labels").fields().map(|label| (label.key(), label.text()))),
+            labels: Labels::read(metadata.get("labels")),
             containers: Packed::of(pod_spec::containers(spec).map(|container| container.get("name").text())),
             volumes: Packed::of(spec.get("volumes").each("name").map(Field::text)),
             ephemeral,

@@ -22,6 +22,11 @@ pub fn service_account(pod: Field<'_>) -> Field<'_> {
     pod.get("serviceAccountName").filled().unwrap_or(pod.get("serviceAccount"))
 }
 
+/// A device or anything else that is not Kubernetes' own, and so is counted in whole units.
+pub fn is_extended(resource: &str) -> bool {
+    resource.contains('/') && !resource.contains("kubernetes.io/")
+}
+
 pub fn is_hugepages(resource: &str) -> bool {
     resource.starts_with("hugepages-")
 }

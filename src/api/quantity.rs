@@ -16,6 +16,7 @@ pub struct Quantity(i128);
 
 impl Quantity {
     pub(crate) const ZERO: Self = Self(0);
+    pub(crate) const ONE: Self = Self(NANO);
     pub(crate) const UNLIMITED: Self = Self(i128::MAX);
 
     /// Parses the text, or returns `None` if it is no quantity.
@@ -53,6 +54,20 @@ impl Quantity {
 
     pub(crate) fn times(self, count: i64) -> Self {
         Self(self.0.saturating_mul(count.into()))
+    }
+
+    /// How many whole `part`s fit in it.
+    pub(crate) fn holds(self, part: Self) -> i64 {
+        if self == Self::UNLIMITED {
+            return i64::MAX;
+        }
+        self.0.checked_div(part.0).map_or(i64::MAX, |times| times.max(0).try_into().unwrap_or(i64::MAX))
+    }
+
+    /// A number that two amounts share only if they are within half a percent of each other.
+    pub(crate) fn roughly(self) -> i128 {
+        let dropped = self.0.checked_ilog2().unwrap_or(0).saturating_sub(8);
+        self.0 >> dropped << dropped
     }
 
     pub(crate) fn is_whole(self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Packed;
+use super::{Labels, Packed};
 use crate::document::Field;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,9 +26,23 @@ impl Requirement {
             _ => false,
         }
     }
+
+    /// For a label that is there with a value that nobody knows yet. `None` if the value matters.
+    pub fn is_met_by_any_value(&self) -> Option<bool> {
+        match self.operator.as_str() {
+            "Exists" => Some(true),
+            "DoesNotExist" => Some(false),
+            _ => None,
+        }
+    }
 }
 
 impl Selector {
+    /// As Kubernetes reads a selector, where an empty one selects everything.
+    pub fn selects(&self, labels: &Labels) -> bool {
+        self.0.iter().all(|requirement| requirement.is_met_by(labels.get(&requirement.key)))
+    }
+
     pub fn read(selector: Field<'_>) -> Self {
         let requirement = |key: &str, operator: &str, values: Packed| Requirement {
             key: key.to_owned(),

@@ -1,13 +1,35 @@
 //! Kueue's ClusterQueues and Cohorts, which hold its quota.
 
 use super::{Fact, Feed, Source};
-use crate::api::{Quantity, kueue};
+use crate::api::{Quantity, Selector, kueue};
 use crate::document::Field;
 
 #[derive(PartialEq)]
 pub struct ClusterQueue {
     pub holder: QuotaHolder,
     pub is_stopped: bool,
+    /// `None` selects no namespace.
+    pub namespace_selector: Option<Selector>,
+    pub groups: Vec<ResourceGroup>,
+    /// The names of its AdmissionChecks.
+    pub checks: Vec<String>,
+}
+
+/// Resources that a pod set takes from one and the same flavor.
+#[derive(PartialEq)]
+pub struct ResourceGroup {
+    pub resources: Vec<String>,
+    pub flavors: Vec<String>,
+}
+
+impl ClusterQueue {
+    pub fn flavor_names(&self) -> impl Iterator<Item = &String> {
+        self.groups.iter().flat_map(|group| &group.flavors)
+    }
+}
+
+fn texts<'a>(fields: impl Iterator<Item = Field<'a>>) -> Vec<String> {
+    fields.map(|field| field.text().to_owned()).collect()
 }
 
 #[derive(PartialEq)]
@@ -36,7 +58,22 @@ impl Fact for ClusterQueue {
             .complete_in_manifests();
 
     fn read(queue: Field<'_>) -> Self {
-        Self { holder: QuotaHolder::read(queue), is_stopped: kueue::is_stopped(queue.get("spec")) }
+        let spec = queue.get("spec");
+        let group = |group: Field<'_>| ResourceGroup {
+            // Every flavor of a group lists the same resources.
+            resources: texts(
+                group.get("flavors").items().take(1).flat_map(|flavor| flavor.get("resources").each("name")),
+            ),
+            flavors: texts(group.get("flavors").each("name")),
+        };
+        let checks = spec.get("admissionChecksStrategy").get("admissionChecks").each("name");
+        Self {
+            holder: QuotaHolder::read(queue),
+            is_stopped: kueue::is_stopped(spec),
+            namespace_selector: spec.get("namespaceSelector").present().map(Selector::read),
+            groups: spec.get("resourceGroups").items().map(group).collect(),
+            checks: texts(checks.chain(spec.get("admissionChecks").items())),
+        }
     }
 }
 

@@ -34,6 +34,7 @@ impl Store {
 
     /// Takes in one object. If it is namespaced and names no namespace, it is in `home`.
     pub fn add(&mut self, api_version: &str, kind: &str, object: Field<'_>, home: &str, trust: Trust) {
+        self.is_a_bare_dump |= trust == Trust::Dump;
         let metadata = object.get("metadata");
         let name = metadata.get("name").text();
         for (fact, Declaration { source, read, .. }) in readers_of(api_version, kind, name) {

@@ -4,7 +4,7 @@
 //! the store that it started with, holds no lock, and cannot delay a watch or another review.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{ALL, FactId, Stored};
 
@@ -29,6 +29,8 @@ pub(super) type Objects = BTreeMap<Arc<str>, Stored>;
 pub struct Table {
     pub coverage: Coverage,
     by_namespace: HashMap<Arc<str>, Arc<Objects>>,
+    /// Worked out from the objects when it is first asked for, and dropped when one of them changes.
+    pub(super) summary: OnceLock<Stored>,
 }
 
 impl Table {
@@ -37,11 +39,13 @@ impl Table {
     }
 
     pub fn insert(&mut self, namespace: &str, name: &str, fact: Stored) {
+        self.summary.take();
         Arc::make_mut(self.by_namespace.entry(namespace.into()).or_default()).insert(name.into(), fact);
     }
 
     fn remove(&mut self, namespace: &str, name: &str) {
         let Some(objects) = self.by_namespace.get_mut(namespace) else { return };
+        self.summary.take();
         Arc::make_mut(objects).remove(name);
         if objects.is_empty() {
             self.by_namespace.remove(namespace);
@@ -69,12 +73,15 @@ impl Table {
 pub struct Store {
     tables: Vec<Arc<Table>>,
     is_stale: bool,
+    /// It was filled from a dump that does not say which kinds were read. `kubectl get` prints nothing for a kind with no objects.
+    pub(super) is_a_bare_dump: bool,
+    pub(super) is_untouched: bool,
 }
 
 /// Nothing is known.
 impl Default for Store {
     fn default() -> Self {
-        Self { tables: vec![Arc::default(); ALL.len()], is_stale: false }
+        Self { tables: vec![Arc::default(); ALL.len()], is_stale: false, is_a_bare_dump: false, is_untouched: true }
     }
 }
 
@@ -90,12 +97,13 @@ impl Store {
 
     /// The same objects, none of which can be relied on.
     pub fn gone_stale(&self) -> Self {
-        Self { tables: self.tables.clone(), is_stale: true }
+        Self { is_stale: true, ..self.clone() }
     }
 
     pub fn replace(&mut self, fact: FactId, table: Table) {
         if let Some(old) = self.tables.get_mut(fact.0) {
             *old = Arc::new(table);
+            self.is_untouched = false;
         }
     }
 
@@ -122,6 +130,7 @@ impl Store {
     fn change(&mut self, fact: FactId, change: impl FnOnce(&mut Table)) {
         if let Some(table) = self.tables.get_mut(fact.0) {
             change(Arc::make_mut(table));
+            self.is_untouched = false;
         }
     }
 }

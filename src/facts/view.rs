@@ -1,5 +1,6 @@
 //! The questions that a rule can ask about the cluster.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -24,6 +25,15 @@ impl<T> Answer<'_, T> {
     pub fn is_absent(&self) -> bool {
         matches!(self, Self::Absent)
     }
+}
+
+/// Whether the known objects of a kind are all that there are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Completeness {
+    Known,
+    /// A dump has none, and cannot say whether any were looked for. A finding that rests on it says so, and only warns.
+    Presumed,
+    Unknown,
 }
 
 /// Who can be asked about what the store does not settle.
@@ -123,8 +133,29 @@ impl<'a> Facts<'a> {
         self.store.current(FactId::of::<T>()).is_some_and(|table| table.is_complete_in(home_of::<T>(namespace)))
     }
 
+    pub fn completeness<T: Fact>(&self, namespace: &str) -> Completeness {
+        if self.is_complete::<T>(namespace) || !self.is_installed::<T>() {
+            Completeness::Known
+        } else if self.store.is_a_bare_dump {
+            Completeness::Presumed
+        } else {
+            Completeness::Unknown
+        }
+    }
+
+    /// What `summarize` makes of every object of a cluster-wide kind. It is kept until one of them changes.
+    pub fn summary<T: Fact, S: Any + Send + Sync>(&self, summarize: fn(Vec<Arc<T>>) -> S) -> Option<&'a S> {
+        let table = self.store.current(FactId::of::<T>()).filter(|table| table.is_complete_in(""))?;
+        table.summary.get_or_init(|| Arc::new(summarize(self.last_seen("")))).downcast_ref()
+    }
+
+    /// There is no cluster, and no file has said anything of one.
+    pub fn knows_nothing(&self) -> bool {
+        self.store.is_untouched && matches!(self.asking, Asking::Nobody)
+    }
+
     /// False only if the cluster is known not to serve the kind.
-    pub fn is_installed<T: Fact>(&self) -> bool {
+    fn is_installed<T: Fact>(&self) -> bool {
         self.table::<T>().is_none_or(|table| table.coverage != Coverage::NotInstalled)
     }
 

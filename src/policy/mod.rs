@@ -1,5 +1,6 @@
 //! What an operator decides: the config file, and each rule's mode.
 
+mod preflight;
 mod rule;
 mod settings;
 

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::preflight::Preflight;
 use super::{Mode, Rule};
 use crate::api::SignedDuration;
 use crate::text::format::{DNS_LABEL, OBJECT_NAME};
@@ -22,6 +23,7 @@ pub struct Settings {
     excluded_namespaces: Vec<String>,
     pub(crate) job_set_feature_gates: JobSetFeatureGates,
     pub(crate) debug_policy: DebugPolicy,
+    pub(crate) preflight: Preflight,
     node_heartbeat_seconds: u32,
     /// What Kruise's manager holds while it runs.
     pub(crate) kruise_lease: LeaseName,
@@ -105,6 +107,7 @@ impl Default for Settings {
             excluded_namespaces: vec!["kube-system".to_owned()],
             job_set_feature_gates: JobSetFeatureGates::default(),
             debug_policy: DebugPolicy::default(),
+            preflight: Preflight::default(),
             node_heartbeat_seconds: 900,
             kruise_lease: LeaseName { namespace: "kruise-system".to_owned(), name: "kruise-manager".to_owned() },
         }
@@ -189,6 +192,7 @@ fn check_names(tree: &Value, rules: &[&Rule]) -> Result<(), SettingsError> {
         "debugPolicy",
         "nodeHeartbeatSeconds",
         "kruiseLease",
+        "preflight",
     ];
     known_keys(tree, "key", &top)?;
     known_keys(
@@ -201,6 +205,7 @@ fn check_names(tree: &Value, rules: &[&Rule]) -> Result<(), SettingsError> {
         "debugPolicy key",
         &["allowedImages", "denyPrivileged", "maxPerPod", "exemptGroups"],
     )?;
+    known_keys(&tree["preflight"], "preflight key", &Preflight::KEYS)?;
     known_rules(&tree["rules"], rules)?;
     tree["namespaces"].as_array().into_iter().flatten().try_for_each(|entry| {
         known_keys(entry, "namespaces key", &["names", "rules"])?;

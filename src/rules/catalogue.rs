@@ -49,6 +49,12 @@ static FILES: &[&[&Rule]] = &[
     kueue::RULES,
     kueue::topology::RULES,
     kueue::queues::RULES,
+    kueue::flavors::RULES,
+    kueue::needs::RULES,
+    preflight::nodes::topology::RULES,
+    // Pod Security and the kubelet
+    preflight::nodes::RULES,
+    // LimitRanges and quotas
 ];
 
 /// The rules of one family, such as `pod/`, are together.

@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use super::Report;
 use crate::api::KubeVersion;
 use crate::document::{Field, JsonType, SmallSet};
-use crate::policy::{Mode, Rule};
+use crate::facts::Completeness;
+use crate::policy::{Mode, Rule, Settings};
 use crate::text::format::Format;
 use crate::text::words::{Quoted, alternatives, misspelt};
 
@@ -45,6 +46,26 @@ impl<'r> Check<'r> {
     /// A rule that would make a look-up asks this first.
     pub fn is_off(self) -> bool {
         self.report.mode(self.rule) == Mode::Off
+    }
+
+    /// Runs `rules`, and returns whether they found nothing.
+    pub fn is_silent_on(self, rules: impl FnOnce()) -> bool {
+        let before = self.report.faults_seen();
+        rules();
+        self.report.faults_seen() == before
+    }
+
+    pub fn settings(self) -> &'r Settings {
+        self.report.settings
+    }
+
+    /// For what is true only if there are no more objects of a kind than those known. `None` if that is unknown.
+    pub fn given_all(self, completeness: Completeness, unless: &'static str) -> Option<Self> {
+        match completeness {
+            Completeness::Known => Some(self),
+            Completeness::Presumed => Some(self.warning(unless)),
+            Completeness::Unknown => None,
+        }
     }
 
     /// The namespace that the object is in, or will be.

@@ -1,6 +1,6 @@
 //! Collects what the rules find in one object.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -71,11 +71,13 @@ pub struct Report<'a> {
     pub kubernetes: Option<KubeVersion>,
     pub namespace: &'a str,
     state: RefCell<State>,
+    /// Every fault, whatever became of it.
+    faults_seen: Cell<usize>,
 }
 
 impl<'a> Report<'a> {
     pub fn new(settings: &'a Settings, namespace: &'a str, kubernetes: Option<KubeVersion>) -> Self {
-        Self { settings, kubernetes, namespace, state: RefCell::default() }
+        Self { settings, kubernetes, namespace, state: RefCell::default(), faults_seen: Cell::new(0) }
     }
 
     /// A check that reports under `rule`.
@@ -116,6 +118,7 @@ impl<'a> Report<'a> {
         problem: impl FnOnce() -> String,
         fix: impl fmt::Display,
     ) {
+        self.faults_seen.update(|count| count + 1);
         let State { findings, sink, mistyped } = &mut *self.state.borrow_mut();
         if mode == Mode::Off || mistyped.contains(&at.anchor()) {
             return;
@@ -142,6 +145,10 @@ impl<'a> Report<'a> {
         if findings.count(mode) <= MAX_KEPT {
             findings.violations.push(Violation { fix: fix.to_string(), ..violation });
         }
+    }
+
+    pub(super) fn faults_seen(&self) -> usize {
+        self.faults_seen.get()
     }
 
     pub fn has_denials(&self) -> bool {

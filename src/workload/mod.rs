@@ -3,16 +3,20 @@
 //! Everything here is a view of the user's own manifest, so a finding can point at the field that it is about. What a
 //! controller or the API server would add is assumed where it is absent.
 
+mod completed;
 mod jobset;
 mod labels;
+mod phases;
 mod pod_set;
 pub mod progress;
 pub mod requests;
 
 use std::borrow::Cow;
 
+pub use completed::{CompletedPod, Defaults};
 pub use jobset::{Exclusive, JobSet};
 pub use labels::Label;
+pub use phases::phases;
 pub use pod_set::PodSet;
 
 use crate::api::{controller, kueue};

@@ -89,6 +89,12 @@ impl<'a> PodSet<'a> {
         requests::effective(self.pod)
     }
 
+    /// Whether its pod's spec and annotations are the other's, to the letter.
+    pub fn has_the_pod_of(self, other: Self) -> bool {
+        self.pod.is_identical_to(other.pod)
+            && self.pod_metadata.get("annotations").is_identical_to(other.pod_metadata.get("annotations"))
+    }
+
     /// The longest of its Jobs' names.
     pub fn last_job_name(self) -> String {
         let name = self.workload.name();

@@ -25,7 +25,7 @@ pub fn requests(container: Field<'_>) -> Resources<'_> {
 
 /// The most that a pod's containers use at one time: the regular ones with every sidecar, or one init
 /// container with the sidecars that started before it.
-pub fn peak<'a>(pod: Field<'a>, usage: fn(Field<'a>) -> Resources<'a>) -> Resources<'a> {
+pub fn peak<'a>(pod: Field<'a>, usage: impl Fn(Field<'a>) -> Resources<'a>) -> Resources<'a> {
     let (mut running, mut peak) = (Resources::new(), Resources::new());
     let init = pod.get("initContainers").items().map(|container| (container, is_sidecar(container)));
     for (container, stays) in init.chain(pod.get("containers").items().map(|container| (container, true))) {
@@ -43,16 +43,20 @@ pub fn peak<'a>(pod: Field<'a>, usage: fn(Field<'a>) -> Resources<'a>) -> Resour
 /// What the scheduler, and so Kueue, charges for one pod.
 pub fn effective(pod: Field<'_>) -> Resources<'_> {
     let mut total = peak(pod, requests);
-    let own =
-        |list: &'static str| amounts(pod.get("resources").get(list)).filter(|(resource, _)| is_pod_level(resource));
-    for (resource, limit) in own("limits") {
+    add_pod_level(&mut total, pod.get("resources"), amounts(pod.get("overhead")).collect());
+    total
+}
+
+/// The pod's own requests replace the total of its containers, and its overhead comes on top.
+pub(super) fn add_pod_level<'a>(total: &mut Resources<'a>, own: Field<'a>, overhead: Resources<'a>) {
+    let listed = |list: &'static str| amounts(own.get(list)).filter(|(resource, _)| is_pod_level(resource));
+    for (resource, limit) in listed("limits") {
         total.entry(resource).or_insert(limit);
     }
-    total.extend(own("requests"));
-    for (resource, overhead) in amounts(pod.get("overhead")) {
-        total.entry(resource).and_modify(|amount| *amount = *amount + overhead).or_insert(overhead);
+    total.extend(listed("requests"));
+    for (resource, extra) in overhead {
+        total.entry(resource).and_modify(|amount| *amount = *amount + extra).or_insert(extra);
     }
-    total
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Requests, limits and resource claims, of a container and of a whole pod.
 
 use crate::api::Quantity;
-use crate::api::pod_spec::{is_hugepages, is_pod_level};
+use crate::api::pod_spec::{is_extended, is_hugepages, is_pod_level};
 use crate::document::{Field, SmallMap, SmallSet};
 use crate::rules::Check;
 use crate::text::format::{DNS_LABEL, OBJECT_NAME, QUALIFIED_NAME};
@@ -43,11 +43,6 @@ rules! {
         at: "resourceClaims[0]",
         passes: "resourceClaims: [{name: gpu, resourceClaimTemplateName: one-gpu}]",
     }
-}
-
-/// A device or anything else that is not Kubernetes' own, and so is counted in whole units.
-fn is_extended(resource: &str) -> bool {
-    resource.contains('/') && !resource.contains("kubernetes.io/")
 }
 
 pub fn amounts(check: Check<'_>, resources: Field<'_>) {

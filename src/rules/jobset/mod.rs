@@ -65,8 +65,8 @@ pub fn check(report: &Report<'_>, object: Field<'_>, old: Option<Field<'_>>, fac
         kueue::check(check, workload, facts);
         if !workload.runs_elsewhere() {
             existing_claims::check(check, workload, facts);
-            preflight::check(check, workload, facts);
         }
+        preflight::check(check, workload, facts);
     }
 }
 

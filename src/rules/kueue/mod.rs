@@ -1,8 +1,13 @@
 //! Saying at apply time that Kueue will refuse a JobSet, or leave it waiting for ever. Updates are Kueue's.
 
+mod assignment;
+pub mod flavors;
+pub mod needs;
 pub mod queues;
 mod quota;
 pub mod topology;
+
+pub use assignment::{Assignment, Choice, assign};
 
 use super::Check;
 use crate::api::controller;
@@ -86,7 +91,6 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
         );
     }
     pod_sets(check.under(&KUEUE_POD_SETS), workload, facts);
-    queues::check(check, workload, facts);
 }
 
 /// Kueue can be taught any kind of owner, and then queues that instead.

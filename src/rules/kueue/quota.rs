@@ -1,16 +1,66 @@
 //! The most of a resource that a ClusterQueue could ever get: everyone else idle, and every loan granted.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use crate::api::Quantity;
-use crate::facts::Facts;
 use crate::facts::cluster_queue::{ClusterQueue, Cohort, Quota, QuotaHolder};
+use crate::facts::{Completeness, Facts};
+use crate::rules::Check;
 
 /// Deeper than this is taken for a cycle.
 const MAX_DEPTH: usize = 16;
 
+/// How far one queue's quotas can stretch.
+pub(super) struct Reaches<'a> {
+    queue: &'a QuotaHolder,
+    facts: &'a Facts<'a>,
+    /// Built only for a job that has to borrow.
+    tree: OnceCell<Tree<'a>>,
+}
+
+impl<'a> Reaches<'a> {
+    pub fn new(queue: &'a ClusterQueue, facts: &'a Facts<'a>) -> Self {
+        Self { queue: &queue.holder, facts, tree: OnceCell::new() }
+    }
+
+    pub fn queue_name(&self) -> &'a str {
+        &self.queue.name
+    }
+
+    /// One for each flavor that has the resource.
+    pub fn quotas_of(&self, resource: &str) -> impl Iterator<Item = &'a Quota> {
+        self.queue.quotas.iter().filter(move |quota| quota.resource == resource)
+    }
+
+    /// Where the cohorts are unknown, only the borrowing limit bounds it.
+    pub fn of(&self, quota: &Quota) -> Quantity {
+        let tree = self.tree.get_or_init(|| {
+            let queues = self.facts.list::<ClusterQueue>("").present().map(|all| all.map(|(_, queue)| &queue.holder));
+            let are_known = queues.is_some() && self.facts.completeness::<Cohort>("") != Completeness::Unknown;
+            let cohorts = self.facts.some::<Cohort>("").map(|(_, cohort)| &cohort.0);
+            Tree::new(queues.into_iter().flatten(), are_known.then_some(cohorts))
+        });
+        let limit = quota.borrowing_limit.map_or(Quantity::UNLIMITED, |limit| quota.nominal + limit);
+        tree.reach(self.queue, quota).unwrap_or(limit)
+    }
+
+    /// The reach of a flavor's quota for a resource, if it has one and that is below `amount`.
+    pub fn short_of(&self, flavor: &str, resource: &str, amount: Quantity) -> Option<Quantity> {
+        let quota =
+            self.quotas_of(resource).find(|quota| quota.flavor == flavor).filter(|quota| quota.nominal < amount)?;
+        Some(self.of(quota)).filter(|reach| *reach < amount)
+    }
+
+    pub fn doubting<'r>(&self, check: Check<'r>) -> Check<'r> {
+        let is_presumed =
+            self.queue.cohort.is_some() && self.facts.completeness::<Cohort>("") == Completeness::Presumed;
+        if is_presumed { check.warning("unless a Cohort that is not in the facts adds quota") } else { check }
+    }
+}
+
 /// The queues and cohorts, by the cohort that each is in.
-pub(super) struct Tree<'a> {
+struct Tree<'a> {
     /// `None` while they are unknown.
     cohorts: Option<HashMap<&'a str, &'a QuotaHolder>>,
     queues_in: HashMap<&'a str, Vec<&'a QuotaHolder>>,
@@ -28,14 +78,6 @@ fn by_cohort<'a>(holders: impl Iterator<Item = &'a QuotaHolder>) -> HashMap<&'a 
 }
 
 impl<'a> Tree<'a> {
-    pub fn of(facts: &Facts<'a>) -> Self {
-        let queues = facts.list::<ClusterQueue>("").present().map(|all| all.map(|(_, queue)| &queue.holder));
-        let are_known = facts.is_complete::<Cohort>("") || !facts.is_installed::<Cohort>();
-        let cohorts = facts.some::<Cohort>("").map(|(_, cohort)| &cohort.0);
-        let cohorts = (are_known && queues.is_some()).then_some(cohorts);
-        Self::new(queues.into_iter().flatten(), cohorts)
-    }
-
     fn new(
         queues: impl Iterator<Item = &'a QuotaHolder>,
         cohorts: Option<impl Iterator<Item = &'a QuotaHolder>>,
@@ -47,7 +89,7 @@ impl<'a> Tree<'a> {
     }
 
     /// How far the queue can go with one of its own quotas. `None` when unsure.
-    pub fn reach(&self, queue: &QuotaHolder, own: &Quota) -> Option<Quantity> {
+    fn reach(&self, queue: &QuotaHolder, own: &Quota) -> Option<Quantity> {
         let mut ancestors = Vec::new();
         let mut next = queue.cohort.as_deref();
         while let Some(name) = next {

@@ -31,6 +31,52 @@ fn annotation<'a>(job: PodSet<'a>, key: &'static str) -> Field<'a> {
     job.pod_metadata.get("annotations").get(key)
 }
 
+/// What a pod set asks of topology-aware scheduling.
+pub struct TopologyRequest<'a> {
+    /// The first annotation that asks for anything.
+    pub any: Option<Field<'a>>,
+    pub required: Option<Field<'a>>,
+    preferred: Option<Field<'a>>,
+    pub slices: Vec<Slice<'a>>,
+}
+
+/// The pods go in groups of `size`, each within one domain of `level`.
+pub struct Slice<'a> {
+    pub at: Field<'a>,
+    pub level: String,
+    pub size: i64,
+}
+
+impl<'a> TopologyRequest<'a> {
+    pub fn of(set: PodSet<'a>) -> Self {
+        let written = |key| annotation(set, key).present();
+        let mut slices = Vec::new();
+        if let Some(at) = written(SLICE_LEVEL) {
+            slices.push(Slice {
+                at,
+                level: at.text().to_owned(),
+                size: annotation(set, SLICE_SIZE).text().parse().unwrap_or(1),
+            });
+        }
+        if let Some(at) = written(SLICE_LAYERS) {
+            let layers: Vec<Layer> = serde_json::from_str(at.text()).unwrap_or_default();
+            slices.extend(layers.into_iter().take(3).map(|layer| Slice {
+                at,
+                level: layer.topology,
+                size: layer.size.into(),
+            }));
+        }
+        let any = [REQUIRED, PREFERRED, UNCONSTRAINED, SLICE_LEVEL, SLICE_LAYERS].into_iter().find_map(written);
+        Self { any, required: written(REQUIRED), preferred: written(PREFERRED), slices }
+    }
+
+    /// Each level that it names, and where.
+    pub fn levels(&self) -> impl Iterator<Item = (Field<'a>, &str)> {
+        let of_the_set = self.required.into_iter().chain(self.preferred).map(|at| (at, at.text()));
+        of_the_set.chain(self.slices.iter().map(|slice| (slice.at, slice.level.as_str())))
+    }
+}
+
 pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
     let check = check.under(&KUEUE_TOPOLOGY);
     let mut groups: BTreeMap<&str, Vec<PodSet<'_>>> = BTreeMap::new();

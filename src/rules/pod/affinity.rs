@@ -1,5 +1,6 @@
 //! Node affinity, pod affinity and anti-affinity.
 
+use crate::api::node_selector::REQUIRED;
 use crate::document::{Field, SmallSet};
 use crate::rules::{Check, metadata};
 use crate::text::format::{DNS_LABEL, LABEL_VALUE, OBJECT_NAME, QUALIFIED_NAME};
@@ -15,7 +16,6 @@ rules! {
     }
 }
 
-const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 pub(super) fn check(check: Check<'_>, set: PodSet<'_>) {

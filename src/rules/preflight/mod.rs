@@ -1,11 +1,42 @@
-//! What this cluster would do to a new job's pods. These rules need facts, and say nothing while those are unknown.
+//! What this cluster would do to a new job's pods, stage by stage in Kubernetes' own order.
+//!
+//! These rules say nothing while a fact is unknown, and use only bounds that err towards silence. What others use at
+//! the moment is never held against a job.
 
+pub mod nodes;
 pub mod references;
 
 use super::Check;
+use super::kueue::{self, Assignment};
 use crate::facts::Facts;
-use crate::workload::Workload;
+use crate::workload::{CompletedPod, Defaults, Workload};
 
-pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
-    references::check(check, workload, facts);
+pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
+    if facts.knows_nothing() {
+        return;
+    }
+    let defaults = Defaults::of(check.namespace(), facts);
+    let pods = CompletedPod::all_of(workload, &defaults, facts);
+    let assignment = kueue::assign(check, workload, &pods, facts);
+    if workload.runs_elsewhere() || matches!(assignment, Assignment::AnotherCluster) {
+        return;
+    }
+    references::check(check, workload, &pods, facts);
+
+    // Pod Security
+
+    // LimitRanges and quotas
+
+    nodes::check(check, workload, &pods, &assignment, facts);
+}
+
+/// Judges each pod that will be made, but not a repeat of one that had nothing wrong with it.
+fn each_distinct<'a>(check: Check<'_>, pods: &[CompletedPod<'a>], mut judge: impl FnMut(&CompletedPod<'a>)) {
+    let mut was_silent = false;
+    for pod in pods {
+        was_silent &= pod.repeats;
+        if !was_silent && pod.set.pod_count() > 0 {
+            was_silent = check.is_silent_on(|| judge(pod));
+        }
+    }
 }

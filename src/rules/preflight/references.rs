@@ -12,7 +12,7 @@ use crate::facts::storage_class::StorageClass;
 use crate::facts::{Fact, Facts};
 use crate::rules::Check;
 use crate::text::words::Quoted;
-use crate::workload::Workload;
+use crate::workload::{CompletedPod, Workload};
 
 rules! {
     /// The ServiceAccount, PriorityClass, RuntimeClass, claims and StorageClasses that the pods name exist. No pod starts until they
@@ -25,7 +25,7 @@ rules! {
     }
 }
 
-pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
+pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedPod<'_>], facts: &Facts<'_>) {
     let check = check.under(&JOBSET_MISSING_REFERENCE);
     if check.is_off() {
         return;
@@ -38,7 +38,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
             references.storage_class(template.get("spec"));
         }
     }
-    for set in workload.pod_sets() {
+    for set in pods.iter().filter(|pod| !pod.repeats).map(|pod| pod.set) {
         for source in set.pod.get("volumes").each("ephemeral") {
             references.storage_class(source.get("volumeClaimTemplate").get("spec"));
         }

@@ -1,0 +1,169 @@
+//! The nodes, in groups that a job cannot tell apart.
+//!
+//! Every node has a label of its own, so no one grouping suits all jobs. Nodes are grouped by the few label keys that
+//! a job mentions, and that grouping is kept until a node changes. A request then costs as much as there are groups.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::node::{Node, Signs};
+use crate::api::node_selector::NAME_KEY;
+use crate::api::taints::Taint;
+use crate::api::{Amounts, Quantity};
+
+const MAX_GROUPINGS: usize = 16;
+
+pub struct Fleet {
+    /// In the order of their names.
+    pub nodes: Vec<Arc<Node>>,
+    pub signs: Signs,
+    groupings: Mutex<Vec<Arc<Grouping>>>,
+}
+
+/// The label keys that a job mentions, each list sorted.
+#[derive(Default)]
+pub struct Keys<'a> {
+    /// Those whose values it selects on.
+    pub selected: Vec<&'a str>,
+    /// Those that it divides the nodes by, as it does by racks.
+    pub topology: Vec<&'a str>,
+}
+
+pub struct Grouping {
+    selected: Vec<String>,
+    topology: Vec<String>,
+    /// The topology keys that no two nodes have the same value for. They do not split a group.
+    per_node: Vec<String>,
+    pub groups: Vec<Group>,
+}
+
+pub struct Group {
+    /// The first two, which stand for the rest.
+    pub first: Arc<Node>,
+    pub second: Option<Arc<Node>>,
+    pub count: i64,
+    /// The most that any of them has of each resource.
+    pub allocatable: Amounts,
+}
+
+/// What the nodes of one group have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct Likeness<'a> {
+    labels: Vec<Option<&'a str>>,
+    taints: &'a [Taint],
+    /// Rounded, because machines of one type differ by a few pages of memory.
+    size: Vec<(&'a str, i128)>,
+}
+
+impl Node {
+    pub fn label(&self, key: &str) -> Option<&str> {
+        if key == NAME_KEY { Some(&self.name) } else { self.labels.get(key) }
+    }
+}
+
+impl Fleet {
+    pub fn of(nodes: Vec<Arc<Node>>) -> Self {
+        let signs = nodes.iter().fold(Signs::default(), |signs, node| signs.or(node.signs));
+        Self { nodes, signs, groupings: Mutex::default() }
+    }
+
+    pub fn grouped_by(&self, keys: &Keys<'_>) -> Arc<Grouping> {
+        let known = || self.groupings.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) =
+            known().iter().find(|known| known.selected == keys.selected && known.topology == keys.topology)
+        {
+            return Arc::clone(found);
+        }
+        let grouping = Arc::new(self.group(keys));
+        let mut known = known();
+        known.insert(0, Arc::clone(&grouping));
+        known.truncate(MAX_GROUPINGS);
+        grouping
+    }
+
+    fn group(&self, keys: &Keys<'_>) -> Grouping {
+        let (per_node, shared): (Vec<&str>, Vec<&str>) = keys.topology.iter().partition(|key| self.is_per_node(key));
+        let (mut groups, mut positions) = (Vec::<Group>::new(), HashMap::new());
+        for node in &self.nodes {
+            let values = keys.selected.iter().chain(&shared).map(|key| node.label(key));
+            let presences = per_node.iter().map(|key| node.label(key).map(|_| ""));
+            let size = node.allocatable.iter().map(|(resource, amount)| (resource, amount.roughly())).collect();
+            let likeness = Likeness { labels: values.chain(presences).collect(), taints: &node.taints, size };
+            let position = *positions.entry(likeness).or_insert(groups.len());
+            match groups.get_mut(position) {
+                Some(group) => group.add(node),
+                None => groups.push(Group {
+                    first: Arc::clone(node),
+                    second: None,
+                    count: 1,
+                    allocatable: node.allocatable.clone(),
+                }),
+            }
+        }
+        let owned = |keys: &[&str]| keys.iter().map(|key| (*key).to_owned()).collect();
+        Grouping {
+            selected: owned(&keys.selected),
+            topology: owned(&keys.topology),
+            per_node: owned(&per_node),
+            groups,
+        }
+    }
+
+    fn is_per_node(&self, key: &str) -> bool {
+        let mut seen = HashSet::new();
+        self.nodes.iter().filter_map(|node| node.label(key)).all(|value| seen.insert(value))
+    }
+}
+
+impl Grouping {
+    pub fn is_per_node(&self, key: &str) -> bool {
+        self.per_node.iter().any(|known| known == key)
+    }
+}
+
+impl Group {
+    fn add(&mut self, node: &Arc<Node>) {
+        self.count += 1;
+        self.second.get_or_insert_with(|| Arc::clone(node));
+        let pairs = || self.allocatable.iter().zip(node.allocatable.iter());
+        if pairs().any(|((_, most), (_, own))| own > most) {
+            self.allocatable =
+                pairs().map(|((resource, most), (_, own))| (resource, Quantity::max(most, own))).collect();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::document::Document;
+    use crate::facts::Fact;
+
+    fn node(index: usize, heartbeat: &str) -> Node {
+        let labels =
+            json!({"host": format!("n{index}"), "rack": format!("r{}", index / 10), "pool": format!("p{}", index % 2)});
+        let allocatable = json!({"memory": format!("{}Ki", 1_000_000_000 + index)});
+        let status = json!({"allocatable": allocatable, "conditions": [{"lastHeartbeatTime": heartbeat}]});
+        let text = json!({"metadata": {"name": format!("n{index}"), "labels": labels}, "status": status}).to_string();
+        Node::read(Document::parse(text.as_bytes()).unwrap().root())
+    }
+
+    #[test]
+    fn splits_only_by_what_a_job_can_see_and_keeps_the_grouping() {
+        let fleet = Fleet::of((0..100).map(|index| Arc::new(node(index, ""))).collect());
+        let by = |selected: &[&'static str], topology: &[&'static str]| {
+            fleet.grouped_by(&Keys { selected: selected.to_vec(), topology: topology.to_vec() })
+        };
+        let sizes = [by(&[], &[]), by(&["pool"], &["host"]), by(&["pool"], &["rack"]), by(&[NAME_KEY], &[])];
+        assert_eq!(sizes.each_ref().map(|grouping| grouping.groups.len()), [1, 2, 20, 100]);
+        assert_eq!(sizes[0].groups[0].allocatable.get("memory"), Quantity::parse("1000000099Ki"));
+        assert!(Arc::ptr_eq(&sizes[1], &by(&["pool"], &["host"])));
+    }
+
+    #[test]
+    fn a_heartbeat_changes_nothing_that_is_kept() {
+        assert!(node(0, "2026-01-01T00:00:00Z") == node(0, "2026-01-01T00:00:10Z"));
+    }
+}

@@ -1,0 +1,218 @@
+//! The most pods of one set that can run at once, with the nodes to themselves. Each bound is a function of its own.
+
+use super::Obstacle;
+use super::demand::{Demand, Filter, Origin, hard_spreads};
+use super::hosts::{Site, describe, verb};
+use super::terms::{Kin, anti_affinities, selects};
+use crate::api::pod_spec;
+use crate::document::Field;
+use crate::text::words::{Plain, counted};
+use crate::workload::{Exclusive, PodSet};
+
+/// One set on one site.
+pub struct Fit<'a, 's> {
+    pub demand: &'s Demand<'a>,
+    pub set: PodSet<'a>,
+    pub site: &'s Site<'s>,
+    pub namespace: &'s str,
+    /// How many pods one node of each of the site's hosts holds.
+    pub per_node: &'s [i64],
+}
+
+/// A host port, by its number and protocol.
+pub type Port<'a> = (i64, &'a str, Field<'a>);
+
+/// The ports that a pod takes on every address of its node.
+pub fn host_ports<'a>(pod: Field<'a>) -> impl Iterator<Item = Port<'a>> + use<'a> {
+    let on_host_network = pod.get("hostNetwork").is_true();
+    let lasting = pod
+        .get("initContainers")
+        .items()
+        .filter(|container| pod_spec::is_sidecar(*container))
+        .chain(pod.get("containers").items());
+    lasting.flat_map(|container| container.get("ports").items()).filter_map(move |port| {
+        let own = port.get("hostPort").present().filter(|number| number.int() > Some(0));
+        let number = own.or(on_host_network.then(|| port.get("containerPort")))?;
+        Some((number.int()?, port.get("protocol").text_or("TCP"), number))
+    })
+}
+
+impl<'a> Fit<'a, '_> {
+    pub fn obstacle(&self) -> Option<Obstacle<'a>> {
+        self.by_resources()
+            .or_else(|| self.by_host_port())
+            .or_else(|| anti_affinities(self.set).find_map(|term| self.by_anti_affinity(term)))
+            .or_else(|| self.by_exclusive_placement())
+    }
+
+    /// The pods that must fit. Under JobSet's node-selector strategy, each Job has nodes of its own.
+    pub fn wanted(&self) -> i64 {
+        if matches!(self.set.exclusive(), Exclusive::ByNodeSelector) {
+            self.set.pods_per_job()
+        } else {
+            self.set.pod_count()
+        }
+    }
+
+    pub fn by_resources(&self) -> Option<Obstacle<'a>> {
+        let most = self.site.total(self.per_node);
+        if most >= self.wanted() {
+            return None;
+        }
+        let used = self.site.used(self.per_node);
+        let held = |filter: &Filter<'a>| {
+            let Filter::Room(resource, amount) = *filter else { return None };
+            let counts = used.iter().map(|hosts| hosts.room(resource).holds(amount).saturating_mul(hosts.count()));
+            Some((counts.fold(0, i64::saturating_add), resource, amount))
+        };
+        let (_, resource, amount) = self.demand.filters.iter().filter_map(held).min()?;
+        let limit = if resource == "pods" {
+            "by their pod limit".to_owned()
+        } else {
+            format!("at {amount} {} each", Plain(resource))
+        };
+        let holding =
+            format!("{} {} {most} {limit}", describe(&used, " that can take them"), verb(&used, "holds", "hold"));
+        Some(self.too_many(most, &holding, "add nodes"))
+    }
+
+    fn by_host_port(&self) -> Option<Obstacle<'a>> {
+        let (number, _, at) = host_ports(self.set.pod).next()?;
+        let one_each: Vec<i64> = self.per_node.iter().map(|room| (*room).min(1)).collect();
+        let nodes = self.site.total(&one_each);
+        (nodes < self.wanted()).then(|| Obstacle {
+            at,
+            problem: format!(
+                "each of {} takes port {number} on its node, and only {} can take them",
+                pods(self.wanted()),
+                nodes_of(nodes)
+            ),
+            fix: format!("do without the host port, or run at most {}", pods(nodes)),
+        })
+    }
+
+    fn by_anti_affinity(&self, term: Field<'a>) -> Option<Obstacle<'a>> {
+        let (set, key) = (self.set, term.get("topologyKey").text());
+        let repels =
+            |kin| set.pod.get("nodeName").is_empty() && selects(term, set, set, kin, self.namespace) == Some(true);
+        let wanted = match (repels(Kin::SameJob), repels(Kin::SameSet)) {
+            (true, true) => self.wanted(),
+            (true, false) => set.pods_per_job(),
+            // One pod of each Job.
+            (false, true) => set.replicas().min(self.wanted()),
+            (false, false) => return None,
+        };
+        let domains = self.site.domains(key, |position| self.room_at(position))?;
+        let most = domains.total(|_| 1).saturating_add(domains.outside);
+        (most < wanted).then(|| Obstacle {
+            at: term,
+            problem: format!(
+                "keeps {} apart by {}, and the nodes that can take them have room for {most} so",
+                pods(wanted),
+                Plain(key)
+            ),
+            fix: format!("make it a preferred term, or run at most {}", pods(most)),
+        })
+    }
+
+    fn by_exclusive_placement(&self) -> Option<Obstacle<'a>> {
+        let Exclusive::ByAffinity(topology) = self.set.exclusive() else { return None };
+        let (key, size, jobs) = (Plain(topology.text()), self.set.pods_per_job(), self.set.replicas());
+        let domains = self.site.domains(topology.text(), |position| self.room_at(position))?;
+        let large_enough = domains.total(|room| i64::from(room >= size));
+        if large_enough == 0 {
+            let largest = domains.largest();
+            return Some(Obstacle {
+                at: self.set.job.get("parallelism"),
+                problem: format!(
+                    "exclusive placement keeps a Job's {} in one {key}, and the largest holds {largest}",
+                    pods(size)
+                ),
+                fix: format!("lower it to {largest}, or place Jobs by a wider topology"),
+            });
+        }
+        (large_enough < jobs).then(|| Obstacle {
+            at: self.set.origin.get("replicas"),
+            problem: format!("exclusive placement gives each of {jobs} Jobs its own {key}, and {large_enough} of those can take a Job"),
+            fix: format!("lower it to {large_enough}, or place Jobs by a narrower topology"),
+        })
+    }
+
+    /// The emptiest domain holds back the others, even if no pod can go there. `others` are the job's other sets.
+    pub fn by_spread(&self, others: impl Iterator<Item = PodSet<'a>> + Clone) -> Option<Obstacle<'a>> {
+        let spreads = hard_spreads(self.set.pod).filter(|_| self.set.pod.get("nodeName").is_empty());
+        spreads.into_iter().find_map(|spread| {
+            let (set, key) = (self.set, spread.get("topologyKey").text());
+            let counts = |other, kin| selects(spread, set, other, kin, self.namespace);
+            // The scheduler counts no pod for a selector that says nothing.
+            let says_nothing =
+                spread.get("labelSelector").fields().all(Field::is_empty) && spread.get("matchLabelKeys").is_empty();
+            let is_shared = others.clone().any(|other| counts(other, Kin::OtherSet) != Some(false));
+            let wanted = match (counts(set, Kin::SameJob), counts(set, Kin::SameSet)) {
+                _ if says_nothing || is_shared => return None,
+                (Some(true), Some(true)) => self.wanted(),
+                (Some(true), Some(false)) => set.pods_per_job(),
+                _ => return None,
+            };
+            let domains = self.site.domains(key, |position| self.room_if_counted(spread, position))?;
+            let are_too_few = domains.total(|_| 1) < spread.get("minDomains").int().unwrap_or(1);
+            let emptiest = if are_too_few { 0 } else { domains.all.iter().map(|domain| domain.room).min()? };
+            let ceiling = emptiest.saturating_add(spread.get("maxSkew").int()?);
+            let most = domains.total(|room| room.min(ceiling));
+            let why = if are_too_few {
+                "there are fewer than minDomains".to_owned()
+            } else {
+                format!("one holds only {emptiest}")
+            };
+            (most < wanted).then(|| Obstacle {
+                at: spread,
+                problem: format!("spreads {} evenly over {}, but {why}, so {most} can run", pods(wanted), Plain(key)),
+                fix: "use ScheduleAnyway, or select only the nodes that the pods can use".to_owned(),
+            })
+        })
+    }
+
+    /// A spread constraint counts the nodes that the pods select, whether or not the pods fit there.
+    fn room_if_counted(&self, spread: Field<'_>, position: usize) -> Option<i64> {
+        let (hosts, room) = (*self.site.hosts.get(position)?, *self.per_node.get(position)?);
+        let is_honoured = |filter: &Filter<'_>| match filter {
+            Filter::Label(_, Origin::TopologyKey) => true,
+            Filter::Label(..) | Filter::AnyOf(..) => spread.get("nodeAffinityPolicy").text() != "Ignore",
+            Filter::Taints => spread.get("nodeTaintsPolicy").text() == "Honor",
+            Filter::Room(..) => false,
+        };
+        let is_counted =
+            self.demand.filters.iter().all(|filter| !is_honoured(filter) || self.demand.passes(filter, hosts));
+        // A pool's domain counts only once it has a node.
+        let is_real = room > 0 || matches!(hosts, super::hosts::Hosts::Nodes(_));
+        (is_counted && is_real).then_some(if host_ports(self.set.pod).next().is_some() { room.min(1) } else { room })
+    }
+
+    pub fn room_at(&self, position: usize) -> Option<i64> {
+        let room = *self.per_node.get(position).filter(|room| **room > 0)?;
+        Some(if host_ports(self.set.pod).next().is_some() { 1 } else { room })
+    }
+
+    /// Points at the count that is the easier to lower.
+    pub fn too_many(&self, most: i64, holding: &str, or_else: &str) -> Obstacle<'a> {
+        let (jobs, size) = (self.set.replicas(), self.set.pods_per_job());
+        let (at, lowered) = match most.checked_div(size) {
+            Some(fitting @ 1..) if jobs > 1 => (self.set.origin.get("replicas"), fitting),
+            _ => (self.set.job.get("parallelism"), most.checked_div(jobs).unwrap_or(0)),
+        };
+        let fix = if lowered > 0 {
+            format!("lower it to {lowered}, or {or_else}")
+        } else {
+            format!("run fewer pods, or {or_else}")
+        };
+        Obstacle { at, problem: format!("needs {} at once, and {holding}", pods(self.wanted())), fix }
+    }
+}
+
+pub fn pods(count: i64) -> String {
+    counted(count.try_into().unwrap_or(0), "pod")
+}
+
+fn nodes_of(count: i64) -> String {
+    counted(count.try_into().unwrap_or(0), "node")
+}

@@ -1,0 +1,63 @@
+//! Which of a job's own pods an anti-affinity term or a spread constraint is certain to select.
+
+use crate::api::Selector;
+use crate::api::node_selector::REQUIRED;
+use crate::document::Field;
+use crate::workload::{Label, PodSet};
+
+/// How the pod that has the term stands to the other pod.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kin {
+    SameJob,
+    SameSet,
+    OtherSet,
+}
+
+pub fn anti_affinities<'a>(set: PodSet<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
+    set.pod.get("affinity").get("podAntiAffinity").get(REQUIRED).items()
+}
+
+/// `Some(true)` or `Some(false)` only where the manifest settles it.
+pub fn selects(term: Field<'_>, own: PodSet<'_>, other: PodSet<'_>, kin: Kin, namespace: &str) -> Option<bool> {
+    let selector = term.get("labelSelector");
+    if !selector.exists() {
+        return Some(false);
+    }
+    let mut answers = vec![covers_namespace(term, namespace)];
+    for requirement in Selector::read(selector).requirements() {
+        answers.push(match other.label(&requirement.key) {
+            Label::Absent => Some(requirement.is_met_by(None)),
+            Label::Is(value) => Some(requirement.is_met_by(Some(value))),
+            Label::OfTheSet | Label::OfEachJob | Label::OfEachPod => requirement.is_met_by_any_value(),
+        });
+    }
+    for (list, must_be_equal) in [("matchLabelKeys", true), ("mismatchLabelKeys", false)] {
+        // A key that the pod itself lacks is ignored.
+        for key in term.get(list).items().map(Field::text).filter(|key| own.label(key) != Label::Absent) {
+            answers.push(is_equal(own.label(key), other.label(key), kin).map(|is_equal| is_equal == must_be_equal));
+        }
+    }
+    if answers.contains(&Some(false)) {
+        Some(false)
+    } else {
+        answers.into_iter().collect::<Option<Vec<_>>>().map(|_| true)
+    }
+}
+
+fn covers_namespace(term: Field<'_>, namespace: &str) -> Option<bool> {
+    let (names, selector) = (term.get("namespaces"), term.get("namespaceSelector"));
+    if names.items().any(|name| name.text() == namespace) || (names.is_empty() && !selector.exists()) {
+        return Some(true);
+    }
+    if selector.exists() { Selector::read(selector).requirements().is_empty().then_some(true) } else { Some(false) }
+}
+
+fn is_equal(own: Label<'_>, other: Label<'_>, kin: Kin) -> Option<bool> {
+    match (own, other, kin) {
+        (Label::Is(own), Label::Is(other), _) => Some(own == other),
+        (_, Label::Absent, _) | (Label::OfEachPod, _, Kin::SameJob) => Some(false),
+        (Label::OfTheSet, _, Kin::SameJob | Kin::SameSet) | (Label::OfEachJob, _, Kin::SameJob) => Some(true),
+        (Label::OfEachJob, _, Kin::SameSet) => Some(false),
+        _ => None,
+    }
+}
