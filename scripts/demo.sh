@@ -20,10 +20,11 @@ up() {
   PATH=$(scripts/tools.sh)
   cargo build --locked
   down
-  BIN_DIR=$(dirname "$(command -v kube-apiserver)") ETCD=$(command -v etcd) APISERVER_FLAGS=--allow-privileged \
+  BIN_DIR=$(dirname "$(command -v kube-apiserver)") ETCD=$(command -v etcd) \
+    APISERVER_FLAGS="--allow-privileged --disable-admission-plugins=TaintNodesByCondition" \
     tests/cluster/control-plane.sh up >/dev/null
   local args kube=(kubectl --kubeconfig "$STATE_DIR/kubeconfig" --cache-dir "$STATE_DIR/cache")
-  "${kube[@]}" create -f tests/cluster/crds -f tests/cluster/demo-pods.yaml >/dev/null
+  "${kube[@]}" create -f tests/cluster/crds -f tests/cluster/demo-fleet.yaml -f tests/cluster/demo-pods.yaml >/dev/null
   "${kube[@]}" wait crd --all --for condition=Established >/dev/null
   tests/cluster/install.sh $((BASE_PORT + 3)) >/dev/null
   mapfile -t args <"$STATE_DIR/jobgate.args"
@@ -36,10 +37,11 @@ up() {
   done
   cat <<TEXT
 
-A control plane is running with jobgate in front of it. It has no node, so pods are stored but never run.
+A control plane is running with jobgate in front of it. Its nodes have no kubelet, so pods are stored but never run.
 
   export KUBECONFIG=$STATE_DIR/kubeconfig PATH=$(dirname "$(command -v kubectl)"):\$PATH
   kubectl apply -f examples/jobset.yaml
+  kubectl apply -f examples/stuck/
   kubectl apply -f examples/refused/
   kubectl apply -f examples/ephemeraljob.yaml --dry-run=server
   kubectl debug shop-0 --image=busybox --container=app --profile=general

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::rig::cluster::Cluster;
 use super::rig::process::Process;
-use super::rig::{until, with};
+use super::rig::with;
 
 const NAMESPACE: &str = "ranking";
 const RACK: usize = 16;
@@ -85,7 +85,6 @@ pub fn start(nodes: usize) -> (Cluster, Process) {
 
     cluster.install_chart(json!({}));
     let server = cluster.serve(&[]);
-    let is_behind = |line: &str| line.starts_with("jobgate_cache_age_seconds{") && !line.ends_with(" 0");
-    until("the watches", || !server.admin("/metrics").lines().any(is_behind));
+    server.await_watches();
     (cluster, server)
 }

@@ -3,6 +3,7 @@ apiVersion: v1
 kind: Node
 metadata: {name: node1}
 status:
+  allocatable: {cpu: "8", memory: 32Gi, pods: "110"}
   conditions: [{type: Ready, status: "True"}]
 ---
 apiVersion: v1

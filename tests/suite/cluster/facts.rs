@@ -42,7 +42,7 @@ fn the_webhook_a_live_check_and_a_dump_give_the_same_findings() {
     let kueue = |kind: &str, spec: Value| object("kueue.x-k8s.io/v1beta2", kind, "three-ways", json!({"spec": spec}));
     let queues = [
         kueue("LocalQueue", json!({"clusterQueue": "three-ways"})),
-        kueue("ClusterQueue", json!({"stopPolicy": "Hold"})),
+        kueue("ClusterQueue", json!({"stopPolicy": "Hold", "namespaceSelector": {}})),
     ];
     let given = named_objects("three-ways").into_iter().chain(queues);
     cluster.api().create_all(&given.map(|object| here(&object)).collect::<Vec<_>>());

@@ -61,8 +61,13 @@ fn says_when_a_jobset_would_wait_for_ever_once_kueue_is_installed() {
     );
 
     let own = [("h100", json!({"nominalQuota": 16, "borrowingLimit": 100})), ("a100", json!({"nominalQuota": 8}))];
-    let research = api.create(&kueue("ClusterQueue", "research", gpus(&own, json!({"cohortName": "lab"})))).allowed();
+    let research = api
+        .create(&kueue("ClusterQueue", "research", gpus(&own, json!({"cohortName": "lab", "namespaceSelector": {}}))))
+        .allowed();
+    once_it_says(&cluster, &queued("team-a", &[1]), "its flavor").warned("kueue/queue", LABEL);
     api.create_all(&[
+        kueue("ResourceFlavor", "h100", json!({})),
+        kueue("ResourceFlavor", "a100", json!({})),
         kueue(
             "ClusterQueue",
             "neighbour",

@@ -13,4 +13,5 @@ mod kueue;
 mod operations;
 mod pods;
 mod reconciler;
+mod stuck;
 mod zero_values;

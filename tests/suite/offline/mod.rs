@@ -1,7 +1,9 @@
 mod cases;
 mod cost;
+mod kueue;
 mod layers;
 mod patches;
+mod stuck;
 mod updates;
 mod verdicts;
 mod versions;

@@ -213,10 +213,16 @@ fn collection(namespace: &str, object: &Value) -> String {
         "Topology",
         "AdmissionCheck",
         "WorkloadPriorityClass",
+        "ValidatingAdmissionPolicy",
+        "ValidatingAdmissionPolicyBinding",
     ];
     let (version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
     let root = if version == "v1" { "api" } else { "apis" };
-    let plural = kind.to_lowercase() + if kind.ends_with('s') { "es" } else { "s" };
+    let plural = match kind.to_lowercase() {
+        name if name.ends_with('s') => name + "es",
+        name if name.ends_with('y') => format!("{}ies", name.trim_end_matches('y')),
+        name => name + "s",
+    };
     match object["metadata"]["namespace"].as_str().unwrap_or(namespace) {
         _ if CLUSTER_WIDE.contains(&kind) => format!("/{root}/{version}/{plural}"),
         namespace => format!("/{root}/{version}/namespaces/{namespace}/{plural}"),

@@ -9,6 +9,7 @@ pub mod server;
 pub mod shapes;
 pub mod shared;
 pub mod source;
+pub mod stuck;
 pub mod tls;
 
 use std::path::PathBuf;

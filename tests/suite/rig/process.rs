@@ -79,6 +79,12 @@ impl Process {
         self.admin("/metrics").lines().find_map(|line| line.strip_prefix(series)?.trim().parse().ok()).unwrap_or(0)
     }
 
+    /// Waits until every watch has listed its kind.
+    pub fn await_watches(&self) {
+        let is_behind = |line: &str| line.starts_with("jobgate_cache_age_seconds{") && !line.ends_with(" 0");
+        until("the watches", || !self.admin("/metrics").lines().any(is_behind));
+    }
+
     pub fn is_ready(&self) -> bool {
         self.admin("/readyz").starts_with("HTTP/1.1 200")
     }

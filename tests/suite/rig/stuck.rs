@@ -1,0 +1,64 @@
+//! JobSets that real controllers ran, or left stuck, and what jobgate should say of each.
+
+use serde_json::{Value, json};
+
+use super::process::jobgate;
+use super::{items, path, read, run, text};
+
+pub fn cases() -> Vec<Value> {
+    read("tests/fixtures/stuck/cases.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub fn fleet() -> Vec<Value> {
+    items(&serde_json::from_str::<Value>(&read("tests/fixtures/stuck/fleet.json")).unwrap()["items"]).to_vec()
+}
+
+/// The case's objects, with the ServiceAccount that every namespace gets.
+pub fn given(case: &Value) -> Vec<Value> {
+    let account =
+        json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "namespace": case["id"]}});
+    let mut objects = items(&case["given"]).to_vec();
+    objects.insert(1, account);
+    objects
+}
+
+/// A finding's rule and field.
+pub type Finding = (String, String);
+
+pub fn findings_in<'a>(diagnostics: impl IntoIterator<Item = &'a Value>) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = diagnostics
+        .into_iter()
+        .map(|found| (text(&found["rule"]).to_owned(), text(&found["field"]).to_owned()))
+        .collect();
+    findings.sort();
+    findings
+}
+
+/// What `check --facts` says of the object, in the fleet and among these objects.
+pub fn check(object: &Value, given: &[Value], flags: &[&str]) -> Vec<Value> {
+    let facts = tempfile::NamedTempFile::with_suffix(".json").unwrap();
+    std::fs::write(&facts, json!({"apiVersion": "v1", "kind": "List", "items": given}).to_string()).unwrap();
+    let mut command = jobgate();
+    command.args(["check", "-", "-o", "json", "--kube-version", "1.34"]).args(flags).arg("--facts").arg(facts.path());
+    let ran = run(command.arg("--facts").arg(path("tests/fixtures/stuck/fleet.json")), object.to_string());
+    let report: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"));
+    items(&report["diagnostics"]).to_vec()
+}
+
+fn cause_of(rule: &str) -> &str {
+    match rule {
+        "jobset/missing-reference" => "reference",
+        "preflight/rehearsal" => "policy",
+        _ if rule.starts_with("kueue/") => "kueue",
+        _ => rule.trim_start_matches("preflight/"),
+    }
+}
+
+/// A stuck case is named under its cause and no other, and any other case gets no finding.
+pub fn wrong_findings(case: &Value, findings: &[Finding], is_rehearsed: bool) -> Option<String> {
+    let is_foreseen =
+        case["expect"] == "stuck" && case["foreseeable"] == true && (is_rehearsed || case["cause"] != "policy");
+    let is_right =
+        is_foreseen != findings.is_empty() && findings.iter().all(|(rule, _)| case["cause"] == cause_of(rule));
+    (!is_right).then(|| format!("{} {}, got {findings:?}", case["id"], case["expect"]))
+}
