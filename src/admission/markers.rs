@@ -12,16 +12,6 @@ type Marker<'a> = (&'static str, &'a str);
 /// That of a name. Mutation comes before validation, so the pod's labels can be of any length.
 const LONGEST_POD_MARKER: usize = 253;
 
-const FROM_LABELS: [(&str, &str); 7] = [
-    ("JOBSET_NAME", label::NAME),
-    ("JOBSET_REPLICATED_JOB", label::REPLICATED_JOB),
-    ("JOBSET_JOB_INDEX", label::JOB_INDEX),
-    ("JOBSET_JOB_GLOBAL_INDEX", label::JOB_GLOBAL_INDEX),
-    ("JOBSET_GLOBAL_REPLICAS", label::GLOBAL_REPLICAS),
-    ("JOBSET_RESTART_ATTEMPT", label::RESTART_ATTEMPT),
-    ("JOBSET_COORDINATOR", label::COORDINATOR),
-];
-
 pub(super) fn new_pod(patch: &mut Patch, pod: Field<'_>) {
     let metadata = pod.get("metadata");
     // A mirror pod only reflects a file on its node; the real one would not get the markers.
@@ -36,8 +26,10 @@ pub(super) fn new_pod(patch: &mut Patch, pod: Field<'_>) {
         None => return,
     };
     let ours = [(marker::OWNER_KIND, kind), (marker::OWNER_NAME, name), (marker::OWNER_UID, uid)];
-    let offered =
-        FROM_LABELS.iter().filter(|_| is_jobsets).filter_map(|(name, key)| Some((*name, labels.get(key).str()?)));
+    let offered = marker::FROM_LABELS
+        .iter()
+        .filter(|_| is_jobsets)
+        .filter_map(|(name, key)| Some((*name, labels.get(key).str()?)));
     let offered: Vec<Marker<'_>> = offered.collect();
     if offered.iter().chain(&ours).any(|(_, value)| value.len() > LONGEST_POD_MARKER) {
         return;

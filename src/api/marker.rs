@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::jobset::label;
 use crate::document::Field;
 
 pub const OWNER_KIND: &str = "JOBGATE_OWNER_KIND";
@@ -10,6 +11,17 @@ pub const OWNER_UID: &str = "JOBGATE_OWNER_UID";
 pub const REQUESTED_BY: &str = "JOBGATE_REQUESTED_BY";
 /// How Kruise knows a job's containers.
 pub const JOB_ID: &str = "KRUISE_EJOB_ID";
+
+/// The variables that a JobSet's pods get, each with the label that gives its value.
+pub const FROM_LABELS: [(&str, &str); 7] = [
+    ("JOBSET_NAME", label::NAME),
+    ("JOBSET_REPLICATED_JOB", label::REPLICATED_JOB),
+    ("JOBSET_JOB_INDEX", label::JOB_INDEX),
+    ("JOBSET_JOB_GLOBAL_INDEX", label::JOB_GLOBAL_INDEX),
+    ("JOBSET_GLOBAL_REPLICAS", label::GLOBAL_REPLICAS),
+    ("JOBSET_RESTART_ATTEMPT", label::RESTART_ATTEMPT),
+    ("JOBSET_COORDINATOR", label::COORDINATOR),
+];
 
 pub fn claims_ownership(variable: &str) -> bool {
     variable == JOB_ID || variable.starts_with("JOBGATE_OWNER_")

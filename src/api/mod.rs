@@ -3,6 +3,7 @@
 mod amounts;
 pub mod crd;
 pub mod ephemeral_job;
+pub mod inherited;
 pub mod job_status;
 pub mod jobset;
 pub mod kinds;

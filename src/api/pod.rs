@@ -1,5 +1,6 @@
 //! The few facts about a live pod that target selection and run records need. Thousands are held at once.
 
+use super::inherited::Inherited;
 use super::{Labels, Packed, Timestamp, controller, marker, pod_spec, timestamp};
 use crate::document::Field;
 use crate::text::words::clipped;
@@ -25,6 +26,8 @@ pub struct Pod {
     /// Regular and init containers.
     pub containers: Packed,
     pub volumes: Packed,
+    pub inherited: Inherited,
+    pub runtime_class: Box<str>,
     pub ephemeral: Vec<Ephemeral>,
     /// Positions in `ephemeral`, in the order of the names there.
     ephemeral_by_name: Box<[usize]>,
@@ -77,6 +80,8 @@ impl Pod {
             labels: Labels::read(metadata.get("labels")),
             containers: Packed::of(pod_spec::containers(spec).map(|container| container.get("name").text())),
             volumes: Packed::of(spec.get("volumes").each("name").map(Field::text)),
+            inherited: Inherited::read(spec),
+            runtime_class: spec.get("runtimeClassName").text().into(),
             ephemeral,
             ephemeral_by_name,
         }

@@ -52,7 +52,8 @@ static FILES: &[&[&Rule]] = &[
     kueue::flavors::RULES,
     kueue::needs::RULES,
     preflight::nodes::topology::RULES,
-    // Pod Security and the kubelet
+    preflight::pod_security::RULES,
+    preflight::kubelet::RULES,
     preflight::nodes::RULES,
     // LimitRanges and quotas
 ];

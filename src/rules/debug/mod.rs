@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use super::Report;
+use super::{Report, preflight};
 use crate::api::ephemeral_job::{EphemeralJob, is_pod_default};
 use crate::api::marker;
 use crate::api::meaning::is_same;
@@ -182,6 +182,13 @@ pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Wri
     }
 }
 
+/// What Pod Security is about to say of the containers added by hand.
+pub fn pod_security(report: &Report<'_>, write: &Write<'_>, facts: &Facts<'_>) {
+    for addition in write.additions.iter().filter(|addition| matches!(addition.origin, Origin::Hand)) {
+        preflight::debug::before_pod_security(report, addition.container, &write.pod, facts);
+    }
+}
+
 /// What applies to containers added by hand. A job's were judged when the job was created.
 pub fn by_hand(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>, jobs_may_be_stale: bool) {
     let policy = policy::binding(report, request);
@@ -204,6 +211,7 @@ pub fn by_hand(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>, jo
         for variable in addition.container.get("env").items().filter(is_forged) {
             report.check(&DEBUG_FORGED_MARKER).fail(variable, "names someone else as the requester", "remove it");
         }
+        preflight::debug::on_the_node(report, addition.container, &write.pod);
         if let Some(policy) = policy {
             policy::container(report, policy, addition.container);
             policy::cap(report, policy, write.list, write.list.len(), "the pod");

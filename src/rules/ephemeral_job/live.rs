@@ -6,14 +6,16 @@ use super::names::Names;
 use crate::api::ephemeral_job::{EphemeralJob, annotation, containers};
 use crate::api::pod::Pod;
 use crate::api::review::Request;
+use crate::document::Field;
 use crate::ephemeral::scene;
 use crate::ephemeral::targets::{self, Reason, Scene};
 use crate::facts::ephemeral_job::StoredJobs;
 use crate::facts::lease::KruiseLease;
 use crate::facts::{Answer, Facts};
+use crate::policy::Mode;
 use crate::rules::debug::policy;
 use crate::rules::ephemeral_job::names::{EJOB_MISSING_TARGET, EJOB_NAME_CLAIMED, EJOB_NAME_CLASH};
-use crate::rules::{Check, Report};
+use crate::rules::{Check, Report, preflight};
 use crate::text::words::{Plain, counted};
 
 rules! {
@@ -55,12 +57,12 @@ pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_
     let job = EphemeralJob::read_in(request.namespace, request.object);
     kruise_ignores(report, request, &job, facts);
     if !super::has_valid_selector(request.object) {
-        return;
+        return preflight::debug::job(report, containers(request.object), &[], facts);
     }
     let others = StoredJobs::afresh(facts, request.namespace);
     // Only a dry run says which pods are left out, and so is worth listing their nodes and revisions for.
     match scene::of(&job, facts, request.is_dry_run, report.settings) {
-        Answer::Present(scene) => against_pods(report, request, job, &others, &scene),
+        Answer::Present(scene) => return against_pods(report, request, job, &others, &scene, facts),
         Answer::Unknown(Some(why)) => report.check(&EJOB_LOOKUP).fail(
             request.object.get("spec").get("selector"),
             format_args!("was not checked against the live pods: {}", Plain(why)),
@@ -68,6 +70,7 @@ pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_
         ),
         Answer::Absent | Answer::Unknown(None) => {}
     }
+    preflight::debug::job(report, containers(request.object), &[], facts);
 }
 
 fn kruise_ignores(report: &Report<'_>, request: &Request<'_>, job: &EphemeralJob, facts: &Facts<'_>) {
@@ -86,7 +89,14 @@ fn kruise_ignores(report: &Report<'_>, request: &Request<'_>, job: &EphemeralJob
     }
 }
 
-fn against_pods(report: &Report<'_>, request: &Request<'_>, mut job: EphemeralJob, others: &StoredJobs, scene: &Scene) {
+fn against_pods(
+    report: &Report<'_>,
+    request: &Request<'_>,
+    mut job: EphemeralJob,
+    others: &StoredJobs,
+    scene: &Scene,
+    facts: &Facts<'_>,
+) {
     // A manifest has no uid. If the job is also stored, its own containers are no clash.
     if let Some(stored) =
         others.all.iter().find(|stored| job.uid.is_empty() && stored.name == job.name && !stored.uid.is_empty())
@@ -113,20 +123,27 @@ fn against_pods(report: &Report<'_>, request: &Request<'_>, mut job: EphemeralJo
     if let Some((policy, pod)) = policy::binding(report, request).zip(fullest.filter(|pod| !pod.ephemeral.is_empty())) {
         policy::cap(report, policy, list, pod.ephemeral.len() + list.len(), &format!("pod {}", Plain(&pod.name)));
     }
+    preflight::debug::job(report, list, &selected, facts);
 
     let few = report.check(&EJOB_FEW_MATCHES);
     if selected.is_empty() {
-        few.fail(
-            spec.get("selector"),
-            "matches no running pod",
-            "check the labels and the namespace; the job will wait for one",
-        );
+        no_match(report, spec.get("selector"));
     } else if let Some(replicas) = job.replicas.filter(|replicas| *replicas > selected.len()) {
         let problem = format_args!("is {replicas}, but the selector matches {}", counted(selected.len(), "pod"));
         few.fail(spec.get("replicas"), problem, "lower or remove it");
     }
-    if request.is_dry_run || scene.nodes.is_some() {
+    if !report.has_denials() && (request.is_dry_run || scene.nodes.is_some()) {
         preview(report.check(&EJOB_PREVIEW).warning(""), request, &job, scene);
+    }
+}
+
+/// A job that is denied will not wait for anything.
+fn no_match(report: &Report<'_>, selector: Field<'_>) {
+    let (few, problem) = (report.check(&EJOB_FEW_MATCHES), "matches no running pod");
+    if report.mode(&EJOB_FEW_MATCHES) == Mode::Enforce {
+        few.fail(selector, problem, "check the labels and the namespace");
+    } else if !report.has_denials() {
+        few.fail(selector, problem, "check the labels and the namespace; the job will wait for one");
     }
 }
 

@@ -3,7 +3,10 @@
 //! These rules say nothing while a fact is unknown, and use only bounds that err towards silence. What others use at
 //! the moment is never held against a job.
 
+pub mod debug;
+pub mod kubelet;
 pub mod nodes;
+pub mod pod_security;
 pub mod references;
 
 use super::Check;
@@ -12,6 +15,7 @@ use crate::facts::Facts;
 use crate::workload::{CompletedPod, Defaults, Workload};
 
 pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
+    kubelet::check(check, workload);
     if facts.knows_nothing() {
         return;
     }
@@ -23,7 +27,7 @@ pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     }
     references::check(check, workload, &pods, facts);
 
-    // Pod Security
+    pod_security::check(check, &pods, facts);
 
     // LimitRanges and quotas
 

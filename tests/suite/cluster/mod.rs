@@ -11,6 +11,7 @@ mod hard_times;
 mod jobsets;
 mod kueue;
 mod operations;
+mod pod_security;
 mod pods;
 mod reconciler;
 mod stuck;

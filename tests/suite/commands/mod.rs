@@ -5,4 +5,5 @@ mod explain;
 mod limits;
 mod manifests;
 mod overload;
+mod pod_security_fixtures;
 mod serve;

@@ -1,0 +1,77 @@
+//! Containers that the API server admits and the kubelet will not create. None of this needs a cluster.
+
+mod sub_path;
+
+use crate::api::inherited::Inherited;
+use crate::api::pod_spec;
+use crate::document::Field;
+use crate::rules::Check;
+use crate::text::format::TRIMMED;
+use crate::text::image;
+use crate::text::words::Quoted;
+use crate::workload::Workload;
+
+rules! {
+    /// The kubelet can create each container: its image name is well formed, it is not root under runAsNonRoot, and every
+    /// variable in a subPathExpr has a value. Otherwise the pod takes its place on a node and never starts.
+    PREFLIGHT_KUBELET: "preflight/kubelet", Warn, needs Nothing, in Container {
+        fails: "image: registry.example/Team/trainer:1",
+        at: "image",
+        passes: "image: registry.example/team/trainer:1",
+    }
+}
+
+const ANOTHER_USER: &str = "set runAsUser to another user, such as 1000";
+
+pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
+    let check = check.under(&PREFLIGHT_KUBELET);
+    for set in workload.pod_sets().filter(|set| set.pod_count() > 0) {
+        let inherited = Inherited::read(set.pod);
+        for container in pod_spec::containers(set.pod) {
+            image_name(check, container.get("image"));
+            let context = container.get("securityContext");
+            if is_root_against_its_word(context, inherited) {
+                let user =
+                    context.get("runAsUser").present().unwrap_or(set.pod.get("securityContext").get("runAsUser"));
+                check.fail(user, "is 0 under runAsNonRoot, so the container will not start", ANOTHER_USER);
+            }
+            sub_path::check(check, container, set);
+        }
+    }
+}
+
+/// A container that joins a running pod, whose own settings are not in the user's manifest.
+pub(super) fn added_container(check: Check<'_>, container: Field<'_>, pod: Inherited) {
+    let check = check.under(&PREFLIGHT_KUBELET);
+    let context = container.get("securityContext");
+    let user = context.get("runAsUser");
+    let is_bound_by_the_pod = pod.run_as_non_root == Some(true) && context.get("runAsNonRoot").bool() != Some(false);
+    if is_root_against_its_word(context, pod) {
+        check.fail(user, "the container would be user 0 under runAsNonRoot, and never start", ANOTHER_USER);
+    } else if is_bound_by_the_pod && !pod.is_windows && pod.user_is_root.is_none() && !user.exists() {
+        check.warning("unless its image names another user by number").fail(
+            user,
+            "the pod sets runAsNonRoot and no user, so this container will never start",
+            "set securityContext.runAsUser, for example to 1000",
+        );
+    }
+}
+
+pub(super) fn image_name(check: Check<'_>, field: Field<'_>) {
+    let name = field.text();
+    // container/image reports these.
+    if name.is_empty() || !(TRIMMED.accepts)(name) {
+        return;
+    }
+    if let Some(why) = image::fault(name) {
+        let problem = format_args!("the kubelet cannot read the image name {}: {why}", Quoted(name));
+        check.under(&PREFLIGHT_KUBELET).fail(field, problem, "write it as registry/repository:tag");
+    }
+}
+
+/// A container's own settings come before its pod's.
+fn is_root_against_its_word(context: Field<'_>, pod: Inherited) -> bool {
+    let is_root = context.get("runAsUser").int().map(|user| user == 0).or(pod.user_is_root);
+    let must_not_be = context.get("runAsNonRoot").bool().or(pod.run_as_non_root);
+    is_root == Some(true) && must_not_be == Some(true) && !pod.is_windows
+}

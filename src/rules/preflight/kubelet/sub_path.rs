@@ -1,0 +1,79 @@
+//! The variables in a `subPathExpr`. The kubelet refuses one that is unset or empty.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::api::marker;
+use crate::document::Field;
+use crate::rules::Check;
+use crate::text::words::Quoted;
+use crate::workload::PodSet;
+
+pub(super) fn check(check: Check<'_>, container: Field<'_>, set: PodSet<'_>) {
+    let mut expressions = container.get("volumeMounts").each("subPathExpr").filter_map(Field::filled).peekable();
+    if expressions.peek().is_none() {
+        return;
+    }
+    // The last of a name wins.
+    let own: HashMap<&str, Field<'_>> =
+        container.get("env").items().map(|variable| (variable.get("name").text(), variable)).collect();
+    let prefixes: HashSet<&str> = container.get("envFrom").items().map(|source| source.get("prefix").text()).collect();
+    for expression in expressions {
+        for name in references(expression.text()) {
+            match own.get(name) {
+                Some(variable) if variable.get("value").is_empty() && !variable.get("valueFrom").exists() => {
+                    let problem =
+                        format_args!("the variable {} is empty, so the container will not start", Quoted(name));
+                    check.fail(expression, problem, "give it a value in env");
+                }
+                None if !may_be_imported(name, &prefixes) && !is_added(name, set) => {
+                    let problem =
+                        format_args!("the variable {} is not set, so the container will not start", Quoted(name));
+                    check.warning("unless another webhook adds it").fail(
+                        expression,
+                        problem,
+                        "add it to this container's env",
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The names in `$(NAME)`. `$$` is a plain dollar sign.
+fn references(mut rest: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    while let Some((_, after)) = rest.split_once('$') {
+        rest = after.strip_prefix('$').unwrap_or(after);
+        if let Some(opened) = after.strip_prefix('(') {
+            let Some((name, tail)) = opened.split_once(')') else { break };
+            names.push(name);
+            rest = tail;
+        }
+    }
+    names
+}
+
+/// Whether `envFrom` could bring it in. A name too long to be worth searching is taken to be.
+fn may_be_imported(name: &str, prefixes: &HashSet<&str>) -> bool {
+    let mut starts = (0..name.len()).filter_map(|end| name.get(..end));
+    !prefixes.is_empty() && (name.len() > 256 || starts.any(|start| prefixes.contains(start)))
+}
+
+/// Whether the Job controller, jobgate or the kubelet may give the container this variable.
+fn is_added(name: &str, set: PodSet<'_>) -> bool {
+    let is_of_a_service = name.ends_with("_SERVICE_HOST") || name.ends_with("_PORT") || name.contains("_PORT_");
+    let has_service_links = set.pod.get("enableServiceLinks").bool() != Some(false) || name.starts_with("KUBERNETES_");
+    (name == "JOB_COMPLETION_INDEX" && set.is_indexed())
+        || [marker::OWNER_KIND, marker::OWNER_NAME, marker::OWNER_UID].contains(&name)
+        || (set.is_of_a_jobset() && marker::FROM_LABELS.iter().any(|(variable, _)| *variable == name))
+        || (is_of_a_service && has_service_links)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn finds_what_the_kubelet_would_expand() {
+        assert_eq!(super::references("$(A)/$$(B)/$$$(C)/$D/${E}/$()/$(F"), ["A", "C", ""]);
+    }
+}
