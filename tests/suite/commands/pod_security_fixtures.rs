@@ -6,18 +6,30 @@ use serde_json::{Value, json};
 
 use crate::rig::objects::jobset;
 use crate::rig::process::jobgate;
-use crate::rig::{run, yaml};
+use crate::rig::{items, run, yaml};
 
-fn is_refused(fixture: &Path, facts: &Path) -> bool {
+fn as_jobset(name: &str, fixture: &Path) -> Value {
     let pod = yaml(&std::fs::read_to_string(fixture).unwrap());
     let template = json!({"metadata": {"annotations": pod["metadata"]["annotations"]}, "spec": pod["spec"]});
-    let mut object = jobset("demo", json!([{"name": "w", "template": {"spec": {"template": template}}}]));
+    let mut object = jobset(name, json!([{"name": "w", "template": {"spec": {"template": template}}}]));
     object["metadata"]["namespace"] = "fixtures".into();
+    object
+}
+
+/// Each fixture in the folder, and whether jobgate says that Pod Security refuses it.
+fn verdicts(folder: &Path, facts: &Path) -> Vec<(PathBuf, bool)> {
+    let fixtures: Vec<PathBuf> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let numbered = fixtures.iter().enumerate();
+    let input: Vec<String> = numbered.map(|(index, file)| as_jobset(&format!("j{index}"), file).to_string()).collect();
     let mut check = jobgate();
     check.args(["check", "-", "-o", "json", "--kube-version", "1.34", "--facts"]).arg(facts);
-    let ran = run(&mut check, object.to_string());
-    assert!(serde_json::from_str::<Value>(&ran.stdout).is_ok(), "{ran:#?}");
-    ran.stdout.contains("\"preflight/pod-security\"")
+    let output: Value = serde_json::from_str(&run(&mut check, input.join("\n---\n")).stdout).unwrap();
+    assert_eq!(output["summary"]["checked"], fixtures.len());
+    let is_refused = |index: usize| {
+        let mut found = items(&output["diagnostics"]).iter();
+        found.any(|one| one["rule"] == "preflight/pod-security" && one["object"] == format!("JobSet/j{index}"))
+    };
+    fixtures.into_iter().enumerate().map(|(index, fixture)| (fixture, is_refused(index))).collect()
 }
 
 #[test]
@@ -34,9 +46,9 @@ fn every_upstream_fixture_gets_its_verdict() {
             std::fs::write(&facts, namespace.to_string()).unwrap();
             for (verdict, count) in [("pass", &mut passing), ("fail", &mut failing)] {
                 let folder = checkout.join("test/testdata").join(level).join(&version).join(verdict);
-                for fixture in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+                for (fixture, is_refused) in verdicts(&folder, facts.path()) {
                     *count += 1;
-                    if is_refused(&fixture, facts.path()) != (verdict == "fail") {
+                    if is_refused != (verdict == "fail") {
                         wrong.push(fixture);
                     }
                 }
