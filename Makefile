@@ -11,7 +11,7 @@ demo:
 demo-down:
 	@scripts/demo.sh down
 
-# jobgate against the API server's own validation. KUBE_VERSION picks the release.
+# jobgate against the API server's own validation and admission. KUBE_VERSION picks the release.
 CASES ?= 20000
 SEED ?= 4000000
 differential:

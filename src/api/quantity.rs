@@ -56,6 +56,17 @@ impl Quantity {
         Self(self.0.saturating_mul(count.into()))
     }
 
+    pub(crate) fn less(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+
+    /// One of `count` equal shares, rounded down to thousandths, or to whole units once it is large enough to be bytes.
+    pub(crate) fn share(self, count: i64) -> Self {
+        let nanos = self.0 / i128::from(count.max(1));
+        let step = if nanos > 1_000_000 * NANO { NANO } else { MILLI };
+        Self(nanos - nanos % step)
+    }
+
     /// How many whole `part`s fit in it.
     pub(crate) fn holds(self, part: Self) -> i64 {
         if self == Self::UNLIMITED {

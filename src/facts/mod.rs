@@ -32,6 +32,7 @@ pub mod node_pool;
 pub mod pod;
 pub mod priority_class;
 pub mod resource_flavor;
+pub mod resource_quota;
 pub mod revision;
 pub mod runtime_class;
 pub mod service_account;
@@ -57,6 +58,7 @@ pub static ALL: &[Declaration] = &[
     Declaration::of::<pod::Pod>(),
     Declaration::of::<priority_class::PriorityClass>(),
     Declaration::of::<resource_flavor::ResourceFlavor>(),
+    Declaration::of::<resource_quota::ResourceQuota>(),
     Declaration::of::<revision::ControllerRevision>(),
     Declaration::of::<revision::ReplicaSet>(),
     Declaration::of::<revision::StatefulSet>(),

@@ -1,20 +1,22 @@
-//! PriorityClasses, by name alone.
+//! PriorityClasses, and which of them a pod gets when it names none.
 
 use super::{Fact, Feed, Source};
 use crate::api::kinds::Kind;
 use crate::document::Field;
 
 #[derive(Debug, PartialEq)]
-pub struct PriorityClass;
+pub struct PriorityClass {
+    pub is_default: bool,
+}
 
 impl Fact for PriorityClass {
     const SOURCE: Source = Source::new(
         Kind::cluster_wide("scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses"),
-        Feed::WatchMetadata,
-        "To check that the pods' class exists",
+        Feed::Watch,
+        "To check that the pods' class exists, and find the default one for a quota's scope",
     );
 
-    fn read(_: Field<'_>) -> Self {
-        Self
+    fn read(class: Field<'_>) -> Self {
+        Self { is_default: class.get("globalDefault").is_true() }
     }
 }

@@ -55,7 +55,8 @@ static FILES: &[&[&Rule]] = &[
     preflight::pod_security::RULES,
     preflight::kubelet::RULES,
     preflight::nodes::RULES,
-    // LimitRanges and quotas
+    preflight::limit_range::RULES,
+    preflight::quota::RULES,
 ];
 
 /// The rules of one family, such as `pod/`, are together.

@@ -42,6 +42,11 @@ impl<'a> Defaults<'a> {
         }
         all
     }
+
+    /// Whether it is certain what a container that leaves out the resource is given.
+    pub fn settles(&self, resource: &str) -> bool {
+        self.completeness != Completeness::Unknown && !self.disputed.contains(resource)
+    }
 }
 
 #[derive(Clone)]
@@ -118,6 +123,24 @@ impl<'a> CompletedPod<'a> {
     /// `spec.resources`, where the cluster keeps it.
     pub fn pod_level_resources(&self) -> Field<'a> {
         if self.has_pod_level_resources { self.set.pod.get("resources") } else { self.set.pod.absent("resources") }
+    }
+
+    /// The pod's own requests. Once it has a limit they are filled in, before any LimitRange is applied.
+    pub fn pod_level_requests(&self) -> Resources<'a> {
+        let own = self.pod_level_resources();
+        let mut all: Resources<'a> = requests::amounts(own.get("limits")).collect();
+        if !all.is_empty() {
+            let of_containers = requests::peak(self.set.pod, requests::requests);
+            all.extend(of_containers.into_iter().filter(|(resource, _)| matches!(*resource, "cpu" | "memory")));
+        }
+        all.extend(requests::amounts(own.get("requests")));
+        all.retain(|resource, _| pod_spec::is_pod_level(resource));
+        all
+    }
+
+    pub fn pod_level_limits(&self) -> Resources<'a> {
+        let limits = requests::amounts(self.pod_level_resources().get("limits"));
+        limits.filter(|(resource, _)| pod_spec::is_pod_level(resource)).collect()
     }
 
     pub fn overhead(&self) -> Resources<'a> {

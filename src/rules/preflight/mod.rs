@@ -7,6 +7,9 @@ pub mod debug;
 pub mod kubelet;
 pub mod nodes;
 pub mod pod_security;
+mod claims;
+pub mod limit_range;
+pub mod quota;
 pub mod references;
 
 use super::Check;
@@ -29,7 +32,8 @@ pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
 
     pod_security::check(check, &pods, facts);
 
-    // LimitRanges and quotas
+    limit_range::check(check, workload, &pods, facts);
+    quota::check(check, workload, &pods, facts);
 
     nodes::check(check, workload, &pods, &assignment, facts);
 }

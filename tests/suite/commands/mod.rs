@@ -6,4 +6,5 @@ mod limits;
 mod manifests;
 mod overload;
 mod pod_security_fixtures;
+mod quotas;
 mod serve;

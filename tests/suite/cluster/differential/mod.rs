@@ -2,6 +2,7 @@
 //!
 //! `DIFFERENTIAL_CASES` and `DIFFERENTIAL_SEED` choose the cases. Case N has the seed `SEED + N`, so one can be rerun alone.
 
+mod admission;
 mod children;
 mod mutate;
 

@@ -1,0 +1,50 @@
+//! What a key of a quota's `hard` counts.
+
+use crate::api::pod_spec::{is_extended, is_hugepages};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Measure<'a> {
+    Requests(&'a str),
+    Limits(&'a str),
+    RunningPods,
+    /// Finished ones too.
+    StoredPods,
+    Jobs,
+    Services,
+    /// Of one StorageClass, or of any.
+    Claims(Option<&'a str>),
+    Storage(Option<&'a str>),
+}
+
+impl<'a> Measure<'a> {
+    /// `None` for a key that nothing of a job is charged to.
+    pub fn of(key: &'a str) -> Option<Self> {
+        let is_compute = |resource: &str| matches!(resource, "cpu" | "memory" | "ephemeral-storage");
+        if let Some((class, counted)) = key.split_once(".storageclass.storage.k8s.io/") {
+            return match counted {
+                "persistentvolumeclaims" => Some(Self::Claims(Some(class))),
+                "requests.storage" => Some(Self::Storage(Some(class))),
+                _ => None,
+            };
+        }
+        match (key, key.split_once('.')) {
+            ("pods", _) => Some(Self::RunningPods),
+            ("count/pods", _) => Some(Self::StoredPods),
+            ("count/jobs.batch", _) => Some(Self::Jobs),
+            ("services" | "count/services", _) => Some(Self::Services),
+            ("persistentvolumeclaims" | "count/persistentvolumeclaims", _) => Some(Self::Claims(None)),
+            ("requests.storage", _) => Some(Self::Storage(None)),
+            (_, Some(("requests", name))) if is_compute(name) || is_hugepages(name) || is_extended(name) => {
+                Some(Self::Requests(name))
+            }
+            (_, Some(("limits", name))) if is_compute(name) => Some(Self::Limits(name)),
+            _ if is_compute(key) || is_hugepages(key) => Some(Self::Requests(key)),
+            _ => None,
+        }
+    }
+
+    /// Whether a pod is charged for it until the pod is deleted, and not only while it runs.
+    pub fn outlasts_the_run(self) -> bool {
+        matches!(self, Self::StoredPods | Self::Claims(_) | Self::Storage(_))
+    }
+}

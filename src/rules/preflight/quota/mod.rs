@@ -1,0 +1,86 @@
+//! Whether a job could fit in its namespace's ResourceQuotas if it had them to itself.
+
+mod measure;
+mod total;
+mod usage;
+
+use std::rc::Rc;
+
+use self::measure::Measure;
+use self::total::Ceiling;
+use self::usage::{Covered, UNLESS_DEFAULTS, Usage};
+use super::claims;
+use crate::api::pod_spec;
+use crate::facts::Facts;
+use crate::facts::resource_quota::ResourceQuota;
+use crate::rules::Check;
+use crate::text::words::Quoted;
+use crate::workload::{CompletedPod, Workload, phases};
+
+rules! {
+    /// The pods set the requests and limits that the namespace's ResourceQuotas require, and the job alone fits in each of them. What
+    /// others use at the moment is not counted.
+    PREFLIGHT_QUOTA: "preflight/quota", Warn, needs Cluster, in Container {
+        given: "[{kind: ResourceQuota, metadata: {name: team}, spec: {hard: {requests.cpu: 4}}}]",
+        fails: "resources: {requests: {cpu: 8}}",
+        at: "requests.cpu",
+        passes: "resources: {requests: {cpu: 4}}",
+    }
+}
+
+/// One set of pods, as one quota sees it.
+struct Member<'a> {
+    pod: &'a CompletedPod<'a>,
+    usage: &'a Usage<'a>,
+    covered: Option<Covered<'a>>,
+}
+
+pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedPod<'_>], facts: &Facts<'_>) {
+    let check = check.under(&PREFLIGHT_QUOTA);
+    let mut quotas = facts.some::<ResourceQuota>(check.namespace()).peekable();
+    if quotas.peek().is_none() || check.is_off() {
+        return;
+    }
+    let mut usages: Vec<Rc<Usage<'_>>> = Vec::new();
+    for pod in pods {
+        let repeated = usages.last().filter(|_| pod.repeats).cloned();
+        usages.push(repeated.unwrap_or_else(|| Rc::new(Usage::of(pod))));
+    }
+    let phases = phases(workload.pod_sets());
+    let shared_claims = claims::shared(workload, check.namespace(), facts);
+
+    for (name, quota) in quotas {
+        let mut members = Vec::new();
+        for (pod, usage) in pods.iter().zip(&usages) {
+            let covered = usage::covered(check, quota, pod, usage, facts).filter(|_| pod.set.pod_count() > 0);
+            members.push(Member { pod, usage, covered });
+        }
+        for (key, hard) in quota.hard.iter() {
+            let Some(measure) = Measure::of(key) else { continue };
+            members.iter().for_each(|member| is_specified(name, measure, member));
+            Ceiling { check, name, quota, key, hard, measure }.judge(workload, &members, &phases, &shared_claims);
+        }
+    }
+}
+
+/// A quota on cpu or memory refuses a container that leaves it out, unless the pod has resources of its own.
+fn is_specified(quota: &str, measure: Measure<'_>, member: &Member<'_>) {
+    let pod = member.pod;
+    let (list, resource, defaults) = match measure {
+        Measure::Requests(resource @ ("cpu" | "memory")) => ("requests", resource, &pod.defaults.requests),
+        Measure::Limits(resource @ ("cpu" | "memory")) => ("limits", resource, &pod.defaults.limits),
+        _ => return,
+    };
+    let check = member.covered.and_then(|covered| covered.check.given_all(pod.defaults.completeness, UNLESS_DEFAULTS));
+    let Some(check) = check else { return };
+    if defaults.contains_key(resource) || !pod.pod_level_requests().is_empty() {
+        return;
+    }
+    for resources in pod_spec::containers(pod.set.pod).map(|container| container.get("resources")) {
+        let field = resources.get(list).get(resource);
+        if !field.exists() && !resources.get("limits").get(resource).exists() {
+            let problem = format_args!("is required by the ResourceQuota {}, so no pod can be made", Quoted(quota));
+            check.fail(field, problem, "set it");
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! One pod, and then the whole job, against one entry of a quota's `hard`.
+
+use std::fmt::Display;
+
+use super::Member;
+use super::measure::Measure;
+use super::usage::charge_of_claim;
+use crate::api::Quantity;
+use crate::document::Field;
+use crate::facts::resource_quota::ResourceQuota;
+use crate::rules::Check;
+use crate::rules::preflight::claims;
+use crate::text::words::{Plain, Quoted};
+use crate::workload::{PodSet, Workload};
+
+pub(super) struct Ceiling<'a> {
+    pub check: Check<'a>,
+    pub name: &'a str,
+    pub quota: &'a ResourceQuota,
+    pub key: &'a str,
+    pub hard: Quantity,
+    pub measure: Measure<'a>,
+}
+
+/// Some like objects, and what each is charged.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    check: Check<'a>,
+    noun: &'static str,
+    count: i64,
+    each: Quantity,
+    size_at: Field<'a>,
+    count_at: Field<'a>,
+}
+
+impl Part<'_> {
+    fn total(&self) -> Quantity {
+        self.each.times(self.count)
+    }
+}
+
+impl<'a> Ceiling<'a> {
+    pub fn judge(&self, workload: Workload<'a>, members: &[Member<'a>], phases: &[Vec<usize>], shared: &[Field<'a>]) {
+        if self.measure == Measure::Services {
+            if workload.has_dns_hostnames() && self.quota.scopes.is_empty() && self.hard < Quantity::ONE {
+                let at = workload.spec.get("network").get("enableDNSHostnames");
+                self.fail(self.check, at, "the job needs a Service", "set this to false, or raise the quota");
+            }
+            return;
+        }
+        let shared: Vec<Part<'_>> = shared.iter().map(|claim| self.claim(*claim, 1, *claim)).collect();
+        for phase in phases {
+            let members = phase.iter().filter_map(|position| members.get(*position));
+            let parts = members.flat_map(|member| self.parts(member, at_once(member.pod.set)));
+            if !self.fits(parts.chain(shared.iter().copied()).collect()) {
+                return;
+            }
+        }
+        // A success policy can end the job before the rest is made.
+        let keeps_finished = self.measure.outlasts_the_run() || self.measure == Measure::Jobs;
+        if keeps_finished && !workload.spec.get("successPolicy").exists() {
+            let kept = members.iter().filter(|member| !member.pod.set.job.get("ttlSecondsAfterFinished").exists());
+            let parts = kept.flat_map(|member| self.parts(member, in_all(member.pod.set)));
+            self.fits(parts.chain(shared.iter().copied()).collect());
+        }
+    }
+
+    fn parts(&self, member: &Member<'a>, pods_per_job: i64) -> Vec<Part<'a>> {
+        let set = member.pod.set;
+        let (jobs, replicas) = (set.replicas().max(0), set.origin.get("replicas"));
+        let pods = jobs.saturating_mul(pods_per_job);
+        let per_job = set.job.get(if pods_per_job > set.parallelism() { "completions" } else { "parallelism" });
+        let count_at = if jobs > 1 { replicas } else { per_job };
+        match (self.measure, member.covered) {
+            (Measure::Jobs, _) if self.quota.scopes.is_empty() => {
+                let (check, size_at) = (self.check, set.origin);
+                vec![Part { check, noun: "Job", count: jobs, each: Quantity::ONE, size_at, count_at: replicas }]
+            }
+            (Measure::Claims(_) | Measure::Storage(_), _) => {
+                claims::of_each_pod(set).map(|claim| self.claim(claim, pods, count_at)).collect()
+            }
+            (_, Some(covered)) => {
+                let size_at = match self.measure {
+                    Measure::Requests(resource) => member.pod.field_of(resource),
+                    Measure::Limits(resource) => limit_beside(member.pod.field_of(resource), resource),
+                    _ => set.pod,
+                };
+                let count = if covered.leaders_only { jobs.min(pods) } else { pods };
+                let each = member.usage.charge(self.measure);
+                vec![Part { check: covered.check, noun: "pod", count, each, size_at, count_at }]
+            }
+            (_, None) => Vec::new(),
+        }
+    }
+
+    fn claim(&self, template: Field<'a>, count: i64, count_at: Field<'a>) -> Part<'a> {
+        let is_a_size = matches!(self.measure, Measure::Storage(_));
+        let size_at = if is_a_size { claims::requests(template).get("storage") } else { template };
+        let each = charge_of_claim(self.quota, self.measure, template);
+        Part { check: self.check, noun: "claim", count, each, size_at, count_at }
+    }
+
+    /// Reports the largest part, if together they are too much.
+    fn fits(&self, mut parts: Vec<Part<'_>>) -> bool {
+        parts.retain(|part| part.total() > Quantity::ZERO);
+        let total = parts.iter().fold(Quantity::ZERO, |sum, part| sum + part.total());
+        if total <= self.hard {
+            return true;
+        }
+        let is_a_size = matches!(self.measure, Measure::Requests(_) | Measure::Limits(_) | Measure::Storage(_));
+        if let Some(part) = parts.iter().find(|part| part.each > self.hard) {
+            let need = format_args!("one {} needs {}", part.noun, part.each);
+            if is_a_size && self.hard > Quantity::ZERO {
+                let fix = format_args!("bring it to {} or less, or raise the quota", self.hard);
+                self.fail(part.check, part.size_at, need, fix);
+            } else {
+                self.fail(part.check, part.size_at, need, "raise the quota, or use another namespace");
+            }
+        } else if let Some((position, part)) = parts.iter().enumerate().max_by_key(|(_, part)| part.total()) {
+            let others = parts.iter().enumerate().filter(|(other, _)| *other != position);
+            let room = self.hard.less(others.fold(Quantity::ZERO, |sum, (_, other)| sum + other.total()));
+            let fix = match room.holds(part.each) {
+                0 => format!("raise the quota to {total}, or make the job smaller"),
+                most => format!("keep to {most} of these {} {}s, or raise the quota", part.count, part.noun),
+            };
+            self.fail(part.check, part.count_at, format_args!("the job needs {total} in all"), fix);
+        }
+        false
+    }
+
+    fn fail(&self, check: Check<'_>, at: Field<'_>, need: impl Display, fix: impl Display) {
+        let (name, key) = (Quoted(self.name), Plain(self.key));
+        check.fail(at, format_args!("{need}, but the ResourceQuota {name} limits {key} to {}", self.hard), fix);
+    }
+}
+
+fn limit_beside<'a>(field: Field<'a>, resource: &'a str) -> Field<'a> {
+    if field.key() == resource { field.parent().parent().get("limits").get(resource) } else { field }
+}
+
+/// How many pods of each Job must run together.
+fn at_once(set: PodSet<'_>) -> i64 {
+    if set.workload.is_a_gang() { set.pods_per_job() } else { set.pods_per_job().min(1) }
+}
+
+/// How many pods each Job has made by the time that it succeeds.
+fn in_all(set: PodSet<'_>) -> i64 {
+    let may_end_early = set.job.get("successPolicy").exists() || set.pods_per_job() == 0;
+    set.completions().filter(|_| !may_end_early).unwrap_or(at_once(set))
+}

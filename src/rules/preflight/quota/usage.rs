@@ -1,0 +1,145 @@
+//! What one pod or claim is charged, and which scopes it is in.
+
+use super::measure::Measure;
+use crate::api::Quantity;
+use crate::document::Field;
+use crate::facts::priority_class::PriorityClass;
+use crate::facts::resource_quota::ResourceQuota;
+use crate::facts::{Completeness, Facts};
+use crate::rules::Check;
+use crate::rules::preflight::claims;
+use crate::workload::requests::{self, Resources};
+use crate::workload::{CompletedPod, Exclusive};
+
+pub const UNLESS_DEFAULTS: &str = "unless a LimitRange fills it in";
+
+/// The least that a pod is charged.
+pub struct Usage<'a> {
+    requests: Resources<'a>,
+    limits: Resources<'a>,
+    /// Whether it has any cpu or memory, which a BestEffort pod has not.
+    has_compute: bool,
+    looks_across_namespaces: bool,
+}
+
+impl<'a> Usage<'a> {
+    pub fn of(pod: &CompletedPod<'a>) -> Self {
+        let spec = pod.set.pod;
+        // A range that is not known may give lower defaults than one that is.
+        let (mut requests, mut limits) = if pod.defaults.completeness == Completeness::Unknown {
+            (requests::peak(spec, requests::requests), requests::peak(spec, requests::limits))
+        } else {
+            (requests::peak(spec, |each| pod.requests_of(each)), requests::peak(spec, |each| pod.limits_of(each)))
+        };
+        let (own_requests, own_limits) = (pod.pod_level_requests(), pod.pod_level_limits());
+        let has_compute = if own_requests.is_empty() {
+            has_compute(&requests) || has_compute(&limits)
+        } else {
+            has_compute(&own_requests) || has_compute(&own_limits)
+        };
+        requests.extend(own_requests);
+        limits.extend(own_limits);
+        for (resource, extra) in pod.overhead() {
+            let request = requests.entry(resource).or_default();
+            *request = *request + extra;
+            if let Some(limit) = limits.get_mut(resource).filter(|limit| **limit > Quantity::ZERO) {
+                *limit = *limit + extra;
+            }
+        }
+        Self { requests, limits, has_compute, looks_across_namespaces: looks_across_namespaces(spec) }
+    }
+
+    pub fn charge(&self, measure: Measure<'_>) -> Quantity {
+        match measure {
+            Measure::Requests(resource) => self.requests.get(resource).copied().unwrap_or_default(),
+            Measure::Limits(resource) => self.limits.get(resource).copied().unwrap_or_default(),
+            Measure::RunningPods | Measure::StoredPods => Quantity::ONE,
+            _ => Quantity::ZERO,
+        }
+    }
+}
+
+fn has_compute(list: &Resources<'_>) -> bool {
+    ["cpu", "memory"].iter().any(|resource| list.get(resource).is_some_and(|amount| *amount > Quantity::ZERO))
+}
+
+fn looks_across_namespaces(pod: Field<'_>) -> bool {
+    ["podAffinity", "podAntiAffinity"].into_iter().any(|kind| {
+        let affinity = pod.get("affinity").get(kind);
+        let required = affinity.get("requiredDuringSchedulingIgnoredDuringExecution").items();
+        let preferred = affinity.get("preferredDuringSchedulingIgnoredDuringExecution").each("podAffinityTerm");
+        required
+            .chain(preferred)
+            .any(|term| !term.get("namespaces").is_empty() || term.get("namespaceSelector").exists())
+    })
+}
+
+/// The pods of one set that a quota counts.
+#[derive(Clone, Copy)]
+pub struct Covered<'r> {
+    /// With the doubts on which that rests.
+    pub check: Check<'r>,
+    /// Only the first pod of each Job.
+    pub leaders_only: bool,
+}
+
+/// `None` if the pods are outside the quota's scopes, or may be.
+pub fn covered<'r>(
+    check: Check<'r>,
+    quota: &ResourceQuota,
+    pod: &CompletedPod<'_>,
+    usage: &Usage<'_>,
+    facts: &Facts<'_>,
+) -> Option<Covered<'r>> {
+    let mut covered = Covered { check, leaders_only: false };
+    let has_deadline = pod.set.pod.get("activeDeadlineSeconds").exists();
+    for scope in &quota.scopes {
+        let is_in = match scope.name.as_str() {
+            "Terminating" => has_deadline,
+            "NotTerminating" => !has_deadline,
+            "NotBestEffort" => usage.has_compute,
+            "BestEffort" => {
+                covered.check =
+                    covered.check.given_all(pod.defaults.completeness, "unless a LimitRange adds requests")?;
+                !usage.has_compute && pod.defaults.settles("cpu") && pod.defaults.settles("memory")
+            }
+            "PriorityClass" => match pod.set.pod.get("priorityClassName").filled() {
+                Some(class) => scope.selects(class.text()),
+                None => {
+                    let unless = "unless there is a default PriorityClass";
+                    covered.check = covered.check.given_all(facts.completeness::<PriorityClass>(""), unless)?;
+                    let mut defaults = facts.some::<PriorityClass>("").filter(|(_, class)| class.is_default).peekable();
+                    if defaults.peek().is_none() {
+                        scope.selects("")
+                    } else {
+                        defaults.all(|(name, _)| scope.selects(name))
+                    }
+                }
+            },
+            "CrossNamespacePodAffinity" => {
+                // Exclusive placement gives each Job's first pod an affinity that spans every namespace.
+                covered.leaders_only = !usage.looks_across_namespaces;
+                usage.looks_across_namespaces || matches!(pod.set.exclusive(), Exclusive::ByAffinity(_))
+            }
+            _ => false,
+        };
+        if !is_in {
+            return None;
+        }
+    }
+    Some(covered)
+}
+
+pub fn charge_of_claim(quota: &ResourceQuota, measure: Measure<'_>, claim: Field<'_>) -> Quantity {
+    let attributes = claim.get("spec").get("volumeAttributesClassName").text();
+    let is_in_scope =
+        quota.scopes.iter().all(|scope| scope.name == "VolumeAttributesClass" && scope.selects(attributes));
+    let counts = |class: Option<&str>| is_in_scope && class.is_none_or(|class| class == claims::storage_class(claim));
+    match measure {
+        Measure::Claims(class) if counts(class) => Quantity::ONE,
+        Measure::Storage(class) if counts(class) => {
+            Quantity::read_resource(claims::requests(claim).get("storage")).unwrap_or_default()
+        }
+        _ => Quantity::ZERO,
+    }
+}
