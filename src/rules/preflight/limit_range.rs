@@ -18,7 +18,7 @@ rules! {
     PREFLIGHT_LIMIT_RANGE: "preflight/limit-range", Warn, needs Cluster, in Container {
         given: "[{kind: LimitRange, metadata: {name: sizes}, spec: {limits: [{type: Container, max: {cpu: 4}}]}}]",
         fails: "resources: {limits: {cpu: 8}}",
-        at: "limits.cpu",
+        at: "limits[cpu]",
         passes: "resources: {limits: {cpu: 4}}",
     }
 }

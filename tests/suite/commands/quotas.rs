@@ -62,7 +62,7 @@ fn a_range_bounds_the_claims_of_ephemeral_volumes() {
             &two_phases(),
         )
     };
-    let size = "template.spec.template.spec.volumes[0].ephemeral.volumeClaimTemplate.spec.resources.requests.storage";
+    let size = "template.spec.template.spec.volumes[0].ephemeral.volumeClaimTemplate.spec.resources.requests[storage]";
     assert_eq!(under("1Gi"), [0, 1].map(|set| format!("preflight/limit-range spec.replicatedJobs[{set}].{size}")));
     assert_eq!(under("2Gi"), [""; 0]);
 }

@@ -23,7 +23,7 @@ rules! {
     PREFLIGHT_QUOTA: "preflight/quota", Warn, needs Cluster, in Container {
         given: "[{kind: ResourceQuota, metadata: {name: team}, spec: {hard: {requests.cpu: 4}}}]",
         fails: "resources: {requests: {cpu: 8}}",
-        at: "requests.cpu",
+        at: "requests[cpu]",
         passes: "resources: {requests: {cpu: 4}}",
     }
 }
