@@ -84,7 +84,7 @@ impl Generator {
         for (resource, amounts) in RESOURCES {
             if self.percent(30) {
                 let key = format!("{}{resource}", self.pick(&["", "requests.", "requests.", "limits."]));
-                spec["hard"][key] = json!(amounts[self.0.usize(3..)]);
+                spec["hard"][key] = json!(amounts[self.0.usize(3..6)]);
             }
         }
         spec
