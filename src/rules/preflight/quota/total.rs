@@ -56,9 +56,8 @@ impl<'a> Ceiling<'a> {
                 return;
             }
         }
-        // A success policy can end the job before the rest is made.
         let keeps_finished = self.measure.outlasts_the_run() || self.measure == Measure::Jobs;
-        if keeps_finished && !workload.spec.get("successPolicy").exists() {
+        if keeps_finished && needs_every_job(workload) {
             let kept = members.iter().filter(|member| !member.pod.set.job.get("ttlSecondsAfterFinished").exists());
             let parts = kept.flat_map(|member| self.parts(member, in_all(member.pod.set)));
             self.fits(parts.chain(shared.iter().copied()).collect());
@@ -136,6 +135,12 @@ impl<'a> Ceiling<'a> {
 
 fn limit_beside<'a>(field: Field<'a>, resource: &'a str) -> Field<'a> {
     if field.key() == resource { field.parent().parent().get("limits").get(resource) } else { field }
+}
+
+/// Any other success policy can end the job before the rest of it is made.
+fn needs_every_job(workload: Workload<'_>) -> bool {
+    let policy = workload.spec.get("successPolicy");
+    policy.get("operator").text_or("All") == "All" && policy.get("targetReplicatedJobs").is_empty()
 }
 
 /// How many pods of each Job must run together.
