@@ -15,4 +15,5 @@
 - {apiGroups: ["kueue.x-k8s.io"], resources: [localqueues], verbs: [get, list, watch]}
 - {apiGroups: ["node.k8s.io"], resources: [runtimeclasses], verbs: [get, list, watch]}
 - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [get, list, watch]}
+- {apiGroups: ["storage.k8s.io"], resources: [storageclasses], verbs: [get, list, watch]}
 {{- end -}}
