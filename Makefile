@@ -11,11 +11,13 @@ demo:
 demo-down:
 	@scripts/demo.sh down
 
-# jobgate against the API server's own validation and admission. KUBE_VERSION picks the release.
+# jobgate against the API server's own validation and admission, and against the scheduler. KUBE_VERSION picks the release.
 CASES ?= 20000
+GANGS ?= 500
 SEED ?= 4000000
 differential:
-	DIFFERENTIAL_CASES=$(CASES) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite cluster::differential -- --nocapture
+	DIFFERENTIAL_CASES=$(CASES) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite cluster::differential -- --nocapture --skip ::scheduler::
+	DIFFERENTIAL_CASES=$(GANGS) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite cluster::differential::scheduler -- --nocapture
 
 # The chart and the reconciler on a node where containers really run. Needs root.
 node-test:

@@ -11,6 +11,6 @@ cargo test --locked -- --skip cluster::
 cat <<'TEXT'
 
 NOT RUN: the tests named cluster::*, which use a real API server.
-They need Linux, and etcd, kube-apiserver, kubectl and helm on PATH or in KUBEBUILDER_ASSETS.
+They need Linux, and etcd, kube-apiserver, kube-scheduler, kubectl and helm on PATH or in KUBEBUILDER_ASSETS.
 With micromamba or conda installed, this command fetches those by itself.
 TEXT

@@ -139,7 +139,7 @@ mod tests {
 
     use super::*;
     use crate::document::Document;
-    use crate::facts::Fact;
+    use crate::facts::{Fact, FactId, Store, Stored};
 
     fn node(index: usize, heartbeat: &str) -> Node {
         let labels =
@@ -163,7 +163,11 @@ mod tests {
     }
 
     #[test]
-    fn a_heartbeat_changes_nothing_that_is_kept() {
-        assert!(node(0, "2026-01-01T00:00:00Z") == node(0, "2026-01-01T00:00:10Z"));
+    fn a_heartbeat_changes_nothing_in_the_store() {
+        let (mut store, fact) = (Store::default(), FactId::of::<Node>());
+        store.insert(fact, "", "n0", Arc::new(node(0, "2026-01-01T00:00:00Z")));
+        let has = |node: Node| store.has(fact, "", "n0", &(Arc::new(node) as Stored));
+        assert!(has(node(0, "2026-01-01T00:00:10Z")));
+        assert!(!has(Node { taints: vec![Taint::cordon()], ..node(0, "2026-01-01T00:00:10Z") }));
     }
 }

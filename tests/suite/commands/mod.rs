@@ -4,6 +4,7 @@ mod crowds;
 mod explain;
 mod limits;
 mod manifests;
+mod nodes;
 mod overload;
 mod pod_security_fixtures;
 mod quotas;

@@ -2,12 +2,16 @@
 
 use super::Obstacle;
 use super::demand::{Demand, Filter, Origin, hard_spreads};
-use super::hosts::{Site, describe, verb};
+use super::hosts::{Hosts, Site, describe, verb};
 use super::terms::{Kin, anti_affinities, selects};
+use crate::api::node_selector::NodeLabel;
 use crate::api::pod_spec;
 use crate::document::Field;
 use crate::text::words::{Plain, counted};
 use crate::workload::{Exclusive, PodSet};
+
+/// Each is looked up on every group of nodes.
+const MAX_APART_BY: usize = 4;
 
 /// One set on one site.
 pub struct Fit<'a, 's> {
@@ -17,6 +21,9 @@ pub struct Fit<'a, 's> {
     pub namespace: &'s str,
     /// How many pods one node of each of the site's hosts holds.
     pub per_node: &'s [i64],
+    has_a_host_port: bool,
+    /// The topology keys by which no two of its pods can share a domain.
+    apart_by: Vec<&'a str>,
 }
 
 /// A host port, by its number and protocol.
@@ -37,7 +44,26 @@ pub fn host_ports<'a>(pod: Field<'a>) -> impl Iterator<Item = Port<'a>> + use<'a
     })
 }
 
-impl<'a> Fit<'a, '_> {
+impl<'a, 's> Fit<'a, 's> {
+    pub fn new(
+        demand: &'s Demand<'a>,
+        set: PodSet<'a>,
+        site: &'s Site<'s>,
+        namespace: &'s str,
+        per_node: &'s [i64],
+    ) -> Self {
+        let has_one_job_a_node = set.replicas() == 1 || matches!(set.exclusive(), Exclusive::ByAffinity(_));
+        let repels = |term, kin| selects(term, set, set, kin, namespace) == Some(true);
+        let apart_by = anti_affinities(set)
+            .filter(|term| repels(*term, Kin::SameJob) && (has_one_job_a_node || repels(*term, Kin::SameSet)))
+            .filter(|_| set.pod.get("nodeName").is_empty())
+            .map(|term| term.get("topologyKey").text())
+            .take(MAX_APART_BY)
+            .collect();
+        let has_a_host_port = host_ports(set.pod).next().is_some();
+        Self { demand, set, site, namespace, per_node, has_a_host_port, apart_by }
+    }
+
     pub fn obstacle(&self) -> Option<Obstacle<'a>> {
         self.by_resources()
             .or_else(|| self.by_host_port())
@@ -107,7 +133,7 @@ impl<'a> Fit<'a, '_> {
         (most < wanted).then(|| Obstacle {
             at: term,
             problem: format!(
-                "keeps {} apart by {}, and the nodes that can take them have room for {most} so",
+                "keeps {} apart by {}, and the nodes that can take them then hold only {most}",
                 pods(wanted),
                 Plain(key)
             ),
@@ -140,8 +166,12 @@ impl<'a> Fit<'a, '_> {
 
     /// The emptiest domain holds back the others, even if no pod can go there. `others` are the job's other sets.
     pub fn by_spread(&self, others: impl Iterator<Item = PodSet<'a>> + Clone) -> Option<Obstacle<'a>> {
-        let spreads = hard_spreads(self.set.pod).filter(|_| self.set.pod.get("nodeName").is_empty());
-        spreads.into_iter().find_map(|spread| {
+        // An exclusive Job's later pods select their leader's domain, and so are not measured against the others.
+        let is_exclusive = matches!(self.set.exclusive(), Exclusive::ByAffinity(_));
+        if is_exclusive || !self.set.pod.get("nodeName").is_empty() {
+            return None;
+        }
+        hard_spreads(self.set.pod).find_map(|spread| {
             let (set, key) = (self.set, spread.get("topologyKey").text());
             let counts = |other, kin| selects(spread, set, other, kin, self.namespace);
             // The scheduler counts no pod for a selector that says nothing.
@@ -154,6 +184,10 @@ impl<'a> Fit<'a, '_> {
                 (Some(true), Some(false)) => set.pods_per_job(),
                 _ => return None,
             };
+            // A pool's nodes may help, and need not exist to hold the others back.
+            if self.site.used(self.per_node).iter().any(|hosts| matches!(hosts, Hosts::Pool(_))) {
+                return None;
+            }
             let domains = self.site.domains(key, |position| self.room_if_counted(spread, position))?;
             let are_too_few = domains.total(|_| 1) < spread.get("minDomains").int().unwrap_or(1);
             let emptiest = if are_too_few { 0 } else { domains.all.iter().map(|domain| domain.room).min()? };
@@ -174,7 +208,7 @@ impl<'a> Fit<'a, '_> {
 
     /// A spread constraint counts the nodes that the pods select, whether or not the pods fit there.
     fn room_if_counted(&self, spread: Field<'_>, position: usize) -> Option<i64> {
-        let (hosts, room) = (*self.site.hosts.get(position)?, *self.per_node.get(position)?);
+        let hosts = *self.site.hosts.get(position)?;
         let is_honoured = |filter: &Filter<'_>| match filter {
             Filter::Label(_, Origin::TopologyKey) => true,
             Filter::Label(..) | Filter::AnyOf(..) => spread.get("nodeAffinityPolicy").text() != "Ignore",
@@ -183,14 +217,18 @@ impl<'a> Fit<'a, '_> {
         };
         let is_counted =
             self.demand.filters.iter().all(|filter| !is_honoured(filter) || self.demand.passes(filter, hosts));
-        // A pool's domain counts only once it has a node.
-        let is_real = room > 0 || matches!(hosts, super::hosts::Hosts::Nodes(_));
-        (is_counted && is_real).then_some(if host_ports(self.set.pod).next().is_some() { room.min(1) } else { room })
+        (is_counted && matches!(hosts, Hosts::Nodes(_))).then(|| self.room_at(position).unwrap_or(0))
     }
 
     pub fn room_at(&self, position: usize) -> Option<i64> {
         let room = *self.per_node.get(position).filter(|room| **room > 0)?;
-        Some(if host_ports(self.set.pod).next().is_some() { 1 } else { room })
+        Some(if self.is_one_a_node(position) { 1 } else { room })
+    }
+
+    fn is_one_a_node(&self, position: usize) -> bool {
+        let Some(hosts) = self.site.hosts.get(position) else { return false };
+        let has_key = |key: &&str| matches!(hosts.label(key), NodeLabel::Is(_));
+        self.has_a_host_port || self.apart_by.iter().any(has_key)
     }
 
     /// Points at the count that is the easier to lower.

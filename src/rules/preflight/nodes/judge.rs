@@ -52,7 +52,7 @@ impl Judge<'_> {
         let mut first_obstacle = None;
         for (demand, per_node) in candidate.demands.iter().zip(by_choice) {
             let is_kueues = demand.choice.is_some_and(|choice| choice.topology.is_some());
-            let fit = Fit { demand, set, site: self.site, namespace: self.check.namespace(), per_node };
+            let fit = Fit::new(demand, set, self.site, self.check.namespace(), per_node);
             let others =
                 pods.iter().map(|other| other.set).filter(|other| other.origin.anchor() != set.origin.anchor());
             let found = if per_node.iter().all(|room| *room == 0) {

@@ -178,7 +178,7 @@ fn by_anti_affinity(members: &[Member<'_>], site: &Site<'_>, namespace: &str) ->
         let most = domains.total(|_| 1).saturating_add(domains.outside);
         let problem = || {
             format!(
-                "anti-affinity keeps {} of {} apart by {}, and there is room for {most} so",
+                "anti-affinity keeps {} of {} apart by {}, and the nodes then hold only {most}",
                 pods(count(&apart)),
                 names(&apart),
                 Plain(key)

@@ -5,6 +5,7 @@
 mod admission;
 mod children;
 mod mutate;
+mod scheduler;
 
 use std::collections::BTreeMap;
 

@@ -1,0 +1,157 @@
+//! `preflight/nodes` where the nodes that exist are not the whole story.
+
+use serde_json::{Value, json};
+use tempfile::NamedTempFile;
+
+use super::check::diagnostics;
+use crate::rig::answer::assert_says;
+use crate::rig::{text, with};
+
+const POD: &str = "spec.replicatedJobs[0].template.spec.template.spec";
+const PARALLELISM: &str = "spec.replicatedJobs[0].template.spec.parallelism";
+
+fn node(name: &str, patch: Value) -> Value {
+    let metadata = json!({"name": name, "labels": {"pool": "cpu", "kubernetes.io/hostname": name}});
+    let status = json!({"allocatable": {"cpu": "4", "pods": "110"}});
+    with(&json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status}), patch)
+}
+
+/// Its pods take 1 CPU each, unless the patch says otherwise.
+fn set(name: &str, pods: u32, patch: Value) -> Value {
+    let main = json!({"name": "main", "image": "busybox:1", "resources": {"requests": {"cpu": "1"}}});
+    let template = json!({"metadata": {"labels": {"app": name}}, "spec": with(&json!({"containers": [main]}), patch)});
+    json!({"name": name, "template": {"spec": {"parallelism": pods, "completions": pods, "template": template}}})
+}
+
+fn on_pool(pool: &str, pods: u32) -> Value {
+    set("work", pods, json!({"nodeSelector": {"pool": pool}}))
+}
+
+/// The rule's findings, with the rule enforced.
+fn findings(facts: &[Value], preflight: Value, sets: &[Value]) -> Vec<Value> {
+    let files = [
+        json!({"apiVersion": "v1", "kind": "List", "items": facts}),
+        json!({"rules": {"preflight/nodes": "enforce"}, "preflight": preflight}),
+    ];
+    let [facts, config] = files.map(|content| {
+        let file = NamedTempFile::new().unwrap();
+        std::fs::write(&file, content.to_string()).unwrap();
+        file
+    });
+    let jobset = json!({
+        "apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet", "metadata": {"name": "train"}, "spec": {"replicatedJobs": sets},
+    });
+    let args = format!("- --facts {} --config {}", facts.path().display(), config.path().display());
+    let mut all = diagnostics(&args, jobset.to_string());
+    all.retain(|found| found["rule"] == "preflight/nodes" || found["severity"] == "error");
+    all
+}
+
+#[track_caller]
+fn assert_one(found: &[Value], severity: &str, field: &str, says: &str) {
+    let [only] = found else { panic!("expected one finding in {found:#?}") };
+    assert_eq!(["rule", "severity", "field"].map(|key| text(&only[key])), ["preflight/nodes", severity, field]);
+    assert_says(&only.to_string(), &[says]);
+}
+
+#[track_caller]
+fn assert_none(found: &[Value]) {
+    assert!(found.is_empty(), "{found:#?}");
+}
+
+#[test]
+fn a_karpenter_pool_counts_with_its_labels_and_taints() {
+    let judge = |taints: Value, wanted: &str| {
+        let requirements = json!([{"key": "pool", "operator": "In", "values": ["gpu"]}]);
+        let pool = json!({
+            "apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "burst"},
+            "spec": {"template": {"spec": {"requirements": requirements, "taints": taints}}},
+        });
+        findings(&[node("a", json!({})), pool], json!({}), &[on_pool(wanted, 500)])
+    };
+    assert_none(&judge(json!([]), "gpu"));
+    assert_one(&judge(json!([]), "arm"), "error", &format!("{POD}.nodeSelector[pool]"), "none has pool=arm");
+    let tainted = judge(json!([{"key": "gpu", "effect": "NoSchedule"}]), "gpu");
+    assert_one(&tainted, "error", &format!("{POD}.tolerations"), "gpu:NoSchedule");
+}
+
+#[test]
+fn a_configured_pool_counts_up_to_its_size() {
+    let pools = json!({"nodePools": [{"labels": {"pool": "gpu"}, "allocatable": {"cpu": 2}, "maxNodes": 3}]});
+    let judge = |pods| findings(&[node("a", json!({}))], pools.clone(), &[on_pool("gpu", pods)]);
+    assert_none(&judge(6));
+    assert_one(&judge(7), "error", PARALLELISM, "lower it to 6");
+}
+
+#[test]
+fn a_small_pool_does_not_hold_back_a_spread() {
+    let spread = json!({"topologySpreadConstraints": [{
+        "topologyKey": "kubernetes.io/hostname", "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule",
+        "labelSelector": {"matchLabels": {"app": "work"}},
+    }]});
+    let (large, sets) = (node("a", json!({})), [set("work", 4, spread)]);
+    let pools = json!({"nodePools": [{"allocatable": {"cpu": 1}, "maxNodes": 1}]});
+    assert_none(&findings(std::slice::from_ref(&large), pools, &sets));
+    let small = node("b", json!({"status": {"allocatable": {"cpu": "1"}}}));
+    let field = format!("{POD}.topologySpreadConstraints[0]");
+    assert_one(&findings(&[large, small], json!({}), &sets), "error", &field, "3 can run");
+}
+
+#[test]
+fn signs_of_an_unreadable_autoscaler_never_deny() {
+    let field = format!("{POD}.nodeSelector[pool]");
+    let judge = |metadata: &Value, set| findings(&[node("a", json!({"metadata": metadata}))], json!({}), &[set]);
+    assert_one(&judge(&json!({}), on_pool("gpu", 1)), "error", &field, "no node can");
+    for sign in [
+        json!({"labels": {"cloud.google.com/gke-nodepool": "main"}}),
+        json!({"labels": {"karpenter.sh/nodepool": "main"}}),
+        json!({"annotations": {"cluster-autoscaler.kubernetes.io/scale-down-disabled": "true"}}),
+    ] {
+        assert_one(&judge(&sign, on_pool("gpu", 1)), "warning", &field, "no node now");
+        assert_one(&judge(&sign, on_pool("cpu", 5)), "warning", PARALLELISM, "autoscaler");
+        assert_none(&judge(&sign, on_pool("cpu", 4)));
+    }
+}
+
+#[test]
+fn the_toleration_plugin_is_off_unless_set_or_known() {
+    let main = json!({"name": "main", "image": "busybox:1", "resources": {"limits": {"nvidia.com/gpu": 1}}});
+    let judge = |labels: Value, preflight| {
+        let patch = json!({
+            "metadata": {"labels": labels}, "status": {"allocatable": {"nvidia.com/gpu": "8"}},
+            "spec": {"taints": [{"key": "nvidia.com/gpu", "value": "present", "effect": "NoSchedule"}]},
+        });
+        findings(&[node("a", patch)], preflight, &[set("work", 1, json!({"containers": [main]}))])
+    };
+    let (field, managed) = (format!("{POD}.tolerations"), json!({"cloud.google.com/gke-nodepool": "main"}));
+    assert_one(&judge(json!({}), json!({})), "error", &field, "add a toleration");
+    assert_none(&judge(json!({}), json!({"extendedResourceToleration": true})));
+    assert_none(&judge(managed.clone(), json!({})));
+    assert_one(&judge(managed, json!({"extendedResourceToleration": false})), "warning", &field, "add a toleration");
+}
+
+#[test]
+fn another_scheduler_is_not_second_guessed() {
+    let judge =
+        |name: &str| findings(&[node("a", json!({}))], json!({}), &[set("work", 5, json!({"schedulerName": name}))]);
+    assert_none(&judge("volcano"));
+    assert_one(&judge("default-scheduler"), "error", PARALLELISM, "lower it to 4");
+}
+
+#[test]
+fn a_resource_claim_is_not_judged_and_makes_no_room() {
+    let claims = json!({"resourceClaims": [{"name": "gpu", "resourceClaimTemplateName": "one-gpu"}]});
+    let judge = |pods| findings(&[node("a", json!({}))], json!({}), &[set("work", pods, claims.clone())]);
+    assert_none(&judge(4));
+    assert_one(&judge(5), "error", PARALLELISM, "lower it to 4");
+}
+
+#[test]
+fn sets_add_up_unless_one_waits_for_the_other_to_end() {
+    let judge = |status: &str| {
+        let later = with(&set("work", 3, json!({})), json!({"dependsOn": [{"name": "fetch", "status": status}]}));
+        findings(&[node("a", json!({}))], json!({}), &[set("fetch", 3, json!({})), later])
+    };
+    assert_none(&judge("Complete"));
+    assert_one(&judge("Ready"), "error", "spec.replicatedJobs", "6 cpu");
+}
