@@ -16,6 +16,8 @@ mod packed;
 pub mod pod;
 pub mod pod_spec;
 mod quantity;
+pub mod redaction;
+pub mod refusal;
 pub mod review;
 pub mod revision;
 pub mod schema;

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use crate::api::KubeVersion;
 use crate::document::Document;
+use crate::facts::record::Record;
 use crate::facts::{Store, Trust};
 use crate::manifest::{Manifest, Object, Unreadable};
+use crate::rules::schema::intended_kind;
+use crate::text::format::OBJECT_NAME;
 
 #[derive(Default)]
 pub struct Input {
@@ -21,6 +25,7 @@ pub struct File {
 
 pub fn is_fact(object: &Object<'_>) -> bool {
     Store::wants(object.api_version, object.kind, object.metadata("name"))
+        || Record::is_one(object.api_version, object.kind)
 }
 
 pub fn namespace<'a>(object: &Object<'a>) -> Option<&'a str> {
@@ -45,6 +50,26 @@ impl File {
             }
         });
     }
+
+    /// What it says was read, if it is a snapshot. A record that cannot be decoded says that nothing was.
+    fn records(&self) -> Vec<Record> {
+        let mut records = Vec::new();
+        self.for_each_fact(|object| {
+            if Record::is_one(object.api_version, object.kind) {
+                records.push(object.to_json().and_then(|json| serde_json::from_str(&json)).unwrap_or_default());
+            }
+        });
+        records
+    }
+
+    pub fn add_facts_to(&self, store: &mut Store, home: &str, trust: Trust) {
+        self.for_each_fact(|fact| {
+            let json = fact.to_json().unwrap_or_default();
+            if let Ok(document) = Document::parse(json.as_bytes()) {
+                store.add(fact.api_version, fact.kind, document.root(), home, trust);
+            }
+        });
+    }
 }
 
 impl Input {
@@ -60,18 +85,33 @@ impl Input {
         }
     }
 
+    /// The namespaces that the jobs are in, less any that is not safe in a URL.
+    pub fn job_namespaces<'a>(&'a self, home: &'a str) -> Vec<&'a str> {
+        let mut named = BTreeSet::new();
+        for file in &self.files {
+            file.manifest.for_each_object(|object| {
+                let job = object.ok().filter(|object| intended_kind(object.api_version, object.kind).is_some());
+                named.extend(job.map(|job| namespace(&job).unwrap_or(home)));
+            });
+        }
+        named.into_iter().filter(|name| (OBJECT_NAME.accepts)(name)).collect()
+    }
+
+    /// The version of the cluster that a snapshot was taken of.
+    pub fn kubernetes(&self) -> Option<KubeVersion> {
+        self.dumps.iter().chain(&self.files).flat_map(File::records).find_map(|record| record.kubernetes())
+    }
+
     /// The manifests come last, since they are about to replace what the cluster has.
     pub fn facts(&self, home: &str) -> Store {
-        let mut store = Store::default();
-        for (files, trust) in [(&self.dumps, Trust::Dump), (&self.files, Trust::Manifests)] {
-            for file in files {
-                file.for_each_fact(|fact| {
-                    let json = fact.to_json().unwrap_or_default();
-                    if let Ok(document) = Document::parse(json.as_bytes()) {
-                        store.add(fact.api_version, fact.kind, document.root(), home, trust);
-                    }
-                });
-            }
+        let (mut store, mut has_a_snapshot) = (Store::default(), false);
+        let dumps = self.dumps.iter().map(|file| (file, Trust::Dump));
+        for (file, trust) in dumps.chain(self.files.iter().map(|file| (file, Trust::Manifests))) {
+            let records = file.records();
+            records.iter().for_each(|record| store.add_record(record));
+            has_a_snapshot |= !records.is_empty();
+            let is_overlay = !records.is_empty() || (has_a_snapshot && trust == Trust::Manifests);
+            file.add_facts_to(&mut store, home, if is_overlay { Trust::Overlay } else { trust });
         }
         store
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::diagnostic::{Diagnostic, Severity, Summary};
 use super::input::{self, File, Input};
 use super::patched::patched;
+use super::rehearsal::Rehearsal;
 use crate::admission::{self, Stage};
 use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, Timestamp};
@@ -30,6 +31,7 @@ pub struct Options<'a> {
     pub now: Timestamp,
     /// The objects come from a cluster, whose CRDs have seen them.
     pub are_stored: bool,
+    pub rehearsal: Option<&'a Rehearsal>,
 }
 
 impl<'a> Options<'a> {
@@ -41,7 +43,7 @@ impl<'a> Options<'a> {
         store: &'a Store,
         now: Timestamp,
     ) -> Self {
-        Self { settings, kubernetes, home, store, asking: Asking::Nobody, now, are_stored: false }
+        Self { settings, kubernetes, home, store, asking: Asking::Nobody, now, are_stored: false, rehearsal: None }
     }
 }
 
@@ -60,7 +62,7 @@ pub fn questions(input: &Input, options: &Options<'_>) -> BTreeSet<Question> {
 }
 
 impl<'a> Options<'a> {
-    fn facts(&self) -> Facts<'a> {
+    pub(super) fn facts(&self) -> Facts<'a> {
         let mut facts = Facts::new(self.store, self.asking, self.kubernetes, self.now);
         facts.no_api_server = !self.are_stored;
         facts
@@ -135,6 +137,11 @@ impl<Emit: FnMut(Diagnostic)> Judge<'_, Emit> {
                 }
             });
         }
+        let refusals = self.options.rehearsal.into_iter().flat_map(|tried| tried.refusals_of(&file.name, object));
+        for violation in refusals.filter_map(|refusal| refusal.violation(&findings, self.options.settings, namespace)) {
+            count(violation.mode, 1);
+            listed.push((object.locate(&violation.path, true), violation));
+        }
         for violation in findings.violations {
             let is_about_the_key = [SCHEMA_MISSPELT.id, SCHEMA_UNKNOWN.id].contains(&violation.rule.id);
             listed.push((object.locate(&violation.path, is_about_the_key), violation));
@@ -161,24 +168,35 @@ fn findings(
     let Some((api_version, kind)) = rules::schema::intended_kind(object.api_version, object.kind) else {
         return Ok(None);
     };
-    let json = object.to_json()?;
-    let written = Document::parse(json.as_bytes())?;
     if (api_version, kind) != (object.api_version, object.kind) {
-        let report = Report::new(settings, namespace, None);
-        rules::schema::kind(&report, written.root(), api_version, kind);
+        let (json, report) = (object.to_json()?, Report::new(settings, namespace, None));
+        rules::schema::kind(&report, Document::parse(json.as_bytes())?.root(), api_version, kind);
         return Ok(Some(report.finish()));
     }
+    let defaulted = with_defaults(object, namespace, facts, settings)?;
+    let defaulted = Document::parse(defaulted.as_bytes())?;
+    let request = Request::creating(subject(object), defaulted.root(), namespace);
+    Ok(Some(admission::judge(Stage::Validate, &request, settings, facts).findings))
+}
 
-    let subject = if kind == crate::api::jobset::KIND { Subject::JobSet } else { Subject::EphemeralJob };
+fn subject(job: &Object<'_>) -> Subject {
+    if job.kind == crate::api::jobset::KIND { Subject::JobSet } else { Subject::EphemeralJob }
+}
+
+/// A job's JSON as the mutating webhook would leave it.
+pub(super) fn with_defaults(
+    job: &Object<'_>,
+    namespace: &str,
+    facts: &Facts<'_>,
+    settings: &Settings,
+) -> anyhow::Result<String> {
+    let json = job.to_json()?;
+    let written = Document::parse(json.as_bytes())?;
     let defaults =
-        admission::judge(Stage::Mutate, &Request::creating(subject, written.root(), namespace), settings, facts);
+        admission::judge(Stage::Mutate, &Request::creating(subject(job), written.root(), namespace), settings, facts);
     drop(written);
     let operations: json_patch::Patch = serde_json::from_slice(defaults.patch.to_json().as_deref().unwrap_or(b"[]"))?;
-    let defaulted = patched(&json, &operations)?;
-    let defaulted = Document::parse(defaulted.as_bytes())?;
-
-    let request = Request::creating(subject, defaulted.root(), namespace);
-    Ok(Some(admission::judge(Stage::Validate, &request, settings, facts).findings))
+    Ok(patched(&json, &operations)?)
 }
 
 fn diagnostic(file: &File, object: &str, span: Span, violation: Violation) -> Diagnostic {

@@ -4,3 +4,4 @@ pub mod diagnostic;
 pub mod input;
 pub mod judge;
 mod patched;
+pub mod rehearsal;

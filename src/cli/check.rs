@@ -14,7 +14,7 @@ use crate::api::{KubeVersion, Timestamp};
 use crate::check::diagnostic::Grade;
 use crate::check::input::Input;
 use crate::check::judge::{self, Options};
-use crate::cluster::audit::Audit;
+use crate::cluster::audit::{Audit, Jobs};
 use crate::policy::Settings;
 use crate::render::diagnostics::{self, Renderer};
 use crate::runtime::{files, process};
@@ -22,9 +22,9 @@ use crate::runtime::{files, process};
 #[derive(clap::Args)]
 pub struct Args {
     /// Files, folders, or - for standard input
-    #[arg(value_name = "FILE | DIR | -", conflicts_with = "live")]
+    #[arg(value_name = "FILE | DIR | -")]
     paths: Vec<PathBuf>,
-    /// A dump of a cluster's objects to judge against, such as `kubectl get -o yaml` prints
+    /// A dump of a cluster's objects to judge against, from `jobgate snapshot` or `kubectl get -o yaml`
     #[arg(long, env = "JOBGATE_FACTS", value_name = "FILE", conflicts_with = "live")]
     facts: Vec<PathBuf>,
     /// The form of the report
@@ -38,10 +38,13 @@ pub struct Args {
     /// Apply this Kubernetes release's rules. Without it, only what every release refuses is an error
     #[arg(long, env = "JOBGATE_KUBE_VERSION", value_name = "1.N")]
     kube_version: Option<KubeVersion>,
-    /// Check the JobSets and EphemeralJobs that are in a cluster
+    /// Judge the files against a cluster or, with no files, the jobs that are in it
     #[arg(long, env = "JOBGATE_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
-    /// With --live, look in every namespace but the config's excludedNamespaces
+    /// With --live, also dry-run a Job and a pod of each set with your credentials, to meet the cluster's policies
+    #[arg(long, env = "JOBGATE_REHEARSE", value_parser = BoolishValueParser::new())]
+    rehearse: bool,
+    /// With --live and no files, look in every namespace but the config's excludedNamespaces
     #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
     all_namespaces: bool,
     #[command(flatten)]
@@ -59,6 +62,7 @@ enum Format {
 pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let settings = args.config.load()?;
     ensure!(args.live || !args.all_namespaces, "-A works only with --live");
+    ensure!(args.live || !args.rehearse, "--rehearse works only with --live");
     if args.live {
         return process::block_on(against_the_cluster(&args, &settings));
     }
@@ -69,13 +73,19 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let input = Input { files: files::manifests(&args.paths), dumps: files::manifests(&args.facts) };
     let home = args.kubectl.namespace.as_deref().unwrap_or_else(|| input.home_namespace());
     let store = input.facts(home);
-    report(&args, &input, &Options::offline(&settings, args.kube_version, home, &store, Timestamp::now()))
+    let kubernetes = args.kube_version.or_else(|| input.kubernetes());
+    report(&args, &input, &Options::offline(&settings, kubernetes, home, &store, Timestamp::now()))
 }
 
 async fn against_the_cluster(args: &Args, settings: &Settings) -> anyhow::Result<ExitCode> {
     let (client, home) = args.kubectl.connect().await?;
     let scope = if args.all_namespaces { None } else { Some(home.as_str()) };
-    let audit = Audit::gather(&client, scope, &home, settings, args.kube_version).await?;
+    let jobs = if args.paths.is_empty() { Jobs::Stored(scope) } else { Jobs::InFiles(files::manifests(&args.paths)) };
+    let mut audit = Audit::gather(&client, jobs, &home, settings, args.kube_version).await?;
+    if args.rehearse {
+        audit.rehearse(&client).await;
+        audit.rehearsal.notes.iter().for_each(|note| output::note(note));
+    }
     report(args, &audit.input, &audit.options())
 }
 

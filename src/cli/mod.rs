@@ -6,6 +6,7 @@ mod options;
 mod output;
 mod reconcile;
 mod serve;
+mod snapshot;
 mod status;
 
 use std::io::Write;
@@ -37,7 +38,7 @@ enum Command {
         after_help = "Example:\n  jobgate reconcile --kubeconfig ~/.kube/config --lease-namespace jobgate-system"
     )]
     Reconcile(reconcile::Args),
-    /// Give the webhook's verdicts on manifests, with no cluster
+    /// Give the webhook's verdicts on manifests, with or without a cluster
     #[command(after_help = "\
 Exits with 0 when clean, 1 on an error, and 2 on unreadable input or bad usage.
 
@@ -45,8 +46,14 @@ Examples:
   jobgate check manifests/
   helm template ./chart | jobgate check - --kube-version 1.34
   kubectl get pods -o yaml | jobgate check - job.yaml
+  jobgate check --live --rehearse job.yaml
   jobgate check --live -A")]
     Check(check::Args),
+    /// Print a cluster's facts for `check --facts`, with no values from Secrets or ConfigMaps
+    #[command(
+        after_help = "Example:\n  jobgate snapshot -n vision > facts.json\n  jobgate check --facts facts.json job.yaml"
+    )]
+    Snapshot(snapshot::Args),
     /// Show what became of an EphemeralJob or a JobSet, pod by pod
     #[command(
         after_help = "Examples:\n  jobgate status ejob/sockets --watch\n  jobgate status jobset/train -n ranking --since 1h -o json"
@@ -70,6 +77,7 @@ pub fn run() -> ExitCode {
         Command::Serve(args) => process::block_on(serve::run(*args)).map(done),
         Command::Reconcile(args) => process::block_on(reconcile::run(args)).map(done),
         Command::Check(args) => check::run(args),
+        Command::Snapshot(args) => process::block_on(snapshot::run(args)).map(done),
         Command::Status(args) => process::block_on(status::run(args)),
         Command::Explain(args) => explain::run(&args).map(done),
         Command::Crd => print_crd().map(done),

@@ -10,3 +10,8 @@ pub fn print(text: &str) -> anyhow::Result<bool> {
         written => Ok(written.map(|()| true)?),
     }
 }
+
+/// Says on standard error what a command could not do, where that is no failure.
+pub fn note(text: &str) {
+    _ = writeln!(std::io::stderr(), "note: {}", crate::text::words::harmless(text));
+}

@@ -12,10 +12,10 @@ use crate::facts::{Coverage, Declaration, FactId, Store, Table};
 
 const BUDGET: Duration = Duration::from_secs(120);
 
-/// In one namespace, or in all. What the user may not list stays unknown.
-pub async fn survey(client: &Client, namespace: Option<&str>) -> Store {
+/// In these namespaces, or in all. What the user may not list stays unknown.
+pub async fn survey(client: &Client, namespaces: Option<&[&str]>) -> Store {
     let watched = FactId::all().filter(|(_, declaration)| declaration.source.is_watched());
-    let tables = watched.map(|(fact, declaration)| async move { (fact, table(client, declaration, namespace).await) });
+    let tables = watched.map(|(fact, declaration)| async move { (fact, table(client, declaration, namespaces).await) });
     let mut store = Store::default();
     for (fact, table) in join_all(tables).await {
         store.replace(fact, table);
@@ -23,8 +23,27 @@ pub async fn survey(client: &Client, namespace: Option<&str>) -> Store {
     store
 }
 
-async fn table(client: &Client, declaration: &Declaration, namespace: Option<&str>) -> Table {
-    let (source, mut table) = (&declaration.source, Table::default());
+async fn table(client: &Client, declaration: &Declaration, namespaces: Option<&[&str]>) -> Table {
+    let mut table = Table::default();
+    let Some(namespaces) = namespaces.filter(|_| declaration.source.kind.is_namespaced) else {
+        table.coverage = fill(&mut table, client, declaration, None).await;
+        return table;
+    };
+    let mut listed = Vec::new();
+    for namespace in namespaces {
+        match fill(&mut table, client, declaration, Some(namespace)).await {
+            Coverage::Everywhere => listed.push((*namespace).to_owned()),
+            Coverage::NotInstalled => return Table::not_installed(),
+            _ => {}
+        }
+    }
+    table.coverage = Coverage::Namespaces(listed);
+    table
+}
+
+/// Returns how much of what was asked for it got.
+async fn fill(table: &mut Table, client: &Client, declaration: &Declaration, namespace: Option<&str>) -> Coverage {
+    let source = &declaration.source;
     let mut take = |json: &[u8]| {
         if let Ok(document) = Document::parse(json) {
             let metadata = document.root().get("metadata");
@@ -32,12 +51,9 @@ async fn table(client: &Client, declaration: &Declaration, namespace: Option<&st
             table.insert(namespace, metadata.get("name").text(), (declaration.read)(namespace, document.root()));
         }
     };
-    let listed = within(BUDGET, list::each(client, source.kind, &Scope::of(source, namespace), &mut take)).await;
-    table.coverage = match (listed, namespace) {
-        (Err(_), _) => Coverage::Partial,
-        (Ok(None), _) => Coverage::NotInstalled,
-        (Ok(Some(_)), Some(namespace)) if source.kind.is_namespaced => Coverage::Namespace(namespace.to_owned()),
-        (Ok(Some(_)), _) => Coverage::Everywhere,
-    };
-    table
+    match within(BUDGET, list::each(client, source.kind, &Scope::of(source, namespace), &mut take)).await {
+        Err(_) => Coverage::Partial,
+        Ok(None) => Coverage::NotInstalled,
+        Ok(Some(_)) => Coverage::Everywhere,
+    }
 }

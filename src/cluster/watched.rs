@@ -12,7 +12,8 @@ use super::watch::{self, Event};
 use super::{Asker, Freshness};
 use crate::api::KubeVersion;
 use crate::document::Document;
-use crate::facts::{Coverage, Declaration, FactId, Store, Stored, Table};
+use crate::facts::{Coverage, Declaration, FactId, Source, Store, Stored, Table};
+use crate::policy::Settings;
 
 /// How often the API server is asked for a sign of life, and how long it has to give one.
 const PULSE: Duration = Duration::from_secs(3);
@@ -45,12 +46,13 @@ fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
 
 impl Cluster {
     /// Starts the watches and gives them a moment. It does not fail: they keep trying.
-    pub async fn watch(client: Client, lookup_timeout: Duration) -> Self {
+    pub async fn watch(client: Client, settings: &Settings, lookup_timeout: Duration) -> Self {
         let started = Instant::now();
         let state =
             State { store: Arc::default(), watches: BTreeMap::new(), version: None, silent_since: Some(started) };
         let state = Arc::new(Mutex::new(state));
-        for (fact, declaration) in FactId::all().filter(|(_, declaration)| declaration.source.is_watched()) {
+        let is_wanted = |source: &Source| source.is_watched() && settings.preflight.allows(source);
+        for (fact, declaration) in FactId::all().filter(|(_, declaration)| is_wanted(&declaration.source)) {
             let kind = declaration.source.kind;
             let health = WatchHealth { kind: kind.name, freshness: Freshness::Stale(started), is_forbidden: false };
             lock(&state).watches.insert(fact, health);

@@ -8,15 +8,26 @@ use crate::document::Field;
 const KIND: Kind = Kind::namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims");
 
 #[derive(PartialEq)]
-pub struct Claim;
+pub struct Claim {
+    /// The StorageClass that is yet to make its volume.
+    pub awaited_class: Option<Box<str>>,
+}
 
 impl Fact for Claim {
-    const SOURCE: Source =
-        Source::new(KIND, Feed::WatchMetadata, "To check that the pods' claims exist").complete_in_manifests();
+    const SOURCE: Source = Source::new(KIND, Feed::Watch, "To check that the pods' claims exist and can get a volume")
+        .complete_in_manifests();
 
-    fn read(_: Field<'_>) -> Self {
-        Self
+    fn read(claim: Field<'_>) -> Self {
+        let is_bound = claim.get("status").get("phase").text() == "Bound";
+        let class = class_to_provision(claim.get("spec")).filter(|_| !is_bound);
+        Self { awaited_class: class.map(|name| name.text().into()) }
     }
+}
+
+/// The field of a claim's spec that names its class. A claim that picks its volume needs no class to make one.
+pub fn class_to_provision(spec: Field<'_>) -> Option<Field<'_>> {
+    let picks_a_volume = !spec.get("volumeName").is_empty() || spec.get("selector").exists();
+    spec.get("storageClassName").filled().filter(|_| !picks_a_volume)
 }
 
 #[derive(PartialEq)]

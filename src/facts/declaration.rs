@@ -29,6 +29,8 @@ pub struct Source {
     pub why: &'static str,
     /// Whether objects of this kind among the files being checked are taken to be all that there are.
     pub is_complete_in_manifests: bool,
+    /// The key under `preflight` without which a server neither reads the kind nor has the right to.
+    pub switch: Option<&'static str>,
 }
 
 /// How a server learns of the objects.
@@ -53,7 +55,7 @@ pub enum Names {
 
 impl Source {
     pub const fn new(kind: Kind, feed: Feed, why: &'static str) -> Self {
-        Self { kind, feed, names: Names::All, why, is_complete_in_manifests: false }
+        Self { kind, feed, names: Names::All, why, is_complete_in_manifests: false, switch: None }
     }
 
     pub const fn only(self, names: Names) -> Self {
@@ -62,6 +64,10 @@ impl Source {
 
     pub const fn complete_in_manifests(self) -> Self {
         Self { is_complete_in_manifests: true, ..self }
+    }
+
+    pub const fn switched_by(self, key: &'static str) -> Self {
+        Self { switch: Some(key), ..self }
     }
 
     pub fn is_watched(&self) -> bool {

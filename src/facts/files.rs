@@ -11,6 +11,8 @@ pub enum Trust {
     Manifests,
     /// They were read from a cluster, so a kind that is present is complete.
     Dump,
+    /// Nothing, because a cluster or a snapshot's record says which kinds are complete.
+    Overlay,
 }
 
 fn readers_of(api_version: &str, kind: &str, name: &str) -> impl Iterator<Item = (FactId, &'static Declaration)> {
@@ -47,7 +49,7 @@ impl Store {
                 self.insert(fact, namespace, name, read(namespace, object));
             }
             let is_partial = self.table(fact).is_some_and(|table| table.coverage == Coverage::Partial);
-            if is_partial && (trust == Trust::Dump || source.is_complete_in_manifests) {
+            if trust == Trust::Dump || (is_partial && trust == Trust::Manifests && source.is_complete_in_manifests) {
                 self.cover(fact, Coverage::Everywhere);
             }
         }

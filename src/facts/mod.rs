@@ -20,6 +20,7 @@ pub use view::{Answer, Asking, Completeness, Facts};
 pub mod admission_check;
 pub mod claim;
 pub mod cluster_queue;
+pub mod config_map;
 pub mod ephemeral_job;
 pub mod fleet;
 pub mod lease;
@@ -31,10 +32,12 @@ pub mod node_health;
 pub mod node_pool;
 pub mod pod;
 pub mod priority_class;
+pub mod record;
 pub mod resource_flavor;
 pub mod resource_quota;
 pub mod revision;
 pub mod runtime_class;
+pub mod secret;
 pub mod service_account;
 pub mod storage_class;
 pub mod topology;
@@ -47,6 +50,7 @@ pub static ALL: &[Declaration] = &[
     Declaration::of::<claim::ClaimSpec>(),
     Declaration::of::<cluster_queue::ClusterQueue>(),
     Declaration::of::<cluster_queue::Cohort>(),
+    Declaration::of::<config_map::ConfigMap>(),
     Declaration::of::<ephemeral_job::EphemeralJob>(),
     Declaration::of::<lease::KruiseLease>(),
     Declaration::of::<limit_range::LimitRange>(),
@@ -63,6 +67,7 @@ pub static ALL: &[Declaration] = &[
     Declaration::of::<revision::ReplicaSet>(),
     Declaration::of::<revision::StatefulSet>(),
     Declaration::of::<runtime_class::RuntimeClass>(),
+    Declaration::of::<secret::Secret>(),
     Declaration::of::<service_account::ServiceAccount>(),
     Declaration::of::<storage_class::StorageClass>(),
     Declaration::of::<topology::Topology>(),

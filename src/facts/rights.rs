@@ -35,7 +35,12 @@ fn chart_rules() -> String {
             Names::KruiseLease => " resourceNames: [{{ include \"jobgate.kruiseLeaseName\" . }}],".to_owned(),
         };
         let (group, plural, verbs) = (source.kind.group, source.kind.plural, verbs.join(", "));
-        writeln!(text, "- {{apiGroups: [\"{group}\"], resources: [{plural}],{names} verbs: [{verbs}]}}").unwrap();
+        let rule = format!("- {{apiGroups: [\"{group}\"], resources: [{plural}],{names} verbs: [{verbs}]}}");
+        match source.switch {
+            Some(key) => writeln!(text, "{{{{- if (.Values.config.preflight).{key} }}}}\n{rule}\n{{{{- end }}}}"),
+            None => writeln!(text, "{rule}"),
+        }
+        .unwrap();
     }
     text + "{{- end -}}\n"
 }
@@ -48,7 +53,9 @@ fn manual_rows() -> String {
             Names::Only(name) => format!("The {} `{name}`", source.kind.name),
             Names::KruiseLease => "The Lease that `config.kruiseLease` names".to_owned(),
         };
-        writeln!(text, "| {resource} | {} | {} |", verbs.join(", "), reasons.join(". ")).unwrap();
+        let condition =
+            source.switch.map(|key| format!(", only if `config.preflight.{key}` is true")).unwrap_or_default();
+        writeln!(text, "| {resource}{condition} | {} | {} |", verbs.join(", "), reasons.join(". ")).unwrap();
     }
     text
 }

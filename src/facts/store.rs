@@ -15,7 +15,7 @@ pub enum Coverage {
     #[default]
     Partial,
     Everywhere,
-    Namespace(String),
+    Namespaces(Vec<String>),
     /// What it has may be out of date.
     Stale,
     /// The cluster does not serve the kind.
@@ -63,7 +63,7 @@ impl Table {
     pub(super) fn is_complete_in(&self, namespace: &str) -> bool {
         match &self.coverage {
             Coverage::Everywhere => true,
-            Coverage::Namespace(listed) => listed == namespace,
+            Coverage::Namespaces(listed) => listed.iter().any(|name| name == namespace),
             Coverage::Partial | Coverage::Stale | Coverage::NotInstalled => false,
         }
     }
@@ -125,6 +125,18 @@ impl Store {
         if self.table(fact).is_some_and(|table| table.coverage != coverage) {
             self.change(fact, |table| table.coverage = coverage);
         }
+    }
+
+    /// Adds one namespace, or all, to those in which it has every object of the kind.
+    pub fn complete(&mut self, fact: FactId, namespace: Option<&str>) {
+        let wider = match (self.table(fact).map(|table| &table.coverage), namespace) {
+            (Some(Coverage::Everywhere), _) | (_, None) => Coverage::Everywhere,
+            (Some(Coverage::Namespaces(listed)), Some(new)) => {
+                Coverage::Namespaces(listed.iter().cloned().chain([new.to_owned()]).collect())
+            }
+            (_, Some(new)) => Coverage::Namespaces(vec![new.to_owned()]),
+        };
+        self.cover(fact, wider);
     }
 
     fn change(&mut self, fact: FactId, change: impl FnOnce(&mut Table)) {

@@ -69,9 +69,12 @@ impl<'a> Facts<'a> {
 
     /// One object, for a rule that finds nothing wrong if it is absent.
     pub fn get<T: Fact>(&self, namespace: &str, name: &str) -> Answer<'a, &'a T> {
-        match self.stored(namespace, name) {
-            Answer::Unknown(_) if T::SOURCE.feed == Feed::GetOnRequest => self.look_up(namespace, name),
-            answer => answer,
+        match (self.stored(namespace, name), self.asking) {
+            (Answer::Unknown(_), _) if T::SOURCE.feed == Feed::GetOnRequest => self.look_up(namespace, name),
+            (Answer::Unknown(_), Asking::AfterLists(_)) if T::SOURCE.is_watched() && self.is_installed::<T>() => {
+                self.look_up(namespace, name)
+            }
+            (answer, _) => answer,
         }
     }
 
@@ -81,6 +84,14 @@ impl<'a> Facts<'a> {
             (Answer::Absent, Asking::BehindWatches(_)) => self.look_up(namespace, name),
             (Answer::Unknown(_), Asking::AfterLists(_)) if self.is_installed::<T>() => self.look_up(namespace, name),
             (answer, _) => answer,
+        }
+    }
+
+    /// One object that is about to be found at fault. A watch may not have seen the change that mends it.
+    pub fn confirm<T: Fact>(&self, namespace: &str, name: &str) -> Answer<'a, &'a T> {
+        match self.asking {
+            Asking::BehindWatches(_) => self.look_up(namespace, name),
+            _ => self.require(namespace, name),
         }
     }
 
@@ -228,8 +239,8 @@ mod tests {
         let (present, unknown) = (Answer::Present(&ServiceAccount), Answer::Unknown(None));
         for (coverage, expected) in [
             (Coverage::Everywhere, [present, Answer::Absent]),
-            (Coverage::Namespace("lab".to_owned()), [present, Answer::Absent]),
-            (Coverage::Namespace("other".to_owned()), [present, unknown]),
+            (Coverage::Namespaces(vec!["lab".to_owned()]), [present, Answer::Absent]),
+            (Coverage::Namespaces(vec!["other".to_owned()]), [present, unknown]),
             (Coverage::Partial, [present, unknown]),
             (Coverage::Stale, [unknown, unknown]),
         ] {

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::api::Quantity;
 use crate::api::taints::Taint;
+use crate::facts::Source;
 use crate::facts::node_pool::NodePool;
 use crate::text::words::Quoted;
 
@@ -25,6 +26,16 @@ pub struct Preflight {
 impl Preflight {
     pub(super) const KEYS: [&str; 5] =
         ["configMaps", "secrets", "nodePools", "extendedResourceToleration", "exemptRuntimeClasses"];
+
+    /// Whether a server may read this kind.
+    pub fn allows(&self, source: &Source) -> bool {
+        match source.switch {
+            None => true,
+            Some("configMaps") => self.config_maps,
+            Some("secrets") => self.secrets,
+            Some(_) => false,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]

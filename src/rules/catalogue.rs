@@ -57,6 +57,7 @@ static FILES: &[&[&Rule]] = &[
     preflight::nodes::RULES,
     preflight::limit_range::RULES,
     preflight::quota::RULES,
+    preflight::rehearsal::RULES,
 ];
 
 /// The rules of one family, such as `pod/`, are together.

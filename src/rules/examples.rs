@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::Findings;
+use super::preflight::rehearsal::Refusal;
 use crate::admission::{self, Stage};
+use crate::api::refusal::Cause;
 use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, Timestamp};
 use crate::document::Document;
@@ -14,6 +17,7 @@ use crate::policy::Settings;
 use crate::policy::{Example, Mode, Place};
 use crate::rules::catalogue;
 use crate::rules::{Report, Violation, schema};
+use crate::workload::Workload;
 
 fn build(place: Place, fragment: &str) -> (Subject, Value) {
     let container = json!({"name": "probe", "image": "busybox:1"});
@@ -82,6 +86,12 @@ fn violations(example: &Example, fragment: &str, when: &str) -> Vec<Violation> {
         let report = Report::new(&settings, "ns", None);
         read(&object, |object| schema::kind(&report, object, api_version, kind));
         return report.finish().violations;
+    }
+    if when == "a policy refuses pods with no cost-center label" {
+        let template = Workload::of(request.object).pod_sets().next().unwrap().job.get("template");
+        let message = "ValidatingAdmissionPolicy 'costs' denied request: no cost-center".to_owned();
+        let refusal = Refusal { child: "pod", path: template.path(), cause: Cause::of(422, &message), message };
+        return refusal.violation(&Findings::default(), &settings, "ns").into_iter().collect();
     }
     let (_, questions) = judge(&Replies::new());
     judge(&questions.into_iter().map(|question| (question.clone(), reply(&question, when))).collect()).0

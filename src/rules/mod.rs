@@ -35,7 +35,7 @@ pub mod jobset;
 pub mod kueue;
 mod metadata;
 mod pod;
-mod preflight;
+pub mod preflight;
 mod report;
 pub mod schema;
 

@@ -44,7 +44,7 @@ pub async fn run(options: Options, stop: impl Future<Output = Stop>) -> anyhow::
     let tls = Arc::new(tls::server_config(Arc::clone(&serving), options.client_ca.as_deref())?);
     let development_ca = options.certificates.provide(options.client.as_ref(), Arc::clone(&serving))?;
     let cluster = match options.client {
-        Some(client) => Some(Arc::new(Cluster::watch(client, options.lookup_timeout).await)),
+        Some(client) => Some(Arc::new(Cluster::watch(client, &options.settings, options.lookup_timeout).await)),
         None => {
             log_idle_rules();
             None

@@ -3,6 +3,7 @@
 //! Everything here is a view of the user's own manifest, so a finding can point at the field that it is about. What a
 //! controller or the API server would add is assumed where it is absent.
 
+mod children;
 mod completed;
 mod jobset;
 mod labels;
@@ -13,6 +14,7 @@ pub mod requests;
 
 use std::borrow::Cow;
 
+pub use children::first_pod;
 pub use completed::{CompletedPod, Defaults};
 pub use jobset::{Exclusive, JobSet};
 pub use labels::Label;

@@ -1,8 +1,14 @@
 {{- /* Generated from src/facts/ by `UPDATE_GENERATED=1 cargo test`. */ -}}
 {{- define "jobgate.factRules" -}}
+{{- if (.Values.config.preflight).configMaps }}
+- {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
+{{- end }}
 - {apiGroups: [""], resources: [nodes], verbs: [list]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [list]}
+{{- if (.Values.config.preflight).secrets }}
+- {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+{{- end }}
 - {apiGroups: [""], resources: [serviceaccounts], verbs: [get, list, watch]}
 - {apiGroups: ["apiextensions.k8s.io"], resources: [customresourcedefinitions], resourceNames: [workloads.kueue.x-k8s.io], verbs: [get, list, watch]}
 - {apiGroups: ["apps"], resources: [controllerrevisions], verbs: [list]}

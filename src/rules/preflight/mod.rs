@@ -11,6 +11,7 @@ mod claims;
 pub mod limit_range;
 pub mod quota;
 pub mod references;
+pub mod rehearsal;
 
 use super::Check;
 use super::kueue::{self, Assignment};

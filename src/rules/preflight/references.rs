@@ -1,22 +1,29 @@
 //! The objects that the pods name.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use crate::api::pod_spec;
 use crate::document::{Field, SmallSet};
-use crate::facts::claim::Claim;
+use crate::facts::claim::{Claim, class_to_provision};
+use crate::facts::config_map::ConfigMap;
 use crate::facts::priority_class::PriorityClass;
 use crate::facts::runtime_class::RuntimeClass;
+use crate::facts::secret::Secret;
 use crate::facts::service_account::ServiceAccount;
 use crate::facts::storage_class::StorageClass;
 use crate::facts::{Fact, Facts};
 use crate::rules::Check;
-use crate::text::words::Quoted;
+use crate::text::words::{Quoted, misspelt, some_of};
 use crate::workload::{CompletedPod, Workload};
 
+/// A controller puts these in every namespace.
+const ALWAYS_THERE: [(&str, &str); 2] = [("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt")];
+const UNLESS_A_VOLUME_IS_FREE: &str = "unless a PersistentVolume of that class is free";
+
 rules! {
-    /// The ServiceAccount, PriorityClass, RuntimeClass, claims and StorageClasses that the pods name exist. No pod starts until they
-    /// do.
+    /// The ServiceAccount, PriorityClass, RuntimeClass, claims, StorageClasses, ConfigMaps, Secrets and keys that the
+    /// pods need exist. No pod starts until they do.
     JOBSET_MISSING_REFERENCE: "jobset/missing-reference", Warn, needs Cluster, in Pod {
         given: "[{kind: PersistentVolumeClaim, metadata: {name: data-demo}}]",
         fails: "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]",
@@ -45,41 +52,170 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedP
         references.require::<ServiceAccount>(pod_spec::service_account(set.pod));
         references.require::<PriorityClass>(set.pod.get("priorityClassName"));
         references.require::<RuntimeClass>(set.pod.get("runtimeClassName"));
+        // The scheduler waits for every claim, mounted or not.
         for source in set.pod.get("volumes").each("persistentVolumeClaim") {
             let name = source.get("claimName");
             if !own_claims.contains(name.text()) {
-                references.require::<Claim>(name);
+                references.claim(name);
             }
         }
+        // An imagePullSecret is not among these: without it the kubelet still tries to pull.
+        pod_spec::containers(set.pod).for_each(|container| references.environment(container));
+        // The kubelet skips a volume that no container mounts.
+        let mounted = SmallSet::of(pod_spec::mounted_volumes(set.pod));
+        for volume in set.pod.get("volumes").items() {
+            if mounted.contains(volume.get("name").text()) {
+                references.volume(volume);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Variable,
+    File,
+}
+
+/// A ConfigMap or a Secret.
+trait Keyed: Fact {
+    fn keys(&self, used_as: Use) -> impl Iterator<Item = &str>;
+    fn has(&self, key: &str, used_as: Use) -> bool;
+}
+
+impl Keyed for ConfigMap {
+    fn keys(&self, used_as: Use) -> impl Iterator<Item = &str> {
+        self.text_keys.iter().chain(self.binary_keys.iter().filter(move |_| used_as == Use::File))
+    }
+
+    fn has(&self, key: &str, used_as: Use) -> bool {
+        self.text_keys.contains(key) || (used_as == Use::File && self.binary_keys.contains(key))
+    }
+}
+
+impl Keyed for Secret {
+    fn keys(&self, _: Use) -> impl Iterator<Item = &str> {
+        self.keys.iter()
+    }
+
+    fn has(&self, key: &str, _: Use) -> bool {
+        self.keys.contains(key)
     }
 }
 
 struct References<'a, 'f> {
     check: Check<'a>,
     facts: &'a Facts<'f>,
-    /// By kind and name, so that each object is reported once.
-    seen: SmallSet<(&'static str, &'a str)>,
+    /// What is missing, by kind, name and key, so that each is reported once.
+    seen: SmallSet<(&'static str, &'a str, &'a str)>,
 }
 
-impl<'a> References<'a, '_> {
-    /// A claim that picks its volume needs no class to make one.
-    fn storage_class(&mut self, claim: Field<'a>) {
-        if claim.get("volumeName").is_empty() && !claim.get("selector").exists() {
-            let certain = self.check;
-            self.check = certain.warning("unless a PersistentVolume of that class is free");
-            self.require::<StorageClass>(claim.get("storageClassName"));
-            self.check = certain;
+impl<'a, 'f> References<'a, 'f> {
+    fn environment(&mut self, container: Field<'a>) {
+        for from in container.get("env").each("valueFrom").filter(|from| from.exists()) {
+            self.variable::<ConfigMap>(from.get("configMapKeyRef"));
+            self.variable::<Secret>(from.get("secretKeyRef"));
+        }
+        for from in container.get("envFrom").items() {
+            self.unless_optional::<ConfigMap>(from.get("configMapRef").get("name"));
+            self.unless_optional::<Secret>(from.get("secretRef").get("name"));
         }
     }
 
-    fn require<T: Fact>(&mut self, field: Field<'a>) {
-        let (kind, name) = (T::SOURCE.kind.name, field.text());
-        if name.is_empty() || self.seen.claim((kind, name), ()).is_some() {
+    fn volume(&mut self, volume: Field<'a>) {
+        self.files::<ConfigMap>(volume.get("configMap").get("name"));
+        self.files::<Secret>(volume.get("secret").get("secretName"));
+        for source in volume.get("projected").get("sources").items() {
+            self.files::<ConfigMap>(source.get("configMap").get("name"));
+            self.files::<Secret>(source.get("secret").get("name"));
+        }
+        self.require::<Secret>(volume.get("csi").get("nodePublishSecretRef").get("name"));
+        self.require::<Secret>(volume.get("azureFile").get("secretName"));
+        self.require::<Secret>(volume.get("flexVolume").get("secretRef").get("name"));
+        let iscsi = volume.get("iscsi");
+        if iscsi.get("chapAuthDiscovery").is_true() || iscsi.get("chapAuthSession").is_true() {
+            self.require::<Secret>(iscsi.get("secretRef").get("name"));
+        }
+    }
+
+    fn variable<T: Keyed>(&mut self, source: Field<'a>) {
+        if let Some(object) = self.unless_optional::<T>(source.get("name")) {
+            self.key(object, source.get("name").text(), source.get("key"), Use::Variable);
+        }
+    }
+
+    fn files<T: Keyed>(&mut self, name: Field<'a>) {
+        if let Some(object) = self.unless_optional::<T>(name) {
+            for key in name.parent().get("items").each("key") {
+                self.key(object, name.text(), key, Use::File);
+            }
+        }
+    }
+
+    /// `optional`, beside the name, excuses the object and its keys alike.
+    fn unless_optional<T: Fact>(&mut self, name: Field<'a>) -> Option<&'f T> {
+        if name.is_empty() || name.parent().get("optional").is_true() { None } else { self.require(name) }
+    }
+
+    fn key<T: Keyed>(&mut self, last_seen: &T, name: &'a str, field: Field<'a>, used_as: Use) {
+        let (kind, key) = (T::SOURCE.kind.name, field.text());
+        if key.is_empty() || last_seen.has(key, used_as) {
             return;
         }
-        if self.facts.require::<T>(self.check.namespace(), name).is_absent() {
-            let problem = format_args!("the {kind} {} does not exist, so no pod will start", Quoted(name));
-            self.check.fail(field, problem, "create it, or correct the name");
+        let Some(object) = self.facts.confirm::<T>(self.check.namespace(), name).present() else { return };
+        if object.has(key, used_as) || self.seen.claim((kind, name, key), ()).is_some() {
+            return;
         }
+        let fix = fmt::from_fn(|f| match misspelt(key, object.keys(used_as)) {
+            _ if object.has(key, Use::File) => f.write_str("a variable cannot read binaryData, so move it to data"),
+            Some(meant) => write!(f, "did you mean {}?", Quoted(meant)),
+            None if object.keys(used_as).next().is_none() => f.write_str("add the key"),
+            None => write!(f, "add the key, or use one that it has: {}", some_of(object.keys(used_as))),
+        });
+        let problem = format_args!("the {kind} {} has no key {}, so no pod will start", Quoted(name), Quoted(key));
+        self.check.fail(field, problem, fix);
+    }
+
+    fn claim(&mut self, field: Field<'a>) {
+        let (facts, namespace, name) = (self.facts, self.check.namespace(), field.text());
+        let missing_class = |claim: &'f Claim| {
+            claim.awaited_class.as_deref().filter(|class| facts.require::<StorageClass>("", class).is_absent())
+        };
+        if self.require::<Claim>(field).and_then(missing_class).is_some()
+            && let Some(class) = facts.confirm(namespace, name).present().and_then(missing_class)
+            && self.seen.claim((Claim::SOURCE.kind.name, name, ""), ()).is_none()
+        {
+            let (name, class) = (Quoted(name), Quoted(class));
+            let problem = format_args!("the claim {name} waits for the StorageClass {class}, which does not exist");
+            let fix = "create that class, or make the claim again with another";
+            self.check.warning(UNLESS_A_VOLUME_IS_FREE).fail(field, problem, fix);
+        }
+    }
+
+    fn storage_class(&mut self, claim: Field<'a>) {
+        if let Some(class) = class_to_provision(claim) {
+            self.require_for::<StorageClass>(self.check.warning(UNLESS_A_VOLUME_IS_FREE), class);
+        }
+    }
+
+    fn require<T: Fact>(&mut self, field: Field<'a>) -> Option<&'f T> {
+        self.require_for(self.check, field)
+    }
+
+    fn require_for<T: Fact>(&mut self, check: Check<'_>, field: Field<'a>) -> Option<&'f T> {
+        let (facts, kind, name) = (self.facts, T::SOURCE.kind.name, field.text());
+        if name.is_empty() || ALWAYS_THERE.contains(&(kind, name)) {
+            return None;
+        }
+        let answer = facts.require::<T>(check.namespace(), name);
+        if answer.is_absent() && self.seen.claim((kind, name, ""), ()).is_none() {
+            let others = || facts.some::<T>(check.namespace()).map(|(other, _)| other).filter(|other| *other != name);
+            let fix = fmt::from_fn(|f| match misspelt(name, others()) {
+                Some(meant) => write!(f, "create it, or did you mean {}?", Quoted(meant)),
+                None => f.write_str("create it, or correct the name"),
+            });
+            check.fail(field, format_args!("the {kind} {} does not exist, so no pod will start", Quoted(name)), fix);
+        }
+        answer.present()
     }
 }

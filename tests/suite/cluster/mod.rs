@@ -15,4 +15,6 @@ mod pod_security;
 mod pods;
 mod reconciler;
 mod stuck;
+mod references;
+mod rehearsal;
 mod zero_values;

@@ -1,0 +1,82 @@
+//! Every kind of fact as redacted objects, with a record of what could be read.
+
+use std::time::Duration;
+
+use kube::Client;
+use serde_json::{Value, json};
+
+use super::list::{self, Scope};
+use super::lookup::{self, Error, within};
+use crate::api::kinds::Kind;
+use crate::api::redaction::redact;
+use crate::facts::namespace::Namespace;
+use crate::facts::record::Record;
+use crate::facts::{ALL, Fact, Feed, Names, Source};
+
+const BUDGET: Duration = Duration::from_secs(120);
+
+pub struct Snapshot {
+    record: Record,
+    /// Each as one line of JSON.
+    objects: Vec<String>,
+    pub unreadable: Vec<(Kind, Error)>,
+}
+
+/// One for each kind. Where several facts come from a kind, it is one that needs the whole object.
+fn sources() -> Vec<Source> {
+    // A Lease says what is so at this moment, which a file cannot.
+    let mut sources: Vec<Source> =
+        ALL.iter().map(|declaration| declaration.source).filter(|source| source.names != Names::KruiseLease).collect();
+    sources.sort_by_key(|source| (source.kind.group, source.kind.plural, source.feed == Feed::WatchMetadata));
+    sources.dedup_by_key(|source| source.kind);
+    sources
+}
+
+impl Snapshot {
+    /// Of one namespace, or of all.
+    pub async fn take(client: &Client, namespace: Option<&str>) -> Result<Self, Error> {
+        let record = Record::new(namespace, within(BUDGET, lookup::version(client)).await?);
+        let mut snapshot = Self { record, objects: Vec::new(), unreadable: Vec::new() };
+        for source in sources() {
+            snapshot.list(client, &source, namespace).await;
+        }
+        // Many who may not list namespaces may read their own.
+        let kind = Namespace::SOURCE.kind;
+        if let Some(own) = namespace.filter(|_| snapshot.unreadable.iter().any(|(unread, _)| *unread == kind))
+            && let Ok(Some(json)) = within(BUDGET, lookup::get(client, kind, None, own)).await
+        {
+            snapshot.objects.extend(line(kind, json.as_bytes()).ok());
+        }
+        Ok(snapshot)
+    }
+
+    async fn list(&mut self, client: &Client, source: &Source, namespace: Option<&str>) {
+        let (kind, mut is_whole) = (source.kind, true);
+        let mut take = |json: &[u8]| match line(kind, json) {
+            Ok(line) => self.objects.push(line),
+            Err(_) => is_whole = false,
+        };
+        match within(BUDGET, list::each(client, kind, &Scope::of(source, namespace), &mut take)).await {
+            Ok(Some(_)) if is_whole => self.record.mark_read(kind),
+            Ok(Some(_)) => self.unreadable.push((kind, Error::Other("an object cannot be decoded".to_owned()))),
+            Ok(None) => self.record.mark_not_installed(kind),
+            Err(error) => self.unreadable.push((kind, error)),
+        }
+    }
+
+    /// A List in JSON, with an object on each line.
+    pub fn into_list(mut self) -> serde_json::Result<String> {
+        self.objects.insert(0, serde_json::to_string(&self.record)?);
+        Ok(format!("{{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [\n{}\n]}}\n", self.objects.join(",\n")))
+    }
+}
+
+fn line(kind: Kind, json: &[u8]) -> serde_json::Result<String> {
+    let mut object = Value::Object(serde_json::from_slice(json)?);
+    // The items of a list of a built-in kind, or of metadata, do not say what they are.
+    if object["kind"] != kind.name {
+        json_patch::merge(&mut object, &json!({"apiVersion": kind.api_version(), "kind": kind.name}));
+    }
+    redact(&mut object);
+    Ok(object.to_string())
+}

@@ -1,0 +1,27 @@
+//! The names of ConfigMaps' keys. No value is kept.
+
+use super::{Fact, Feed, Source};
+use crate::api::Packed;
+use crate::api::kinds::Kind;
+use crate::document::Field;
+
+#[derive(PartialEq)]
+pub struct ConfigMap {
+    pub text_keys: Packed,
+    /// A volume can have these, and a variable cannot.
+    pub binary_keys: Packed,
+}
+
+impl Fact for ConfigMap {
+    const SOURCE: Source = Source::new(
+        Kind::namespaced("", "v1", "ConfigMap", "configmaps"),
+        Feed::Watch,
+        "To check that the pods' ConfigMaps and their keys exist",
+    )
+    .switched_by("configMaps");
+
+    fn read(config_map: Field<'_>) -> Self {
+        let keys_of = |map| Packed::of(config_map.get(map).fields().map(Field::key));
+        Self { text_keys: keys_of("data"), binary_keys: keys_of("binaryData") }
+    }
+}

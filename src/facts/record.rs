@@ -1,0 +1,79 @@
+//! The item of a snapshot that says what was read. Without it, a kind with no objects looks like one that nobody listed.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Coverage, FactId, Store};
+use crate::api::KubeVersion;
+use crate::api::kinds::Kind;
+
+const API_VERSION: &str = "jobgate.dev/v1";
+const KIND: &str = "Snapshot";
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Record {
+    api_version: String,
+    kind: String,
+    metadata: Metadata,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kubernetes: Option<String>,
+    /// The kinds that were listed to the end, each named as kubectl names it.
+    read: Vec<String>,
+    not_installed: Vec<String>,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+struct Metadata {
+    name: String,
+    /// Where the namespaced kinds were read, unless that is everywhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    namespace: Option<String>,
+}
+
+/// Such as `pods` or `localqueues.kueue.x-k8s.io`.
+pub fn resource_name(kind: Kind) -> String {
+    if kind.group.is_empty() { kind.plural.to_owned() } else { format!("{}.{}", kind.plural, kind.group) }
+}
+
+impl Record {
+    pub fn new(namespace: Option<&str>, kubernetes: Option<KubeVersion>) -> Self {
+        Self {
+            api_version: API_VERSION.to_owned(),
+            kind: KIND.to_owned(),
+            metadata: Metadata { name: "facts".to_owned(), namespace: namespace.map(str::to_owned) },
+            kubernetes: kubernetes.map(|version| version.to_string()),
+            ..Self::default()
+        }
+    }
+
+    pub fn is_one(api_version: &str, kind: &str) -> bool {
+        (api_version, kind) == (API_VERSION, KIND)
+    }
+
+    pub fn mark_read(&mut self, kind: Kind) {
+        self.read.push(resource_name(kind));
+    }
+
+    pub fn mark_not_installed(&mut self, kind: Kind) {
+        self.not_installed.push(resource_name(kind));
+    }
+
+    pub fn kubernetes(&self) -> Option<KubeVersion> {
+        self.kubernetes.as_ref()?.parse().ok()
+    }
+}
+
+impl Store {
+    /// Takes the kinds that the snapshot read to be complete where it read them.
+    pub fn add_record(&mut self, record: &Record) {
+        for (fact, declaration) in FactId::all() {
+            let (kind, name) = (declaration.source.kind, resource_name(declaration.source.kind));
+            if record.read.contains(&name) {
+                self.complete(fact, record.metadata.namespace.as_deref().filter(|_| kind.is_namespaced));
+            } else if record.not_installed.contains(&name) {
+                self.cover(fact, Coverage::NotInstalled);
+            }
+        }
+    }
+}

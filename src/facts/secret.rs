@@ -1,0 +1,28 @@
+//! The names of Secrets' keys. No value is kept.
+
+use super::{Fact, Feed, Source};
+use crate::api::{Packed, kinds};
+use crate::document::Field;
+
+/// What a controller adds to a ServiceAccount's token Secret once it is created.
+const TOKEN_KEYS: [&str; 3] = ["ca.crt", "namespace", "token"];
+
+#[derive(PartialEq)]
+pub struct Secret {
+    pub keys: Packed,
+}
+
+impl Fact for Secret {
+    const SOURCE: Source =
+        Source::new(kinds::SECRET, Feed::Watch, "To check that the pods' Secrets and their keys exist")
+            .switched_by("secrets");
+
+    fn read(secret: Field<'_>) -> Self {
+        let written = secret.get("data").fields().chain(secret.get("stringData").fields());
+        let mut keys: Vec<&str> = written.map(Field::key).collect();
+        if secret.get("type").text() == "kubernetes.io/service-account-token" {
+            keys.extend(TOKEN_KEYS);
+        }
+        Self { keys: Packed::of(keys.into_iter()) }
+    }
+}

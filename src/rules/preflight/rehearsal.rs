@@ -1,0 +1,74 @@
+//! What the API server said to a dry run of a Job or a pod, as a finding under the most specific rule.
+
+use crate::api::refusal::Cause;
+use crate::document::Path;
+use crate::policy::{Mode, Settings};
+use crate::rules::{Findings, Violation, catalogue};
+use crate::text::words::{Quoted, clipped, harmless};
+
+const LONGEST_MESSAGE: usize = 1000;
+
+rules! {
+    /// The cluster admits a dry run of each set's Job and pod. Only `check --live --rehearse` tries that, and so meets
+    /// the admission policies and webhooks that jobgate cannot read.
+    PREFLIGHT_REHEARSAL: "preflight/rehearsal", Warn, needs Cluster, in Job {
+        when: "a policy refuses pods with no cost-center label",
+        fails: "template: {metadata: {labels: {team: vision}}}",
+        at: "template",
+        passes: "template: {metadata: {labels: {team: vision, cost-center: \"42\"}}}",
+    }
+}
+
+pub struct Refusal {
+    /// `Job` or `pod`.
+    pub child: &'static str,
+    /// That child's template.
+    pub path: Path,
+    pub cause: Cause,
+    pub message: String,
+}
+
+impl Refusal {
+    /// `None` if the rule is off, or the `findings` already say it.
+    pub fn violation(&self, findings: &Findings, settings: &Settings, namespace: &str) -> Option<Violation> {
+        let (id, fix) = match self.cause {
+            Cause::PodSecurity => ("preflight/pod-security", "set those fields, or use a namespace that allows them"),
+            Cause::LimitRange => ("preflight/limit-range", "keep the resources within the namespace's LimitRange"),
+            Cause::Quota => ("preflight/quota", "change the resources, or the namespace's ResourceQuota"),
+            Cause::Missing { .. } => ("jobset/missing-reference", "create it, or correct the name"),
+            _ => (PREFLIGHT_REHEARSAL.id, "change the template to meet that"),
+        };
+        let rule = catalogue::ALL.iter().copied().find(|rule| rule.id == id).unwrap_or(&PREFLIGHT_REHEARSAL);
+        let mode = settings.mode(rule, namespace);
+        if mode == Mode::Off || findings.violations.iter().any(|found| self.is_explained_by(found, id)) {
+            return None;
+        }
+        let words: Vec<&str> = self.reason().split_whitespace().collect();
+        let reason = harmless(clipped(&words.join(" "), LONGEST_MESSAGE));
+        let problem = format!("the cluster refused a dry run of this {}: {reason}", self.child);
+        Some(Violation { rule, mode, path: self.path.clone(), problem, fix: fix.to_owned() })
+    }
+
+    /// Without the generated name that it begins with, which differs from run to run.
+    fn reason(&self) -> &str {
+        let after = |words| Some(self.message.split_once(words)?.1);
+        after("\" is forbidden: ").or(after("\" is invalid: ")).unwrap_or(&self.message)
+    }
+
+    fn is_explained_by(&self, found: &Violation, id: &str) -> bool {
+        // `spec.replicatedJobs[N]`.
+        let is_in_its_set = found.path.0.iter().take(3).eq(self.path.0.iter().take(3));
+        match &self.cause {
+            Cause::Missing { kind, name } => {
+                found.rule.id == id && found.problem.contains(&format!("{kind} {}", Quoted(name)))
+            }
+            // A quota is held against the total of all the sets.
+            Cause::Quota => found.rule.id == id,
+            // A request above a LimitRange's default limit makes the pod invalid.
+            Cause::Invalid => {
+                found.rule.mode == Mode::Enforce || (is_in_its_set && found.rule.id == "preflight/limit-range")
+            }
+            _ => found.rule.id == id && is_in_its_set,
+        }
+    }
+}
