@@ -3,12 +3,12 @@
 //! These rules say nothing while a fact is unknown, and use only bounds that err towards silence. What others use at
 //! the moment is never held against a job.
 
+mod claims;
 pub mod debug;
 pub mod kubelet;
+pub mod limit_range;
 pub mod nodes;
 pub mod pod_security;
-mod claims;
-pub mod limit_range;
 pub mod quota;
 pub mod references;
 pub mod rehearsal;

@@ -14,7 +14,7 @@ mod operations;
 mod pod_security;
 mod pods;
 mod reconciler;
-mod stuck;
 mod references;
 mod rehearsal;
+mod stuck;
 mod zero_values;
