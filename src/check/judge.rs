@@ -196,7 +196,7 @@ pub(super) fn with_defaults(
         admission::judge(Stage::Mutate, &Request::creating(subject(job), written.root(), namespace), settings, facts);
     drop(written);
     let operations: json_patch::Patch = serde_json::from_slice(defaults.patch.to_json().as_deref().unwrap_or(b"[]"))?;
-    Ok(patched(&json, &operations)?)
+    patched(&json, &operations)
 }
 
 fn diagnostic(file: &File, object: &str, span: Span, violation: Violation) -> Diagnostic {

@@ -3,9 +3,12 @@
 {{- if (.Values.config.preflight).configMaps }}
 - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
 {{- end }}
-- {apiGroups: [""], resources: [nodes], verbs: [list]}
+- {apiGroups: [""], resources: [limitranges], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [list]}
+- {apiGroups: [""], resources: [resourcequotas], verbs: [get, list, watch]}
 {{- if (.Values.config.preflight).secrets }}
 - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
 {{- end }}
@@ -16,9 +19,14 @@
 - {apiGroups: ["apps"], resources: [statefulsets], verbs: [list]}
 - {apiGroups: ["apps.kruise.io"], resources: [ephemeraljobs], verbs: [get, list, watch]}
 - {apiGroups: ["coordination.k8s.io"], resources: [leases], resourceNames: [{{ include "jobgate.kruiseLeaseName" . }}], verbs: [get]}
+- {apiGroups: ["karpenter.sh"], resources: [nodepools], verbs: [get, list, watch]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [admissionchecks], verbs: [get, list, watch]}
 - {apiGroups: ["kueue.x-k8s.io"], resources: [clusterqueues], verbs: [get, list, watch]}
 - {apiGroups: ["kueue.x-k8s.io"], resources: [cohorts], verbs: [get, list, watch]}
 - {apiGroups: ["kueue.x-k8s.io"], resources: [localqueues], verbs: [get, list, watch]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [resourceflavors], verbs: [get, list, watch]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [topologies], verbs: [get, list, watch]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [workloadpriorityclasses], verbs: [get, list, watch]}
 - {apiGroups: ["node.k8s.io"], resources: [runtimeclasses], verbs: [get, list, watch]}
 - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [get, list, watch]}
 - {apiGroups: ["storage.k8s.io"], resources: [storageclasses], verbs: [get, list, watch]}
