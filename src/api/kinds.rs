@@ -19,6 +19,9 @@ pub const REPLICA_SET: Kind = Kind::namespaced("apps", "v1", "ReplicaSet", "repl
 pub const STATEFUL_SET: Kind = Kind::namespaced("apps", "v1", "StatefulSet", "statefulsets");
 pub const CONTROLLER_REVISION: Kind = Kind::namespaced("apps", "v1", "ControllerRevision", "controllerrevisions");
 pub const EVENT: Kind = Kind::namespaced("events.k8s.io", "v1", "Event", "events");
+/// The same Events, by the API that roles such as `view` grant.
+pub const CORE_EVENT: Kind = Kind::namespaced("", "v1", "Event", "events");
+pub const JOB: Kind = Kind::namespaced("batch", "v1", "Job", "jobs");
 pub const MUTATING_WEBHOOKS: Kind = Kind::cluster_wide(
     "admissionregistration.k8s.io",
     "v1",

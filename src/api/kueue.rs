@@ -8,6 +8,8 @@ pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 /// Kueue puts a job that names no queue into the LocalQueue of this name.
 pub const DEFAULT_QUEUE: &str = "default";
 
+pub const WORKLOAD: Kind = namespaced("Workload", "workloads");
+
 pub const fn namespaced(name: &'static str, plural: &'static str) -> Kind {
     Kind::namespaced("kueue.x-k8s.io", "v1beta2", name, plural).also_in(&["v1beta1"])
 }

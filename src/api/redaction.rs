@@ -53,11 +53,13 @@ fn redact_within(value: &mut Value) {
     }
 }
 
-/// The markers stay, since they are how a container's owner is known.
+/// The markers stay, since they are how a container's owner is known. Of any other it still shows whether it is empty.
 fn drop_value(variable: &mut Map<String, Value>) {
     let name = variable.get("name").and_then(Value::as_str).unwrap_or_default();
-    if ![marker::JOB_ID, marker::OWNER_NAME, marker::REQUESTED_BY].contains(&name) {
-        variable.remove("value");
+    if ![marker::JOB_ID, marker::OWNER_NAME, marker::REQUESTED_BY].contains(&name)
+        && let Some(value) = variable.get_mut("value").filter(|value| *value != "")
+    {
+        *value = "redacted".into();
     }
 }
 
@@ -96,7 +98,7 @@ mod tests {
         let container = json!({"args": ["x"], "env": [{"name": "A", "value": "x"}, marker]});
         assert_eq!(
             redacted(pod(json!({"applied": "{\"x\": 1}", "team": "a"}), container)),
-            pod(json!({"team": "a"}), json!({"env": [{"name": "A"}, marker]}))
+            pod(json!({"team": "a"}), json!({"env": [{"name": "A", "value": "redacted"}, marker]}))
         );
     }
 }

@@ -8,6 +8,7 @@ mod reconcile;
 mod serve;
 mod snapshot;
 mod status;
+mod why;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -54,6 +55,17 @@ Examples:
         after_help = "Example:\n  jobgate snapshot -n vision > facts.json\n  jobgate check --facts facts.json job.yaml"
     )]
     Snapshot(snapshot::Args),
+    /// Say why a JobSet, a Job or an EphemeralJob is not running, and what to change
+    #[command(after_help = "\
+It needs only read rights, and no jobgate in the cluster.
+Exits with 1 if a job is stuck or has failed, and 2 if it could not look.
+
+Examples:
+  jobgate why jobset/train -n vision
+  jobgate why -A
+  jobgate snapshot jobset/train > train.json
+  jobgate why -f train.json")]
+    Why(why::Args),
     /// Show what became of an EphemeralJob or a JobSet, pod by pod
     #[command(
         after_help = "Examples:\n  jobgate status ejob/sockets --watch\n  jobgate status jobset/train -n ranking --since 1h -o json"
@@ -79,6 +91,7 @@ pub fn run() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Snapshot(args) => process::block_on(snapshot::run(args)).map(done),
         Command::Status(args) => process::block_on(status::run(args)),
+        Command::Why(args) => process::block_on(why::run(args)),
         Command::Explain(args) => explain::run(&args).map(done),
         Command::Crd => print_crd().map(done),
         Command::Completions { shell } => print_completions(shell).map(done),

@@ -1,6 +1,9 @@
 //! Writing to standard output: colour only on a terminal, and a quiet end when the reader has gone.
 
 use std::io::{ErrorKind, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Returns whether anybody is still reading.
 pub fn print(text: &str) -> anyhow::Result<bool> {
@@ -14,4 +17,12 @@ pub fn print(text: &str) -> anyhow::Result<bool> {
 /// Says on standard error what a command could not do, where that is no failure.
 pub fn note(text: &str) {
     _ = writeln!(std::io::stderr(), "note: {}", crate::text::words::harmless(text));
+}
+
+/// Shows on a terminal how many objects have been read, and clears itself when it is dropped.
+pub fn spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} reading the cluster: {human_pos} objects");
+    let spinner = ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+    spinner.enable_steady_tick(Duration::from_millis(200));
+    spinner.with_finish(ProgressFinish::AndClear)
 }

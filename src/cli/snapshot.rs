@@ -1,4 +1,4 @@
-//! `jobgate snapshot`: a cluster's facts, as a file for `check --facts`.
+//! `jobgate snapshot`: a cluster's facts, as a file for `check --facts` and `why -f`.
 
 use clap::builder::BoolishValueParser;
 
@@ -6,9 +6,13 @@ use super::options::Kubectl;
 use super::output;
 use crate::cluster::snapshot::Snapshot;
 use crate::facts::record::resource_name;
+use crate::inspect::JobName;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Also take this job with its Jobs, Workload and Events, for `why -f`
+    #[arg(value_name = "jobset/NAME | job/NAME | ejob/NAME", num_args = 1..=2)]
+    job: Vec<String>,
     /// Read every namespace
     #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
     all_namespaces: bool,
@@ -17,9 +21,14 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
+    let job = if args.job.is_empty() { None } else { Some(JobName::parse(&args.job)?) };
+    anyhow::ensure!(job.is_none() || !args.all_namespaces, "a job is named in one namespace; use -n instead of -A");
     let (client, home) = args.kubectl.connect().await?;
     let namespace = if args.all_namespaces { None } else { Some(home.as_str()) };
-    let snapshot = Snapshot::take(&client, namespace).await?;
+    let mut snapshot = Snapshot::take(&client, namespace).await?;
+    if let Some(job) = &job {
+        snapshot.add_job(&client, &home, job).await?;
+    }
     for (kind, error) in &snapshot.unreadable {
         output::note(&format!("cannot list {}, so they are unknown: {error}", resource_name(*kind)));
     }

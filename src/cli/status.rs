@@ -2,26 +2,32 @@
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
+use indicatif::ProgressBar;
 
 use super::options::{Config, Kubectl, moment};
 use super::output;
+use super::why::Format;
 use crate::api::Timestamp;
-use crate::inspect::{JobName, Window};
+use crate::inspect::{Explained, JobName, Window};
 use crate::{cluster, render};
 
 const POLL: Duration = Duration::from_secs(1);
+/// An inquiry lists some thirty kinds, so it is made less often.
+const INQUIRY_POLL: Duration = Duration::from_secs(15);
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The job, as for kubectl
-    #[arg(value_name = "ejob/NAME | jobset/NAME", num_args = 1..=2, required = true)]
+    #[arg(value_name = "ejob/NAME | jobset/NAME", num_args = 1..=2, required_unless_present = "all_namespaces")]
     job: Vec<String>,
+    /// With no job named, show every job in the cluster, one on each line
+    #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
+    all_namespaces: bool,
     /// The form of the report
     #[arg(short, long, env = "JOBGATE_OUTPUT", value_name = "FORMAT", default_value = "text")]
     output: Format,
@@ -43,13 +49,10 @@ pub struct Args {
     kubectl: Kubectl,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    if args.job.is_empty() && args.all_namespaces {
+        return list_all(&args).await;
+    }
     let job = JobName::parse(&args.job)?;
     let window = Window::new(args.since, args.until).context("--since is later than --until")?;
     let settings = args.config.load()?;
@@ -57,9 +60,16 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     // On a terminal the report is redrawn, so that durations tick. Elsewhere only changes are printed.
     let redraws = args.watch && args.output == Format::Text && std::io::stdout().is_terminal();
     let mut last_json = String::new();
+    let (mut diagnosis, mut inquired) = (None, None::<Instant>);
     loop {
         let outcome = cluster::outcome::of(&client, &namespace, &job, &settings, &window).await?;
-        let json = render::json(&outcome)?;
+        if outcome.is_final() || inquired.is_none_or(|at| at.elapsed() > INQUIRY_POLL) {
+            let verdicts =
+                cluster::inquiry::of(&client, Some(&namespace), Some(&job), &settings, &ProgressBar::hidden()).await;
+            diagnosis = verdicts.ok().and_then(|mut verdicts| verdicts.reports.pop());
+            inquired = Some(Instant::now());
+        }
+        let json = render::json(&Explained::new(&outcome, diagnosis.as_ref()))?;
         if redraws {
             // Not through `print`, which strips escapes under NO_COLOR.
             std::io::stdout().write_all(CLEAR_SCREEN.as_bytes())?;
@@ -67,7 +77,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         let separator = if last_json.is_empty() || redraws { "" } else { "\n" };
         let report = match args.output {
             Format::Json => json.clone(),
-            Format::Text => format!("{separator}{}", render::outcome(&outcome, Timestamp::now())),
+            Format::Text => format!("{separator}{}", render::outcome(&outcome, diagnosis.as_ref(), Timestamp::now())),
         };
         let has_reader = if redraws || json != last_json { output::print(&report)? } else { true };
         // A script that asked for the outcome gets it, even if nobody reads the reports.
@@ -78,4 +88,18 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         last_json = json;
         tokio::time::sleep(POLL).await;
     }
+}
+
+async fn list_all(args: &Args) -> anyhow::Result<ExitCode> {
+    let is_plain = !args.watch && args.since.is_none() && args.until.is_none();
+    anyhow::ensure!(is_plain, "--watch, --since and --until need the name of a job");
+    let ((client, _), settings) = (args.kubectl.connect().await?, args.config.load()?);
+    let verdicts = cluster::inquiry::of(&client, None, None, &settings, &output::spinner()).await?;
+    match args.output {
+        Format::Text => {
+            output::print(&(render::why::list(&verdicts.reports, verdicts.now) + &render::why::unread(&verdicts)))?
+        }
+        Format::Json => output::print(&render::json(&verdicts)?)?,
+    };
+    Ok(if args.exit_status && verdicts.is_any_bad() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -16,7 +16,6 @@ use crate::inspect::ephemeral_job::{EphemeralJobOutcome, StoredStatus};
 use crate::inspect::jobset::{JobSetOutcome, PodRun};
 use crate::inspect::{JobName, Outcome, Window};
 use crate::policy::Settings;
-use crate::text::words::Quoted;
 use crate::workload::JobSet;
 
 /// For each look-up.
@@ -30,8 +29,9 @@ pub async fn of(
     window: &Window,
 ) -> anyhow::Result<Outcome> {
     let JobName { kind, name } = job;
+    anyhow::ensure!(*kind != kinds::JOB, "status shows ejob/NAME or jobset/NAME; for a Job, use `jobgate why`");
     let Some(json) = within(BUDGET, lookup::get(client, *kind, Some(namespace), name)).await? else {
-        anyhow::bail!("there is no {} {} in the namespace {}", kind.name, Quoted(name), Quoted(namespace));
+        anyhow::bail!(job.not_found(Some(namespace)));
     };
     let document = Document::parse(json.as_bytes()).context("the job cannot be read")?;
     if *kind == kinds::JOBSET {

@@ -2,16 +2,21 @@
 
 use std::time::Duration;
 
+use anyhow::Context;
 use kube::Client;
 use serde_json::{Value, json};
 
 use super::list::{self, Scope};
 use super::lookup::{self, Error, within};
-use crate::api::kinds::Kind;
+use crate::api::jobset::label;
+use crate::api::kinds::{self, Kind};
+use crate::api::kueue;
 use crate::api::redaction::redact;
+use crate::document::{Document, Field};
 use crate::facts::namespace::Namespace;
 use crate::facts::record::Record;
 use crate::facts::{ALL, Fact, Feed, Names, Source};
+use crate::inspect::JobName;
 
 const BUDGET: Duration = Duration::from_secs(120);
 
@@ -48,6 +53,37 @@ impl Snapshot {
             snapshot.objects.extend(line(kind, json.as_bytes()).ok());
         }
         Ok(snapshot)
+    }
+
+    /// Adds what `why` reads beside the facts. The namespace's pods and EphemeralJobs are among those.
+    pub async fn add_job(&mut self, client: &Client, namespace: &str, job: &JobName) -> anyhow::Result<()> {
+        let json = within(BUDGET, lookup::get(client, job.kind, Some(namespace), &job.name)).await?;
+        let json = json.with_context(|| job.not_found(Some(namespace)))?;
+        if job.kind == kinds::EPHEMERAL_JOB {
+            return Ok(());
+        }
+        self.objects.push(line(job.kind, json.as_bytes())?);
+        let scope =
+            |labels: Option<String>| Scope { namespace: Some(namespace.to_owned()), labels, ..Scope::default() };
+        let mut lists = vec![(kueue::WORKLOAD, scope(None)), (kinds::CORE_EVENT, scope(None))];
+        if job.kind == kinds::JOBSET {
+            lists.push((kinds::JOB, scope(Some(format!("{}={}", label::NAME, job.name)))));
+        }
+        for (kind, scope) in lists {
+            // The names of a job's Jobs, pods and Workload all hold its own.
+            let is_its_own = |object: Field<'_>| {
+                object.get("involvedObject").get("name").str().is_none_or(|name| name.contains(&job.name))
+            };
+            let mut take = |json: &[u8]| {
+                if Document::parse(json).is_ok_and(|document| is_its_own(document.root())) {
+                    self.objects.extend(line(kind, json).ok());
+                }
+            };
+            if let Err(error) = within(BUDGET, list::each(client, kind, &scope, &mut take)).await {
+                self.unreadable.push((kind, error));
+            }
+        }
+        Ok(())
     }
 
     async fn list(&mut self, client: &Client, source: &Source, namespace: Option<&str>) {

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use super::{ALL, FactId, Stored};
+use crate::api::kinds::Kind;
 
 /// Which of a kind's objects a table has.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -93,6 +94,16 @@ impl Store {
     /// The table, unless it may be out of date.
     pub(super) fn current(&self, fact: FactId) -> Option<&Table> {
         self.table(fact).filter(|table| !self.is_stale && table.coverage != Coverage::Stale)
+    }
+
+    /// The watched kinds of which a survey of this namespace, or of all, got no full list.
+    pub fn unlisted(&self, namespace: Option<&str>) -> Vec<Kind> {
+        let is_known = |table: &Table| {
+            table.coverage == Coverage::NotInstalled || table.is_complete_in(namespace.unwrap_or_default())
+        };
+        let unknown = FactId::all()
+            .filter(|(fact, declaration)| declaration.source.is_watched() && !self.table(*fact).is_some_and(is_known));
+        unknown.map(|(_, declaration)| declaration.source.kind).collect()
     }
 
     /// The same objects, none of which can be relied on.

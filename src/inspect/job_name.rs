@@ -15,13 +15,19 @@ impl JobName {
     /// Reads `KIND/NAME` or `KIND NAME`.
     pub fn parse(words: &[String]) -> anyhow::Result<Self> {
         let joined = words.join("/");
-        let (kind, name) = joined.split_once('/').context("name the job as ejob/NAME or jobset/NAME")?;
+        let (kind, name) = joined.split_once('/').context("name the job as jobset/NAME, job/NAME or ejob/NAME")?;
         let kind = match kind.to_lowercase().split('.').next() {
             Some("ejob" | "ephemeraljob" | "ephemeraljobs") => kinds::EPHEMERAL_JOB,
             Some("jobset" | "jobsets") => kinds::JOBSET,
-            _ => bail!("{} is not a kind that jobgate knows; use ejob/NAME or jobset/NAME", Quoted(kind)),
+            Some("job" | "jobs") => kinds::JOB,
+            _ => bail!("{} is not a kind that jobgate knows; use jobset/NAME, job/NAME or ejob/NAME", Quoted(kind)),
         };
         ensure!((OBJECT_NAME.accepts)(name), "{} is not a name", Quoted(name));
         Ok(Self { kind, name: name.to_owned() })
+    }
+
+    pub fn not_found(&self, namespace: Option<&str>) -> String {
+        let place = namespace.map(|namespace| format!(" in the namespace {}", Quoted(namespace))).unwrap_or_default();
+        format!("there is no {} {}{place}", self.kind.name, Quoted(&self.name))
     }
 }

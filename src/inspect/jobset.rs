@@ -23,6 +23,7 @@ pub struct JobSetOutcome {
     pub pods_ready: bool,
     /// `Completed` or `Failed`.
     pub finished: Option<String>,
+    pub restarts: i64,
     pub pod_sets: Vec<PodSetTally>,
     pub runs: Vec<PodRun>,
 }
@@ -76,6 +77,7 @@ impl JobSetOutcome {
             active: progress::is_active(&sets),
             pods_ready: progress::pods_ready(&sets),
             finished: jobset.outcome().map(str::to_owned),
+            restarts: jobset.status.get("restarts").int().unwrap_or(0),
             pod_sets,
             runs,
         }

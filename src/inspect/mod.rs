@@ -3,6 +3,7 @@
 pub mod ephemeral_job;
 mod job_name;
 pub mod jobset;
+pub mod why;
 mod window;
 
 use serde::Serialize;
@@ -35,6 +36,25 @@ impl Outcome {
             Self::JobSet(jobset) => jobset.state() == "Failed",
             Self::EphemeralJob(job) => job.has_failed(),
         }
+    }
+}
+
+/// An outcome, with the state that `why` gives the job and its first cause.
+#[derive(Serialize)]
+pub struct Explained<'a> {
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+    state: Option<why::State>,
+    cause: Option<why::CauseKind>,
+    #[serde(rename = "causeMessage")]
+    message: Option<&'a str>,
+}
+
+impl<'a> Explained<'a> {
+    pub fn new(outcome: &'a Outcome, diagnosis: Option<&'a why::Diagnosis>) -> Self {
+        let first = diagnosis.and_then(|diagnosis| diagnosis.causes.first());
+        let (cause, message) = first.map(|cause| (cause.kind, cause.message.as_str())).unzip();
+        Self { outcome, state: diagnosis.map(|diagnosis| diagnosis.state), cause, message }
     }
 }
 

@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
 
 use crate::check::diagnostic::{Diagnostic, Excerpt, Severity, Summary};
-use crate::text::words::{counted, harmless};
+use crate::text::words::{self, counted, harmless};
 
 const JSON_START: &str = "{\n  \"diagnostics\": [";
 
@@ -58,7 +58,7 @@ fn compiler_style(diagnostic: &Diagnostic) -> String {
     };
     // The whole path is at the end, and the heading names just the field.
     let heading = match &diagnostic.field {
-        Some(path) => format!("{}: {}", last_field(path), diagnostic.message),
+        Some(path) => format!("{}: {}", words::last_field(path), diagnostic.message),
         None => diagnostic.message.clone(),
     };
     let mut title = level.primary_title(harmless(&heading));
@@ -87,17 +87,6 @@ fn with_source<'a>(group: Group<'a>, diagnostic: &Diagnostic) -> Group<'a> {
     // A snippet with a path counts the column itself, which is wrong if the line's start was cut off.
     let has_line_start = before.chars().count() + 1 == column;
     if has_line_start { group.element(snippet.path(file)) } else { group.element(origin).element(snippet) }
-}
-
-/// `containers[0].resources.limits[nvidia.com/gpu]` ends in `limits[nvidia.com/gpu]`.
-fn last_field(path: &str) -> &str {
-    // A key may hold dots.
-    let before_key = match path.rsplit_once('[') {
-        Some((head, _)) if path.ends_with(']') => head,
-        _ => path,
-    };
-    let start = before_key.rfind('.').map_or(0, |dot| dot + 1);
-    path.get(start..).unwrap_or(path)
 }
 
 fn summary(summary: &Summary) -> String {

@@ -7,14 +7,23 @@ use super::table::{Table, colour_of};
 use super::time::{duration, timeline};
 use crate::api::Timestamp;
 use crate::inspect::jobset::{JobSetOutcome, PodRun, PodSetTally};
-use crate::text::words::harmless;
+use crate::inspect::why::State;
+use crate::text::words::{counted, harmless};
 
-pub fn text(jobset: &JobSetOutcome, now: Timestamp) -> String {
-    let state = jobset.state();
+pub fn text(jobset: &JobSetOutcome, diagnosed: Option<State>, now: Timestamp) -> String {
+    // A Job counts a pod as active from the moment that it is made.
+    let state = match (jobset.state(), diagnosed) {
+        ("Running", Some(State::Stuck)) => "Stuck",
+        ("Running", Some(State::Waiting)) => "Waiting",
+        (state, _) => state,
+    };
     let colour = colour_of(state);
     let mut text = format!("{BOLD}JobSet {}/{}{BOLD:#}: {colour}{state}{colour:#}", jobset.namespace, jobset.name);
     if jobset.pods_ready && jobset.finished.is_none() {
         text += ", all pods ready";
+    }
+    if let Ok(restarts @ 1..) = usize::try_from(jobset.restarts) {
+        text += &format!(", after {}", counted(restarts, "restart"));
     }
     if let Some(queue) = &jobset.queue {
         text += &format!(", in the queue {}", harmless(queue));

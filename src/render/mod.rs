@@ -6,11 +6,13 @@ mod jobset;
 pub mod rules;
 mod table;
 mod time;
+pub mod why;
 
 use anstyle::{AnsiColor, Style};
 
 use crate::api::Timestamp;
 use crate::inspect::Outcome;
+use crate::inspect::why::Diagnosis;
 use crate::text::words::is_unsafe_to_print;
 
 pub const BOLD: Style = Style::new().bold();
@@ -20,10 +22,15 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub const GREEN: Style = AnsiColor::Green.on_default();
 
 /// What became of a job, for people. Runs that have not ended are measured up to `now`.
-pub fn outcome(outcome: &Outcome, now: Timestamp) -> String {
-    match outcome {
-        Outcome::JobSet(jobset) => jobset::text(jobset, now),
+pub fn outcome(outcome: &Outcome, diagnosis: Option<&Diagnosis>, now: Timestamp) -> String {
+    let text = match outcome {
+        Outcome::JobSet(jobset) => jobset::text(jobset, diagnosis.map(|diagnosis| diagnosis.state), now),
         Outcome::EphemeralJob(job) => ephemeral_job::text(job, now),
+    };
+    // The cause goes under the heading.
+    match diagnosis.and_then(why::line) {
+        Some(cause) => text.replacen('\n', &format!("\n{cause}\n"), 1),
+        None => text,
     }
 }
 

@@ -11,7 +11,7 @@ const MAX_CELL_BYTES: usize = 4096;
 pub fn colour_of(state: &str) -> Style {
     match state {
         "Succeeded" | "Completed" => GREEN,
-        "Failed" | "Error" => RED,
+        "Failed" | "Error" | "Stuck" => RED,
         "Running" => YELLOW,
         "LeftOut" | "Queued" | "NotEntered" => DIM,
         _ => Style::new(),

@@ -133,7 +133,7 @@ impl<'r> Check<'r> {
             Doubt::Because(why) if !why.is_empty() => format!("{problem} ({why})"),
             _ => problem.to_string(),
         };
-        self.report.add(self.rule, mode, at, problem, fix);
+        self.report.add(self.rule, mode, matches!(self.doubt, Doubt::None), at, problem, fix);
     }
 
     /// The string, list or map has something in it. Returns whether it does.

@@ -41,3 +41,19 @@ pub mod schema;
 
 use check::{Check, NOT_NEGATIVE, POSITIVE};
 pub use report::{Findings, Report, Violation};
+
+use crate::document::Field;
+use crate::facts::Facts;
+use crate::workload::{Workload, WorkloadKind};
+
+/// What would keep a stored JobSet's or Job's pods from running, were they made now.
+pub fn foresee(report: &Report<'_>, object: Field<'_>, facts: &Facts<'_>) {
+    let workload = Workload::of(object);
+    if workload.kind == WorkloadKind::JobSet {
+        jobset::check(report, object, None, facts);
+    } else {
+        // The API server has validated a Job's template itself.
+        let check = report.check(&preflight::kubelet::PREFLIGHT_KUBELET);
+        preflight::check(check, workload, facts);
+    }
+}

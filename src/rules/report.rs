@@ -21,6 +21,8 @@ pub struct Violation {
     pub path: Path,
     pub problem: String,
     pub fix: String,
+    /// It rests on nothing that is in doubt.
+    pub is_certain: bool,
 }
 
 /// Everything but the path, which kubectl prints by itself.
@@ -114,6 +116,7 @@ impl<'a> Report<'a> {
         &self,
         rule: &'static Rule,
         mode: Mode,
+        is_certain: bool,
         at: Field<'_>,
         problem: impl FnOnce() -> String,
         fix: impl fmt::Display,
@@ -127,7 +130,7 @@ impl<'a> Report<'a> {
             findings.counts[mode as usize] += 1;
             return;
         }
-        let violation = Violation { rule, mode, path: at.path(), problem: problem(), fix: String::new() };
+        let violation = Violation { rule, mode, path: at.path(), problem: problem(), fix: String::new(), is_certain };
         match sink {
             Sink::Remember(stored) => return *stored.entry(fingerprint(&violation)).or_default() += 1,
             Sink::Except(stored) => {

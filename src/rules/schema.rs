@@ -85,6 +85,7 @@ pub fn kind(report: &Report<'_>, object: Field<'_>, api_version: &str, kind: &st
 /// A duplicate key is gone once its object is JSON, so it is the reader of the manifest that finds one.
 pub fn duplicate_key(mode: Mode, path: &Path, earlier_line: usize) -> Violation {
     Violation {
+        is_certain: true,
         rule: &SCHEMA_DUPLICATE_KEY,
         mode,
         path: path.clone(),

@@ -56,6 +56,17 @@ impl Display for Quoted<'_> {
     }
 }
 
+/// `containers[0].resources.limits[nvidia.com/gpu]` ends in `limits[nvidia.com/gpu]`.
+pub fn last_field(path: &str) -> &str {
+    // A key may hold dots.
+    let before_key = match path.rsplit_once('[') {
+        Some((head, _)) if path.ends_with(']') => head,
+        _ => path,
+    };
+    let start = before_key.rfind('.').map_or(0, |dot| dot + 1);
+    path.get(start..).unwrap_or(path)
+}
+
 /// "1 pod", "2 pods".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -76,7 +76,7 @@ impl<'a> CompletedPod<'a> {
         pods
     }
 
-    fn of(set: PodSet<'a>, defaults: &'a Defaults<'a>, facts: &Facts<'a>) -> Self {
+    pub fn of(set: PodSet<'a>, defaults: &'a Defaults<'a>, facts: &Facts<'a>) -> Self {
         let class = set.pod.get("runtimeClassName").filled();
         let mut pod = Self {
             set,

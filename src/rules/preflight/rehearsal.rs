@@ -46,7 +46,7 @@ impl Refusal {
         let words: Vec<&str> = self.reason().split_whitespace().collect();
         let reason = harmless(clipped(&words.join(" "), LONGEST_MESSAGE));
         let problem = format!("the cluster refused a dry run of this {}: {reason}", self.child);
-        Some(Violation { rule, mode, path: self.path.clone(), problem, fix: fix.to_owned() })
+        Some(Violation { rule, mode, path: self.path.clone(), problem, fix: fix.to_owned(), is_certain: true })
     }
 
     /// Without the generated name that it begins with, which differs from run to run.

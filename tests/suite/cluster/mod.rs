@@ -17,4 +17,5 @@ mod reconciler;
 mod references;
 mod rehearsal;
 mod stuck;
+mod why;
 mod zero_values;

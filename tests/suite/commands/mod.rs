@@ -9,3 +9,4 @@ mod overload;
 mod pod_security_fixtures;
 mod quotas;
 mod serve;
+mod why;

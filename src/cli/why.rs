@@ -1,0 +1,65 @@
+//! `jobgate why`: why a job is not running.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+use clap::builder::BoolishValueParser;
+
+use super::options::{Config, Kubectl};
+use super::output;
+use crate::check::input::Input;
+use crate::inspect::JobName;
+use crate::inspect::why::Verdicts;
+use crate::runtime::files;
+use crate::{cluster, render};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The job, as for kubectl. With none, every job that is not healthy, worst first
+    #[arg(value_name = "jobset/NAME | job/NAME | ejob/NAME", num_args = 1..=2)]
+    job: Vec<String>,
+    /// Look in every namespace
+    #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
+    all_namespaces: bool,
+    /// Read dumps instead of a cluster: from `jobgate snapshot jobset/NAME` or `kubectl get -o yaml`
+    #[arg(short, long, env = "JOBGATE_FILE", value_name = "FILE")]
+    file: Vec<PathBuf>,
+    /// The form of the report
+    #[arg(short, long, env = "JOBGATE_OUTPUT", value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    #[command(flatten)]
+    config: Config,
+    #[command(flatten)]
+    kubectl: Kubectl,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let job = if args.job.is_empty() { None } else { Some(JobName::parse(&args.job)?) };
+    let settings = args.config.load()?;
+    let mut verdicts = if args.file.is_empty() {
+        anyhow::ensure!(job.is_none() || !args.all_namespaces, "a job is named in one namespace; use -n instead of -A");
+        let (client, home) = args.kubectl.connect().await?;
+        let namespace = if args.all_namespaces { None } else { Some(home.as_str()) };
+        cluster::inquiry::of(&client, namespace, job.as_ref(), &settings, &output::spinner()).await?
+    } else {
+        let input = Input { files: Vec::new(), dumps: files::manifests(&args.file) };
+        let namespace = args.kubectl.namespace.as_deref().filter(|_| !args.all_namespaces);
+        Verdicts::of_dumps(&input, namespace, job.as_ref(), &settings)?
+    };
+    let looked_at = verdicts.reports.len();
+    if job.is_none() {
+        verdicts.keep_the_unhealthy();
+    }
+    match args.output {
+        Format::Text => output::print(&render::why::text(&verdicts, looked_at))?,
+        Format::Json => output::print(&render::json(&verdicts)?)?,
+    };
+    Ok(if verdicts.is_any_bad() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}

@@ -1,0 +1,217 @@
+//! Containers that fail, pods that are killed, and JobSets that restart.
+
+use std::collections::BTreeSet;
+
+use super::answer::{Cause, CauseKind, Evidence, LogSource, State};
+use super::case::{Case, container_named};
+use super::gang::{Group, Stage};
+use super::records::{Ending, Pod};
+use crate::api::{SignedDuration, Timestamp};
+use crate::text::words::{Quoted, counted};
+
+/// This many failures are no accident.
+const REPEATED: i64 = 3;
+/// A run that lasts this long has got somewhere. It is also when the kubelet forgets a container's crashes.
+const STEADY: SignedDuration = SignedDuration::from_mins(10);
+/// Why a kubelet turns a pod away before it starts anything. Most end in a resource's name.
+const TURNED_AWAY: [&str; 9] = [
+    "OutOf",
+    "NodeAffinity",
+    "NodePorts",
+    "NodeName",
+    "UnexpectedAdmissionError",
+    "Sysctl",
+    "AppArmor",
+    "TopologyAffinityError",
+    "PodOS",
+];
+
+struct Failure<'a, 'g> {
+    group: &'g Group<'a>,
+    pod: &'a Pod,
+    ending: Option<&'a Ending>,
+}
+
+pub fn explain(case: &mut Case<'_>, has_failed: bool) {
+    let gang = case.gang;
+    let mut failures: Vec<Failure<'_, '_>> = Vec::new();
+    for group in &gang.groups {
+        // A pod that is deleted is killed, and that is no failure of its own.
+        for pod in group
+            .pods()
+            .filter(|pod| pod.deleted.is_none() || pod.disruption.is_some() || pod.has_failed && gang.restarts() > 0)
+        {
+            let ending = pod.endings.iter().min_by_key(|ending| ending.at);
+            if ending.is_some() || pod.has_failed {
+                failures.push(Failure { group, pod, ending });
+            }
+        }
+    }
+    // Those killed with the rest of their gang in the same second come after the one that exited by itself.
+    let first = failures.iter().min_by_key(|failure| {
+        let is_killed = failure.ending.is_none_or(|ending| ending.exit_code > 128 && ending.reason != "OOMKilled");
+        (failure.ending.and_then(|ending| ending.at).or(failure.pod.created), is_killed)
+    });
+    let state = if has_failed { Some(State::Failed) } else { state_of(case, &failures) };
+    let Some(state) = state else { return };
+    let Some(mut cause) = first.map(|first| of_pod(first, state)).or_else(|| of_jobs(case, state)) else { return };
+
+    if failures.len() > 1 {
+        cause.message += &format!("; it is the first of {} that failed", counted(failures.len(), "pod"));
+    }
+    if gang.restarts() > 0 && first.is_some() {
+        cause.message += &format!("; the JobSet has restarted {}", times(gang.restarts()));
+    }
+    if let Some(node) = only_node(case, &failures) {
+        cause.message += &format!("; every failure was on {node}");
+        cause.fix = format!("look at {node}, and cordon it if it is at fault; or {}", cause.fix);
+    }
+    case.add(cause, first.map(|first| first.group), Stage::Startup);
+}
+
+fn times(count: i64) -> String {
+    if count == 1 { "once".to_owned() } else { format!("{count} times") }
+}
+
+fn count_of(failures: &[Failure<'_, '_>]) -> i64 {
+    failures
+        .iter()
+        .map(|failure| failure.ending.map_or(1, |ending| ending.restarts.max(1)))
+        .fold(0, i64::saturating_add)
+}
+
+/// `None` if there is nothing to say: it never failed, or has run steadily since.
+fn state_of(case: &Case<'_>, failures: &[Failure<'_, '_>]) -> Option<State> {
+    let gang = case.gang;
+    let is_recent = |time: Option<Timestamp>| time.is_some_and(|time| case.inquiry.now.duration_since(time) < STEADY);
+    let members = || gang.groups.iter().flat_map(|group| &group.members);
+    let attempt = members().filter_map(|member| member.job.created).max();
+    let age = gang.created.map_or(SignedDuration::ZERO, |created| case.inquiry.now.duration_since(created));
+    let has_short_attempts = age.as_secs() < STEADY.as_secs().saturating_mul(gang.restarts());
+    if gang.restarts() >= REPEATED && has_short_attempts && (attempt.is_none() || is_recent(attempt)) {
+        return Some(State::Stuck);
+    }
+
+    let is_down = |failure: &&Failure<'_, '_>| {
+        if failure.pod.is_live() { !failure.pod.is_running } else { failure.group.stage() != Stage::Nothing }
+    };
+    let is_looping = |failure: &Failure<'_, '_>| {
+        let is_backing_off =
+            failure.pod.is_live() && failure.pod.waits.iter().any(|wait| wait.reason == "CrashLoopBackOff");
+        is_backing_off
+            || failure
+                .ending
+                .is_some_and(|ending| failure.pod.is_live() && ending.restarts >= REPEATED && is_recent(ending.at))
+    };
+    let has_failed_lately =
+        failures.iter().any(|failure| is_recent(failure.ending.and_then(|ending| ending.at).or(failure.pod.created)));
+    let has_no_pod_left_that_ran = !gang.pods().any(|pod| pod.is_running);
+    let is_down = failures.iter().any(|failure| is_down(&failure));
+    if failures.iter().any(is_looping)
+        || (is_down && has_failed_lately && has_no_pod_left_that_ran && count_of(failures) >= REPEATED)
+    {
+        Some(State::Stuck)
+    } else if is_down {
+        Some(State::Starting)
+    } else {
+        let has_lost_a_pod = members()
+            .any(|member| member.job.failure.is_some() || (member.job.failed_pods > 0 && member.missing_pods() > 0));
+        (has_failed_lately || has_lost_a_pod || (gang.restarts() > 0 && is_recent(attempt))).then_some(State::Running)
+    }
+}
+
+fn of_pod(failure: &Failure<'_, '_>, state: State) -> Cause {
+    let Failure { group, pod, ending } = failure;
+    let place = format!("{} on {}", pod.name, pod.node.as_deref().unwrap_or("no node"));
+    if let Some(disruption) = &pod.disruption {
+        let is_turned_away = TURNED_AWAY.iter().any(|reason| disruption.reason.starts_with(reason));
+        let (kind, what, fix) = if is_turned_away {
+            (
+                CauseKind::Kubelet,
+                "was turned away by the kubelet",
+                "change the pod as the kubelet says, or keep it off that node",
+            )
+        } else {
+            (CauseKind::Crash, "was killed", "mend what the reason names, or let the job retry")
+        };
+        return Cause::new(kind, state, format!("{place} {what}"), fix).seen([disruption.evidence("Pod", &pod.name)]);
+    }
+    let Some(ending) = ending else {
+        return Cause::new(CauseKind::Crash, state, format!("{place} failed"), "see the pod's Events");
+    };
+    let container = container_named(group.set, &ending.container);
+    let has_started = !matches!(ending.reason.as_str(), "StartError" | "ContainerCannotRun");
+    let (what, at, fix) = if ending.reason == "OOMKilled" {
+        let limit = container.get("resources").get("limits").get("memory");
+        ("was killed for want of memory".to_owned(), limit, "raise its memory limit, or make it use less")
+    } else if !has_started {
+        (
+            "could not be started".to_owned(),
+            container.get("command"),
+            "correct the command, or use an image that has it",
+        )
+    } else {
+        (format!("exited with {}", ending.exit_code), container, "mend what its log shows")
+    };
+    let restarts =
+        if ending.restarts > 0 { format!(", and has restarted {}", times(ending.restarts)) } else { String::new() };
+    let message = format!("the container {} of {place} {what}{restarts}", Quoted(&ending.container));
+    let said = format!("{}, exit code {}: {}", ending.reason, ending.exit_code, ending.message);
+    let mut cause = Cause::new(CauseKind::Crash, state, message, fix).at(at).seen([Evidence::new(
+        "Pod",
+        &pod.name,
+        said.trim_end_matches([':', ' ']),
+    )]);
+    cause.log_source = has_started.then(|| LogSource {
+        pod: pod.name.clone(),
+        container: ending.container.clone(),
+        is_previous: ending.is_previous,
+    });
+    cause
+}
+
+/// The failed pods are gone, as they are after each restart of a JobSet.
+fn of_jobs(case: &Case<'_>, state: State) -> Option<Cause> {
+    let (gang, restarts) = (case.gang, case.gang.restarts());
+    let failed = gang
+        .groups
+        .iter()
+        .flat_map(|group| &group.members)
+        .find_map(|member| Some((member.job, member.job.failure.as_ref()?)));
+    let of_event = gang
+        .namespace
+        .events_of(gang.uid)
+        .into_iter()
+        .find(|event| event.message.contains("failed job"))
+        .map(|event| event.evidence());
+    let evidence = failed.map(|(job, failure)| failure.evidence("Job", &job.name)).or(of_event);
+    let (kind, message, fix) = match failed {
+        Some((job, failure)) if failure.reason == "DeadlineExceeded" => (
+            CauseKind::Crash,
+            format!("{} ran out of time, and its pods were killed", job.name),
+            "raise activeDeadlineSeconds, or find what held it up",
+        ),
+        _ if restarts > 0 => (
+            CauseKind::Crash,
+            format!("a pod fails and the JobSet restarts, {} so far", times(restarts)),
+            "follow the pods' logs, since each restart deletes them",
+        ),
+        Some((job, _)) => (
+            CauseKind::Crash,
+            format!("{} failed, and its pods are gone", job.name),
+            "run it again with restartPolicy: Never, which keeps failed pods",
+        ),
+        None if state == State::Failed => {
+            (CauseKind::Unknown, "it failed, and its pods are gone".to_owned(), "run it again, and ask while it runs")
+        }
+        None => return None,
+    };
+    Some(Cause::new(kind, state, message, fix).seen(evidence))
+}
+
+/// The node of every failure, if there are several, and the job also has pods elsewhere.
+fn only_node<'a>(case: &Case<'_>, failures: &[Failure<'a, '_>]) -> Option<&'a str> {
+    let nodes: BTreeSet<&str> = failures.iter().filter_map(|failure| failure.pod.node.as_deref()).collect();
+    let node = *nodes.first().filter(|_| nodes.len() == 1 && count_of(failures) > 1)?;
+    case.gang.pods().any(|pod| pod.node.as_deref().is_some_and(|other| other != node)).then_some(node)
+}

@@ -1,0 +1,55 @@
+//! The answers of one inquiry.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Inquiry;
+use super::answer::{CauseKind, Diagnosis, State};
+use super::records::Records;
+use crate::api::Timestamp;
+use crate::check::input::Input;
+use crate::inspect::JobName;
+use crate::policy::Settings;
+
+#[derive(Serialize)]
+pub struct Verdicts {
+    /// The worst first.
+    pub reports: Vec<Diagnosis>,
+    /// What could not be read, with the reason.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unread: BTreeMap<&'static str, String>,
+    #[serde(skip)]
+    pub now: Timestamp,
+}
+
+impl Verdicts {
+    /// "Now" is the newest time in the dumps.
+    pub fn of_dumps(
+        input: &Input,
+        namespace: Option<&str>,
+        job: Option<&JobName>,
+        settings: &Settings,
+    ) -> anyhow::Result<Self> {
+        let (records, store) = (Records::of_dumps(&input.dumps)?, input.facts(input.home_namespace()));
+        let has_a_job = records.namespaces.values().any(|namespace| !namespace.jobs.is_empty());
+        anyhow::ensure!(has_a_job, "the files hold no JobSet, Job or EphemeralJob");
+        let now = records.newest.unwrap_or(Timestamp::UNIX_EPOCH);
+        Inquiry { records: &records, store: &store, settings, kubernetes: input.kubernetes(), now, is_a_dump: true }
+            .verdicts(namespace, job)
+    }
+
+    pub fn keep_the_unhealthy(&mut self) {
+        self.reports.retain(|diagnosis| !diagnosis.is_healthy());
+    }
+
+    /// Whether somebody has to act.
+    pub fn is_any_bad(&self) -> bool {
+        self.reports.iter().any(|diagnosis| diagnosis.state <= State::Failed)
+    }
+
+    pub fn wait_for(&self, kind: CauseKind) -> bool {
+        let mut causes = self.reports.iter().flat_map(|diagnosis| &diagnosis.causes);
+        causes.any(|cause| cause.kind == kind && cause.state == State::Waiting)
+    }
+}

@@ -1,0 +1,137 @@
+//! Why jobs are not running, as text.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use anstyle::Style;
+
+use super::table::Table;
+use super::time::duration;
+use super::{BOLD, DIM, GREEN, RED, YELLOW};
+use crate::api::Timestamp;
+use crate::inspect::Period;
+use crate::inspect::why::{Cause, Diagnosis, State, Verdicts};
+use crate::text::words::{clipped, counted, harmless};
+
+/// As many as fit on one screen.
+const MAX_CAUSES: usize = 4;
+const MAX_IN_A_ROW: usize = 160;
+
+fn word(state: State) -> (&'static str, Style) {
+    match state {
+        State::Stuck => ("Stuck", RED),
+        State::Failed => ("Failed", RED),
+        State::Waiting => ("Waiting", YELLOW),
+        State::Starting => ("Starting", Style::new()),
+        State::Running => ("Running", Style::new()),
+        State::Succeeded => ("Succeeded", GREEN),
+    }
+}
+
+fn age(diagnosis: &Diagnosis, now: Timestamp) -> String {
+    duration(diagnosis.created_at.map(|start| Period { start, end: None }), now)
+}
+
+fn amounts(held: &BTreeMap<String, String>) -> String {
+    let parts: Vec<String> = held.iter().map(|(resource, amount)| format!("{amount} {resource}")).collect();
+    harmless(&parts.join(", "))
+}
+
+/// One job in full, or several as a table. `looked_at` counts the healthy ones too.
+pub fn text(verdicts: &Verdicts, looked_at: usize) -> String {
+    let mut text = match verdicts.reports.as_slice() {
+        [] if looked_at == 0 => "There are no jobs.\n".to_owned(),
+        [] => format!("Of {}, none is stuck, waiting or failing.\n", counted(looked_at, "job")),
+        [only] => one(only, verdicts.now),
+        several => list(several, verdicts.now) + "\nName a job to see its field, its fix and the evidence.\n",
+    };
+    text += &unread(verdicts);
+    text
+}
+
+pub fn unread(verdicts: &Verdicts) -> String {
+    let Some(reason) = verdicts.unread.values().max_by_key(|reason| reason.len()) else { return String::new() };
+    let kinds: Vec<&str> = verdicts.unread.keys().copied().collect();
+    format!("\nThis leaves out what could not be read: {}.\n  {DIM}{}{DIM:#}\n", kinds.join(", "), harmless(reason))
+}
+
+fn one(diagnosis: &Diagnosis, now: Timestamp) -> String {
+    let Diagnosis { state, pods, holds, .. } = diagnosis;
+    let title = harmless(&diagnosis.object.replacen('/', &format!(" {}/", diagnosis.namespace), 1));
+    let (word, colour) = word(*state);
+    let is_over = matches!(state, State::Failed | State::Succeeded);
+    let mut text = format!(
+        "{BOLD}{title}{BOLD:#} {} {colour}{}{colour:#}",
+        if is_over { "has" } else { "is" },
+        word.to_lowercase()
+    );
+    if !is_over {
+        let noun = if pods.wanted == 1 { "pod is" } else { "pods are" };
+        _ = write!(
+            text,
+            ": {} of {} {noun} running, {} after it was made",
+            pods.running,
+            pods.wanted,
+            age(diagnosis, now)
+        );
+    }
+    if !holds.accelerators.is_empty() {
+        _ = write!(text, ", and it holds {}", amounts(&holds.accelerators));
+    } else if !holds.kueue_quota.is_empty() {
+        _ = write!(text, ", and it holds Kueue's quota for {}", amounts(&holds.kueue_quota));
+    }
+    text.push('\n');
+    diagnosis.causes.iter().take(MAX_CAUSES).for_each(|cause| text += &of_cause(cause));
+    if let Some(more @ 1..) = diagnosis.causes.len().checked_sub(MAX_CAUSES) {
+        _ = writeln!(text, "\n-o json has {}.", counted(more, "more cause"));
+    }
+    text
+}
+
+fn of_cause(cause: &Cause) -> String {
+    let mut text = format!("\n{BOLD}{}{BOLD:#}: {}\n", cause.kind.name(), cause.message);
+    let mut row = |label: &str, content: &str| _ = writeln!(text, "  {DIM}{label:<5}{DIM:#}  {}", harmless(content));
+    cause.field.iter().for_each(|field| row("field", field));
+    row("fix", &cause.fix);
+    cause.evidence.iter().for_each(|evidence| row("seen", &evidence.message));
+    cause.log.iter().enumerate().for_each(|(number, line)| row(if number == 0 { "log" } else { "" }, line));
+    text
+}
+
+/// The state and the first cause, if there is one.
+pub fn line(diagnosis: &Diagnosis) -> Option<String> {
+    let ((word, colour), cause) = (word(diagnosis.state), diagnosis.causes.first()?);
+    Some(format!("{colour}{word}{colour:#}, {}: {}", cause.kind.name(), cause.message))
+}
+
+pub fn list(diagnoses: &[Diagnosis], now: Timestamp) -> String {
+    let mut table =
+        Table::new(["NAMESPACE", "JOB", "STATE", "PODS", "RESTARTS", "AGE", "HOLDS", "KUEUE QUOTA", "CAUSE"]);
+    let or_a_dash = |text: String| if text.is_empty() { "-".to_owned() } else { text };
+    for diagnosis in diagnoses {
+        let (word, colour) = word(diagnosis.state);
+        let cause = diagnosis.causes.first().map(|cause| {
+            let shown = clipped(&cause.message, MAX_IN_A_ROW);
+            format!("{}: {shown}{}", cause.kind.name(), if shown.len() < cause.message.len() { "..." } else { "" })
+        });
+        let pods = format!("{}/{}", diagnosis.pods.running, diagnosis.pods.wanted);
+        let [held, quota] =
+            [&diagnosis.holds.accelerators, &diagnosis.holds.kueue_quota].map(|held| or_a_dash(amounts(held)));
+        let (restarts, cause) = (diagnosis.restarts.to_string(), or_a_dash(cause.unwrap_or_default()));
+        table.add(
+            colour,
+            [
+                &diagnosis.namespace,
+                &diagnosis.object,
+                word,
+                &pods,
+                &restarts,
+                &age(diagnosis, now),
+                &held,
+                &quota,
+                &cause,
+            ],
+        );
+    }
+    table.text()
+}

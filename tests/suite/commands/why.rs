@@ -1,0 +1,211 @@
+//! `why -f`, on namespaces that real controllers left behind, and on changed copies of them.
+
+use serde_json::{Value, json};
+
+use crate::rig::answer::assert_says;
+use crate::rig::objects::POD;
+use crate::rig::process::jobgate;
+use crate::rig::{Ran, items, path, read, run, stuck, text, with};
+
+fn dump(id: &str) -> Vec<Value> {
+    items(&serde_json::from_str::<Value>(&read(&format!("tests/fixtures/stuck/dumps/{id}.json"))).unwrap()["items"])
+        .to_vec()
+}
+
+fn why(args: &str, objects: &[Value]) -> Ran {
+    let mut command = jobgate();
+    command
+        .arg("why")
+        .args(args.split_whitespace())
+        .args(["-f", "-", "-f"])
+        .arg(path("tests/fixtures/stuck/fleet.json"));
+    run(&mut command, json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string())
+}
+
+fn report(objects: &[Value]) -> Value {
+    let ran = why("jobset/train -o json", objects);
+    let report = serde_json::from_str::<Value>(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"))["reports"][0].take();
+    assert_eq!(ran.code, i32::from(report["state"] == "Stuck" || report["state"] == "Failed"), "{ran:?}");
+    report
+}
+
+fn verdict(report: &Value) -> (&str, &str) {
+    (text(&report["state"]), text(&report["causes"][0]["cause"]))
+}
+
+fn without(objects: &[Value], kinds: &[&str]) -> Vec<Value> {
+    objects.iter().filter(|object| !kinds.contains(&text(&object["kind"]))).cloned().collect()
+}
+
+fn first(objects: &[Value], kind: &str) -> Value {
+    objects.iter().find(|object| object["kind"] == kind).unwrap().clone()
+}
+
+fn changed(objects: &[Value], kind: &str, patch: Value) -> Vec<Value> {
+    objects
+        .iter()
+        .map(|object| if object["kind"] == kind { with(object, patch.clone()) } else { object.clone() })
+        .collect()
+}
+
+#[test]
+fn every_dump_gets_its_state_and_its_cause_with_its_events_and_without() {
+    let mut wrong = Vec::new();
+    for case in stuck::cases() {
+        let (id, cause) = (text(&case["id"]), text(&case["cause"]));
+        let expected = match text(&case["expect"]) {
+            "runs" => ("Running", ""),
+            "waits" => ("Waiting", cause),
+            _ if id == "later-command-not-found" => ("Failed", cause),
+            _ => ("Stuck", cause),
+        };
+        let mut variants = vec![("with", dump(id))];
+        if case["foreseeable"] == true && cause != "policy" {
+            variants.push(("without", without(&dump(id), &["Event"])));
+        }
+        for (how, objects) in variants {
+            let report = report(&objects);
+            let lacks_a_field = expected.0 == "Stuck"
+                && case["foreseeable"] == true
+                && cause != "policy"
+                && report["causes"][0]["field"].is_null();
+            if verdict(&report) != expected || lacks_a_field {
+                wrong.push(format!("{id} {how} Events: {report}"));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn the_readme_shows_a_gang_that_holds_its_gpus() {
+    let ran = why("", &dump("node-gang-over-fleet"));
+    assert_says(
+        &ran.stdout,
+        &["is stuck: 4 of 5 pods are running", "holds 32 nvidia.com/gpu", "lower it to 4", "FailedScheduling"],
+    );
+    let shown = ran.stdout.lines().filter(|line| !line.contains("FailedScheduling"));
+    shown.for_each(|line| assert!(read("README.md").contains(line), "{line}"));
+}
+
+#[test]
+fn waiting_says_for_what_and_who_has_it() {
+    assert_says(text(&report(&dump("node-busy"))["causes"][0]["message"]), &["nvidia.com/gpu, held by Pod/other (8)"]);
+    assert_says(
+        text(&report(&dump("quota-used-by-others"))["causes"][0]["message"]),
+        &["requests.cpu", "Pod/other (60m)"],
+    );
+
+    // With room in the quota, the same job is only behind another.
+    let queued = without(&dump("kueue-over-quota"), &["Event"]);
+    let flavors = json!([{"name": "kueue-over-quota-flavor0", "resources": [{"name": "cpu", "nominalQuota": 1}]}]);
+    let queued = changed(
+        &queued,
+        "ClusterQueue",
+        json!({"spec": {"resourceGroups": [{"coveredResources": ["cpu"], "flavors": flavors}]}}),
+    );
+    let message =
+        "couldn't assign flavors to pod set workers: insufficient unused quota for cpu in flavor f, 10m more needed";
+    let mut queued = changed(
+        &queued,
+        "Workload",
+        json!({"status": {"conditions": [{"type": "QuotaReserved", "status": "False", "message": message}]}}),
+    );
+    let owner = json!([{"kind": "Job", "name": "rival", "uid": "7", "controller": true}]);
+    let admission =
+        json!({"clusterQueue": "kueue-over-quota-queue", "podSetAssignments": [{"resourceUsage": {"cpu": "950m"}}]});
+    queued.push(with(
+        &first(&queued, "Workload"),
+        json!({"metadata": {"namespace": "next-door", "ownerReferences": owner}, "status": {"admission": admission}}),
+    ));
+    let report = report(&queued);
+    assert_eq!(verdict(&report), ("Waiting", "kueue"));
+    assert_says(text(&report["causes"][0]["message"]), &["cpu, held by Job/rival in next-door (950m)"]);
+}
+
+#[test]
+fn an_event_that_was_overcome_and_a_rule_that_came_too_late_are_no_cause() {
+    let running = dump("psa-warn-only");
+    let about = |kind: &str, reason: &str, message: &str| {
+        let metadata = first(&running, kind)["metadata"].clone();
+        json!({"apiVersion": "v1", "kind": "Event", "metadata": {"name": reason, "namespace": metadata["namespace"]}, "type": "Warning",
+               "involvedObject": metadata, "reason": reason, "message": message, "lastTimestamp": metadata["creationTimestamp"]})
+    };
+    let mut objects = changed(
+        &running,
+        "Namespace",
+        json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}),
+    );
+    objects.push(about("Job", "FailedCreate", "pods is forbidden: exceeded quota: team"));
+    objects.push(about("Pod", "FailedMount", "configmap \"settings\" not found"));
+    assert_eq!(verdict(&report(&objects)), ("Running", ""));
+    assert_eq!(verdict(&report(&without(&objects, &["Pod", "Event"]))), ("Stuck", "pod-security"));
+}
+
+#[test]
+fn a_crash_names_the_first_container_to_fail_and_a_node_that_keeps_failing() {
+    let running = dump("node-whole-fleet");
+    let template = first(&running, "Pod");
+    let failed = |name: &str, node: &str, reason: &str, code: i32, second: u32| {
+        let ended = json!({"exitCode": code, "reason": reason, "finishedAt": format!("2027-01-01T00:00:{second:02}Z")});
+        let status =
+            json!({"phase": "Failed", "containerStatuses": [{"name": "main", "state": {"terminated": ended}}]});
+        with(&template, json!({"metadata": {"name": name}, "spec": {"nodeName": node}, "status": status}))
+    };
+    let with_failures = |second_node: &str| {
+        let failures = vec![failed("late", second_node, "Error", 1, 9), failed("early", "gpu-2", "OOMKilled", 137, 5)];
+        report(&[running.clone(), failures].concat())["causes"][0].take()
+    };
+    let cause = with_failures("gpu-2");
+    assert_eq!(
+        (text(&cause["cause"]), text(&cause["field"])),
+        ("crash", &*format!("{POD}.containers[0].resources.limits[memory]"))
+    );
+    assert_says(
+        text(&cause["message"]),
+        &["\"main\" of early on gpu-2 was killed for want of memory", "every failure was on gpu-2"],
+    );
+    assert!(!text(&with_failures("gpu-1")["message"]).contains("every failure"));
+}
+
+#[test]
+fn many_pods_with_one_fault_are_one_cause_and_their_text_cannot_steer_a_terminal() {
+    let waiting = json!({"reason": "ErrImagePull", "message": "\u{1b}[31mfailed\u{1b}]0;title\u{7} to pull"});
+    let objects = changed(
+        &dump("later-image-pull"),
+        "Pod",
+        json!({"status": {"containerStatuses": [{"name": "main", "state": {"waiting": waiting}}]}}),
+    );
+    let copies = (0..999).map(|index| {
+        with(&first(&objects, "Pod"), json!({"metadata": {"name": format!("copy-{index}")}, "spec": {"volumes": null}}))
+    });
+    let objects: Vec<Value> = objects.iter().cloned().chain(copies).collect();
+    let ran = why("", &objects);
+    assert_says(&ran.stdout, &["image: 1000 pods (", "ErrImagePull: failed to pull"]);
+    assert!(ran.stdout.lines().count() < 10 && !ran.stdout.contains('\u{1b}'), "{ran:?}");
+}
+
+#[test]
+fn a_list_has_the_worst_first_and_no_healthy_job() {
+    let ids = ["node-busy", "node-whole-fleet", "psa-host-path", "later-command-not-found", "node-gang-over-fleet"];
+    let objects = ids.map(dump).concat();
+    let ran = why("-A", &objects);
+    let namespaces: Vec<&str> = ran.stdout.lines().skip(1).map_while(|line| line.split_whitespace().next()).collect();
+    assert_eq!(
+        (ran.code, namespaces),
+        (1, vec!["node-gang-over-fleet", "psa-host-path", "later-command-not-found", "node-busy"])
+    );
+    assert_says(&why("-n node-whole-fleet", &objects).ok(), &["Of 1 job, none is stuck"]);
+}
+
+#[test]
+fn a_suspended_job_is_held_and_bad_input_is_named() {
+    let suspended =
+        changed(&without(&dump("node-whole-fleet"), &["Pod"]), "JobSet", json!({"spec": {"suspend": true}}));
+    let report = report(&suspended);
+    assert_eq!((verdict(&report), text(&report["causes"][0]["field"])), (("Stuck", "held"), "spec.suspend"));
+
+    why("jobset/trian", &suspended).failed_with(&["there is no JobSet \"trian\""]);
+    why("", &[]).failed_with(&["hold no JobSet"]);
+    run(jobgate().args(["why", "-f", "-"]), "kind: [").failed_with(&["<stdin>:1"]);
+}
