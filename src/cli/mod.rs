@@ -4,6 +4,7 @@ mod check;
 mod explain;
 mod options;
 mod output;
+mod plugin;
 mod reconcile;
 mod serve;
 mod snapshot;
@@ -108,7 +109,8 @@ pub fn run() -> ExitCode {
 fn parse() -> Cli {
     let is_empty = |flag: &Arg| flag.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
     let ignore_if_empty = |flag: Arg| if is_empty(&flag) { flag.env(None) } else { flag };
-    let matches = Cli::command().mut_subcommands(|command| command.mut_args(ignore_if_empty)).get_matches();
+    let cli = plugin::named_as_called(Cli::command());
+    let matches = cli.mut_subcommands(|command| command.mut_args(ignore_if_empty)).get_matches();
     Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 

@@ -6,6 +6,7 @@ mod limits;
 mod manifests;
 mod nodes;
 mod overload;
+mod plugin;
 mod pod_security_fixtures;
 mod quotas;
 mod serve;
