@@ -4,6 +4,7 @@ mod ask;
 pub mod audit;
 mod cache;
 pub mod connect;
+pub mod event;
 pub mod inquiry;
 pub mod lease;
 mod list;

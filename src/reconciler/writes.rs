@@ -13,11 +13,11 @@ use serde_json::{Value, json};
 use super::FIELD_MANAGER;
 use super::attempts::is_about_rights;
 use super::job::Context;
-use crate::api::Timestamp;
 use crate::api::job_status::Status;
 use crate::api::kinds;
 use crate::api::pod::Pod;
 use crate::cluster::Raw;
+use crate::cluster::event::{self, Reporter};
 use crate::cluster::lookup::{self, Error, within};
 use crate::ephemeral::ledger;
 use crate::ephemeral::plan::Event;
@@ -25,7 +25,12 @@ use crate::ephemeral::plan::Event;
 pub(super) const BUDGET: Duration = Duration::from_secs(20);
 /// Nothing can be cleaned up, so with Kruise gone this would only block deletion.
 const KRUISE_FINALIZER: &str = "apps.kruise.io/ephemeralcontainers-cleanup";
-const MAX_EVENT_BYTES: usize = 1024;
+const REPORTER: Reporter = Reporter {
+    controller: "jobgate.dev/reconciler",
+    instance: "leader",
+    action: "Reconcile",
+    field_manager: FIELD_MANAGER,
+};
 
 /// The parts of a job that can be read however broken its spec is.
 #[derive(Deserialize)]
@@ -180,34 +185,26 @@ impl<'a> Writer<'a> {
     }
 
     /// The status already says all of this, so an event that cannot be written is only logged.
-    ///
-    /// kube's `Recorder` folds events of one reason into a series that keeps only the first note, which would hide
-    /// the pods that fail later. It also needs the right to patch events, and names no field manager.
     pub async fn publish(&self, events: &[Event]) {
-        let kind = kinds::EPHEMERAL_JOB;
-        for Event { is_warning, reason, message } in events {
-            tracing::info!(namespace = self.namespace, job = self.name, reason, "event");
-            let event = json!({
-                "apiVersion": kinds::EVENT.api_version(),
-                "kind": kinds::EVENT.name,
-                "metadata": {"generateName": format!("{:.50}-", self.name.replace('.', "-"))},
-                "regarding": {"apiVersion": kind.api_version(), "kind": kind.name, "namespace": self.namespace, "name": self.name, "uid": self.job.metadata.uid},
-                "type": if *is_warning { "Warning" } else { "Normal" },
-                "action": "Reconcile",
-                "reason": reason,
-                "note": message.get(..message.floor_char_boundary(MAX_EVENT_BYTES)),
-                "eventTime": format!("{:.6}", Timestamp::now()),
-                "reportingController": "jobgate.dev/reconciler",
-                "reportingInstance": "leader",
-            });
-            if let Err(error) = self.create_event(&event).await {
+        for event in events {
+            tracing::info!(namespace = self.namespace, job = self.name, reason = event.reason, "event");
+            if let Err(error) = self.create_event(event).await {
                 tracing::warn!(%error, "cannot record an event");
             }
         }
     }
 
-    async fn create_event(&self, event: &Value) -> Result<String, Error> {
-        let request = kinds::EVENT.requests(self.namespace).create(&post_params(), event.to_string().into())?;
+    async fn create_event(&self, event: &Event) -> Result<String, Error> {
+        let request = REPORTER.request(&event::Event {
+            kind: kinds::EPHEMERAL_JOB,
+            namespace: self.namespace,
+            name: self.name,
+            uid: self.job.metadata.uid.as_deref(),
+            is_warning: event.is_warning,
+            reason: &event.reason,
+            note: &event.message,
+            key: None,
+        })?;
         self.send("event", request).await
     }
 }

@@ -17,8 +17,10 @@ use tokio::time::{timeout, timeout_at};
 use super::body::{Budget, Held};
 use super::limits::LARGE_BODY;
 use super::metrics::Metrics;
+use super::recorder::Recorder;
 use super::turns::{Size, Turns};
 use super::unjudged::{Unjudged, time_allowed};
+use super::warned::Warned;
 use crate::admission::{self, Stage, Verdict};
 use crate::api::review::Request;
 use crate::api::{KubeVersion, Timestamp};
@@ -36,6 +38,7 @@ pub struct Webhook {
     pub kubernetes: Option<KubeVersion>,
     pub cluster: Option<Arc<Cluster>>,
     pub metrics: Metrics,
+    pub recorder: Option<Arc<Recorder>>,
 }
 
 struct Shared {
@@ -128,7 +131,7 @@ impl Shared {
 
     /// `park` is asked for room if the parsed review has to wait on a look-up.
     async fn judge<R>(&self, call: Call, body: &[u8], park: impl FnOnce() -> Option<R>) -> Result<Response, Unjudged> {
-        let Webhook { settings, kubernetes, cluster, metrics } = &self.webhook;
+        let Webhook { settings, kubernetes, cluster, metrics, recorder } = &self.webhook;
         let stage = call.stage;
         let document = match Document::parse(body) {
             Ok(document) => document,
@@ -151,6 +154,11 @@ impl Shared {
         let took = call.elapsed()?;
         log(&request, &verdict);
         metrics.judged(stage, request.subject, &verdict, took);
+        if let Some(recorder) = recorder
+            && let Some(job) = Warned::of(stage, &request, &verdict)
+        {
+            recorder.enqueue(job);
+        }
         Ok(json(response))
     }
 
@@ -232,7 +240,7 @@ fn log(request: &Request<'_>, verdict: &Verdict) {
             .map(|found| format!("{} {} at {}", found.mode.name(), found.rule.id, found.path))
             .collect::<Vec<_>>()
     };
-    if found.iter().any(|found| found.mode != Mode::Warn) {
+    if found.iter().any(|found| found.mode != Mode::Warn || !request.is_dry_run) {
         tracing::info!(kind, namespace, name = %Plain(name), user, allowed = verdict.is_allowed(), violations = violations().join(", "), "judged");
     } else {
         tracing::debug!(kind, namespace, name = %Plain(name), user, allowed = true, violations = violations().join(", "), "judged");

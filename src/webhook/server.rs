@@ -10,6 +10,7 @@ use kube::Client;
 
 use super::health::Health;
 use super::metrics::Metrics;
+use super::recorder::Recorder;
 use super::routes::{self, Webhook};
 use crate::api::KubeVersion;
 use crate::cluster::Cluster;
@@ -43,7 +44,7 @@ pub async fn run(options: Options, stop: impl Future<Output = Stop>) -> anyhow::
     let serving = Arc::new(Serving::default());
     let tls = Arc::new(tls::server_config(Arc::clone(&serving), options.client_ca.as_deref())?);
     let development_ca = options.certificates.provide(options.client.as_ref(), Arc::clone(&serving))?;
-    let cluster = match options.client {
+    let cluster = match options.client.clone() {
         Some(client) => Some(Arc::new(Cluster::watch(client, &options.settings, options.lookup_timeout).await)),
         None => {
             log_idle_rules();
@@ -55,10 +56,16 @@ pub async fn run(options: Options, stop: impl Future<Output = Stop>) -> anyhow::
     let mut registry = admin::registry();
     let health = Health::register(&mut registry, serving, cluster.clone(), shutdown.clone());
     let metrics = Metrics::register(&mut registry);
+    let recorder = options.client.map(|client| Recorder::register(&mut registry, client));
     tokio::spawn(admin::serve(admin_socket, registry, Arc::new(health)));
 
-    let router =
-        routes::router(Webhook { settings: options.settings, kubernetes: options.kubernetes, cluster, metrics });
+    let router = routes::router(Webhook {
+        settings: options.settings,
+        kubernetes: options.kubernetes,
+        cluster,
+        metrics,
+        recorder,
+    });
     let server =
         tokio::spawn(listener::tls(socket, tls.into(), router, options.max_connections.into(), shutdown.clone()));
     tracing::info!(%address, admin = %admin_address, version = env!("CARGO_PKG_VERSION"), "listening");

@@ -1,9 +1,10 @@
 {{/* What every webhook starts with. Takes (list $ NAME PATH). A namespaceSelector expression may follow. */}}
 {{- define "jobgate.webhook" -}}
 {{- $ := first . -}}
+{{- $recordsEvents := and (eq (last .) "/validate") (has (index . 1) (list "jobsets" "ephemeraljobs")) -}}
 - name: {{ index . 1 }}.jobgate.dev
   admissionReviewVersions: [v1]
-  sideEffects: None
+  sideEffects: {{ if $recordsEvents }}NoneOnDryRun{{ else }}None{{ end }}
   clientConfig:
     service:
       namespace: {{ $.Release.Namespace | quote }}

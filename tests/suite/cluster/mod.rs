@@ -5,6 +5,7 @@ mod debug;
 mod differential;
 mod doubts;
 mod ephemeral_jobs;
+mod events;
 mod facts;
 mod field_names;
 mod hard_times;

@@ -40,7 +40,7 @@ fn names_itself_in_its_writes_and_keeps_other_field_owners() {
     let event = eventually("an event", || {
         items(&api.fetch("/apis/events.k8s.io/v1/namespaces/default/events").allowed()["items"])
             .iter()
-            .find(|event| event["regarding"]["name"] == "probe")
+            .find(|event| event["regarding"]["name"] == "probe" && event["action"] == "Reconcile")
             .cloned()
     });
     for (object, field) in [
