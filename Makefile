@@ -19,9 +19,9 @@ differential:
 	DIFFERENTIAL_CASES=$(CASES) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite cluster::differential -- --nocapture --skip ::scheduler::
 	DIFFERENTIAL_CASES=$(GANGS) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite cluster::differential::scheduler -- --nocapture
 
-# The chart and the reconciler on a node where containers really run. Needs root.
+# `why`, the chart and the reconciler on a node where containers really run. Needs root. PART=why runs only that.
 node-test:
-	@tests/node/run.sh
+	@tests/node/run.sh $(PART)
 
 # CPU, latency and memory over TLS. Pass peers in ARGS; see docs/performance.md.
 bench:

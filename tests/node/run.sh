@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
-# The chart and the reconciler on a real node, where containers run. Needs root, jq, and Debian's containerd, runc,
+# `why`, the chart and the reconciler on a real node, where containers run. Needs root, jq, and Debian's containerd, runc,
 # containernetworking-plugins, busybox-static and iproute2. JOBGATE names a binary to use instead of building one.
+#
+#   run.sh [why]   with `why`, only that part
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -73,9 +75,16 @@ run_job() {
   echo "$status"
 }
 
+# shellcheck source=tests/node/why.sh
+source tests/node/why.sh
+
 [ -n "${JOBGATE:-}" ] || cargo build --release --locked
 trap 'touch "$STATE_DIR/stop"; wait; "$node" down; rm -rf "$STATE_DIR"' EXIT
 "$node" up >/dev/null
+# Before the install, since `why` needs no jobgate in the cluster.
+explain_failures
+[ "${1:-}" != why ] || exit 0
+
 import_image
 kube create -f "${JOBGATE_TEST_CRDS:-tests/cluster/crds}"/*jobsets.yaml >/dev/null
 kube create namespace jobgate-system >/dev/null
