@@ -59,6 +59,7 @@ Examples:
     /// Say why a JobSet, a Job or an EphemeralJob is not running, and what to change
     #[command(after_help = "\
 It needs only read rights, and no jobgate in the cluster.
+Most of a job's spec cannot be changed in place: to follow a fix to the manifest, delete the job and apply it again.
 Exits with 1 if a job is stuck or has failed, and 2 if it could not look.
 
 Examples:

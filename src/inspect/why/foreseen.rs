@@ -45,9 +45,19 @@ fn classify(violation: &Violation) -> Option<(CauseKind, Stage)> {
     })
 }
 
+/// Kueue writes its flavor's labels into the selector of a job that it admits. The Workload still has the user's own.
+fn is_from_a_flavor(violation: &Violation, set: Option<&str>, gang: &Gang<'_>) -> bool {
+    let [.., Step::Key(parent), Step::Key(label)] = violation.path.0.as_slice() else { return false };
+    let own = gang.queue_entry.and_then(|entry| entry.selected_labels.get(set.unwrap_or("main")));
+    parent == "nodeSelector" && own.is_some_and(|own| !own.contains(label))
+}
+
 impl Finding {
+    /// Most problems complete their field's name, and some are whole sentences.
     fn sentence(&self) -> String {
-        harmless(&format!("{}: {}", last_field(&self.violation.path.to_string()), self.violation.problem))
+        let (problem, path) = (&self.violation.problem, self.violation.path.to_string());
+        let is_whole = ["the ", "no ", "each "].iter().any(|subject| problem.starts_with(subject));
+        harmless(&if is_whole { problem.clone() } else { format!("{} {problem}", last_field(&path)) })
     }
 
     fn apply_to(&mut self, cause: &mut Cause) {
@@ -62,7 +72,7 @@ impl Foreseen {
         let stages: Vec<Stage> = gang.groups.iter().map(Group::stage).collect();
         let furthest_behind = stages.iter().copied().min().unwrap_or(Stage::Nothing);
         let mut findings = Vec::new();
-        for violation in violations {
+        for mut violation in violations {
             let Some((kind, stage)) = classify(&violation) else { continue };
             let position = match violation.path.0.as_slice() {
                 [_, Step::Key(list), Step::Index(position), ..] if &**list == "replicatedJobs" => Some(*position),
@@ -70,6 +80,11 @@ impl Foreseen {
             };
             let reached = position.and_then(|position| stages.get(position)).copied().unwrap_or(furthest_behind);
             let set = position.and_then(|position| gang.groups.get(position)).map(|group| group.set.name.to_owned());
+            if is_from_a_flavor(&violation, set.as_deref(), gang) {
+                violation.problem += ", which Kueue added from the job's flavor";
+                violation.fix = "use another queue, or correct the flavor".to_owned();
+                violation.path = gang.workload.queue_label().path();
+            }
             if stage >= reached {
                 findings.push(Finding { kind, stage, reached, set, violation, is_used: false });
             }
@@ -97,7 +112,7 @@ impl Foreseen {
             .iter_mut()
             .filter(|finding| finding.kind == cause.kind && finding.stage == stage && is_its_set(finding));
         if let Some(finding) = matching.min_by_key(|finding| (!finding.violation.is_certain, !shares_a_name(finding))) {
-            cause.message = format!("{}. {}", cause.message, finding.sentence());
+            cause.message = format!("{}; {}", cause.message, finding.sentence());
             cause.state = if finding.violation.is_certain { State::Stuck } else { cause.state };
             finding.apply_to(&mut cause);
         }

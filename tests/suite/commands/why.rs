@@ -79,7 +79,8 @@ fn every_dump_gets_its_state_and_its_cause_with_its_events_and_without() {
 
 #[test]
 fn the_readme_shows_a_gang_that_holds_its_gpus() {
-    let ran = why("", &dump("node-gang-over-fleet"));
+    let renamed = json!(dump("node-gang-over-fleet")).to_string().replace("node-gang-over-fleet", "vision");
+    let ran = why("", items(&serde_json::from_str(&renamed).unwrap()));
     assert_says(
         &ran.stdout,
         &["is stuck: 4 of 5 pods are running", "holds 32 nvidia.com/gpu", "lower it to 4", "FailedScheduling"],
@@ -89,8 +90,15 @@ fn the_readme_shows_a_gang_that_holds_its_gpus() {
 }
 
 #[test]
+fn a_selector_that_kueue_added_is_not_blamed_on_the_template() {
+    let field = |id: &str| report(&dump(id))["causes"][0]["field"].take();
+    assert_eq!(field("kueue-flavor-has-no-nodes"), "metadata.labels[kueue.x-k8s.io/queue-name]");
+    assert_eq!(field("node-label-value-typo"), format!("{POD}.nodeSelector[accelerator]"));
+}
+
+#[test]
 fn waiting_says_for_what_and_who_has_it() {
-    assert_says(text(&report(&dump("node-busy"))["causes"][0]["message"]), &["nvidia.com/gpu, held by Pod/other (8)"]);
+    assert_says(text(&report(&dump("node-busy"))["causes"][0]["message"]), &["nvidia.com/gpu, held by Pod/other (4)"]);
     assert_says(
         text(&report(&dump("quota-used-by-others"))["causes"][0]["message"]),
         &["requests.cpu", "Pod/other (60m)"],

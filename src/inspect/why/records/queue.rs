@@ -52,6 +52,8 @@ pub struct QueueEntry {
     /// Where it holds quota, if it does.
     pub cluster_queue: Option<String>,
     pub quota: BTreeMap<String, Quantity>,
+    /// By pod set, the keys of its node selector before admission.
+    pub selected_labels: BTreeMap<String, Vec<String>>,
 }
 
 impl QueueEntry {
@@ -75,6 +77,11 @@ impl QueueEntry {
             is_rejected: check.get("state").text() == "Rejected",
             message: check.get("message").text().to_owned(),
         });
+        let mut selected_labels = BTreeMap::new();
+        for set in spec.get("podSets").items() {
+            let keys = set.get("template").get("spec").get("nodeSelector").fields().map(|entry| entry.key().to_owned());
+            selected_labels.insert(set.get("name").text().to_owned(), keys.collect());
+        }
         let name = metadata.get("name").text();
         Self {
             name: name.to_owned(),
@@ -89,6 +96,7 @@ impl QueueEntry {
             open_checks: open_checks.collect(),
             cluster_queue: admission.map(|admission| admission.get("clusterQueue").text().to_owned()),
             quota,
+            selected_labels,
         }
     }
 }
