@@ -51,15 +51,14 @@ Examples:
   jobgate check --live --rehearse job.yaml
   jobgate check --live -A")]
     Check(check::Args),
-    /// Print a cluster's facts for `check --facts`, with no values from Secrets or ConfigMaps
+    /// Print a cluster's facts for `check --facts`, or a job's case for `why -f`, with no values from Secrets or ConfigMaps
     #[command(
-        after_help = "Example:\n  jobgate snapshot -n vision > facts.json\n  jobgate check --facts facts.json job.yaml"
+        after_help = "Examples:\n  jobgate snapshot -n vision > facts.json\n  jobgate check --facts facts.json job.yaml\n  jobgate snapshot job/train > case.json"
     )]
     Snapshot(snapshot::Args),
     /// Say why a JobSet, a Job or an EphemeralJob is not running, and what to change
     #[command(after_help = "\
 It needs only read rights, and no jobgate in the cluster.
-Most of a job's spec cannot be changed in place: to follow a fix to the manifest, delete the job and apply it again.
 Exits with 1 if a job is stuck or has failed, and 2 if it could not look.
 
 Examples:

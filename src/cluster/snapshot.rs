@@ -10,8 +10,8 @@ use super::list::{self, Scope};
 use super::lookup::{self, Error, within};
 use crate::api::jobset::label;
 use crate::api::kinds::{self, Kind};
-use crate::api::kueue;
 use crate::api::redaction::redact;
+use crate::api::{Timestamp, kueue};
 use crate::document::{Document, Field};
 use crate::facts::namespace::Namespace;
 use crate::facts::record::Record;
@@ -40,7 +40,7 @@ fn sources() -> Vec<Source> {
 impl Snapshot {
     /// Of one namespace, or of all.
     pub async fn take(client: &Client, namespace: Option<&str>) -> Result<Self, Error> {
-        let record = Record::new(namespace, within(BUDGET, lookup::version(client)).await?);
+        let record = Record::new(namespace, within(BUDGET, lookup::version(client)).await?, Timestamp::now());
         let mut snapshot = Self { record, objects: Vec::new(), unreadable: Vec::new() };
         for source in sources() {
             snapshot.list(client, &source, namespace).await;

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Coverage, FactId, Store};
-use crate::api::KubeVersion;
 use crate::api::kinds::Kind;
+use crate::api::{KubeVersion, Timestamp};
 
 const API_VERSION: &str = "jobgate.dev/v1";
 const KIND: &str = "Snapshot";
@@ -29,6 +29,8 @@ struct Metadata {
     /// Where the namespaced kinds were read, unless that is everywhere.
     #[serde(skip_serializing_if = "Option::is_none")]
     namespace: Option<String>,
+    #[serde(rename = "creationTimestamp", skip_serializing_if = "Option::is_none")]
+    taken_at: Option<String>,
 }
 
 /// Such as `pods` or `localqueues.kueue.x-k8s.io`.
@@ -37,11 +39,15 @@ pub fn resource_name(kind: Kind) -> String {
 }
 
 impl Record {
-    pub fn new(namespace: Option<&str>, kubernetes: Option<KubeVersion>) -> Self {
+    pub fn new(namespace: Option<&str>, kubernetes: Option<KubeVersion>, now: Timestamp) -> Self {
         Self {
             api_version: API_VERSION.to_owned(),
             kind: KIND.to_owned(),
-            metadata: Metadata { name: "facts".to_owned(), namespace: namespace.map(str::to_owned) },
+            metadata: Metadata {
+                name: "facts".to_owned(),
+                namespace: namespace.map(str::to_owned),
+                taken_at: Some(format!("{now:.0}")),
+            },
             kubernetes: kubernetes.map(|version| version.to_string()),
             ..Self::default()
         }

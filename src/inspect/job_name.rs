@@ -27,7 +27,9 @@ impl JobName {
     }
 
     pub fn not_found(&self, namespace: Option<&str>) -> String {
-        let place = namespace.map(|namespace| format!(" in the namespace {}", Quoted(namespace))).unwrap_or_default();
+        let place = namespace
+            .map(|namespace| format!(" in the namespace {}; -n names another", Quoted(namespace)))
+            .unwrap_or_default();
         format!("there is no {} {}{place}", self.kind.name, Quoted(&self.name))
     }
 }

@@ -12,7 +12,7 @@ use anstyle::{AnsiColor, Style};
 
 use crate::api::Timestamp;
 use crate::inspect::Outcome;
-use crate::inspect::why::Diagnosis;
+use crate::inspect::why::{Diagnosis, State};
 use crate::text::words::is_unsafe_to_print;
 
 pub const BOLD: Style = Style::new().bold();
@@ -27,8 +27,11 @@ pub fn outcome(outcome: &Outcome, diagnosis: Option<&Diagnosis>, now: Timestamp)
         Outcome::JobSet(jobset) => jobset::text(jobset, diagnosis.map(|diagnosis| diagnosis.state), now),
         Outcome::EphemeralJob(job) => ephemeral_job::text(job, now),
     };
-    // The cause goes under the heading.
-    match diagnosis.and_then(why::line) {
+    // An EphemeralJob's table shows each failure already. The cause goes under the heading.
+    let is_shown = |diagnosis: &&Diagnosis| {
+        matches!(outcome, Outcome::JobSet(_)) || matches!(diagnosis.state, State::Stuck | State::Waiting)
+    };
+    match diagnosis.filter(is_shown).and_then(why::line) {
         Some(cause) => text.replacen('\n', &format!("\n{cause}\n"), 1),
         None => text,
     }

@@ -14,6 +14,10 @@ pub fn explain(wanted: &str) -> anyhow::Result<String> {
     if matching.is_empty() {
         matching = starting_with(wanted);
     }
+    // Most of the causes that `why` gives are named after one.
+    if matching.is_empty() {
+        matching = starting_with(&format!("preflight/{wanted}"));
+    }
     if matching.is_empty() {
         let meant = nearest(wanted, catalogue::ALL.iter().map(|rule| rule.id)).map_or("", |(meant, _)| meant);
         anyhow::bail!(

@@ -11,7 +11,7 @@ use super::{BOLD, DIM, GREEN, RED, YELLOW};
 use crate::api::Timestamp;
 use crate::inspect::Period;
 use crate::inspect::why::{Cause, Diagnosis, State, Verdicts};
-use crate::text::words::{clipped, counted, harmless};
+use crate::text::words::{Quoted, clipped, counted, harmless};
 
 /// As many as fit on one screen.
 const MAX_CAUSES: usize = 4;
@@ -40,7 +40,12 @@ fn amounts(held: &BTreeMap<String, String>) -> String {
 /// One job in full, or several as a table. `looked_at` counts the healthy ones too.
 pub fn text(verdicts: &Verdicts, looked_at: usize) -> String {
     let mut text = match verdicts.reports.as_slice() {
-        [] if looked_at == 0 => "There are no jobs.\n".to_owned(),
+        [] if looked_at == 0 => match &verdicts.namespace {
+            Some(namespace) => {
+                format!("There are no jobs in the namespace {}; try -n NAME or -A.\n", Quoted(namespace))
+            }
+            None => "There are no jobs.\n".to_owned(),
+        },
         [] => format!("Of {}, none is stuck, waiting or failing.\n", counted(looked_at, "job")),
         [only] => one(only, verdicts.now),
         several => list(several, verdicts.now) + "\nName a job to see its field, its fix and the evidence.\n",
@@ -84,6 +89,10 @@ fn one(diagnosis: &Diagnosis, now: Timestamp) -> String {
     diagnosis.causes.iter().take(MAX_CAUSES).for_each(|cause| text += &of_cause(cause));
     if let Some(more @ 1..) = diagnosis.causes.len().checked_sub(MAX_CAUSES) {
         _ = writeln!(text, "\n-o json has {}.", counted(more, "more cause"));
+    }
+    let is_in_a_template = |cause: &Cause| cause.field.as_ref().is_some_and(|field| field.contains(".template."));
+    if diagnosis.state <= State::Failed && diagnosis.causes.iter().any(is_in_a_template) {
+        text += "\nA template cannot be changed in place. `kubectl replace --force -f FILE` deletes the job and makes it again.\n";
     }
     text
 }

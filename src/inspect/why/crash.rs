@@ -13,6 +13,8 @@ use crate::text::words::{Quoted, counted};
 const REPEATED: i64 = 3;
 /// A run that lasts this long has got somewhere. It is also when the kubelet forgets a container's crashes.
 const STEADY: SignedDuration = SignedDuration::from_mins(10);
+/// A run this short says nothing of whether the fault is gone.
+const BRIEF: SignedDuration = SignedDuration::from_mins(1);
 /// Why a kubelet turns a pod away before it starts anything. Most end in a resource's name.
 const TURNED_AWAY: [&str; 9] = [
     "OutOf",
@@ -80,28 +82,34 @@ fn count_of(failures: &[Failure<'_, '_>]) -> i64 {
         .fold(0, i64::saturating_add)
 }
 
+/// Whether its attempts have all been short, and the one that began at `attempt` has not clearly outlasted them.
+fn is_in_a_restart_loop(case: &Case<'_>, attempt: Option<Timestamp>) -> bool {
+    let (restarts, now) = (case.gang.restarts(), case.inquiry.now);
+    let Some(created) = case.gang.created.filter(|_| restarts >= REPEATED) else { return false };
+    let attempt = attempt.unwrap_or(now);
+    let usual = attempt.duration_since(created).as_secs() / restarts;
+    usual < STEADY.as_secs() && now.duration_since(attempt).as_secs() < 2 * usual + BRIEF.as_secs()
+}
+
 /// `None` if there is nothing to say: it never failed, or has run steadily since.
 fn state_of(case: &Case<'_>, failures: &[Failure<'_, '_>]) -> Option<State> {
     let gang = case.gang;
     let is_recent = |time: Option<Timestamp>| time.is_some_and(|time| case.inquiry.now.duration_since(time) < STEADY);
     let members = || gang.groups.iter().flat_map(|group| &group.members);
     let attempt = members().filter_map(|member| member.job.created).max();
-    let age = gang.created.map_or(SignedDuration::ZERO, |created| case.inquiry.now.duration_since(created));
-    let has_short_attempts = age.as_secs() < STEADY.as_secs().saturating_mul(gang.restarts());
-    if gang.restarts() >= REPEATED && has_short_attempts && (attempt.is_none() || is_recent(attempt)) {
+    if is_in_a_restart_loop(case, attempt) {
         return Some(State::Stuck);
     }
 
     let is_down = |failure: &&Failure<'_, '_>| {
         if failure.pod.is_live() { !failure.pod.is_running } else { failure.group.stage() != Stage::Nothing }
     };
-    let is_looping = |failure: &Failure<'_, '_>| {
-        let is_backing_off =
-            failure.pod.is_live() && failure.pod.waits.iter().any(|wait| wait.reason == "CrashLoopBackOff");
-        is_backing_off
-            || failure
-                .ending
-                .is_some_and(|ending| failure.pod.is_live() && ending.restarts >= REPEATED && is_recent(ending.at))
+    let is_looping = |Failure { pod, ending, .. }: &Failure<'_, '_>| {
+        let is_backing_off = pod.waits.iter().any(|wait| wait.reason == "CrashLoopBackOff");
+        let has_just_ended = |ending: &Ending| ending.at.is_some_and(|at| case.inquiry.now.duration_since(at) < BRIEF);
+        let fails_again =
+            ending.is_some_and(|ending| ending.restarts >= 2 && (!pod.is_running || has_just_ended(ending)));
+        pod.is_live() && (is_backing_off || fails_again)
     };
     let has_failed_lately =
         failures.iter().any(|failure| is_recent(failure.ending.and_then(|ending| ending.at).or(failure.pod.created)));

@@ -12,16 +12,26 @@ use crate::workload::{CompletedPod, Defaults, requests};
 /// How long a pod may outstay its grace period before that is a fault.
 const OVERDUE: SignedDuration = SignedDuration::from_mins(2);
 
+/// Under exclusive placement, JobSet's webhook holds a Job's other pods back until its first has a node.
+const HELD_BACK: [&str; 3] = ["leader pod", "follower pod", "does not have topology label"];
+
 pub fn explain(case: &mut Case<'_>, group: &Group<'_>) {
+    if let Some(pod) = group.live_pods().find(|pod| pod.lacks_its_claim())
+        && let Some(event) =
+            case.gang.namespace.events_of(&pod.uid).into_iter().find(|event| event.reason == "FailedBinding")
+    {
+        let cause = refused(case, &format!("the claim of {} cannot be made", pod.name), event);
+        case.add(cause, Some(group), Stage::Creation);
+    }
     let missing = group.missing_pods();
     if missing == 0 {
         return;
     }
     let lead = match (missing, group.set.is_of_a_jobset()) {
-        (1, true) => format!("1 pod of {} is not made", group.set.name),
-        (_, true) => format!("{missing} pods of {} are not made", group.set.name),
-        (1, false) => "1 pod is not made".to_owned(),
-        (_, false) => format!("{missing} pods are not made"),
+        (1, true) => format!("1 pod of {} cannot be made", group.set.name),
+        (_, true) => format!("{missing} pods of {} cannot be made", group.set.name),
+        (1, false) => "1 pod cannot be made".to_owned(),
+        (_, false) => format!("{missing} pods cannot be made"),
     };
     let cause = match latest_refusal(case, group) {
         Some(event) => Some(refused(case, &lead, event)),
@@ -36,8 +46,9 @@ pub fn explain(case: &mut Case<'_>, group: &Group<'_>) {
 /// A refusal that is older than the Job's newest pod has been overcome.
 fn latest_refusal<'a>(case: &Case<'a>, group: &Group<'_>) -> Option<&'a Event> {
     let namespace = case.gang.namespace;
-    // Under exclusive placement, JobSet holds a Job's other pods back until its first has a node.
-    let is_refusal = |event: &&Event| event.reason == "FailedCreate" && !event.message.contains("leader pod");
+    let is_refusal = |event: &&Event| {
+        event.reason == "FailedCreate" && !HELD_BACK.iter().any(|phrase| event.message.contains(phrase))
+    };
     let of_pods = group.members.iter().filter(|member| member.missing_pods() > 0).find_map(|member| {
         let newest_pod = member.pods.iter().filter_map(|pod| pod.created).max();
         // The Job controller waits at least this long before it tries again.
@@ -56,27 +67,27 @@ fn refused(case: &Case<'_>, lead: &str, event: &Event) -> Cause {
     let (kind, why, fix) = if says("denied the request") || says("denied request") || says("failed calling webhook") {
         (
             CauseKind::Policy,
-            "an admission policy or webhook refuses them",
+            "an admission policy or webhook refuses the template",
             "change the pod template to meet it, or ask its owners",
         )
     } else if says("violates PodSecurity") {
-        (CauseKind::PodSecurity, "Pod Security refuses them", "change the pod template as the refusal says")
+        (CauseKind::PodSecurity, "Pod Security refuses the template", "change the pod template as the refusal says")
     } else if says("exceeded quota") {
         return over_quota(case, lead, event);
     } else if says("failed quota") || says("insufficient quota to") {
-        (CauseKind::Quota, "a ResourceQuota refuses them", "set what the refusal asks for")
+        (CauseKind::Quota, "a ResourceQuota refuses the template", "set what the refusal asks for")
     } else if says(" per Container ")
         || says(" per Pod ")
         || says(" per PersistentVolumeClaim ")
         || (says(" is invalid") && case.foreseen.has(CauseKind::LimitRange))
     {
-        (CauseKind::LimitRange, "a LimitRange rules them out", "set requests and limits within the range")
+        (CauseKind::LimitRange, "a LimitRange rules the template out", "set requests and limits within the range")
     } else if says(" is invalid") {
-        (CauseKind::Invalid, "they are invalid", "correct the template as the refusal says")
+        (CauseKind::Invalid, "the template is invalid", "correct the template as the refusal says")
     } else if says("not found") || says("no PriorityClass") {
-        (CauseKind::Reference, "something that they name is missing", "create it, or correct the name")
+        (CauseKind::Reference, "something that the template names is missing", "create it, or correct the name")
     } else if says("forbidden") {
-        (CauseKind::Policy, "the API server refuses them", "change the pod template as the refusal says")
+        (CauseKind::Policy, "the API server refuses the template", "change the pod template as the refusal says")
     } else {
         (CauseKind::Unknown, "the API server gave an error", "see the error")
     };
@@ -91,7 +102,7 @@ fn over_quota(case: &Case<'_>, lead: &str, event: &Event) -> Cause {
     };
     let (name, asked) = (after("exceeded quota: ").unwrap_or_default(), amount("requested: "));
     let cause = match asked.zip(amount("limited: ")) {
-        Some(((resource, asked), (_, limit))) if asked > limit => {
+        Some(((resource, asked), (_, limit))) if asked > limit && !case.foreseen.has(CauseKind::Quota) => {
             let message =
                 format!("{lead}: each needs {asked} {resource}, and the ResourceQuota {} allows {limit}", Quoted(name));
             Cause::new(CauseKind::Quota, State::Stuck, message, "ask for less, or have the quota raised")

@@ -5,6 +5,7 @@ use anyhow::bail;
 use super::records::Records;
 use crate::check::input::File;
 use crate::document::Document;
+use crate::facts::record::Record;
 use crate::manifest::Unreadable;
 
 impl Records {
@@ -31,6 +32,9 @@ impl Records {
                     }
                     Err(error) => faults.push(Unreadable { span: Some(object.span()), problem: error.to_string() }),
                 }
+            }
+            Ok(object) if Record::is_one(object.api_version, object.kind) => {
+                self.newest = self.newest.max(object.metadata("creationTimestamp").parse().ok());
             }
             Ok(_) => {}
             Err(fault) => faults.push(fault),

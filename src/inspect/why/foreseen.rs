@@ -28,6 +28,8 @@ fn classify(violation: &Violation) -> Option<(CauseKind, Stage)> {
         ("preflight/pod-security", _) => (CauseKind::PodSecurity, Stage::Creation),
         ("preflight/limit-range", _) => (CauseKind::LimitRange, Stage::Creation),
         ("preflight/quota", _) => (CauseKind::Quota, Stage::Creation),
+        // Such a pod has its node from the start.
+        ("preflight/nodes", "nodeName") => (CauseKind::Nodes, Stage::Startup),
         ("preflight/nodes", _) => (CauseKind::Nodes, Stage::Scheduling),
         ("preflight/kubelet", _) => (CauseKind::Kubelet, Stage::Startup),
         (

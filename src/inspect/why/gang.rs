@@ -61,7 +61,7 @@ impl<'a> Group<'a> {
     pub fn stage(&self) -> Stage {
         if self.set.workload.is_suspended() {
             Stage::Queue
-        } else if self.missing_pods() > 0 {
+        } else if self.missing_pods() > 0 || self.live_pods().any(Pod::lacks_its_claim) {
             Stage::Creation
         } else if self.live_pods().any(|pod| pod.node.is_none()) {
             Stage::Scheduling

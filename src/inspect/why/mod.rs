@@ -69,7 +69,12 @@ impl Inquiry<'_> {
             anyhow::bail!(job.not_found(namespace));
         }
         diagnoses.sort_by_cached_key(Diagnosis::rank);
-        Ok(Verdicts { reports: diagnoses, unread: self.records.unread.clone(), now: self.now })
+        Ok(Verdicts {
+            reports: diagnoses,
+            unread: self.records.unread.clone(),
+            now: self.now,
+            namespace: namespace.map(str::to_owned),
+        })
     }
 
     fn has_had_time(&self, since: Option<Timestamp>) -> bool {

@@ -20,7 +20,7 @@ const PASSING: [&str; 6] = [
 ];
 
 pub fn explain(case: &mut Case<'_>, group: &Group<'_>) {
-    let waiting = group.live_pods().filter(|pod| pod.node.is_none());
+    let waiting = group.live_pods().filter(|pod| pod.node.is_none() && !pod.lacks_its_claim());
     for pods in alike(waiting, |pod| (pod.gates.first().cloned(), pod.unscheduled.is_some())) {
         let Some(first) = pods.first() else { continue };
         let cause = match &first.unscheduled {
@@ -78,7 +78,12 @@ fn no_place(case: &Case<'_>, group: &Group<'_>, first: &Pod, pods: &[&Pod], said
         || says("ResourceClaim")
     {
         // A claim is unbound for a moment while its volume is made.
-        let is_brief = says("unbound") && !case.is_long_past(first.created);
+        let has_failed =
+            case.gang.namespace.events.values().flatten().any(|event| event.reason == "ProvisioningFailed");
+        let is_brief = says("unbound")
+            && !has_failed
+            && !case.foreseen.has(CauseKind::Reference)
+            && !case.is_long_past(first.created);
         let message = format!("{lead}: a claim is missing or has no volume");
         Cause::new(
             CauseKind::Reference,

@@ -71,7 +71,11 @@ fn refused(case: &Case<'_>, group: &Group<'_>, pods: &[&Pod], kind: CauseKind, w
         ),
         _ if wait.message.contains("runAsNonRoot") || wait.message.contains("non-root") => {
             let at = container.get("securityContext").get("runAsUser");
-            (format!("{lead} start {name} as a user other than root"), at, "set runAsUser to a number other than 0")
+            (
+                format!("{lead} start {name}, which would run as root under runAsNonRoot"),
+                at,
+                "set runAsUser to a number other than 0",
+            )
         }
         _ => (
             format!("{lead} start {name}: the kubelet will not create it"),

@@ -21,6 +21,9 @@ pub struct Verdicts {
     pub unread: BTreeMap<&'static str, String>,
     #[serde(skip)]
     pub now: Timestamp,
+    /// Where it looked, unless that is everywhere.
+    #[serde(skip)]
+    pub namespace: Option<String>,
 }
 
 impl Verdicts {
@@ -33,7 +36,10 @@ impl Verdicts {
     ) -> anyhow::Result<Self> {
         let (records, store) = (Records::of_dumps(&input.dumps)?, input.facts(input.home_namespace()));
         let has_a_job = records.namespaces.values().any(|namespace| !namespace.jobs.is_empty());
-        anyhow::ensure!(has_a_job, "the files hold no JobSet, Job or EphemeralJob");
+        anyhow::ensure!(
+            has_a_job,
+            "the files hold no JobSet, Job or EphemeralJob; `jobgate snapshot jobset/NAME` saves one"
+        );
         let now = records.newest.unwrap_or(Timestamp::UNIX_EPOCH);
         Inquiry { records: &records, store: &store, settings, kubernetes: input.kubernetes(), now, is_a_dump: true }
             .verdicts(namespace, job)

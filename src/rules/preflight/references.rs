@@ -41,7 +41,8 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedP
         workload.claim_templates().map(|template| workload.claim_name(template)).collect();
     let mut references = References { check, facts, seen: SmallSet::new() };
     for template in workload.claim_templates() {
-        if facts.get::<Claim>(check.namespace(), &workload.claim_name(template)).present().is_none() {
+        let made = facts.get::<Claim>(check.namespace(), &workload.claim_name(template)).present();
+        if made.is_none_or(|claim| claim.awaited_class.is_some()) {
             references.storage_class(template.get("spec"));
         }
     }

@@ -13,12 +13,13 @@ const READERS: [&str; 4] = ["get", "each", "absent", "text_at"];
 const LIST: &str = "tests/fixtures/field-names.txt";
 
 /// Built-in groups only, so that the verdict is the same with stand-in CRDs and with real ones.
-const GROUPS: [&str; 7] = [
+const GROUPS: [&str; 8] = [
     "api/v1",
     "apis/apiextensions.k8s.io/v1",
     "apis/apps/v1",
     "apis/batch/v1",
     "apis/coordination.k8s.io/v1",
+    "apis/events.k8s.io/v1",
     "apis/node.k8s.io/v1",
     "apis/scheduling.k8s.io/v1",
 ];

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::rig::answer::assert_says;
 use crate::rig::cluster::Cluster;
-use crate::rig::objects::jobset_of;
+use crate::rig::objects::{KRUISE, jobset_of};
 use crate::rig::process::jobgate;
 use crate::rig::shared::{SHARED, api_in};
 use crate::rig::{Ran, eventually, run, text, with};
@@ -108,7 +108,7 @@ fn an_ephemeral_job_is_explained_from_its_pods_alone() {
     let pod = api.create(&pod).allowed();
     // Kruise marks its containers with this variable, and writes no record of each pod.
     let marked = with(&container, json!({"env": [{"name": "KRUISE_EJOB_ID", "value": job["metadata"]["uid"]}]}));
-    api.add_ephemeral(&pod, json!([marked])).allowed();
+    api.user(KRUISE, &["system:masters"]).add_ephemeral(&pod, json!([marked])).allowed();
     let status = |state: Value| json!({"phase": "Running", "ephemeralContainerStatuses": [{"name": "probe", "image": "i", "imageID": "", "ready": false, "restartCount": 0, "state": state}]});
     api.set_status(
         &pod,

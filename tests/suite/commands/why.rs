@@ -177,6 +177,31 @@ fn a_crash_names_the_first_container_to_fail_and_a_node_that_keeps_failing() {
 }
 
 #[test]
+fn a_jobset_that_outlasts_its_short_attempts_is_no_longer_stuck() {
+    let mut objects = dump("later-restarts-for-ever");
+    let at = |time: &str| json!({"apiVersion": "v1", "kind": "Event", "metadata": {"name": "tick", "creationTimestamp": time}});
+    objects.push(at("2026-12-25T15:22:00Z"));
+    assert_eq!(verdict(&report(&objects)), ("Stuck", "crash"));
+    objects.push(at("2026-12-25T15:25:00Z"));
+    assert_eq!(verdict(&report(&objects)), ("Running", "crash"));
+}
+
+#[test]
+fn a_claim_that_a_quota_refuses_is_the_quotas_doing() {
+    let message =
+        "0/13 nodes are available: waiting for ephemeral volume controller to create the persistentvolumeclaim \"a\"";
+    let conditions = json!([{"type": "PodScheduled", "status": "False", "message": message}]);
+    let mut objects =
+        changed(&without(&dump("node-busy"), &["Event"]), "Pod", json!({"status": {"conditions": conditions}}));
+    assert_eq!(verdict(&report(&objects)), ("Starting", ""));
+    let pod = objects.iter().find(|object| object["kind"] == "Pod" && object["metadata"]["name"] != "other").unwrap();
+    let refusal = "forbidden: exceeded quota: team, requested: requests.storage=2Gi, used: requests.storage=0, limited: requests.storage=1Gi";
+    objects.push(json!({"apiVersion": "v1", "kind": "Event", "metadata": {"name": "e", "namespace": "node-busy"}, "type": "Warning",
+                        "involvedObject": pod["metadata"], "reason": "FailedBinding", "message": refusal}));
+    assert_eq!(verdict(&report(&objects)), ("Stuck", "quota"));
+}
+
+#[test]
 fn many_pods_with_one_fault_are_one_cause_and_their_text_cannot_steer_a_terminal() {
     let waiting = json!({"reason": "ErrImagePull", "message": "\u{1b}[31mfailed\u{1b}]0;title\u{7} to pull"});
     let objects = changed(
@@ -190,7 +215,7 @@ fn many_pods_with_one_fault_are_one_cause_and_their_text_cannot_steer_a_terminal
     let objects: Vec<Value> = objects.iter().cloned().chain(copies).collect();
     let ran = why("", &objects);
     assert_says(&ran.stdout, &["image: 1000 pods (", "ErrImagePull: failed to pull"]);
-    assert!(ran.stdout.lines().count() < 10 && !ran.stdout.contains('\u{1b}'), "{ran:?}");
+    assert!(ran.stdout.lines().count() < 12 && !ran.stdout.contains('\u{1b}'), "{ran:?}");
 }
 
 #[test]
@@ -204,6 +229,7 @@ fn a_list_has_the_worst_first_and_no_healthy_job() {
         (1, vec!["node-gang-over-fleet", "psa-host-path", "later-command-not-found", "node-busy"])
     );
     assert_says(&why("-n node-whole-fleet", &objects).ok(), &["Of 1 job, none is stuck"]);
+    assert_says(&why("-n node-whole-flet", &objects).ok(), &["no jobs in the namespace \"node-whole-flet\"; try -n"]);
 }
 
 #[test]

@@ -136,6 +136,11 @@ impl Pod {
         !self.is_over && self.deleted.is_none()
     }
 
+    /// The claim of one of its ephemeral volumes has not been made.
+    pub fn lacks_its_claim(&self) -> bool {
+        self.unscheduled.as_ref().is_some_and(|condition| condition.message.contains("ephemeral volume controller"))
+    }
+
     pub fn holds_a_node(&self) -> bool {
         !self.is_over && self.node.is_some()
     }

@@ -77,7 +77,7 @@ pub(super) fn container(standard: Standard<'_>, context: Field<'_>, pod: Inherit
         return standard.requires(
             context,
             format_args!("{NO_ESCALATION} and {DROP_ALL}"),
-            "set both in securityContext",
+            "set both in the container's securityContext",
         );
     }
     if may_escalate {
@@ -99,5 +99,6 @@ fn not_root(standard: Standard<'_>, context: Field<'_>, pod: Inherited) {
 }
 
 fn require(standard: Standard<'_>, at: Field<'_>, setting: &str) {
-    standard.requires(at, setting, "set that in securityContext");
+    let if_root = if setting == NON_ROOT { ", with a runAsUser such as 1000 if the image runs as root" } else { "" };
+    standard.requires(at, setting, &format!("set {setting} here{if_root}"));
 }
