@@ -108,6 +108,10 @@ const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 
 /// `whole.fraction` × 10^`tens` × `factor`, rounded up.
 fn scaled(whole: &str, fraction: &str, tens: i64, factor: i128) -> i128 {
+    // Nearly every quantity is a small whole number, which needs none of the long arithmetic.
+    if let ("", Ok(number), Ok(tens @ ..=18)) = (fraction, whole.parse::<u32>(), u32::try_from(tens)) {
+        return (i128::from(number) * i128::from(10i64.pow(tens))).saturating_mul(factor);
+    }
     let digits = || whole.bytes().chain(fraction.bytes()).map(|digit| i128::from(digit - b'0'));
     let len = whole.len() + fraction.len();
     let point = (whole.len() as i64).saturating_add(tens);

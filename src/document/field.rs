@@ -219,7 +219,7 @@ impl<'a> Field<'a> {
         let (mine, theirs) = (self.document, other.document);
         let size = mine.entry(self.index).end - self.index;
         size == theirs.entry(other.index).end - other.index
-            && (0..size).all(|offset| {
+            && (self.entries_written_alike(other, size)..size).all(|offset| {
                 let (a, b) = (mine.entry(self.index + offset), theirs.entry(other.index + offset));
                 let same_value = match (a.value, b.value) {
                     (Value::Text(a), Value::Text(b)) => mine.text(a) == theirs.text(b),
@@ -231,8 +231,18 @@ impl<'a> Field<'a> {
                     (Value::Null, Value::Null) => true,
                     _ => false,
                 };
-                same_value && (offset == 0 || mine.text(a.key) == theirs.text(b.key))
+                let has_same_parent = a.parent.wrapping_sub(self.index) == b.parent.wrapping_sub(other.index);
+                same_value && (offset == 0 || (has_same_parent && mine.text(a.key) == theirs.text(b.key)))
             })
+    }
+
+    /// How many of the first entries of two objects of `size` entries are the same bytes, which one comparison can show.
+    fn entries_written_alike(self, other: Field<'_>, size: u32) -> u32 {
+        let last_text =
+            (1..size).rev().find(|offset| matches!(self.document.entry(self.index + offset).value, Value::Text(_)));
+        let Some(last) = last_text else { return 0 };
+        let written = self.document.written(self.index, last);
+        if written.is_some() && written == other.document.written(other.index, last) { last + 1 } else { 0 }
     }
 
     fn value(self) -> Value {

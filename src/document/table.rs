@@ -122,6 +122,20 @@ impl<'s> Document<'s> {
         text.get(start..start + span.len as usize).unwrap_or_default()
     }
 
+    /// The source of an object, from its first key to the end of the text that is `offset` entries on. `None` if either
+    /// has an escape, and so is not in the source.
+    pub(super) fn written(&self, object: u32, offset: u32) -> Option<&[u8]> {
+        let (Value::Object { .. }, Value::Text(last)) = (self.entry(object).value, self.entry(object + offset).value)
+        else {
+            return None;
+        };
+        let source = self.source.as_bytes();
+        let is_borrowed = (last.start as usize) < source.len();
+        source
+            .get(self.entry(object + 1).key.start as usize..last.start as usize + last.len as usize)
+            .filter(|_| is_borrowed)
+    }
+
     /// The entry of the field `key` of the object at `object`, which has `len` fields.
     pub(super) fn field(&self, object: u32, len: u32, key: &str) -> Option<u32> {
         if len > WIDE {

@@ -51,13 +51,12 @@ pub fn with_registry(image: &str) -> String {
 }
 
 /// Why the kubelet would answer `InvalidImageName`, or `None` if it can parse the name.
-#[allow(dead_code, reason = "no rule asks yet")]
 pub fn fault(text: &str) -> Option<&'static str> {
     if text.len() == 64 && is_lower_hex(text) {
         return Some("it is an image's id, not its name");
     }
     let image = Image::split(text);
-    if image.path.contains(char::is_uppercase) {
+    if image.path.bytes().any(|byte| byte.is_ascii_uppercase()) {
         return Some("its repository must be in lower case");
     }
     if !image.path.split('/').all(is_path_part) {
@@ -113,9 +112,10 @@ fn is_host_label(label: &str) -> bool {
 }
 
 fn is_path_part(part: &str) -> bool {
-    let is_plain = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
-    let is_separator = |text: &str| matches!(text, "." | "_" | "__") || text.bytes().all(|byte| byte == b'-');
-    part.starts_with(is_plain) && part.ends_with(is_plain) && part.split(is_plain).all(is_separator)
+    let is_plain = |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
+    let is_separator = |text: &[u8]| text.iter().all(|byte| *byte == b'-') || matches!(text, b"." | b"_" | b"__");
+    let part = part.as_bytes();
+    part.first().is_some_and(is_plain) && part.last().is_some_and(is_plain) && part.split(is_plain).all(is_separator)
 }
 
 fn is_tag(tag: &str) -> bool {

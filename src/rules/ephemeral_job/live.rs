@@ -54,6 +54,9 @@ rules! {
 }
 
 pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
+    if facts.knows_nothing() {
+        return preflight::debug::job(report, containers(request.object), &[], facts);
+    }
     let job = EphemeralJob::read_in(request.namespace, request.object);
     kruise_ignores(report, request, &job, facts);
     if !super::has_valid_selector(request.object) {

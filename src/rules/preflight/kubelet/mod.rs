@@ -25,10 +25,15 @@ const ANOTHER_USER: &str = "set runAsUser to another user, such as 1000";
 
 pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
     let check = check.under(&PREFLIGHT_KUBELET);
+    // Most containers of a job share an image.
+    let mut sound_image = "";
     for set in workload.pod_sets().filter(|set| set.pod_count() > 0) {
         let inherited = Inherited::read(set.pod);
         for container in pod_spec::containers(set.pod) {
-            image_name(check, container.get("image"));
+            let image = container.get("image");
+            if image.text() != sound_image && check.is_silent_on(|| image_name(check, image)) {
+                sound_image = image.text();
+            }
             let context = container.get("securityContext");
             if is_root_against_its_word(context, inherited) {
                 let user =

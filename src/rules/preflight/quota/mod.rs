@@ -10,7 +10,7 @@ use self::measure::Measure;
 use self::total::Ceiling;
 use self::usage::{Covered, UNLESS_DEFAULTS, Usage};
 use super::claims;
-use crate::api::pod_spec;
+use crate::api::{Quantity, pod_spec};
 use crate::facts::Facts;
 use crate::facts::resource_quota::ResourceQuota;
 use crate::rules::Check;
@@ -33,6 +33,7 @@ struct Member<'a> {
     pod: &'a CompletedPod<'a>,
     usage: &'a Usage<'a>,
     covered: Option<Covered<'a>>,
+    count: i64,
 }
 
 pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedPod<'_>], facts: &Facts<'_>) {
@@ -41,10 +42,13 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedP
     if quotas.peek().is_none() || check.is_off() {
         return;
     }
+    let counts_limits = quotas
+        .clone()
+        .any(|(_, quota)| quota.hard.iter().any(|(key, _)| key.starts_with("limits.")) || !quota.scopes.is_empty());
     let mut usages: Vec<Rc<Usage<'_>>> = Vec::new();
     for pod in pods {
         let repeated = usages.last().filter(|_| pod.repeats).cloned();
-        usages.push(repeated.unwrap_or_else(|| Rc::new(Usage::of(pod))));
+        usages.push(repeated.unwrap_or_else(|| Rc::new(Usage::of(pod, counts_limits))));
     }
     let phases = phases(workload.pod_sets());
     let shared_claims = claims::shared(workload, check.namespace(), facts);
@@ -52,15 +56,25 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedP
     for (name, quota) in quotas {
         let mut members = Vec::new();
         for (pod, usage) in pods.iter().zip(&usages) {
-            let covered = usage::covered(check, quota, pod, usage, facts).filter(|_| pod.set.pod_count() > 0);
-            members.push(Member { pod, usage, covered });
+            let count = pod.set.pod_count();
+            let covered = usage::covered(check, quota, pod, usage, facts).filter(|_| count > 0);
+            members.push(Member { pod, usage, covered, count });
         }
         for (key, hard) in quota.hard.iter() {
             let Some(measure) = Measure::of(key) else { continue };
             members.iter().for_each(|member| is_specified(name, measure, member));
-            Ceiling { check, name, quota, key, hard, measure }.judge(workload, &members, &phases, &shared_claims);
+            if !is_ample(hard, measure, &members) {
+                Ceiling { check, name, quota, key, hard, measure }.judge(workload, &members, &phases, &shared_claims);
+            }
         }
     }
+}
+
+/// Whether every pod would fit at once, as is usual. Then there is no need to go through the phases.
+fn is_ample(hard: Quantity, measure: Measure<'_>, members: &[Member<'_>]) -> bool {
+    let totals = members.iter().map(|member| member.usage.charge(measure).times(member.count));
+    matches!(measure, Measure::Requests(_) | Measure::Limits(_) | Measure::RunningPods)
+        && totals.fold(Quantity::ZERO, |sum, total| sum + total) <= hard
 }
 
 /// A quota on cpu or memory refuses a container that leaves it out, unless the pod has resources of its own.

@@ -23,8 +23,13 @@ pub struct Usage<'a> {
 }
 
 impl<'a> Usage<'a> {
-    pub fn of(pod: &CompletedPod<'a>) -> Self {
+    /// Unless `counts_limits`, only its requests may be asked about.
+    pub fn of(pod: &CompletedPod<'a>, counts_limits: bool) -> Self {
         let spec = pod.set.pod;
+        if !counts_limits && pod.defaults.completeness != Completeness::Unknown && !spec.get("resources").exists() {
+            let requests = (*pod.requests).clone();
+            return Self { requests, limits: Resources::new(), has_compute: false, looks_across_namespaces: false };
+        }
         // A range that is not known may give lower defaults than one that is.
         let (mut requests, mut limits) = if pod.defaults.completeness == Completeness::Unknown {
             (requests::peak(spec, requests::requests), requests::peak(spec, requests::limits))
