@@ -282,6 +282,19 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_same_first_bytes_do_not_make_objects_identical() {
+        let are_identical = |pair: &str| {
+            let document = Document::parse(pair.as_bytes()).unwrap();
+            document.root().get("a").is_identical_to(document.root().get("b"))
+        };
+        assert!(are_identical(r#"{"a": {"x": {"y": "z"}, "n": 1}, "b": {"x": {"y": "z"}, "n": 1}}"#));
+        assert!(are_identical(r#"{"a": {"x": "\u007a"}, "b": { "x":"z" }}"#));
+        assert!(!are_identical(r#"{"a": {"x": {"y": "z"}, "n": 1}, "b": {"x": {"y": "z"}, "n": 2}}"#));
+        assert!(!are_identical(r#"{"a": {"x": {"y": "z"}, "n": 1}, "b": {"x": {"y": "z", "n": 1}}}"#));
+        assert!(!are_identical(r#"{"a": {"x": "z"}, "b": {"x": "zz"}}"#));
+    }
+
+    #[test]
     fn knows_its_path_from_the_origin() {
         let document = Document::parse(br#"{"object":{"spec":{"list":[0,{"labels":{"a/b":"c"}}]}}}"#).unwrap();
         let item = document.root().get("object").as_origin().get("spec").get("list").items().nth(1).unwrap();
