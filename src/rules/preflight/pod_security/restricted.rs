@@ -100,5 +100,5 @@ fn not_root(standard: Standard<'_>, context: Field<'_>, pod: Inherited) {
 
 fn require(standard: Standard<'_>, at: Field<'_>, setting: &str) {
     let if_root = if setting == NON_ROOT { ", with a runAsUser such as 1000 if the image runs as root" } else { "" };
-    standard.requires(at, setting, &format!("set {setting} here{if_root}"));
+    standard.requires(at, setting, format_args!("set {setting} here{if_root}"));
 }
