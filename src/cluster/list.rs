@@ -14,6 +14,7 @@ use crate::api::kinds::Kind;
 use crate::facts::{Feed, Names, Source};
 
 const PAGE_SIZE: u32 = 500;
+const LONG_PAGE_SIZE: u32 = 10_000;
 /// The API server itself gives up on a list after a minute.
 const PAGE_TIME: Duration = Duration::from_secs(65);
 
@@ -24,6 +25,8 @@ pub struct Scope {
     pub labels: Option<String>,
     pub fields: Option<String>,
     pub only_metadata: bool,
+    /// For a person who is waiting, and would rather have a few long answers.
+    pub has_long_pages: bool,
 }
 
 impl Scope {
@@ -34,6 +37,7 @@ impl Scope {
             labels: None,
             fields: if let Names::Only(name) = source.names { Some(format!("metadata.name={name}")) } else { None },
             only_metadata: source.feed == Feed::WatchMetadata,
+            has_long_pages: false,
         }
     }
 }
@@ -62,7 +66,7 @@ pub async fn each(
 }
 
 async fn pages(client: &Client, kind: Kind, scope: &Scope, take: &mut impl FnMut(&[u8])) -> Result<Listed, Error> {
-    let mut params = ListParams::default().limit(PAGE_SIZE);
+    let mut params = ListParams::default().limit(if scope.has_long_pages { LONG_PAGE_SIZE } else { PAGE_SIZE });
     (params.label_selector, params.field_selector) = (scope.labels.clone(), scope.fields.clone());
     let requests = kind.requests(scope.namespace.as_deref());
     loop {
