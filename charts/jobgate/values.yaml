@@ -95,6 +95,8 @@ reconciler:
   enabled: false
   # Turn off where Kruise's CRD is already installed.
   installCRD: true
+  # Lets jobs publish their results as node conditions, and grants the right to patch nodes/status.
+  nodeConditions: false
   replicas: 2
   resources:
     requests: {cpu: 20m, memory: 128Mi}

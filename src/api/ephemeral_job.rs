@@ -15,6 +15,9 @@ pub mod annotation {
     pub const REVISION: &str = "jobgate.dev/revision";
     pub const ORDER: &str = "jobgate.dev/order";
     pub const TARGETING: [&str; 3] = [NODE_CONDITIONS, REVISION, ORDER];
+    pub const PER: &str = "jobgate.dev/per";
+    pub const REPORT_NODE_CONDITION: &str = "jobgate.dev/report-node-condition";
+    pub const BY_NODE: [&str; 2] = [PER, REPORT_NODE_CONDITION];
 }
 
 /// What a pod's containers may have and an ephemeral one may not.
@@ -52,6 +55,10 @@ pub struct EphemeralJob {
     pub node_conditions: Vec<(String, String)>,
     pub current_revision_only: bool,
     pub newest_first: bool,
+    /// It enters one pod on each node.
+    pub is_per_node: bool,
+    /// The name, less its prefix, of the node condition that gets each node's result.
+    pub reported_condition: Option<String>,
     pub created: Option<Timestamp>,
     /// Finished or being deleted, so it will add no more containers.
     pub is_over: bool,
@@ -89,6 +96,8 @@ impl EphemeralJob {
             node_conditions: conditions.map(|(kind, status)| (kind.to_owned(), status.to_owned())).collect(),
             current_revision_only: annotations.get(annotation::REVISION).text() == "current",
             newest_first: annotations.get(annotation::ORDER).text() == "newest",
+            is_per_node: annotations.get(annotation::PER).text() == "node",
+            reported_condition: annotations.get(annotation::REPORT_NODE_CONDITION).filled().map(kept_name),
             created: timestamp(metadata.get("creationTimestamp")),
             is_stuck: status.get("phase").text() == "Error",
             is_over: metadata.get("deletionTimestamp").exists()
@@ -105,6 +114,11 @@ impl EphemeralJob {
     /// Whether it may yet add its containers to a pod.
     pub fn claims_names(&self) -> bool {
         !self.is_over && !self.is_stuck
+    }
+
+    /// Whether its results are about nodes more than pods.
+    pub fn is_about_nodes(&self) -> bool {
+        self.is_per_node || self.reported_condition.is_some()
     }
 
     pub fn container(&self, name: &str) -> Option<&Container> {

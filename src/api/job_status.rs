@@ -114,6 +114,7 @@ pub mod condition {
     pub const RUNS_PRUNED: &str = "RunsPruned";
     pub const RUN_RECORDS: &str = "RunRecords";
     pub const RESULTS_LOST: &str = "ResultsLost";
+    pub const NODES_UNREPORTED: &str = "NodesUnreported";
 }
 
 /// The API keeps whole seconds, and a status must compare equal to what comes back.

@@ -20,6 +20,9 @@ pub struct Args {
     /// How long a leader that has gone quiet is waited for
     #[arg(long, env = "JOBGATE_LEASE_DURATION", value_name = "TIME", default_value = "15s", value_parser = duration)]
     lease_duration: Duration,
+    /// Publish results as node conditions, for jobs that ask; needs get and patch on nodes/status
+    #[arg(long, env = "JOBGATE_NODE_CONDITIONS")]
+    node_conditions: bool,
     #[command(flatten)]
     network: Network,
     #[command(flatten)]
@@ -42,6 +45,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         pod_ips: args.network.pod_ips,
         lease_namespace: args.lease_namespace,
         lease_duration: args.lease_duration,
+        writes_node_conditions: args.node_conditions,
     };
     replica::run(client, settings, options, stop).await
 }

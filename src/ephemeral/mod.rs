@@ -1,7 +1,9 @@
 //! Which pods an EphemeralJob enters, and what becomes of them. Admission, the reconciler and `status` share this.
 
+pub mod by_node;
 pub mod injection;
 pub mod ledger;
+pub mod node_condition;
 pub mod plan;
 pub mod revisions;
 pub mod runs;

@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::by_node;
 use super::runs::{self, Departed, time_of};
 use super::targets::{self, Reason, Scene, Selection};
 use crate::api::Timestamp;
@@ -151,12 +152,13 @@ fn progress(status: &mut Status, input: &Input<'_>) -> usize {
 
     if has_begun && in_flight(status) == 0 && (queue.is_empty() || halt.is_some()) {
         let outcome = format!("{} succeeded and {} failed", status.succeeded, status.failed);
+        let replaced = i32::try_from(by_node::replaced(job, &status.runs)).unwrap_or(i32::MAX);
         match halt {
             Some((reason, why)) if !queue.is_empty() => {
                 let message = format!("Stopped with {} to go: {why}", counted(queue.len(), "pod"));
                 finish(status, "Failed", reason, message, now);
             }
-            _ if status.failed > 0 => finish(status, "Failed", "TargetsFailed", outcome, now),
+            _ if status.failed > replaced => finish(status, "Failed", "TargetsFailed", outcome, now),
             _ => finish(status, "Succeeded", "Completed", outcome, now),
         }
         return 0;
@@ -193,12 +195,19 @@ pub fn queue<'a>(status: &Status, job: &EphemeralJob, selection: &Selection<'a>)
     let recorded: HashSet<&str> = status.runs.iter().map(|run| run.uid.as_str()).collect();
     let folded = usize::try_from(status.folded.succeeded.saturating_add(status.folded.failed)).unwrap_or(0);
     let entered = status.runs.iter().filter(|run| !run.was_refused()).count() + folded;
-    let reserves = selection.left_out.iter().filter(|(_, reason)| *reason == Reason::OverReplicas).map(|(pod, _)| pod);
+    let is_reserve = |reason: &Reason| matches!(reason, Reason::OverReplicas | Reason::SameNode);
+    let reserves = selection.left_out.iter().filter(|(_, reason)| is_reserve(reason)).map(|(pod, _)| pod);
+    let mut taken_nodes: HashSet<&str> =
+        status.runs.iter().filter(|run| !run.frees_its_node()).map(|run| run.node.as_str()).collect();
+    // A run that has been folded shows only in its pod.
+    let unrecorded = selection.chosen.iter().filter(|pod| targets::holds(job, pod) && !recorded.contains(&*pod.uid));
+    taken_nodes.extend(unrecorded.map(|pod| &*pod.node));
     let untouched = selection
         .chosen
         .iter()
         .chain(reserves)
-        .filter(|pod| !recorded.contains(&*pod.uid) && !targets::holds(job, pod));
+        .filter(|pod| !recorded.contains(&*pod.uid) && !targets::holds(job, pod))
+        .filter(|pod| !job.is_per_node || taken_nodes.insert(&pod.node));
     untouched.copied().take(job.replicas.map_or(usize::MAX, |replicas| replicas.saturating_sub(entered))).collect()
 }
 

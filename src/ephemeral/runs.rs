@@ -16,6 +16,10 @@ const START_FAILURES: [&str; 4] = ["RunContainerError", "InvalidImageName", "Err
 /// The reason of a container that is on its way, with nothing wrong.
 const STARTING: &str = "ContainerCreating";
 const REFUSED: &str = "Refused";
+const POD_DELETED: &str = "PodDeleted";
+const POD_FINISHED: &str = "PodFinished";
+/// The exit codes of SIGKILL and SIGTERM.
+const KILLED: [i64; 2] = [137, 143];
 const MAX_MESSAGE: usize = 200;
 /// Leaves room under 1 MiB for the rest of the status.
 const MAX_RECORD_BYTES: usize = 950 << 10;
@@ -38,6 +42,22 @@ impl Run {
 
     pub fn was_refused(&self) -> bool {
         self.reason.as_deref() == Some(REFUSED)
+    }
+
+    /// Whether it failed because of its pod, so that another pod on the node may do better.
+    pub fn frees_its_node(&self) -> bool {
+        self.state == RunState::Failed && matches!(self.reason.as_deref(), Some(REFUSED | POD_DELETED | POD_FINISHED))
+    }
+
+    /// The kubelet kills the containers of a pod that goes, which says nothing about the node.
+    fn excuse_if_killed_with(&mut self, pod: &Pod, is_gone: bool) {
+        let was_killed =
+            self.exit_code.is_some_and(|code| KILLED.contains(&code)) && self.reason.as_deref() != Some("OOMKilled");
+        if was_killed && (is_gone || pod.is_deleting) {
+            self.reason = Some(POD_DELETED.to_owned());
+        } else if was_killed && pod.is_finished {
+            self.reason = Some(POD_FINISHED.to_owned());
+        }
     }
 
     /// Whether it shows that the template can start.
@@ -85,7 +105,7 @@ impl Run {
             let last_end = ends.chain(self.finished_at.iter().map(|time| time.0)).max();
             self.finished_at = if self.started_at.is_some() { last_end.map(stored_time) } else { None };
         } else if pod.is_finished {
-            self.lose("PodFinished", now);
+            self.lose(POD_FINISHED, now);
         }
     }
 
@@ -157,8 +177,12 @@ pub fn update(status: &mut Status, job: &EphemeralJob, pods: &[Arc<Pod>], depart
         all.iter().map(|(pod, gone)| (&*pod.uid, (*pod, *gone))).collect();
     status.runs.retain_mut(|run| {
         let found = by_uid.get(run.uid.as_str());
-        if let Some((pod, _)) = found {
+        if let Some((pod, gone)) = found {
+            let was_open = !run.state.is_final();
             run.observe(&job.uid, pod, now);
+            if was_open && job.is_about_nodes() {
+                run.excuse_if_killed_with(pod, gone.is_some());
+            }
         }
         match found {
             _ if run.state.is_final() => {}
@@ -167,8 +191,8 @@ pub fn update(status: &mut Status, job: &EphemeralJob, pods: &[Arc<Pod>], depart
                 return gone.is_none() && targets::can_enter(job, pod);
             }
             Some((_, None)) => {}
-            Some((_, Some(gone))) => run.lose("PodDeleted", *gone),
-            None => run.lose("PodDeleted", now),
+            Some((_, Some(gone))) => run.lose(POD_DELETED, *gone),
+            None => run.lose(POD_DELETED, now),
         }
         true
     });

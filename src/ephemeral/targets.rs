@@ -1,6 +1,6 @@
 //! Target selection: which pods a job enters, and why not the others.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
@@ -35,6 +35,7 @@ pub enum Reason {
     NodeNotReady,
     NodeCondition { kind: String, status: String },
     OldRevision,
+    SameNode,
     OverReplicas,
 }
 
@@ -51,6 +52,7 @@ impl fmt::Display for Reason {
             Self::NodeNotReady => f.write_str("node not Ready"),
             Self::NodeCondition { kind, status } => write!(f, "node has {}={}", Plain(kind), Plain(status)),
             Self::OldRevision => f.write_str("not the current revision"),
+            Self::SameNode => f.write_str("another pod stands for its node"),
             Self::OverReplicas => f.write_str("beyond replicas"),
         }
     }
@@ -103,8 +105,10 @@ pub fn select<'a>(job: &EphemeralJob, scene: &'a Scene) -> Selection<'a> {
 
     let mut selection = Selection::default();
     let mut verdicts: HashMap<&str, Option<Reason>> = HashMap::new();
+    let mut taken_nodes: HashSet<&str> = HashSet::new();
     for pod in candidates {
         if holds(job, pod) {
+            taken_nodes.insert(&pod.node);
             selection.chosen.push(pod);
             continue;
         }
@@ -118,12 +122,18 @@ pub fn select<'a>(job: &EphemeralJob, scene: &'a Scene) -> Selection<'a> {
         if obstacle.is_none() && current.as_ref().is_some_and(|current| current.supersedes(pod)) {
             obstacle = Some(Reason::OldRevision);
         }
+        if obstacle.is_none() && job.is_per_node && taken_nodes.contains(&*pod.node) {
+            obstacle = Some(Reason::SameNode);
+        }
         if obstacle.is_none() && job.replicas.is_some_and(|most| selection.chosen.len() >= most) {
             obstacle = Some(Reason::OverReplicas);
         }
         match obstacle {
             Some(reason) => selection.left_out.push((pod, reason)),
-            None => selection.chosen.push(pod),
+            None => {
+                taken_nodes.insert(&pod.node);
+                selection.chosen.push(pod);
+            }
         }
     }
     selection

@@ -36,6 +36,7 @@ pub struct Right {
 
 impl Right {
     pub const ENTER_PODS: Self = Self { verb: "patch", resource: "pods", subresource: "ephemeralcontainers" };
+    pub const MARK_NODES: Self = Self { verb: "patch", resource: "nodes", subresource: "status" };
 }
 
 pub enum Reply {

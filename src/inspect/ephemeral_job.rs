@@ -9,6 +9,7 @@ use crate::api::ephemeral_job::{EphemeralJob, KIND};
 use crate::api::job_status::{Condition, Folded, Run, Status};
 use crate::api::pod::Pod;
 use crate::document::Field;
+use crate::ephemeral::by_node::{self, Verdict};
 use crate::ephemeral::plan;
 use crate::ephemeral::runs::{self, time_of};
 use crate::ephemeral::targets::{self, Reason, Scene};
@@ -63,11 +64,22 @@ pub struct EphemeralJobOutcome {
     /// Pods that the job will enter, or would have had it not ended.
     pub queued: Vec<Bystander>,
     pub left_out: Vec<Bystander>,
+    /// For a job that runs once a node, or reports to nodes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub nodes: Vec<NodeOutcome>,
     #[serde(skip)]
     pub is_over: bool,
     /// How many pods it has entered or will.
     #[serde(skip)]
     pub targets: i64,
+}
+
+#[derive(Serialize)]
+pub struct NodeOutcome {
+    pub node: String,
+    pub result: Verdict,
+    /// The pod that the result comes from.
+    pub pod: Option<String>,
 }
 
 /// A selected pod that the job has not entered.
@@ -113,14 +125,32 @@ impl EphemeralJobOutcome {
                 listed.insert(&pod.uid);
                 queued.push(Bystander::new(pod, String::new()));
             }
+            let visited: HashSet<&str> = status.runs.iter().map(|run| run.node.as_str()).collect();
             for pod in &selection.chosen {
                 if !targets::holds(job, pod) && !listed.contains(&*pod.uid) {
-                    left_out.push(Bystander::new(pod, Reason::OverReplicas.to_string()));
+                    let has_had_its_turn = job.is_per_node && visited.contains(&*pod.node);
+                    let reason = if has_had_its_turn { Reason::SameNode } else { Reason::OverReplicas };
+                    left_out.push(Bystander::new(pod, reason.to_string()));
                 }
             }
             for (pod, reason) in &selection.left_out {
                 if !listed.contains(&*pod.uid) {
                     left_out.push(Bystander::new(pod, reason.to_string()));
+                }
+            }
+        }
+
+        let mut nodes = Vec::new();
+        if job.is_about_nodes() {
+            // A job that has ended tries no other pod, so a node that it visited keeps the result that it has.
+            let mut results = by_node::results(job, &status.runs, &queue);
+            if job.is_over {
+                results.extend(by_node::results(job, &status.runs, &[]));
+            }
+            for (node, result) in results {
+                if window.is_unbounded() || window.keeps(result.run.and_then(period)) {
+                    let pod = result.run.map(|run| run.pod.clone());
+                    nodes.push(NodeOutcome { node: node.to_owned(), result: result.verdict, pod });
                 }
             }
         }
@@ -145,6 +175,7 @@ impl EphemeralJobOutcome {
             runs,
             queued,
             left_out,
+            nodes,
             is_over: job.is_over,
             targets: entered + queue.len() as i64,
         }

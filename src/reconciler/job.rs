@@ -9,6 +9,7 @@ use kube::Client;
 use kube::runtime::controller::Action;
 
 use super::attempts::Attempts;
+use super::node_conditions::Publisher;
 use super::world::lock;
 use super::writes::{BUDGET, Stored, Writer};
 use super::{Metrics, RETRY, World};
@@ -36,6 +37,7 @@ const PATCHES_AT_ONCE: usize = 16;
 pub(super) struct Context {
     pub client: Client,
     pub settings: Settings,
+    pub writes_node_conditions: bool,
     pub world: Arc<World>,
     pub metrics: Metrics,
     /// By job uid.
@@ -50,12 +52,19 @@ struct Memory {
     written_at: Option<Instant>,
     is_pruned: Option<bool>,
     attempts: Attempts,
+    nodes: Publisher,
     revisions: Option<(Instant, Vec<Revision>)>,
 }
 
 impl Context {
-    pub fn new(client: Client, settings: Settings, world: Arc<World>, metrics: Metrics) -> Self {
-        Self { client, settings, world, metrics, memories: Mutex::default() }
+    pub fn new(
+        client: Client,
+        settings: Settings,
+        writes_node_conditions: bool,
+        world: Arc<World>,
+        metrics: Metrics,
+    ) -> Self {
+        Self { client, settings, writes_node_conditions, world, metrics, memories: Mutex::default() }
     }
 }
 
@@ -94,7 +103,8 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
     let is_pruned = memory.is_pruned.unwrap_or(was_packed || says_pruned);
     let refusals = memory.attempts.refusals().clone();
     let missing_right = memory.attempts.missing_right().map(str::to_owned);
-    let plan = plan(&Input {
+    let reports_to_nodes = job.reported_condition.is_some() && fault.is_none();
+    let mut plan = plan(&Input {
         job: &job,
         status: &status,
         scene: &scene,
@@ -104,6 +114,9 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
         fault,
         is_pruned,
     });
+    if reports_to_nodes {
+        memory.nodes.publish(context, &job, &status, &scene, &mut plan).await;
+    }
     if plan.delete {
         return writer.delete().await.map(|()| Action::await_change());
     }

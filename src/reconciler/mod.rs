@@ -4,6 +4,7 @@ mod attempts;
 mod election;
 mod job;
 mod metrics;
+mod node_conditions;
 pub mod replica;
 mod world;
 mod writes;
@@ -36,13 +37,20 @@ const FIELD_MANAGER: &str = "jobgate-reconciler";
 async fn run_while_leading(
     client: Client,
     settings: Settings,
+    writes_node_conditions: bool,
     world: Arc<World>,
     metrics: Metrics,
     mut is_leader: watch::Receiver<bool>,
 ) {
     while is_leader.wait_for(|leads| *leads).await.is_ok() {
         // What one term remembers is not true in the next: another leader has been at work.
-        let context = Arc::new(Context::new(client.clone(), settings.clone(), Arc::clone(&world), metrics.clone()));
+        let context = Arc::new(Context::new(
+            client.clone(),
+            settings.clone(),
+            writes_node_conditions,
+            Arc::clone(&world),
+            metrics.clone(),
+        ));
         tokio::select! {
             () = term(context) => {}
             _ = is_leader.wait_for(|leads| !*leads) => {}

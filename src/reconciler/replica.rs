@@ -20,6 +20,7 @@ pub struct Options {
     /// `None` means the client's own.
     pub lease_namespace: Option<String>,
     pub lease_duration: Duration,
+    pub writes_node_conditions: bool,
 }
 
 /// A standby is ready too: it is doing all that is asked of it.
@@ -52,7 +53,14 @@ pub async fn run(
     let kruise_lease = settings.kruise_lease.clone();
     let mut election = Election::new(client.clone(), namespace, kruise_lease, options.lease_duration, metrics.clone());
     let (leadership, is_leader) = tokio::sync::watch::channel(false);
-    let jobs = tokio::spawn(super::run_while_leading(client.clone(), settings, world, metrics, is_leader));
+    let jobs = tokio::spawn(super::run_while_leading(
+        client.clone(),
+        settings,
+        options.writes_node_conditions,
+        world,
+        metrics,
+        is_leader,
+    ));
     tokio::select! {
         () = election.run(&leadership) => {}
         _ = stop => tracing::info!("shutting down"),

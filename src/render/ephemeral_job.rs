@@ -5,8 +5,9 @@ use super::table::{Table, colour_of};
 use super::time::{duration, timeline};
 use crate::api::Timestamp;
 use crate::api::job_status::{Run, RunState, condition};
+use crate::ephemeral::by_node::Verdict;
 use crate::inspect::ephemeral_job::{EphemeralJobOutcome, period};
-use crate::text::words::{harmless, shell_word};
+use crate::text::words::{harmless, shell_word, some_of};
 
 pub fn text(job: &EphemeralJobOutcome, now: Timestamp) -> String {
     let EphemeralJobOutcome { namespace, name, succeeded, failed, running, waiting, targets, .. } = job;
@@ -19,6 +20,7 @@ pub fn text(job: &EphemeralJobOutcome, now: Timestamp) -> String {
     text += &format!(
         "\n{done} of {targets} pods done: {succeeded} succeeded, {failed} failed, {running} running, {waiting} waiting\n"
     );
+    text += &nodes(job);
     for found in &job.conditions {
         if found.status == "True" && found.kind != condition::INITIALIZED {
             text += &harmless(&format!("{} ({}): {}", found.kind, found.reason, found.message));
@@ -35,6 +37,25 @@ pub fn text(job: &EphemeralJobOutcome, now: Timestamp) -> String {
         text += &format!("\n{}", pods(job, now));
     }
     text + &log_commands(job)
+}
+
+fn nodes(job: &EphemeralJobOutcome) -> String {
+    if job.nodes.is_empty() {
+        return String::new();
+    }
+    let with = |verdict: Verdict| job.nodes.iter().filter(move |node| node.result == verdict);
+    let [succeeded, failed, not_run] =
+        [Verdict::Succeeded, Verdict::Failed, Verdict::CouldNotRun].map(|verdict| with(verdict).count());
+    let (done, all) = (succeeded + failed + not_run, job.nodes.len());
+    let mut text =
+        format!("{done} of {all} nodes done: {succeeded} succeeded, {failed} failed, {not_run} could not run\n");
+    for (verdict, words) in [(Verdict::Failed, "Failed"), (Verdict::CouldNotRun, "Could not run")] {
+        if with(verdict).next().is_some() {
+            text += &harmless(&format!("{words} on {}", some_of(with(verdict).map(|node| node.node.as_str()))));
+            text += "\n";
+        }
+    }
+    text
 }
 
 fn pods(job: &EphemeralJobOutcome, now: Timestamp) -> String {

@@ -5,6 +5,9 @@
 {{- end }}
 {{ include "jobgate.deployment" (list . "-reconciler" "reconciler" .Values.reconciler) }}
             - --lease-namespace={{ .Release.Namespace }}
+            {{- if .Values.reconciler.nodeConditions }}
+            - --node-conditions
+            {{- end }}
           ports:
             - {name: admin, containerPort: 8081}
           volumeMounts:
@@ -25,6 +28,9 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods/ephemeralcontainers], verbs: [patch]}
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+  {{- if .Values.reconciler.nodeConditions }}
+  - {apiGroups: [""], resources: [nodes/status], verbs: [get, patch]}
+  {{- end }}
   - {apiGroups: [apps], resources: [replicasets, statefulsets, controllerrevisions], verbs: [list]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ include "jobgate.kruiseLeaseName" . }}], verbs: [get]}

@@ -77,7 +77,7 @@ pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_
 }
 
 fn kruise_ignores(report: &Report<'_>, request: &Request<'_>, job: &EphemeralJob, facts: &Facts<'_>) {
-    if !job.current_revision_only && !job.newest_first && job.node_conditions.is_empty() {
+    if !job.current_revision_only && !job.newest_first && job.node_conditions.is_empty() && !job.is_about_nodes() {
         return;
     }
     let name = &report.settings.kruise_lease;
@@ -89,6 +89,10 @@ fn kruise_ignores(report: &Report<'_>, request: &Request<'_>, job: &EphemeralJob
     for field in annotation::TARGETING.into_iter().filter_map(|key| annotations.get(key).present()) {
         let problem = "is ignored by Kruise's controller, which runs here and does not check node health either";
         report.check(&EJOB_KRUISE_IGNORES).fail(field, problem, "narrow the selector instead");
+    }
+    for field in annotation::BY_NODE.into_iter().filter_map(|key| annotations.get(key).present()) {
+        let problem = "is ignored by Kruise's controller, which runs here";
+        report.check(&EJOB_KRUISE_IGNORES).fail(field, problem, "remove it, or run jobs with jobgate's reconciler");
     }
 }
 

@@ -18,7 +18,7 @@ use crate::facts::{Answer, Facts, Right};
 use crate::policy::Mode;
 use crate::policy::Settings;
 use crate::rules::container::CONTAINER_NAME;
-use crate::text::format::DNS_LABEL;
+use crate::text::format::{DNS_LABEL, LABEL_VALUE};
 use crate::text::words::{Plain, Quoted, misspelt};
 
 rules! {
@@ -72,7 +72,7 @@ rules! {
     }
 
     /// Whoever creates or widens a job may patch pods/ephemeralcontainers there. Otherwise the job would lend them the
-    /// controller's right.
+    /// controller's right. For a job that reports a node condition, they may also patch nodes/status.
     EJOB_RIGHTS: "ephemeraljob/rights", Enforce, needs Cluster, in Ejob {
         when: "the requester may not patch pods/ephemeralcontainers",
         fails: "spec: {replicas: 1}",
@@ -146,6 +146,11 @@ fn targeting(check: Check<'_>, annotations: Field<'_>) {
         match field.key() {
             annotation::REVISION => check.exactly_one_of(field, &["current", "all"]),
             annotation::ORDER => check.exactly_one_of(field, &["oldest", "newest"]),
+            annotation::PER => check.exactly_one_of(field, &["node", "pod"]),
+            annotation::REPORT_NODE_CONDITION if field.text().contains('/') => {
+                check.fail(field, "has a prefix", "give only the name; the condition's type is jobgate.dev/NAME");
+            }
+            annotation::REPORT_NODE_CONDITION => check.named(field, &LABEL_VALUE),
             annotation::NODE_CONDITIONS => {
                 let mut seen = SmallSet::new();
                 for condition in node_conditions(field.text()) {
@@ -168,6 +173,9 @@ fn targeting(check: Check<'_>, annotations: Field<'_>) {
             key => {
                 if let Some(meant) = misspelt(key, annotation::TARGETING) {
                     check.fail(field, "is not a known annotation", format_args!("did you mean {meant}?"));
+                } else if let Some(meant) = misspelt(key, annotation::BY_NODE) {
+                    // Stored jobs may have such a key, as jobgate.dev/user is, and must still run.
+                    check.warning("").fail(field, "is not a known annotation", format_args!("did you mean {meant}?"));
                 }
             }
         }
@@ -208,19 +216,35 @@ fn ephemeral_container(check: Check<'_>, item: Field<'_>) {
     }
 }
 
-/// Reports unless the requester may enter pods. Returns whether it is certain that they may not.
+/// Reports each right that the job would lend the requester. Returns whether it is certain that they may not enter pods.
 fn lacks_the_right(check: Check<'_>, at: Field<'_>, request: &Request<'_>, facts: &Facts<'_>) -> bool {
     if check.is_off() {
         return false;
     }
-    let (user, namespace) = (Plain(request.username()), Plain(request.namespace));
-    let answer = facts.requester_has(Right::ENTER_PODS, request.namespace);
+    let reported = request.object.get("metadata").get("annotations").get(annotation::REPORT_NODE_CONDITION);
+    if reported.exists() {
+        // With no namespace, so that a RoleBinding does not count.
+        lacks(check, reported, Right::MARK_NODES, "", request, facts);
+    }
+    lacks(check, at, Right::ENTER_PODS, request.namespace, request, facts)
+}
+
+fn lacks(
+    check: Check<'_>,
+    at: Field<'_>,
+    right: Right,
+    namespace: &str,
+    request: &Request<'_>,
+    facts: &Facts<'_>,
+) -> bool {
+    let Right { verb, resource, subresource } = right;
+    let (user, place) =
+        (Plain(request.username()), Plain(if namespace.is_empty() { "the cluster" } else { namespace }));
+    let answer = facts.requester_has(right, namespace);
     match answer {
         Answer::Absent => check.fail(
             at,
-            format_args!(
-                "{user} may not patch pods/ephemeralcontainers in {namespace}, which this job would do for them"
-            ),
+            format_args!("{user} may not {verb} {resource}/{subresource} in {place}, which this job would do for them"),
             "ask an administrator for that permission",
         ),
         Answer::Unknown(Some(why)) => {

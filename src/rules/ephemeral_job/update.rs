@@ -22,6 +22,7 @@ fn fixed_parts(job: Field<'_>) -> impl Iterator<Item = Field<'_>> {
         .map(|key| job.get("spec").get(key))
         .into_iter()
         .chain(annotation::TARGETING.map(|key| annotations.get(key)))
+        .chain(annotation::BY_NODE.map(|key| annotations.get(key)))
 }
 
 pub(super) fn check(report: &Report<'_>, new: Field<'_>, old: Field<'_>, is_trusted: bool) {

@@ -1,5 +1,6 @@
 //! `jobgate reconcile`, under the chart's RBAC and behind the webhook.
 
+mod by_node;
 mod interruptions;
 mod neighbours;
 
