@@ -22,6 +22,7 @@ pub mod review;
 pub mod revision;
 pub mod schema;
 mod selector;
+pub mod selector_text;
 pub mod taints;
 mod version;
 

@@ -2,10 +2,12 @@
 
 mod check;
 mod explain;
+mod logs;
 mod options;
 mod output;
 mod plugin;
 mod reconcile;
+mod run;
 mod serve;
 mod snapshot;
 mod status;
@@ -72,6 +74,17 @@ Examples:
         after_help = "Examples:\n  jobgate status ejob/sockets --watch\n  jobgate status jobset/train -n ranking --since 1h -o json"
     )]
     Status(status::Args),
+    /// Run a command in many pods, and group what it prints
+    #[command(after_help = "\
+Exits with 0 if every pod succeeded, 1 if any failed, and 2 if it could not run. Ctrl-C pauses the job.
+
+Examples:
+  jobgate run jobset/train --image ops/py-spy -- py-spy dump --pid 1
+  jobgate run -l app=shop --image busybox:1 --dry-run -- netstat -tn")]
+    Run(Box<run::Args>),
+    /// Show what an EphemeralJob's containers printed, with like pods grouped
+    #[command(after_help = "Examples:\n  jobgate logs ejob/sockets\n  jobgate logs ejob/sockets --output-dir dumps")]
+    Logs(logs::Args),
     /// List the rules, or explain one
     #[command(after_help = "Examples:\n  jobgate explain\n  jobgate explain job/completion-mode")]
     Explain(explain::Args),
@@ -93,6 +106,8 @@ pub fn run() -> ExitCode {
         Command::Snapshot(args) => process::block_on(snapshot::run(args)).map(done),
         Command::Status(args) => process::block_on(status::run(args)),
         Command::Why(args) => process::block_on(why::run(args)),
+        Command::Run(args) => process::block_on(run::run(*args)),
+        Command::Logs(args) => process::block_on(logs::run(args)),
         Command::Explain(args) => explain::run(&args).map(done),
         Command::Crd => print_crd().map(done),
         Command::Completions { shell } => print_completions(shell).map(done),

@@ -26,3 +26,11 @@ pub fn spinner() -> ProgressBar {
     spinner.enable_steady_tick(Duration::from_millis(200));
     spinner.with_finish(ProgressFinish::AndClear)
 }
+
+/// Shows on a terminal how many pods are done, and clears itself when it is dropped.
+pub fn bar(doing: &'static str, pods: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len} pods, {elapsed}");
+    let bar = ProgressBar::new(pods as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    bar.enable_steady_tick(Duration::from_millis(200));
+    bar.with_message(doing).with_finish(ProgressFinish::AndClear)
+}

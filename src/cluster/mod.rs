@@ -1,14 +1,17 @@
 //! Talking to the API server: the watches, lists and look-ups that become facts.
 
+pub mod aim;
 mod ask;
 pub mod audit;
 mod cache;
 pub mod connect;
 pub mod event;
 pub mod inquiry;
+pub mod launch;
 pub mod lease;
 mod list;
 pub mod live;
+pub mod logs;
 pub mod lookup;
 pub mod outcome;
 mod raw;

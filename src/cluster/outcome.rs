@@ -37,7 +37,7 @@ pub async fn of(
     if *kind == kinds::JOBSET {
         of_jobset(client, JobSet::new(document.root()), window).await
     } else {
-        of_ephemeral_job(client, document.root(), settings, window).await
+        of_ephemeral_job(client, document.root(), settings, window).await.map(Outcome::EphemeralJob)
     }
 }
 
@@ -49,12 +49,12 @@ async fn of_jobset(client: &Client, jobset: JobSet<'_>, window: &Window) -> anyh
     Ok(Outcome::JobSet(JobSetOutcome::new(jobset, runs, window)))
 }
 
-async fn of_ephemeral_job(
+pub(super) async fn of_ephemeral_job(
     client: &Client,
     object: Field<'_>,
     settings: &Settings,
     window: &Window,
-) -> anyhow::Result<Outcome> {
+) -> anyhow::Result<EphemeralJobOutcome> {
     let job = EphemeralJob::read(object);
     let mut scene =
         Scene { now: Timestamp::now(), max_heartbeat_age: settings.max_heartbeat_age(), ..Scene::default() };
@@ -63,5 +63,5 @@ async fn of_ephemeral_job(
     // Many users may not read these, and the report is only less exact without them.
     scene.nodes = within(BUDGET, lookup::nodes(client)).await.ok();
     scene.revisions = within(BUDGET, lookup::revisions(client, &job)).await.unwrap_or_default();
-    Ok(Outcome::EphemeralJob(EphemeralJobOutcome::new(&job, StoredStatus::read(object), &scene, window)))
+    Ok(EphemeralJobOutcome::new(&job, StoredStatus::read(object), &scene, window))
 }

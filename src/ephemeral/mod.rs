@@ -5,6 +5,7 @@ pub mod injection;
 pub mod ledger;
 pub mod node_condition;
 pub mod plan;
+pub mod request;
 pub mod revisions;
 pub mod runs;
 pub mod scene;

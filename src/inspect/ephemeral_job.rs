@@ -14,7 +14,7 @@ use crate::ephemeral::plan;
 use crate::ephemeral::runs::{self, time_of};
 use crate::ephemeral::targets::{self, Reason, Scene};
 
-const KRUISE_FINALIZER: &str = "apps.kruise.io/ephemeralcontainers-cleanup";
+pub const KRUISE_FINALIZER: &str = "apps.kruise.io/ephemeralcontainers-cleanup";
 
 /// What the job's controller has written.
 #[derive(Default)]

@@ -1,8 +1,10 @@
 //! From a job and its pods to what became of it. `status -o json` prints these types.
 
 pub mod ephemeral_job;
+pub mod groups;
 mod job_name;
 pub mod jobset;
+pub mod pace;
 pub mod why;
 mod window;
 

@@ -2,6 +2,7 @@
 
 pub mod diagnostics;
 mod ephemeral_job;
+pub mod groups;
 mod jobset;
 pub mod rules;
 mod table;

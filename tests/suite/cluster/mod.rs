@@ -17,6 +17,7 @@ mod pods;
 mod reconciler;
 mod references;
 mod rehearsal;
+mod run;
 mod stuck;
 mod why;
 mod zero_values;

@@ -1,0 +1,127 @@
+//! `jobgate logs`: what an EphemeralJob's containers printed. `jobgate run` ends with the same view.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, bail, ensure};
+use clap::builder::BoolishValueParser;
+use indicatif::ProgressBar;
+use kube::Client;
+
+use super::options::{Config, Kubectl};
+use super::output;
+use super::why::Format;
+use crate::api::job_status::condition;
+use crate::api::kinds;
+use crate::cluster::logs::Reader;
+use crate::inspect::ephemeral_job::EphemeralJobOutcome;
+use crate::inspect::{JobName, Outcome, Window};
+use crate::policy::Settings;
+use crate::text::words::{counted, some_of};
+use crate::{cluster, render};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The job, as for kubectl
+    #[arg(value_name = "ejob/NAME", num_args = 1..=2, required = true)]
+    job: Vec<String>,
+    #[command(flatten)]
+    view: View,
+    #[command(flatten)]
+    config: Config,
+    #[command(flatten)]
+    kubectl: Kubectl,
+}
+
+#[derive(clap::Args)]
+pub struct View {
+    /// Group outputs that differ only in their numbers
+    #[arg(long, env = "JOBGATE_IGNORE_NUMBERS", value_parser = BoolishValueParser::new())]
+    ignore_numbers: bool,
+    /// Print every line behind its pod's name, instead of groups
+    #[arg(long, env = "JOBGATE_PLAIN", value_parser = BoolishValueParser::new())]
+    plain: bool,
+    /// Also write each pod's whole output to POD.log in this folder
+    #[arg(long, env = "JOBGATE_OUTPUT_DIR", value_name = "DIR")]
+    output_dir: Option<PathBuf>,
+    /// The form of the report
+    #[arg(short, long, env = "JOBGATE_OUTPUT", value_name = "FORMAT", default_value = "text")]
+    pub output: Format,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let job = JobName::parse(&args.job)?;
+    ensure!(job.kind == kinds::EPHEMERAL_JOB, "logs shows ejob/NAME; for other pods, use `kubectl logs`");
+    let settings = args.config.load()?;
+    args.view.prepare()?;
+    let (client, namespace) = args.kubectl.connect().await?;
+    let outcome = outcome(&client, &namespace, &job, &settings).await?;
+    args.view.show(&client, &job, &outcome).await?;
+    if !outcome.is_final() {
+        output::note(&format!("the job has not ended; its phase is {}", outcome.phase));
+    }
+    Ok(if outcome.failed > 0 || outcome.has_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+pub async fn outcome(
+    client: &Client,
+    namespace: &str,
+    job: &JobName,
+    settings: &Settings,
+) -> anyhow::Result<EphemeralJobOutcome> {
+    match cluster::outcome::of(client, namespace, job, settings, &Window::default()).await? {
+        Outcome::EphemeralJob(outcome) => Ok(outcome),
+        Outcome::JobSet(_) => bail!("{} is not an EphemeralJob", job.name),
+    }
+}
+
+impl View {
+    /// Fails now on what would fail after the pods were entered.
+    pub fn prepare(&self) -> anyhow::Result<()> {
+        ensure!(!self.plain || self.output == Format::Text, "choose either --plain or -o json");
+        let Some(folder) = &self.output_dir else { return Ok(()) };
+        std::fs::create_dir_all(folder).with_context(|| format!("cannot use --output-dir {}", folder.display()))
+    }
+
+    pub async fn show(&self, client: &Client, job: &JobName, outcome: &EphemeralJobOutcome) -> anyhow::Result<()> {
+        let print_line = |pod: &str, line: &[u8]| output::print(&render::groups::plain_line(pod, line)).map(drop);
+        let reader = Reader {
+            client,
+            namespace: &outcome.namespace,
+            ignores_numbers: self.ignore_numbers,
+            folder: self.output_dir.as_deref(),
+            each_line: if self.plain { Some(&print_line) } else { None },
+        };
+        let bar = if self.plain { ProgressBar::hidden() } else { output::bar("reading logs", outcome.runs.len()) };
+        let report = reader.report(job, &outcome.runs, &bar).await?;
+        drop(bar);
+
+        match self.output {
+            Format::Json => _ = output::print(&render::json(&report)?)?,
+            Format::Text if !self.plain => _ = output::print(&render::groups::text(&report))?,
+            Format::Text => {
+                for group in report.groups.iter().filter(|group| group.exit_code != Some(0)) {
+                    output::note(&render::groups::heading(group));
+                }
+            }
+        }
+        for unread in &report.unreadable {
+            let exit = unread.exit_code.map(|code| format!(" (exit {code})")).unwrap_or_default();
+            output::note(&format!("cannot read the log of {}{exit}: {}", unread.pod, unread.error));
+        }
+        if !outcome.folded.is_none() {
+            let folded = outcome.folded;
+            let counts = format!("{} that succeeded and {} that failed", folded.succeeded, folded.failed);
+            output::note(&format!("the job has too many pods to record each, so these are not shown: {counts}"));
+        }
+        if !outcome.queued.is_empty() {
+            let names = some_of(outcome.queued.iter().map(|queued| queued.pod.as_str()));
+            output::note(&format!("{} not entered: {names}", counted(outcome.queued.len(), "pod")));
+        }
+        let failure = outcome.conditions.iter().find(|found| found.kind == condition::FAILED && found.status == "True");
+        if let Some(failure) = failure {
+            output::note(&format!("the job failed: {}", failure.message));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,214 @@
+//! `jobgate run`: one command in many pods.
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{bail, ensure};
+use clap::builder::{BoolishValueParser, NonEmptyStringValueParser, RangedU64ValueParser};
+use serde_json::Value;
+
+use super::logs::{self, View};
+use super::options::{Config, Kubectl, duration};
+use super::output;
+use super::why::Format;
+use crate::api::{kinds, selector_text};
+use crate::cluster::aim::{self, Aim, Pods};
+use crate::cluster::launch::Launch;
+use crate::ephemeral::request::{Profile, Request};
+use crate::inspect::JobName;
+use crate::inspect::ephemeral_job::EphemeralJobOutcome;
+use crate::inspect::pace::{Ending, Progress};
+use crate::render;
+use crate::runtime::process;
+use crate::text::format::ENV_NAME;
+use crate::text::words::{counted, some_of};
+
+/// More pods than this need a yes.
+const MAX_UNASKED: usize = 20;
+/// What a shell reports for a command that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Enter the pods of this JobSet's latest restart attempt
+    #[arg(value_name = "jobset/NAME", required_unless_present = "selector", conflicts_with = "selector")]
+    jobset: Option<String>,
+    /// Enter the pods with these labels
+    #[arg(short = 'l', long, env = "JOBGATE_SELECTOR", value_name = "SELECTOR", value_parser = selector_text::parse)]
+    selector: Option<Value>,
+    /// The image of the container that is added to each pod
+    #[arg(long, env = "JOBGATE_IMAGE", value_name = "IMAGE", value_parser = NonEmptyStringValueParser::new())]
+    image: String,
+    /// The most pods at a time, once the first has started
+    #[arg(long, env = "JOBGATE_PARALLELISM", value_name = "N", default_value = "50", value_parser = count())]
+    parallelism: usize,
+    /// The most pods to enter, oldest first
+    #[arg(long, env = "JOBGATE_MAX_PODS", value_name = "N", value_parser = count())]
+    max_pods: Option<usize>,
+    /// Fail the job after this long. Containers that are running go on
+    #[arg(long, env = "JOBGATE_TIMEOUT", value_name = "DURATION", default_value = "10m", value_parser = duration)]
+    timeout: Duration,
+    /// The container whose processes the command sees, instead of the pods' default or only one
+    #[arg(long, env = "JOBGATE_TARGET", value_name = "CONTAINER")]
+    target: Option<String>,
+    /// Set a variable. May be repeated
+    #[arg(long, env = "JOBGATE_ENV", hide_env_values = true, value_name = "K=V", value_parser = variable)]
+    env: Vec<(String, String)>,
+    /// What the container may do
+    #[arg(long, env = "JOBGATE_PROFILE", value_name = "NAME", default_value = "general")]
+    profile: Profile,
+    /// Enter one pod on each node
+    #[arg(long, env = "JOBGATE_PER_NODE", value_parser = BoolishValueParser::new())]
+    per_node: bool,
+    /// Publish each node's result as its condition jobgate.dev/NAME
+    #[arg(long, env = "JOBGATE_NODE_CONDITION", value_name = "NAME")]
+    node_condition: Option<String>,
+    /// Print the pods that would be entered and the manifest, and create nothing
+    #[arg(long, env = "JOBGATE_DRY_RUN", value_parser = BoolishValueParser::new())]
+    dry_run: bool,
+    /// Do not ask before entering more than 20 pods
+    #[arg(short, long, env = "JOBGATE_YES", value_parser = BoolishValueParser::new())]
+    yes: bool,
+    #[command(flatten)]
+    view: View,
+    #[command(flatten)]
+    config: Config,
+    #[command(flatten)]
+    kubectl: Kubectl,
+    /// The command, instead of the image's own
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<String>,
+}
+
+fn count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=1_000_000)
+}
+
+fn variable(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((name, value)) if (ENV_NAME.accepts)(name) => Ok((name.to_owned(), value.to_owned())),
+        _ => Err("write NAME=VALUE"),
+    }
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let pods = match args.selector {
+        Some(selector) => Pods::Selected(selector),
+        None => match JobName::parse(args.jobset.as_slice()) {
+            Ok(jobset) if jobset.kind == kinds::JOBSET => Pods::OfJobSet(jobset),
+            _ => bail!("name the pods as jobset/NAME or with -l SELECTOR, and put the command after --"),
+        },
+    };
+    ensure!(!args.timeout.is_zero(), "--timeout must be more than 0");
+    let settings = args.config.load()?;
+    let (client, namespace) = args.kubectl.connect().await?;
+    let mut request = Request {
+        namespace,
+        name: format!("run-{:010x}", fastrand::u64(..1 << 40)),
+        image: args.image,
+        command: args.command,
+        env: args.env,
+        profile: args.profile,
+        target: args.target,
+        max_pods: args.max_pods,
+        timeout: args.timeout,
+        per_node: args.per_node,
+        node_condition: args.node_condition,
+    };
+    let aim = aim::take(&client, &pods, &mut request, &settings).await?;
+    if args.dry_run {
+        return preview(&aim, args.view.output).map(|()| ExitCode::SUCCESS);
+    }
+    args.view.prepare()?;
+    let selection = aim.selection();
+    let count = selection.chosen.len();
+    if !selection.left_out.is_empty() {
+        output::note(&format!("left out: {}", selection.why_left_out()));
+    }
+    if count > MAX_UNASKED && !args.yes {
+        confirm(count)?;
+    }
+
+    let mut stop = std::pin::pin!(process::stop_signal()?);
+    let launch = Launch { client: &client, request: &request, settings: &settings };
+    launch.create(&aim.manifest).await?;
+    let job = JobName { kind: kinds::EPHEMERAL_JOB, name: request.name.clone() };
+    let outcome = || logs::outcome(&client, &request.namespace, &job, &settings);
+    output::note(&format!("created ejob/{} for {}", job.name, counted(count, "pod")));
+    let halt = tokio::select! {
+        halt = follow(&launch, args.parallelism, count) => halt?,
+        _ = &mut stop => {
+            launch.pause().await?;
+            output::note(&format!("paused ejob/{}; set its spec.paused to false to go on", job.name));
+            say_what_runs_on(&outcome().await?);
+            return Ok(ExitCode::from(INTERRUPTED));
+        }
+    };
+    if let Some(why) = halt {
+        output::note(&format!("paused ejob/{}, because {why}", job.name));
+    }
+
+    let outcome = outcome().await?;
+    tokio::select! {
+        shown = args.view.show(&client, &job, &outcome) => shown?,
+        _ = &mut stop => return Ok(ExitCode::from(INTERRUPTED)),
+    }
+    if outcome.running > 0 || outcome.waiting > 0 {
+        say_what_runs_on(&outcome);
+    }
+    match Ending::of(&outcome) {
+        Ending::Succeeded => Ok(ExitCode::SUCCESS),
+        Ending::Failed => Ok(ExitCode::FAILURE),
+        Ending::CouldNotRun => {
+            bail!("the command started in no pod; see `jobgate why ejob/{} -n {}`", job.name, request.namespace)
+        }
+    }
+}
+
+fn preview(aim: &Aim, format: Format) -> anyhow::Result<()> {
+    let pods = render::groups::preview(&aim.selection());
+    match format {
+        Format::Text => output::print(&(pods + &serde_saphyr::to_string(&aim.manifest)?)).map(drop),
+        Format::Json => {
+            _ = write!(std::io::stderr(), "{pods}");
+            output::print(&render::json(&aim.manifest)?).map(drop)
+        }
+    }
+}
+
+fn confirm(count: usize) -> anyhow::Result<()> {
+    let warning = format!("this adds a container to {count} pods, and it can never be removed");
+    let can_ask = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+    ensure!(can_ask, "{warning}; above {MAX_UNASKED} pods, pass --yes, or lower --max-pods");
+    write!(std::io::stderr(), "note: {warning}. Go on? [y/N] ")?;
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was created");
+    Ok(())
+}
+
+async fn follow(launch: &Launch<'_>, width: usize, count: usize) -> anyhow::Result<Option<String>> {
+    let bar = output::bar("running", count);
+    let mut said = None;
+    let show = |progress: &Progress| {
+        let ended = progress.status.succeeded.saturating_add(progress.status.failed);
+        bar.set_position(ended.try_into().unwrap_or(0));
+        if let Some(obstacle) = progress.obstacle().filter(|obstacle| said.as_ref() != Some(obstacle)) {
+            bar.suspend(|| output::note(&obstacle));
+            said = Some(obstacle);
+        }
+    };
+    launch.follow(width, show).await
+}
+
+fn say_what_runs_on(job: &EphemeralJobOutcome) {
+    let open: Vec<&str> = job.runs.iter().filter(|run| !run.state.is_final()).map(|run| run.pod.as_str()).collect();
+    if open.is_empty() {
+        output::note("nothing is still running");
+    } else {
+        let count = counted(open.len(), "pod");
+        output::note(&format!("still running or starting in {count}, where it cannot be stopped: {}", some_of(open)));
+    }
+    output::note(&format!("see the output with `jobgate logs ejob/{} -n {}`", job.name, job.namespace));
+}

@@ -1,0 +1,211 @@
+//! From what `jobgate run` is asked for to the EphemeralJob that it creates.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::{bail, ensure};
+use serde_json::{Map, Value, json};
+
+use crate::api::ephemeral_job::KIND;
+use crate::api::jobset::label;
+use crate::api::pod::Pod;
+use crate::api::{kinds, marker};
+use crate::document::Field;
+use crate::text::words::some_of;
+
+const PER: &str = "jobgate.dev/per";
+const REPORT_NODE_CONDITION: &str = "jobgate.dev/report-node-condition";
+
+/// What the container may do, under the names that `kubectl debug` uses.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Profile {
+    /// May trace processes (SYS_PTRACE)
+    #[default]
+    General,
+    /// No added rights
+    Baseline,
+    /// Meets the restricted Pod Security Standard
+    Restricted,
+    /// May change the network and capture packets (NET_ADMIN, NET_RAW)
+    Netadmin,
+    /// Privileged
+    Sysadmin,
+}
+
+impl Profile {
+    fn security_context(self) -> Option<Value> {
+        match self {
+            Self::General => Some(json!({"capabilities": {"add": ["SYS_PTRACE"]}})),
+            Self::Baseline => None,
+            Self::Restricted => Some(json!({
+                "runAsNonRoot": true,
+                "allowPrivilegeEscalation": false,
+                "capabilities": {"drop": ["ALL"]},
+                "seccompProfile": {"type": "RuntimeDefault"},
+            })),
+            Self::Netadmin => Some(json!({"capabilities": {"add": ["NET_ADMIN", "NET_RAW"]}})),
+            Self::Sysadmin => Some(json!({"privileged": true})),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Request {
+    pub namespace: String,
+    /// Of both the job and its container.
+    pub name: String,
+    pub image: String,
+    pub command: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub profile: Profile,
+    pub target: Option<String>,
+    pub max_pods: Option<usize>,
+    pub timeout: Duration,
+    pub per_node: bool,
+    pub node_condition: Option<String>,
+}
+
+impl Request {
+    /// The job starts one pod wide, whatever width it is given later.
+    pub fn manifest(&self, selector: &Value) -> Value {
+        let command: Vec<String> = self.command.iter().map(|word| marker::escape(word)).collect();
+        let mut container = json!({"name": self.name, "image": self.image});
+        if !command.is_empty() {
+            container["command"] = json!(command);
+        }
+        if !self.env.is_empty() {
+            let variables = self.env.iter().map(|(name, value)| json!({"name": name, "value": marker::escape(value)}));
+            container["env"] = variables.collect();
+        }
+        if let Some(target) = &self.target {
+            container["targetContainerName"] = json!(target);
+        }
+        if let Some(context) = self.profile.security_context() {
+            container["securityContext"] = context;
+        }
+
+        let mut spec = json!({
+            "selector": selector,
+            "parallelism": 1,
+            "activeDeadlineSeconds": self.timeout.as_millis().div_ceil(1000),
+            "template": {"ephemeralContainers": [container]},
+        });
+        if let Some(most) = self.max_pods {
+            spec["replicas"] = json!(most);
+        }
+
+        let mut annotations = Map::new();
+        if self.per_node {
+            annotations.insert(PER.to_owned(), json!("node"));
+        }
+        if let Some(name) = &self.node_condition {
+            annotations.insert(REPORT_NODE_CONDITION.to_owned(), json!(name));
+        }
+        let mut metadata = json!({"name": self.name, "namespace": self.namespace});
+        if !annotations.is_empty() {
+            metadata["annotations"] = annotations.into();
+        }
+        json!({"apiVersion": kinds::EPHEMERAL_JOB.api_version(), "kind": KIND, "metadata": metadata, "spec": spec})
+    }
+
+    /// Fails if the request needs what Kruise's controller would ignore.
+    pub fn suits_kruise(&self) -> anyhow::Result<()> {
+        let flags = match (self.per_node, self.node_condition.is_some()) {
+            (false, false) => return Ok(()),
+            (true, false) => "--per-node",
+            (false, true) => "--node-condition",
+            (true, true) => "--per-node and --node-condition",
+        };
+        bail!("Kruise runs this cluster's EphemeralJobs, and only jobgate's reconciler can honour {flags}")
+    }
+}
+
+/// The container that a pod names as its default, or its only one.
+pub fn default_container(pod: Field<'_>) -> Option<&str> {
+    let names: Vec<&str> = pod.get("spec").get("containers").each("name").map(Field::text).collect();
+    let named = pod.get("metadata").get("annotations").get("kubectl.kubernetes.io/default-container").text();
+    match names.as_slice() {
+        [only] => Some(only),
+        _ => names.contains(&named).then_some(named),
+    }
+}
+
+/// A job has one target for all of its pods, so their defaults must agree.
+pub fn common_target<'a>(defaults: impl Iterator<Item = (&'a str, Option<&'a str>)>) -> anyhow::Result<Option<String>> {
+    let mut names = BTreeSet::new();
+    for (pod, default) in defaults {
+        let Some(name) = default else { bail!("{pod} has several containers and no default; name one with --target") };
+        names.insert(name);
+    }
+    ensure!(names.len() <= 1, "the pods' containers differ ({}); name one with --target", some_of(names));
+    Ok(names.pop_first().map(str::to_owned))
+}
+
+/// Selects the latest restart attempt among a JobSet's pods, and no pod of an earlier JobSet of that name.
+pub fn latest_attempt<'a>(name: &str, uid: &str, pods: impl Iterator<Item = &'a Pod>) -> Value {
+    let own: Vec<&Pod> = pods.filter(|pod| pod.label(label::UID).is_none_or(|owner| owner == uid)).collect();
+    let mut labels = json!({label::NAME: name});
+    if own.is_empty() || own.iter().any(|pod| pod.label(label::UID).is_some()) {
+        labels[label::UID] = json!(uid);
+    }
+    if let Some(latest) = own.iter().filter_map(|pod| pod.label(label::RESTART_ATTEMPT)?.parse::<u64>().ok()).max() {
+        labels[label::RESTART_ATTEMPT] = json!(latest.to_string());
+    }
+    json!({"matchLabels": labels})
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::Document;
+
+    #[test]
+    fn the_manifest_starts_one_pod_wide_and_passes_the_command_as_typed() {
+        let request = Request {
+            name: "run-1".to_owned(),
+            image: "busybox:1".to_owned(),
+            command: vec!["echo $$ $(id)".to_owned()],
+            profile: Profile::Sysadmin,
+            timeout: Duration::from_millis(1500),
+            per_node: true,
+            ..Request::default()
+        };
+        let job = request.manifest(&json!({"matchLabels": {"a": "b"}}));
+        let container = json!({"name": "run-1", "image": "busybox:1", "command": ["echo $$$ $$(id)"], "securityContext": {"privileged": true}});
+        assert_eq!(
+            job["spec"],
+            json!({"selector": {"matchLabels": {"a": "b"}}, "parallelism": 1, "activeDeadlineSeconds": 2, "template": {"ephemeralContainers": [container]}})
+        );
+        assert_eq!(job["metadata"]["annotations"], json!({"jobgate.dev/per": "node"}));
+        assert!(request.suits_kruise().unwrap_err().to_string().ends_with("--per-node"));
+        assert!(Request::default().suits_kruise().is_ok());
+    }
+
+    #[test]
+    fn the_target_is_the_default_that_all_pods_share() {
+        let default = |named: &str, containers: Value| {
+            let annotations = json!({"kubectl.kubernetes.io/default-container": named});
+            let text =
+                json!({"metadata": {"annotations": annotations}, "spec": {"containers": containers}}).to_string();
+            default_container(Document::parse(text.as_bytes()).unwrap().root()).map(str::to_owned)
+        };
+        assert_eq!(default("", json!([{"name": "a"}])).unwrap(), "a");
+        assert_eq!(default("b", json!([{"name": "a"}, {"name": "b"}])).unwrap(), "b");
+        assert_eq!(default("c", json!([{"name": "a"}, {"name": "b"}])), None);
+        assert_eq!(common_target([("p", Some("a")), ("q", Some("a"))].into_iter()).unwrap().unwrap(), "a");
+        assert!(common_target([("p", Some("a")), ("q", Some("b"))].into_iter()).is_err());
+        assert!(common_target([("p", None)].into_iter()).is_err());
+    }
+
+    #[test]
+    fn a_jobset_means_its_own_latest_attempt() {
+        let pods = [("new", "9"), ("new", "10"), ("old", "11")].map(|(uid, attempt)| {
+            let text = json!({"metadata": {"labels": {label::UID: uid, label::RESTART_ATTEMPT: attempt}}}).to_string();
+            Pod::read(Document::parse(text.as_bytes()).unwrap().root())
+        });
+        assert_eq!(
+            latest_attempt("train", "new", pods.iter())["matchLabels"],
+            json!({label::NAME: "train", label::UID: "new", label::RESTART_ATTEMPT: "10"})
+        );
+    }
+}
