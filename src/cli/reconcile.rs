@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use clap::builder::BoolishValueParser;
 
 use super::options::{Config, Connection, Logging, Network, duration};
 use crate::reconciler::replica;
@@ -21,7 +22,7 @@ pub struct Args {
     #[arg(long, env = "JOBGATE_LEASE_DURATION", value_name = "TIME", default_value = "15s", value_parser = duration)]
     lease_duration: Duration,
     /// Publish results as node conditions, for jobs that ask; needs get and patch on nodes/status
-    #[arg(long, env = "JOBGATE_NODE_CONDITIONS")]
+    #[arg(long, env = "JOBGATE_NODE_CONDITIONS", value_parser = BoolishValueParser::new())]
     node_conditions: bool,
     #[command(flatten)]
     network: Network,
