@@ -12,6 +12,8 @@ type Marker<'a> = (&'static str, &'a str);
 /// That of a name. Mutation comes before validation, so the pod's labels can be of any length.
 const LONGEST_POD_MARKER: usize = 253;
 
+const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
+
 pub(super) fn new_pod(patch: &mut Patch, pod: Field<'_>) {
     let metadata = pod.get("metadata");
     // A mirror pod only reflects a file on its node; the real one would not get the markers.
@@ -40,9 +42,23 @@ pub(super) fn new_pod(patch: &mut Patch, pod: Field<'_>) {
     }
 }
 
-pub(super) fn ephemeral(patch: &mut Patch, additions: &[Addition<'_>], caller: &str) {
+/// What tells a debug container which rank of a JobSet it has joined.
+fn rank_of(pod: Field<'_>) -> Vec<Marker<'_>> {
+    let metadata = pod.get("metadata");
+    let labels = metadata.get("labels");
+    if labels.get(label::NAME).is_empty() {
+        return Vec::new();
+    }
+    let index = [metadata.get("annotations"), labels].into_iter().find_map(|map| map.get(COMPLETION_INDEX).str());
+    let of_labels = marker::FROM_LABELS.iter().filter_map(|(name, key)| Some((*name, labels.get(key).str()?)));
+    let all = of_labels.chain(index.map(|index| ("JOB_COMPLETION_INDEX", index)));
+    all.filter(|(_, value)| value.len() <= LONGEST_POD_MARKER).collect()
+}
+
+pub(super) fn ephemeral(patch: &mut Patch, pod: Field<'_>, additions: &[Addition<'_>], caller: &str) {
+    let rank = rank_of(pod);
     let by_caller = (marker::REQUESTED_BY, caller);
-    let by_hand = Markers::new(&[], &[by_caller]);
+    let by_hand = Markers::new(&rank, &[by_caller]);
     for Addition { container, origin } in additions {
         if patch.is_cut_short() {
             return;
@@ -51,11 +67,11 @@ pub(super) fn ephemeral(patch: &mut Patch, additions: &[Addition<'_>], caller: &
             Origin::Hand => by_hand.add_to(*container, patch),
             Origin::Job(job) => {
                 let requester = (marker::REQUESTED_BY, job.requested_by.as_deref().unwrap_or(caller));
-                Markers::new(&[], &[job.markers().as_slice(), &[requester]].concat()).add_to(*container, patch);
+                Markers::new(&rank, &[job.markers().as_slice(), &[requester]].concat()).add_to(*container, patch);
             }
             Origin::UnknownJob(uid) => {
                 let ours = [(marker::OWNER_KIND, ephemeral_job::KIND), (marker::OWNER_UID, uid)];
-                Markers::new(&[by_caller], &ours).add_to(*container, patch);
+                Markers::new(&[rank.as_slice(), &[by_caller]].concat(), &ours).add_to(*container, patch);
             }
         }
     }

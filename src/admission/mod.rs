@@ -71,7 +71,7 @@ pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &F
             rules::debug::names_and_markers(&report, request, &write);
             if stage == Stage::Mutate {
                 rules::debug::pod_security(&report, &write, facts);
-                markers::ephemeral(patch, &write.additions, request.username());
+                markers::ephemeral(patch, request.object, &write.additions, request.username());
             } else {
                 rules::debug::by_hand(&report, request, &write, jobs.may_be_stale);
                 verdict.entries = if report.has_denials() { Vec::new() } else { entries(request, &write) };

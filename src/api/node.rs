@@ -40,6 +40,10 @@ impl NodeHealth {
         self.conditions.iter().map(|(kind, condition)| (kind, &condition.status))
     }
 
+    pub fn kinds(&self) -> impl Iterator<Item = &str> {
+        self.conditions.keys().map(String::as_str)
+    }
+
     /// A condition's status. One that is absent, or whose reporter has gone quiet, is Unknown.
     pub fn status(&self, kind: &str, now: Timestamp, max_age: SignedDuration) -> &str {
         let is_fresh = |condition: &&Condition| {

@@ -7,12 +7,14 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use clap::builder::BoolishValueParser;
 use indicatif::ProgressBar;
+use kube::Client;
 
 use super::options::{Config, Kubectl, moment};
 use super::output;
 use super::why::Format;
 use crate::api::Timestamp;
 use crate::inspect::{Explained, JobName, Window};
+use crate::policy::Settings;
 use crate::{cluster, render};
 
 const POLL: Duration = Duration::from_secs(1);
@@ -22,8 +24,8 @@ const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The job, as for kubectl
-    #[arg(value_name = "ejob/NAME | jobset/NAME", num_args = 1..=2, required_unless_present = "all_namespaces")]
+    /// The job, as for kubectl, or `nodes` for the conditions that jobs have left on them
+    #[arg(value_name = "ejob/NAME | jobset/NAME | nodes", num_args = 1..=2, required_unless_present = "all_namespaces")]
     job: Vec<String>,
     /// With no job named, show every job in the cluster, one on each line
     #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
@@ -52,6 +54,9 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.job.is_empty() && args.all_namespaces {
         return list_all(&args).await;
+    }
+    if args.job == ["nodes"] {
+        return list_nodes(&args).await;
     }
     let job = JobName::parse(&args.job)?;
     let window = Window::new(args.since, args.until).context("--since is later than --until")?;
@@ -91,9 +96,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 async fn list_all(args: &Args) -> anyhow::Result<ExitCode> {
-    let is_plain = !args.watch && args.since.is_none() && args.until.is_none();
-    anyhow::ensure!(is_plain, "--watch, --since and --until need the name of a job");
-    let ((client, _), settings) = (args.kubectl.connect().await?, args.config.load()?);
+    let (client, settings) = for_a_list(args).await?;
     let verdicts = cluster::inquiry::of(&client, None, None, &settings, &output::spinner()).await?;
     match args.output {
         Format::Text => {
@@ -102,4 +105,21 @@ async fn list_all(args: &Args) -> anyhow::Result<ExitCode> {
         Format::Json => output::print(&render::json(&verdicts)?)?,
     };
     Ok(if args.exit_status && verdicts.is_any_bad() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+async fn list_nodes(args: &Args) -> anyhow::Result<ExitCode> {
+    let (client, settings) = for_a_list(args).await?;
+    let fleet = cluster::outcome::of_nodes(&client, &settings).await?;
+    match args.output {
+        Format::Text => output::print(&render::nodes::text(&fleet))?,
+        Format::Json => output::print(&render::json(&fleet)?)?,
+    };
+    let has_failed = args.exit_status && fleet.nodes.iter().any(|node| node.has("False"));
+    Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+async fn for_a_list(args: &Args) -> anyhow::Result<(Client, Settings)> {
+    let is_plain = !args.watch && args.since.is_none() && args.until.is_none();
+    anyhow::ensure!(is_plain, "--watch, --since and --until need the name of a job");
+    Ok((args.kubectl.connect().await?.0, args.config.load()?))
 }

@@ -87,7 +87,13 @@ async fn log(client: &Client, namespace: &str, source: &LogSource) -> Result<Str
 
 impl Reader<'_> {
     fn here(&self, labels: Option<String>, fields: Option<String>) -> Scope {
-        Scope { namespace: self.namespace.map(str::to_owned), labels, fields, only_metadata: false, has_long_pages: true }
+        Scope {
+            namespace: self.namespace.map(str::to_owned),
+            labels,
+            fields,
+            only_metadata: false,
+            has_long_pages: true,
+        }
     }
 
     async fn list(&self, kind: Kind, scope: Scope, is_asked_about: bool) -> Result<(), Error> {

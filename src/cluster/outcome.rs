@@ -14,6 +14,7 @@ use crate::document::{Document, Field};
 use crate::ephemeral::targets::Scene;
 use crate::inspect::ephemeral_job::{EphemeralJobOutcome, StoredStatus};
 use crate::inspect::jobset::{JobSetOutcome, PodRun};
+use crate::inspect::nodes::FleetResults;
 use crate::inspect::{JobName, Outcome, Window};
 use crate::policy::Settings;
 use crate::workload::JobSet;
@@ -64,4 +65,9 @@ pub(super) async fn of_ephemeral_job(
     scene.nodes = within(BUDGET, lookup::nodes(client)).await.ok();
     scene.revisions = within(BUDGET, lookup::revisions(client, &job)).await.unwrap_or_default();
     Ok(EphemeralJobOutcome::new(&job, StoredStatus::read(object), &scene, window))
+}
+
+pub async fn of_nodes(client: &Client, settings: &Settings) -> anyhow::Result<FleetResults> {
+    let nodes = within(BUDGET, lookup::nodes(client)).await.context("cannot list nodes")?;
+    Ok(FleetResults::new(&nodes, Timestamp::now(), settings.max_heartbeat_age()))
 }

@@ -15,7 +15,7 @@ use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Status, stored_time};
 
-const PREFIX: &str = "jobgate.dev/";
+pub const PREFIX: &str = "jobgate.dev/";
 /// Every watcher of nodes pays for each one.
 pub const MAX_ON_A_NODE: usize = 16;
 

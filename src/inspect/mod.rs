@@ -4,6 +4,7 @@ pub mod ephemeral_job;
 pub mod groups;
 mod job_name;
 pub mod jobset;
+pub mod nodes;
 pub mod pace;
 pub mod why;
 mod window;

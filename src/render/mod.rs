@@ -4,6 +4,7 @@ pub mod diagnostics;
 mod ephemeral_job;
 pub mod groups;
 mod jobset;
+pub mod nodes;
 pub mod rules;
 mod table;
 mod time;

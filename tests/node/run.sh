@@ -2,7 +2,7 @@
 # `why`, the chart and the reconciler on a real node, where containers run. Needs root, jq, and Debian's containerd, runc,
 # containernetworking-plugins, busybox-static and iproute2. JOBGATE names a binary to use instead of building one.
 #
-#   run.sh [why]   with `why`, only that part
+#   run.sh [why | run]   with a command's name, only its part
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -77,18 +77,26 @@ run_job() {
 
 # shellcheck source=tests/node/why.sh
 source tests/node/why.sh
+# shellcheck source=tests/node/fleet.sh
+source tests/node/fleet.sh
 
 [ -n "${JOBGATE:-}" ] || cargo build --release --locked
 trap 'touch "$STATE_DIR/stop"; wait; "$node" down; rm -rf "$STATE_DIR"' EXIT
 "$node" up >/dev/null
 # Before the install, since `why` needs no jobgate in the cluster.
-explain_failures
+[ "${1:-}" = run ] || explain_failures
 [ "${1:-}" != why ] || exit 0
 
 import_image
 kube create -f "${JOBGATE_TEST_CRDS:-tests/cluster/crds}"/*jobsets.yaml >/dev/null
 kube create namespace jobgate-system >/dev/null
 kube label namespace jobgate-system pod-security.kubernetes.io/enforce=restricted >/dev/null
+
+if [ "${1:-}" = run ]; then
+  release install --set reconciler.enabled=true
+  run_in_every_rank
+  exit 0
+fi
 
 release install
 expect "$(kube apply -f examples/refused/jobset.yaml 2>&1 || true)" "[job/completion-mode]"
@@ -132,4 +140,5 @@ expect "$(run_job typo '{"command": ["no-such-command"]}')" "FirstBatchFailed"
 missing=$(run_job pull '{"image": "localhost/missing:1"}')
 expect "$missing" "DeadlineExceeded"
 expect "$missing" "ContainersWaiting (ImagePullBackOff)"
+run_in_every_rank
 step "passed"

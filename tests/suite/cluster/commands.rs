@@ -75,6 +75,33 @@ Logs of the failures:
 
     watch_ends_where_kruise_gives_up(&cluster, &job, &pods[2]);
     extreme_times_are_shown(&cluster, &job, &pods[2]);
+    nodes_are_listed_by_their_conditions(&cluster);
+}
+
+fn nodes_are_listed_by_their_conditions(cluster: &Cluster) {
+    assert_says(&command(cluster, "status nodes --exit-status").ok(), &["No node that is Ready has"]);
+    let now = format!("{:.0}", k8s_openapi::jiff::Timestamp::now());
+    for (name, ready, status, heartbeat) in [
+        ("good", "True", "True", now.as_str()),
+        ("bad", "True", "False", &now),
+        ("stale", "True", "False", "2020-01-01T00:00:00Z"),
+        ("down", "False", "False", &now),
+    ] {
+        let ours = json!({"type": "jobgate.dev/gpu", "status": status, "lastHeartbeatTime": heartbeat});
+        cluster
+            .api()
+            .create(&crate::rig::objects::node(name, json!([{"type": "Ready", "status": ready}, ours])))
+            .allowed();
+    }
+    let listed = report(cluster, "status nodes");
+    let rows: Vec<Value> = items(&listed["nodes"])
+        .iter()
+        .map(|node| json!([node["name"], node["conditions"]["jobgate.dev/gpu"]]))
+        .collect();
+    assert_eq!(json!(rows), json!([["bad", "False"], ["node1", "Unknown"], ["stale", "Unknown"], ["good", "True"]]));
+    let ran = command(cluster, "status nodes --exit-status");
+    assert_eq!(ran.code, 1);
+    assert_says(&ran.stdout, &["Unknown  2      node1", "not being Ready: 1 node"]);
 }
 
 /// Kruise ends a job only if every pod succeeds or every pod fails.

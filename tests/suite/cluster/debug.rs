@@ -124,3 +124,21 @@ fn the_debug_policy_binds_jobs_and_kubectl_alike() {
         &["pod shop-0"],
     );
 }
+
+#[test]
+fn a_debug_container_in_a_jobsets_pod_knows_its_rank() {
+    let api = api_in("ranks");
+    let index = json!({"batch.kubernetes.io/job-completion-index": "17"});
+    let labels = json!({"jobset.sigs.k8s.io/jobset-name": "train", "jobset.sigs.k8s.io/job-index": "2"});
+    let ranked =
+        api.create(&with(&pod("ranked"), json!({"metadata": {"labels": labels, "annotations": index}}))).allowed();
+    let plain = api.create(&with(&pod("plain"), json!({"metadata": {"annotations": index}}))).allowed();
+    let probe =
+        json!([{"name": "probe", "image": "busybox:1", "env": [{"name": "JOBSET_JOB_INDEX", "value": "mine"}]}]);
+    let seen_in = |pod: &Value| {
+        let variables = env(&container(&api.add_ephemeral(pod, probe.clone()).allowed(), "probe"));
+        json!(["JOBSET_NAME", "JOB_COMPLETION_INDEX", "JOBSET_JOB_INDEX"].map(|name| &variables[name]))
+    };
+    assert_eq!(seen_in(&ranked), json!(["train", "17", "mine"]));
+    assert_eq!(seen_in(&plain), json!([null, null, "mine"]));
+}
