@@ -32,8 +32,9 @@ static ALL_DIFFER: AtomicBool = AtomicBool::new(false);
 fn serve_logs() -> u16 {
     let pair = tls::authority().sign("127.0.0.1");
     let key = PrivateKeyDer::from_pem_slice(pair.key.as_bytes()).unwrap();
-    let config =
-        Arc::new(ServerConfig::builder().with_no_client_auth().with_single_cert(vec![pair.der()], key).unwrap());
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let builder = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+    let config = Arc::new(builder.with_no_client_auth().with_single_cert(vec![pair.der()], key).unwrap());
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     std::thread::spawn(move || {

@@ -7,14 +7,12 @@ use anyhow::{bail, ensure};
 use serde_json::{Map, Value, json};
 
 use crate::api::ephemeral_job::KIND;
+use crate::api::ephemeral_job::annotation::{PER, REPORT_NODE_CONDITION};
 use crate::api::jobset::label;
 use crate::api::pod::Pod;
 use crate::api::{kinds, marker};
 use crate::document::Field;
 use crate::text::words::some_of;
-
-const PER: &str = "jobgate.dev/per";
-const REPORT_NODE_CONDITION: &str = "jobgate.dev/report-node-condition";
 
 /// What the container may do, under the names that `kubectl debug` uses.
 #[derive(Clone, Copy, Default, clap::ValueEnum)]

@@ -8,9 +8,10 @@ start_ranks() {
   local uid rank
   uid=$(kube create -f examples/jobset.yaml -o 'jsonpath={.metadata.uid}' 2>/dev/null)
   for rank in 0 1 2; do
-    kube run "train-worker-0-$rank" --image localhost/busybox:test \
-      --labels "jobset.sigs.k8s.io/jobset-name=train,jobset.sigs.k8s.io/jobset-uid=$uid,jobset.sigs.k8s.io/restart-attempt=0" \
-      --annotations "batch.kubernetes.io/job-completion-index=$rank" -- sleep 3600 >/dev/null
+    jq -n --arg uid "$uid" --arg rank "$rank" '{apiVersion: "v1", kind: "Pod", metadata: {name: "train-worker-0-\($rank)",
+      labels: {"jobset.sigs.k8s.io/jobset-name": "train", "jobset.sigs.k8s.io/jobset-uid": $uid, "jobset.sigs.k8s.io/restart-attempt": "0"},
+      annotations: {"batch.kubernetes.io/job-completion-index": $rank}},
+      spec: {containers: [{name: "main", image: "localhost/busybox:test", command: ["sleep", "3600"]}]}}' | kube create -f - >/dev/null
   done
   kube wait pod -l jobset.sigs.k8s.io/jobset-name=train --for condition=Ready --timeout 120s >/dev/null
 }
