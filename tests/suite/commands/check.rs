@@ -68,7 +68,7 @@ fn exits_by_the_worst_finding_and_one_bad_file_stops_no_other() {
         &[
             "missing.yaml",
             "<stdin>:",
-            "Checked 4 objects: 3 errors, 0 warnings. Skipped 1 object of other kinds. Could not read 2 inputs.",
+            "Checked 6 objects: 3 errors, 0 warnings. Skipped 1 object of other kinds. Could not read 2 inputs.",
         ],
     );
     assert_eq!(check("-", "").ok(), "Nothing to check: found no JobSet or EphemeralJob.\n");
