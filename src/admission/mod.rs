@@ -64,6 +64,7 @@ pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &F
         (Stage::Mutate, Subject::EphemeralJob) => defaults::ephemeral_job(patch, request, settings),
         (Stage::Mutate, Subject::NewPod) => markers::new_pod(patch, request.object),
         (Stage::Validate, Subject::JobSet) => rules::jobset::check(&report, request.object, request.old, facts),
+        (Stage::Validate, Subject::Batch) => rules::batch::check(&report, request, facts),
         (Stage::Validate, Subject::EphemeralJob) => rules::ephemeral_job::check(&report, request, facts),
         (_, Subject::EphemeralContainers) => {
             let jobs = rules::debug::jobs(request, settings, facts, stage == Stage::Validate);
@@ -78,7 +79,9 @@ pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &F
             }
         }
         (Stage::Validate, Subject::EphemeralJobStatus) => rules::ephemeral_job::status(&report, request, facts),
-        (Stage::Validate, Subject::NewPod) | (Stage::Mutate, Subject::EphemeralJobStatus) | (_, Subject::Other) => {}
+        (Stage::Validate, Subject::NewPod)
+        | (Stage::Mutate, Subject::EphemeralJobStatus | Subject::Batch)
+        | (_, Subject::Other) => {}
     }
     if verdict.patch.is_cut_short() {
         oversized(&report, request, &mut verdict.patch);

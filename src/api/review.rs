@@ -15,6 +15,8 @@ pub enum NotAReview {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
     JobSet,
+    /// A new Job, or a CronJob.
+    Batch,
     EphemeralJob,
     EphemeralJobStatus,
     NewPod,

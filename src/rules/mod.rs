@@ -23,6 +23,7 @@ macro_rules! rules {
     };
 }
 
+pub mod batch;
 pub mod catalogue;
 mod check;
 mod container;

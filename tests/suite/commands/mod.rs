@@ -1,5 +1,7 @@
+mod batch_jobs;
 mod certificates;
 mod check;
+mod ci;
 mod crowds;
 mod explain;
 mod limits;
@@ -9,5 +11,7 @@ mod overload;
 mod plugin;
 mod pod_security_fixtures;
 mod quotas;
+mod reload;
 mod serve;
+mod usage;
 mod why;

@@ -3,6 +3,8 @@ mod cost;
 mod kueue;
 mod layers;
 mod patches;
+mod settings;
+mod slips;
 mod stuck;
 mod updates;
 mod verdicts;
