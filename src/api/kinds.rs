@@ -22,6 +22,7 @@ pub const EVENT: Kind = Kind::namespaced("events.k8s.io", "v1", "Event", "events
 /// The same Events, by the API that roles such as `view` grant.
 pub const CORE_EVENT: Kind = Kind::namespaced("", "v1", "Event", "events");
 pub const JOB: Kind = Kind::namespaced("batch", "v1", "Job", "jobs");
+pub const CRON_JOB: Kind = Kind::namespaced("batch", "v1", "CronJob", "cronjobs");
 pub const MUTATING_WEBHOOKS: Kind = Kind::cluster_wide(
     "admissionregistration.k8s.io",
     "v1",
@@ -37,6 +38,11 @@ pub const VALIDATING_WEBHOOKS: Kind = Kind::cluster_wide(
 pub const JOBSET: Kind = Kind::namespaced(jobset::GROUP, jobset::VERSION, jobset::KIND, "jobsets");
 pub const EPHEMERAL_JOB: Kind =
     Kind::namespaced(ephemeral_job::GROUP, ephemeral_job::VERSION, ephemeral_job::KIND, "ephemeraljobs");
+
+/// Whether an object is a Job or a CronJob. Other projects have kinds of those names too.
+pub fn is_batch(api_version: &str, kind: &str) -> bool {
+    api_version == "batch/v1" && (kind == JOB.name || kind == CRON_JOB.name)
+}
 
 impl Kind {
     pub const fn namespaced(

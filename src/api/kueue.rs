@@ -5,6 +5,8 @@ use super::kinds::Kind;
 use crate::document::Field;
 
 pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
+/// A Job with this annotation may be admitted with as few pods as it says.
+pub const MIN_PARALLELISM: &str = "kueue.x-k8s.io/job-min-parallelism";
 /// Kueue puts a job that names no queue into the LocalQueue of this name.
 pub const DEFAULT_QUEUE: &str = "default";
 

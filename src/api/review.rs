@@ -60,6 +60,9 @@ impl<'a> Request<'a> {
             ("UPDATE", (ephemeral_job::GROUP, ephemeral_job::VERSION, ephemeral_job::KIND), "status") => {
                 Subject::EphemeralJobStatus
             }
+            ("CREATE", ("batch", "v1", "Job"), "") | ("CREATE" | "UPDATE", ("batch", "v1", "CronJob"), "") => {
+                Subject::Batch
+            }
             ("CREATE", ("", "v1", "Pod"), "") => Subject::NewPod,
             ("UPDATE", ("", "v1", "Pod"), "ephemeralcontainers") => Subject::EphemeralContainers,
             _ => Subject::Other,

@@ -1,8 +1,8 @@
-//! The fields and types of JobSets and EphemeralJobs. The Kubernetes parts come from k8s-openapi's schemas.
+//! The fields and types of the kinds that are judged. The Kubernetes parts come from k8s-openapi's schemas.
 
 use std::sync::LazyLock;
 
-use k8s_openapi::api::batch::v1::JobTemplateSpec;
+use k8s_openapi::api::batch::v1::{CronJobSpec, JobSpec, JobTemplateSpec};
 use k8s_openapi::api::core::v1::{EphemeralContainer, PersistentVolumeClaim};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta};
 use schemars::JsonSchema;
@@ -72,6 +72,10 @@ pub static JOBSET: LazyLock<Shape> = LazyLock::new(|| {
         ("volumeClaimPolicies", list(claim_policy)),
     ]))
 });
+
+pub static JOB: LazyLock<Shape> = LazyLock::new(|| resource(of::<JobSpec>()));
+
+pub static CRON_JOB: LazyLock<Shape> = LazyLock::new(|| resource(of::<CronJobSpec>()));
 
 pub static EPHEMERAL_JOB: LazyLock<Shape> = LazyLock::new(|| {
     resource(object([

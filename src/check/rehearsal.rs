@@ -33,33 +33,42 @@ pub struct Rehearsal {
     pub notes: BTreeSet<String>,
 }
 
-pub fn trials(input: &Input, options: &Options<'_>) -> Vec<Trial> {
+pub fn trials(input: &Input, options: &Options<'_>, batch_jobs: bool) -> Vec<Trial> {
+    let is_wanted = |object: &Object<'_>| {
+        let is_a_jobset = object.kind == kinds::JOBSET.name && object.api_version == kinds::JOBSET.api_version();
+        is_a_jobset || (batch_jobs && kinds::is_batch(object.api_version, object.kind))
+    };
     let mut trials = Vec::new();
     for file in &input.files {
         file.manifest.for_each_object(|object| {
-            if let Some(jobset) = object.ok().filter(|object| object.kind == kinds::JOBSET.name) {
-                trials.extend(trials_of(&file.name, &jobset, options).unwrap_or_default());
+            if let Some(job) = object.ok().filter(is_wanted) {
+                trials.extend(trials_of(&file.name, &job, options).unwrap_or_default());
             }
         });
     }
     trials
 }
 
-fn trials_of(file: &str, jobset: &Object<'_>, options: &Options<'_>) -> Option<Vec<Trial>> {
-    let namespace = input::namespace(jobset).unwrap_or(options.home);
-    let is_off = options.settings.mode(&PREFLIGHT_REHEARSAL, namespace) == Mode::Off;
-    if is_off || jobset.api_version != kinds::JOBSET.api_version() {
+fn trials_of(file: &str, job: &Object<'_>, options: &Options<'_>) -> Option<Vec<Trial>> {
+    let namespace = input::namespace(job).unwrap_or(options.home);
+    if options.settings.mode(&PREFLIGHT_REHEARSAL, namespace) == Mode::Off {
         return None;
     }
-    let json = judge::with_defaults(jobset, namespace, &options.facts(), options.settings).ok()?;
+    let json = if job.kind == kinds::JOBSET.name {
+        judge::with_defaults(job, namespace, &options.facts(), options.settings).ok()?
+    } else {
+        job.to_json().ok()?
+    };
     let document = Document::parse(json.as_bytes()).ok()?;
     let workload = Workload::of(document.root());
-    let sets = workload.pod_sets().filter(|set| set.pod_count() > 0 && !workload.runs_elsewhere());
-    let trials = sets.map(|set| Trial {
-        position: (file.to_owned(), jobset.span().start),
+    if workload.runs_elsewhere() || workload.is_judged_with_its_owner() {
+        return None;
+    }
+    let trials = workload.pod_sets().filter(|set| set.pod_count() > 0).map(|set| Trial {
+        position: (file.to_owned(), job.span().start),
         namespace: namespace.to_owned(),
         job: set.first_job(namespace),
-        job_template: set.origin.get("template").path(),
+        job_template: if set.is_of_a_jobset() { set.origin.get("template") } else { set.origin }.path(),
         pod_template: set.job.get("template").path(),
     });
     Some(trials.collect())

@@ -2,18 +2,24 @@
 
 use std::time::Duration;
 
+use anyhow::Context;
 use kube::Client;
+use serde_json::json;
 
 use super::lookup::{self, within};
 use super::{live, rehearse, survey};
-use crate::api::{KubeVersion, Timestamp};
-use crate::check::input::{File, Input};
+use crate::api::{KubeVersion, Timestamp, kinds};
+use crate::check::input::{self, File, Input};
 use crate::check::judge::Options;
 use crate::check::rehearsal::{self, Rehearsal};
+use crate::document::Field;
 use crate::facts::{Asking, Replies, Store, Trust};
 use crate::policy::Settings;
+use crate::text::format::OBJECT_NAME;
+use crate::workload::{Workload, WorkloadKind};
 
 const VERSION_BUDGET: Duration = Duration::from_secs(15);
+const LIST_BUDGET: Duration = Duration::from_secs(120);
 
 pub struct Audit<'a> {
     pub input: Input,
@@ -24,6 +30,8 @@ pub struct Audit<'a> {
     replies: Replies,
     now: Timestamp,
     are_stored: bool,
+    /// Whether Jobs and CronJobs are judged too.
+    pub batch_jobs: bool,
     pub rehearsal: Rehearsal,
 }
 
@@ -43,17 +51,21 @@ impl<'a> Audit<'a> {
         home: &'a str,
         settings: &'a Settings,
         kubernetes: Option<KubeVersion>,
+        batch_jobs: bool,
     ) -> anyhow::Result<Self> {
         let its_version = within(VERSION_BUDGET, lookup::version(client)).await?;
         let are_stored = matches!(jobs, Jobs::Stored(_));
         let (input, store) = match jobs {
             Jobs::Stored(scope) => {
-                let files = live::stored_jobs(client, scope, settings).await?;
+                let mut files = live::stored_jobs(client, scope, settings).await?;
+                if batch_jobs {
+                    files.extend(stored_batch_jobs(client, scope, settings).await?);
+                }
                 (Input { files, dumps: Vec::new() }, survey(client, scope.as_ref().map(std::slice::from_ref)).await)
             }
             Jobs::InFiles(files) => {
                 let input = Input { files, dumps: Vec::new() };
-                let mut store = survey(client, Some(&input.job_namespaces(home))).await;
+                let mut store = survey(client, Some(&namespaces(&input, home, batch_jobs))).await;
                 input.files.iter().for_each(|file| file.add_facts_to(&mut store, home, Trust::Overlay));
                 (input, store)
             }
@@ -67,6 +79,7 @@ impl<'a> Audit<'a> {
             replies: Replies::new(),
             now: Timestamp::now(),
             are_stored,
+            batch_jobs,
             rehearsal: Rehearsal::default(),
         };
         let replies = live::replies(client, &audit.input, &audit.options()).await;
@@ -76,7 +89,7 @@ impl<'a> Audit<'a> {
 
     /// Dry-runs a Job and a pod of each set.
     pub async fn rehearse(&mut self, client: &Client) {
-        let trials = rehearsal::trials(&self.input, &self.options());
+        let trials = rehearsal::trials(&self.input, &self.options(), self.batch_jobs);
         self.rehearsal = Rehearsal::of(&self.input, self.home, rehearse::all(client, trials).await);
     }
 
@@ -92,4 +105,51 @@ impl<'a> Audit<'a> {
             rehearsal: Some(&self.rehearsal),
         }
     }
+}
+
+/// Those whose facts are needed, less any that is not safe in a URL.
+fn namespaces<'a>(input: &'a Input, home: &'a str, batch_jobs: bool) -> Vec<&'a str> {
+    let mut all = input.job_namespaces(home);
+    for file in input.files.iter().filter(|_| batch_jobs) {
+        file.manifest.for_each_object(|object| {
+            let job = object.ok().filter(|object| kinds::is_batch(object.api_version, object.kind));
+            all.extend(
+                job.map(|job| input::namespace(&job).unwrap_or(home)).filter(|name| (OBJECT_NAME.accepts)(name)),
+            );
+        });
+    }
+    all.sort_unstable();
+    all.dedup();
+    all
+}
+
+/// The CronJobs, and the Jobs that may still make a pod and are not judged with their owner.
+async fn stored_batch_jobs(client: &Client, namespace: Option<&str>, settings: &Settings) -> anyhow::Result<Vec<File>> {
+    let mut files = Vec::new();
+    for kind in [kinds::JOB, kinds::CRON_JOB] {
+        let listing = lookup::list_raw(client, kind, namespace, "", |raw| {
+            let home =
+                raw.metadata.namespace.as_ref().filter(|home| namespace.is_some() || !settings.excludes(home))?;
+            if kind == kinds::JOB && raw.parse().is_ok_and(|job| needs_no_verdict(job.root())) {
+                return None;
+            }
+            // The items of a built-in list do not say what they are.
+            let text = || {
+                let mut object = raw.parse()?.root().to_json();
+                json_patch::merge(&mut object, &json!({"apiVersion": kind.api_version(), "kind": kind.name}));
+                Ok(serde_json::to_string_pretty(&object)?)
+            };
+            Some(File::new(format!("{home}/{}/{}", kind.name.to_lowercase(), raw.metadata.name.as_ref()?), text()))
+        });
+        files.extend(within(LIST_BUDGET, listing).await.with_context(|| format!("cannot list {}", kind.plural))?);
+    }
+    Ok(files)
+}
+
+fn needs_no_verdict(job: Field<'_>) -> bool {
+    let ends_it = |condition: Field<'_>| {
+        matches!(condition.get("type").text(), "Complete" | "Failed") && condition.get("status").text() == "True"
+    };
+    job.get("status").get("conditions").items().any(ends_it)
+        || Workload { kind: WorkloadKind::Job, ..Workload::of(job) }.is_judged_with_its_owner()
 }

@@ -15,7 +15,6 @@ use crate::rules::preflight::rehearsal::Refusal;
 use crate::text::format::OBJECT_NAME;
 use crate::workload::first_pod;
 
-const JOB: Kind = Kind::namespaced("batch", "v1", "Job", "jobs");
 /// Each dry run calls all of the cluster's webhooks.
 const AT_ONCE: usize = 4;
 const BUDGET: Duration = Duration::from_secs(60);
@@ -32,7 +31,7 @@ pub async fn all(client: &Client, trials: Vec<Trial>) -> Vec<(Trial, Vec<Refusal
 
 async fn one(client: &Client, trial: &Trial) -> Vec<Refusal> {
     let mut refusals = Vec::new();
-    let job = match attempt(client, JOB, &trial.namespace, trial.job.clone()).await {
+    let job = match attempt(client, kinds::JOB, &trial.namespace, trial.job.clone()).await {
         Ok(admitted) => admitted,
         Err((cause, message)) => {
             // A policy for pods often covers Jobs too, and would be reported twice.

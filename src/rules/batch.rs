@@ -1,10 +1,52 @@
-//! Rules for a batch Job or a CronJob.
+//! Rules for a batch Job or a CronJob, and for the pods that it will make.
 
-use super::{Report, preflight};
+use super::job::{self, JOB_NAME};
+use super::schema::{self, Scrutiny};
+use super::{Check, Report, kueue, metadata, pod, preflight};
 use crate::api::review::Request;
+use crate::api::schema::{CRON_JOB, JOB};
+use crate::document::{Field, SmallSet};
 use crate::facts::Facts;
-use crate::workload::Workload;
+use crate::workload::{PodSet, Workload, WorkloadKind};
 
 pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
-    preflight::check(report.check(&preflight::kubelet::PREFLIGHT_KUBELET), Workload::of(request.object), facts);
+    let workload = Workload::of(request.object);
+    if workload.kind == WorkloadKind::JobSet || workload.is_judged_with_its_owner() {
+        return;
+    }
+    // Unlike a JobSet's, a CronJob's template can change, and its later Jobs then meet the cluster anew.
+    let has_new_jobs =
+        request.old.is_none_or(|old| !workload.sets_field().is_identical_to(Workload::of(old).sets_field()));
+    report.judge_changes(request.object, request.old, |object| {
+        let (check, workload) = (report.check(&JOB_NAME), Workload::of(object));
+        if facts.no_api_server {
+            shape(report, object);
+        }
+        metadata::own(check, workload.metadata);
+        if has_new_jobs {
+            workload.pod_sets().for_each(|set| template(check, set, facts));
+            kueue::check(check, workload, facts);
+            preflight::check(check, workload, facts);
+        }
+    });
+}
+
+/// An API server decodes these kinds itself, and passes on only what it knows.
+fn shape(report: &Report<'_>, object: Field<'_>) {
+    let shape = if Workload::of(object).kind == WorkloadKind::CronJob { &*CRON_JOB } else { &*JOB };
+    schema::check(report, object, shape, Scrutiny::UnknownFields);
+}
+
+fn template(check: Check<'_>, set: PodSet<'_>, facts: &Facts<'_>) {
+    let is_of_a_cron_job = set.workload.kind == WorkloadKind::CronJob;
+    if is_of_a_cron_job {
+        metadata::template(check, set.job_metadata, |_| false);
+    }
+    // An API server has the last word on a Job's own fields, and has added a selector and labels that no manifest may
+    // have. It does not look as closely at a CronJob's template, nor at the pods of either.
+    if is_of_a_cron_job || facts.no_api_server {
+        job::check(check, set);
+    }
+    metadata::template(check, set.pod_metadata, |_| false);
+    pod::check(check, set, &SmallSet::new());
 }

@@ -23,6 +23,8 @@ fn build(place: Place, fragment: &str) -> (Subject, Value) {
     let container = json!({"name": "probe", "image": "busybox:1"});
     let job = json!({"name": "w", "template": {"spec": {"template": {"spec": {"containers": [container]}}}}});
     let jobset = json!({"apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet", "metadata": {"name": "demo"}, "spec": {"replicatedJobs": [job]}});
+    let template = json!({"spec": {"template": {"spec": {"restartPolicy": "Never", "containers": [container]}}}});
+    let cron_job = json!({"kind": "CronJob", "metadata": {"name": "demo"}, "spec": {"jobTemplate": template}});
     let spec = json!({"selector": {"matchLabels": {"app": "shop"}}, "template": {"ephemeralContainers": [container]}});
     let ejob = json!({"metadata": {"name": "demo"}, "spec": spec});
     let pod =
@@ -35,6 +37,7 @@ fn build(place: Place, fragment: &str) -> (Subject, Value) {
         Place::Container => {
             (Subject::JobSet, jobset, "/spec/replicatedJobs/0/template/spec/template/spec/containers/0")
         }
+        Place::CronJob => (Subject::Batch, cron_job, ""),
         Place::Ejob => (Subject::EphemeralJob, ejob, ""),
         Place::Ephemeral => (Subject::EphemeralJob, ejob, "/spec/template/ephemeralContainers/0"),
         Place::Debugged => (Subject::EphemeralContainers, pod, "/spec"),

@@ -55,6 +55,9 @@ pub fn foresee(report: &Report<'_>, object: Field<'_>, facts: &Facts<'_>) {
     } else {
         // The API server has validated a Job's template itself.
         let check = report.check(&preflight::kubelet::PREFLIGHT_KUBELET);
+        if !workload.queue_label().is_empty() && !workload.is_queued_by_its_owner() {
+            kueue::check(check, workload, facts);
+        }
         preflight::check(check, workload, facts);
     }
 }

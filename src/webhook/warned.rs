@@ -42,6 +42,8 @@ impl Warned {
         }
         let kind = match request.subject {
             Subject::JobSet => kinds::JOBSET,
+            Subject::Batch if request.kind == kinds::CRON_JOB.name => kinds::CRON_JOB,
+            Subject::Batch => kinds::JOB,
             Subject::EphemeralJob => kinds::EPHEMERAL_JOB,
             _ => return None,
         };
@@ -57,7 +59,7 @@ impl Warned {
             namespace: namespace.to_owned(),
             name: name.to_owned(),
             uid: uid.to_owned(),
-            notes: notes(&verdict.findings),
+            notes: notes(&verdict.findings, request.subject),
             change: Change::between(request.old.map(|old| old.get("metadata")), metadata),
         })
     }
@@ -106,10 +108,11 @@ fn digest_of_annotations(metadata: Field<'_>) -> u64 {
     hasher.finish()
 }
 
-fn notes(findings: &Findings) -> Vec<String> {
+fn notes(findings: &Findings, subject: Subject) -> Vec<String> {
     let mut notes: Vec<String> = findings.of(Mode::Warn).take(MAX_NOTES).map(note).collect();
     if let more @ 1.. = findings.count(Mode::Warn) - notes.len() {
-        notes.push(format!("and {}; run jobgate check --live to see them", counted(more, "more warning")));
+        let flag = if subject == Subject::Batch { " --batch-jobs" } else { "" };
+        notes.push(format!("and {}; run jobgate check --live{flag} to see them", counted(more, "more warning")));
     }
     notes
 }

@@ -3,7 +3,7 @@
 use json_patch::merge;
 use serde_json::{Map, Value, json};
 
-use super::{Exclusive, PodSet};
+use super::{Exclusive, PodSet, WorkloadKind};
 use crate::api::jobset::{annotation, label};
 use crate::api::{kinds, pod_spec};
 
@@ -25,8 +25,32 @@ fn append(parent: &mut Value, list: &str, item: Value) {
 }
 
 impl PodSet<'_> {
-    /// For a set of a JobSet that has its defaults. Merging, unlike assigning, copes with a field of the wrong type.
+    /// A JobSet must have its defaults. Merging, unlike assigning, copes with a field of the wrong type.
     pub fn first_job(self, namespace: &str) -> Value {
+        if self.is_of_a_jobset() { self.first_job_of_a_jobset(namespace) } else { self.only_job(namespace) }
+    }
+
+    /// A Job itself, or the next of a CronJob.
+    fn only_job(self, namespace: &str) -> Value {
+        let owners = if self.workload.kind == WorkloadKind::CronJob {
+            let uid = self.workload.metadata.get("uid").text_or(NO_UID);
+            owner(&kinds::CRON_JOB.api_version(), kinds::CRON_JOB.name, &self.workload.name(), uid)
+        } else {
+            self.job_metadata.get("ownerReferences").to_json()
+        };
+        let [labels, annotations] = ["labels", "annotations"].map(|map| self.job_metadata.get(map));
+        let metadata = json!({"name": self.last_job_name(), "namespace": namespace, "labels": labels, "annotations": annotations, "ownerReferences": owners});
+        let mut job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": self.job});
+
+        // A stored Job has a selector and labels that the API server made for it, and refuses on a new one.
+        if !self.job.get("manualSelector").is_true() {
+            let labels: Map<String, Value> = label::OF_JOB.iter().map(|key| ((*key).to_owned(), Value::Null)).collect();
+            merge(&mut job, &json!({"spec": {"selector": null, "template": {"metadata": {"labels": labels}}}}));
+        }
+        job
+    }
+
+    fn first_job_of_a_jobset(self, namespace: &str) -> Value {
         let jobset = self.workload.name();
         let name = format!("{jobset}-{}-0", self.name);
         let uid = self.workload.metadata.get("uid").text_or(NO_UID);

@@ -3,6 +3,7 @@
 //! Everything here is a view of the user's own manifest, so a finding can point at the field that it is about. What a
 //! controller or the API server would add is assumed where it is absent.
 
+mod batch;
 mod children;
 mod completed;
 mod jobset;
@@ -90,9 +91,15 @@ impl<'a> Workload<'a> {
         }
     }
 
+    /// A label of what Kueue would queue.
+    pub fn queued_label(self, key: &'a str) -> Field<'a> {
+        let own = self.queued_object().0.get("labels").get(key);
+        self.inherited_labels().and_then(|labels| labels.get(key).present()).unwrap_or(own)
+    }
+
     /// The label that puts it in a queue.
     pub fn queue_label(self) -> Field<'a> {
-        self.queued_object().0.get("labels").get(kueue::QUEUE_LABEL)
+        self.queued_label(kueue::QUEUE_LABEL)
     }
 
     /// Whether it belongs to one of the kinds that make jobs and that Kueue queues as a whole.

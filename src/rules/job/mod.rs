@@ -1,12 +1,13 @@
 //! Rules for the Jobs of a pod set.
 
+mod name;
 pub mod pod_failure_policy;
 pub mod selector;
 pub mod success_policy;
 
 use super::{Check, NOT_NEGATIVE};
 use crate::text::format::CONTROLLER_NAME;
-use crate::workload::PodSet;
+use crate::workload::{PodSet, WorkloadKind};
 
 rules! {
     /// A Job's counts, limits and deadlines are in range.
@@ -36,6 +37,13 @@ rules! {
         at: "managedBy",
         passes: "managedBy: example.com/controller",
     }
+
+    /// A batch Job's or a CronJob's name leaves room for the names, labels and host names that are built from it.
+    JOB_NAME: "job/name", Enforce, needs Nothing, in CronJob {
+        fails: "{metadata: {name: llama-3.1}, spec: {jobTemplate: {spec: {completionMode: Indexed, completions: 2}}}}",
+        at: "metadata.name",
+        passes: "{metadata: {name: llama-3-1}, spec: {jobTemplate: {spec: {completionMode: Indexed, completions: 2}}}}",
+    }
 }
 
 const MAX_INDEXES_AT_ONCE: i64 = 100_000;
@@ -50,6 +58,7 @@ pub fn check(check: Check<'_>, job: PodSet<'_>) {
     pod_failure_policy::check(check, job);
     success_policy::check(check, job);
     selector::check(check, job);
+    name::check(check.under(&JOB_NAME), job);
 }
 
 fn counts(check: Check<'_>, job: PodSet<'_>) {
@@ -77,18 +86,27 @@ fn counts(check: Check<'_>, job: PodSet<'_>) {
 }
 
 fn completion_mode(check: Check<'_>, job: PodSet<'_>) {
-    let mode = job.job.get("completionMode");
+    let (mode, completions) = (job.job.get("completionMode"), job.job.get("completions"));
     check.one_of(mode, &["Indexed", "NonIndexed"]);
-    if job.is_indexed() && job.completions().is_none() {
+    // A CronJob's template is validated with none of a Job's defaults.
+    let has_a_default = job.completions().is_some() && job.workload.kind != WorkloadKind::CronJob;
+    if job.is_indexed() && completions.int().is_none() && !has_a_default {
+        let why = if job.is_of_a_jobset() { ", and JobSet makes Jobs Indexed by default" } else { "" };
         check.fail(
-            job.job.get("completions"),
-            "is required for an Indexed Job, and JobSet makes Jobs Indexed by default",
+            completions,
+            format_args!("is required for an Indexed Job{why}"),
             "set it to the same number as parallelism, or set completionMode: NonIndexed",
         );
     }
-    if mode.text() == "NonIndexed" {
-        for key in ["backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"] {
-            check.forbidden(job.job.get(key), "on a NonIndexed Job");
+    if job.is_indexed() {
+        return;
+    }
+    for field in ["backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"].map(|key| job.job.get(key)) {
+        if mode.text() == "NonIndexed" {
+            check.forbidden(field, "on a NonIndexed Job");
+        } else if field.exists() && !mode.exists() {
+            let problem = "cannot be set on a NonIndexed Job, which is the default";
+            check.fail(field, problem, "set completionMode: Indexed, or remove it");
         }
     }
 }
@@ -96,13 +114,15 @@ fn completion_mode(check: Check<'_>, job: PodSet<'_>) {
 fn restart_policy(check: Check<'_>, job: PodSet<'_>) {
     let field = job.pod.get("restartPolicy");
     match job.restart_policy() {
-        "Always" => check.fail(field, "is Always, so the Job could never finish", "use OnFailure or Never"),
+        "Always" => {
+            let by_default = if field.is_empty() { " by default" } else { "" };
+            let problem = format_args!("is Always{by_default}, so the Job could never finish");
+            check.fail(field, problem, "use OnFailure or Never");
+        }
         "OnFailure" if job.job.get("podFailurePolicy").exists() => {
-            check.fail(
-                field,
-                "is OnFailure, JobSet's default, but a podFailurePolicy needs Never",
-                "set restartPolicy: Never",
-            );
+            let whose = if job.is_of_a_jobset() { " JobSet's default," } else { "" };
+            let problem = format_args!("is OnFailure,{whose} but a podFailurePolicy needs Never");
+            check.fail(field, problem, "set restartPolicy: Never");
         }
         _ => check.optional_one_of(field, &["OnFailure", "Never"]),
     }

@@ -6,7 +6,7 @@ use crate::api::Selector;
 use crate::api::jobset::label;
 use crate::rules::{Check, metadata};
 use crate::text::words::Quoted;
-use crate::workload::{Label, PodSet};
+use crate::workload::{Label, PodSet, WorkloadKind};
 
 rules! {
     /// A Job's selector and its job-name and controller-uid labels are left to Kubernetes, or are manual and match.
@@ -22,8 +22,17 @@ const SOME_UID: &str = "<uid>";
 
 pub(super) fn check(check: Check<'_>, job: PodSet<'_>) {
     let check = check.under(&JOB_SELECTOR);
-    metadata::selector(check, job.job.get("selector"));
-    if job.job.get("manualSelector").is_true() { manual(check, job) } else { generated(check, job) }
+    let [selector, is_manual] = ["selector", "manualSelector"].map(|key| job.job.get(key));
+    if job.workload.kind == WorkloadKind::CronJob && (selector.exists() || is_manual.is_true()) {
+        let why = "in a CronJob, whose Jobs each get a selector of their own";
+        check.forbidden(selector, why);
+        if is_manual.is_true() {
+            check.forbidden(is_manual, why);
+        }
+        return;
+    }
+    metadata::selector(check, selector);
+    if is_manual.is_true() { manual(check, job) } else { generated(check, job) }
 }
 
 fn generated(check: Check<'_>, job: PodSet<'_>) {

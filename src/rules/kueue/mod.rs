@@ -1,8 +1,10 @@
-//! Saying at apply time that Kueue will refuse a JobSet, or leave it waiting for ever. Updates are Kueue's.
+//! Saying at apply time that Kueue will refuse a job, or leave it waiting for ever. Updates to a job are Kueue's.
 
 mod assignment;
 pub mod flavors;
+mod misplaced;
 pub mod needs;
+mod partial;
 pub mod queues;
 mod quota;
 pub mod topology;
@@ -18,10 +20,10 @@ use crate::facts::local_queue::LocalQueue;
 use crate::facts::workload_crd::{self, WorkloadCrd};
 use crate::text::format::OBJECT_NAME;
 use crate::text::words::Quoted;
-use crate::workload::Workload;
+use crate::workload::{Workload, WorkloadKind};
 
 rules! {
-    /// The queue name and max-exec-time are values that Kueue's webhook accepts.
+    /// The queue name, max-exec-time and a batch Job's partial admission are values that Kueue's webhook accepts.
     KUEUE_LABELS: "kueue/labels", Warn, needs Nothing, in JobSet {
         fails: "metadata: {labels: {kueue.x-k8s.io/queue-name: Team_A}}",
         at: "queue-name]",
@@ -50,7 +52,7 @@ rules! {
         passes: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: a, replicas: 2, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
     }
 
-    /// Every new JobSet names a queue.
+    /// Every new JobSet names a queue, as does every batch Job and CronJob that is judged.
     KUEUE_QUEUE_REQUIRED: "kueue/queue-required", Off, needs Nothing, in JobSet {
         config: "rules: {kueue/queue-required: enforce}",
         fails: "metadata: {labels: {team: a}}",
@@ -59,11 +61,9 @@ rules! {
     }
 }
 
-const PREFIX: &str = "kueue.x-k8s.io/";
-
 pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     let queue = workload.queue_label();
-    let time_limit = workload.queued_object().0.get("labels").get("kueue.x-k8s.io/max-exec-time-seconds");
+    let time_limit = workload.queued_label("kueue.x-k8s.io/max-exec-time-seconds");
     let check = check.under(&KUEUE_LABELS);
     check.format(queue, &OBJECT_NAME);
     if time_limit.str().is_some_and(|text| !text.parse::<i64>().is_ok_and(|seconds| seconds > 0)) {
@@ -73,7 +73,10 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
             "give whole seconds",
         );
     }
-    misplaced(check.under(&KUEUE_MISPLACED), workload);
+    if workload.kind != WorkloadKind::JobSet {
+        workload.pod_sets().for_each(|job| partial::check(check, job));
+    }
+    misplaced::check(check.under(&KUEUE_MISPLACED), workload);
     topology::check(check, workload);
 
     if workload.is_queued_by_its_owner() {
@@ -82,15 +85,32 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
     if queue.is_empty() {
         return queue_required(check.under(&KUEUE_QUEUE_REQUIRED), workload, facts);
     }
-    let list = workload.sets_field();
-    if let Some(dependencies) = list.each("dependsOn").find(|dependencies| !dependencies.is_empty()) {
-        check.under(&KUEUE_DEPENDS_ON).fail(
+    if workload.kind == WorkloadKind::JobSet {
+        depends_on(check.under(&KUEUE_DEPENDS_ON), workload);
+        pod_sets(check.under(&KUEUE_POD_SETS), workload, facts);
+    }
+}
+
+fn depends_on(check: Check<'_>, workload: Workload<'_>) {
+    if let Some(dependencies) = workload.sets_field().each("dependsOn").find(|dependencies| !dependencies.is_empty()) {
+        check.fail(
             dependencies,
             "holds Jobs back, so under Kueue's waitForPodsReady the JobSet may time out and be requeued again and again",
             "make sure that timeout covers the Jobs it waits for",
         );
     }
-    pod_sets(check.under(&KUEUE_POD_SETS), workload, facts);
+}
+
+/// An annotation as Kueue reads a boolean. Any other text is reported.
+fn boolean(check: Check<'_>, annotation: Field<'_>) -> Option<bool> {
+    match annotation.str()? {
+        "true" | "True" | "TRUE" | "t" | "T" | "1" => Some(true),
+        "false" | "False" | "FALSE" | "f" | "F" | "0" => Some(false),
+        other => {
+            check.fail(annotation, format_args!("{} is not a boolean", Quoted(other)), "use \"true\"");
+            None
+        }
+    }
 }
 
 /// Kueue can be taught any kind of owner, and then queues that instead.
@@ -115,41 +135,4 @@ fn pod_sets(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     let check = if is_managed { doubting_an_owner(check, workload) } else { check.warning("if Kueue manages it") };
     let problem = format_args!("has {} entries, but a Kueue Workload holds {most}, so none would be made", list.len());
     check.fail(list, problem, "merge entries by using replicas");
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    JobSetLabels,
-    PodAnnotations,
-    Elsewhere,
-}
-
-fn misplaced(check: Check<'_>, workload: Workload<'_>) {
-    let inspect = |map: Field<'_>, place: Place| {
-        for entry in map.fields() {
-            let (home, path) = match entry.key().strip_prefix(PREFIX) {
-                Some("queue-name" | "priority-class" | "max-exec-time-seconds") => {
-                    (Place::JobSetLabels, "the JobSet's own metadata.labels")
-                }
-                Some(name) if name.starts_with("podset-") => {
-                    (Place::PodAnnotations, "the pod template's metadata.annotations")
-                }
-                _ => continue,
-            };
-            // Tools copy a JobSet's labels to its children, which does no harm.
-            let is_copy = workload.queued_object().0.get("labels").get(entry.key()).str() == entry.str()
-                && home == Place::JobSetLabels;
-            if place != home && !is_copy {
-                check.fail(entry, "has no effect here", format_args!("move it to {path}"));
-            }
-        }
-    };
-    inspect(workload.queued_object().0.get("labels"), Place::JobSetLabels);
-    inspect(workload.queued_object().0.get("annotations"), Place::Elsewhere);
-    for job in workload.pod_sets() {
-        inspect(job.job_metadata.get("labels"), Place::Elsewhere);
-        inspect(job.job_metadata.get("annotations"), Place::Elsewhere);
-        inspect(job.pod_metadata.get("labels"), Place::Elsewhere);
-        inspect(job.pod_metadata.get("annotations"), Place::PodAnnotations);
-    }
 }

@@ -35,7 +35,7 @@ const FIX: &str = "ask for less, use another queue, or raise its quota";
 /// For each resource group that a set draws on, the flavors that it could be given.
 type Flavors<'f> = Vec<Vec<&'f ResourceFlavor>>;
 
-/// What all the pods of one set need. Kueue admits them together, and on one flavor of each resource.
+/// What the pods of one set need at the least. Kueue admits them together, and on one flavor of each resource.
 pub(super) struct Needs<'a> {
     at: Field<'a>,
     totals: Resources<'a>,
@@ -48,7 +48,7 @@ impl<'a> Needs<'a> {
         if queue.holder.quotas.iter().any(|quota| quota.resource == "pods") {
             totals.insert("pods", Quantity::ONE);
         }
-        totals.values_mut().for_each(|amount| *amount = amount.times(pod.set.pod_count()));
+        totals.values_mut().for_each(|amount| *amount = amount.times(pod.set.fewest_admitted()));
         totals.retain(|_, amount| *amount > Quantity::ZERO);
         Self { at: pod.set.origin, totals }
     }

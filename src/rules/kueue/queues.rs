@@ -48,7 +48,7 @@ pub(super) fn cluster_queue<'f>(
     facts: &Facts<'f>,
 ) -> Option<&'f ClusterQueue> {
     let (check, label) = (check.under(&KUEUE_QUEUE), workload.queue_label());
-    if let Some(class) = workload.queued_object().0.get("labels").get("kueue.x-k8s.io/priority-class").filled() {
+    if let Some(class) = workload.queued_label("kueue.x-k8s.io/priority-class").filled() {
         require::<WorkloadPriorityClass>(
             check.under(&KUEUE_PRIORITY_CLASS),
             class,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::boolean;
 use crate::document::Field;
 use crate::rules::Check;
 use crate::text::format::QUALIFIED_NAME;
@@ -99,10 +100,7 @@ fn mode(check: Check<'_>, job: PodSet<'_>) {
     }
     check.format(required, &QUALIFIED_NAME);
     check.format(preferred, &QUALIFIED_NAME);
-    let booleans = ["true", "false", "True", "False", "TRUE", "FALSE", "t", "f", "T", "F", "1", "0"];
-    if unconstrained.str().is_some_and(|text| !booleans.contains(&text)) {
-        check.fail(unconstrained, format_args!("{} is not a boolean", Quoted(unconstrained.text())), "use \"true\"");
-    }
+    boolean(check, unconstrained);
 }
 
 fn slices(check: Check<'_>, job: PodSet<'_>) {
@@ -170,6 +168,8 @@ fn group(check: Check<'_>, name: &str, members: &[PodSet<'_>]) {
             "has no one required or preferred level".to_owned()
         }
         [_, _] => return,
+        // Kueue's webhook does not pair a Job's only set.
+        [only] if !only.is_of_a_jobset() => return,
         _ => format!("has {}", counted(members.len(), "replicatedJob")),
     };
     for member in members {

@@ -6,6 +6,7 @@ pub mod claim;
 pub mod dns;
 mod files;
 pub mod host;
+mod keyed_lists;
 pub mod os;
 pub mod scheduling;
 pub mod security;
@@ -59,6 +60,9 @@ pub fn check(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>) 
     security::check(check, pod);
     annotations::check(check, set.pod_metadata, pod);
     settings(check.under(&POD_SETTINGS), pod);
+    if set.is_of_a_jobset() {
+        keyed_lists::check(check, pod);
+    }
 }
 
 fn containers(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>) {
@@ -97,8 +101,6 @@ fn settings(check: Check<'_>, pod: Field<'_>) {
             "is dropped unless the GenericWorkload feature gate is on, so the pods would not wait for each other";
         check.under(&POD_FEATURE_GATE).before(37).fail(group, problem, "turn it on, or remove the field");
     }
-    // JobSet's CRD keys this list by name.
-    check.unique(pod.get("imagePullSecrets").each("name"));
 
     if pod.get("priorityClassName").is_empty() {
         let doubtful = check.warning("unless the default PriorityClass has this value");

@@ -1,7 +1,7 @@
 //! What the API server said to a dry run of a Job or a pod, as a finding under the most specific rule.
 
 use crate::api::refusal::Cause;
-use crate::document::Path;
+use crate::document::{Path, Step};
 use crate::policy::{Mode, Settings};
 use crate::rules::{Findings, Violation, catalogue};
 use crate::text::words::{Quoted, clipped, harmless};
@@ -56,8 +56,9 @@ impl Refusal {
     }
 
     fn is_explained_by(&self, found: &Violation, id: &str) -> bool {
-        // `spec.replicatedJobs[N]`.
-        let is_in_its_set = found.path.0.iter().take(3).eq(self.path.0.iter().take(3));
+        // `spec.replicatedJobs[N]`. A Job or a CronJob has only one set.
+        let is_of_a_jobset = matches!(self.path.0.get(2), Some(Step::Index(_)));
+        let is_in_its_set = !is_of_a_jobset || found.path.0.iter().take(3).eq(self.path.0.iter().take(3));
         match &self.cause {
             Cause::Missing { kind, name } => {
                 found.rule.id == id && found.problem.contains(&format!("{kind} {}", Quoted(name)))
@@ -68,6 +69,8 @@ impl Refusal {
             Cause::Invalid => {
                 found.rule.mode == Mode::Enforce || (is_in_its_set && found.rule.id == "preflight/limit-range")
             }
+            // Where jobgate's webhook judges Jobs, it may be the one that refused.
+            Cause::Policy if self.message.contains(&format!("[{}]", found.rule.id)) => true,
             _ => found.rule.id == id && is_in_its_set,
         }
     }

@@ -1,9 +1,9 @@
-//! JobSets that real controllers ran, or left stuck, and what jobgate should say of each.
+//! JobSets that real controllers ran, or left stuck, and what jobgate should say of each, also as a batch Job.
 
 use serde_json::{Value, json};
 
 use super::process::jobgate;
-use super::{items, path, read, run, text};
+use super::{items, path, read, run, text, with, yaml};
 
 pub fn cases() -> Vec<Value> {
     read("tests/fixtures/stuck/cases.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
@@ -61,4 +61,48 @@ pub fn wrong_findings(case: &Value, findings: &[Finding], is_rehearsed: bool) ->
     let is_right =
         is_foreseen != findings.is_empty() && findings.iter().all(|(rule, _)| case["cause"] == cause_of(rule));
     (!is_right).then(|| format!("{} {}, got {findings:?}", case["id"], case["expect"]))
+}
+
+/// The case as a batch Job, if its JobSet makes only one.
+pub fn as_a_job(case: &Value) -> Option<Value> {
+    let jobset = &case["object"];
+    let [only] = items(&jobset["spec"]["replicatedJobs"]) else { return None };
+    let job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": jobset["metadata"], "spec": only["template"]["spec"]});
+    (only["replicas"] == 1).then_some(job)
+}
+
+/// A Job of one pod, with `pod` merged into that pod's spec.
+pub fn batch_job(name: &str, pod: Value) -> Value {
+    let pod = with(&json!({"restartPolicy": "Never", "containers": [{"name": "main", "image": "busybox:1"}]}), pod);
+    json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name}, "spec": {"template": {"spec": pod}}})
+}
+
+/// A CronJob that makes such Jobs.
+pub fn cron_job_of(job: &Value) -> Value {
+    let [name, namespace, labels, annotations] =
+        ["name", "namespace", "labels", "annotations"].map(|key| &job["metadata"][key]);
+    let template = json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": job["spec"]});
+    let parts = json!({"metadata": {"name": name, "namespace": namespace}, "spec": {"jobTemplate": template}});
+    with(&json!({"apiVersion": "batch/v1", "kind": "CronJob", "spec": {"schedule": "@daily"}}), parts)
+}
+
+pub fn made_by(job: &Value, api_version: &str, kind: &str) -> Value {
+    let owner = json!({"apiVersion": api_version, "kind": kind, "name": "a", "uid": "1", "controller": true});
+    with(job, json!({"metadata": {"ownerReferences": [owner]}}))
+}
+
+/// All that a pod may have and JobSet's CRD refuses.
+pub fn pod_with_repeats() -> Value {
+    yaml(
+        "
+hostAliases: [{ip: 192.0.2.1, hostnames: [a]}, {ip: 192.0.2.1, hostnames: [b]}]
+imagePullSecrets: [{name: hub}, {name: hub}]
+resourceClaims: [{name: gpus, resourceClaimName: gpus}]
+containers:
+  - name: main
+    image: busybox:1
+    env: [{name: A, value: a}, {name: A, value: b}]
+    ports: [{containerPort: 80}, {containerPort: 80}]
+    resources: {limits: {cpu: 0.5}, claims: [{name: gpus, request: a}, {name: gpus, request: b}]}",
+    )
 }

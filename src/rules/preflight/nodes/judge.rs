@@ -62,7 +62,7 @@ impl Judge<'_> {
                     return false;
                 }
                 self.no_place(demand).map(|obstacle| (obstacle, is_kueues))
-            } else if self.workload.is_a_gang() {
+            } else if set.runs_as_one() {
                 let of_kueue = is_kueues.then(|| topology::obstacle(&fit)).flatten().map(|obstacle| (obstacle, true));
                 of_kueue.or_else(|| fit.obstacle().or_else(|| fit.by_spread(others)).map(|obstacle| (obstacle, false)))
             } else {

@@ -145,7 +145,7 @@ fn needs_every_job(workload: Workload<'_>) -> bool {
 
 /// How many pods of each Job must run together.
 fn at_once(set: PodSet<'_>) -> i64 {
-    if set.workload.is_a_gang() { set.pods_per_job() } else { set.pods_per_job().min(1) }
+    if set.runs_as_one() { set.pods_per_job() } else { set.pods_per_job().min(1) }
 }
 
 /// How many pods each Job has made by the time that it succeeds.

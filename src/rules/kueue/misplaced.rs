@@ -1,0 +1,58 @@
+//! Kueue's labels and annotations, on a level where it does not read them.
+
+use crate::document::Field;
+use crate::rules::Check;
+use crate::workload::{Workload, WorkloadKind};
+
+const PREFIX: &str = "kueue.x-k8s.io/";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    QueuedLabels,
+    QueuedAnnotations,
+    PodAnnotations,
+    Elsewhere,
+}
+
+pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
+    let inspect = |metadata: Field<'_>, of_labels: Place, of_annotations: Place| {
+        metadata.get("labels").fields().for_each(|label| entry(check, workload, label, of_labels));
+        metadata.get("annotations").fields().for_each(|annotation| entry(check, workload, annotation, of_annotations));
+    };
+    inspect(workload.queued_object().0, Place::QueuedLabels, Place::QueuedAnnotations);
+    if workload.kind == WorkloadKind::CronJob {
+        inspect(workload.metadata, Place::Elsewhere, Place::Elsewhere);
+    }
+    for job in workload.pod_sets() {
+        if job.is_of_a_jobset() {
+            inspect(job.job_metadata, Place::Elsewhere, Place::Elsewhere);
+        }
+        inspect(job.pod_metadata, Place::Elsewhere, Place::PodAnnotations);
+    }
+}
+
+fn entry<'a>(check: Check<'_>, workload: Workload<'a>, entry: Field<'a>, place: Place) {
+    let key = entry.key();
+    let Some(name) = key.strip_prefix(PREFIX) else { return };
+    let queued = match workload.kind {
+        WorkloadKind::JobSet => "the JobSet's own metadata",
+        WorkloadKind::Job => "the Job's own metadata",
+        WorkloadKind::CronJob => "spec.jobTemplate.metadata",
+    };
+    let (home, level, map, at_home) = match name {
+        "queue-name" | "priority-class" | "max-exec-time-seconds" => {
+            (Place::QueuedLabels, queued, "labels", workload.queued_label(key).str())
+        }
+        "job-min-parallelism" | "job-completions-equal-parallelism" if workload.kind != WorkloadKind::JobSet => {
+            let at_home = workload.queued_object().0.get("annotations").get(key).str();
+            (Place::QueuedAnnotations, queued, "annotations", at_home)
+        }
+        _ if name.starts_with("podset-") => (Place::PodAnnotations, "the pod template's metadata", "annotations", None),
+        _ => return,
+    };
+    // Tools copy a job's labels to its other levels, which does no harm.
+    let is_copy = home != Place::PodAnnotations && at_home == entry.str();
+    if place != home && !is_copy {
+        check.fail(entry, "has no effect here", format_args!("move it to {level}.{map}"));
+    }
+}
