@@ -33,10 +33,10 @@ pub struct Rehearsal {
     pub notes: BTreeSet<String>,
 }
 
-pub fn trials(input: &Input, options: &Options<'_>, batch_jobs: bool) -> Vec<Trial> {
+pub fn trials(input: &Input, options: &Options<'_>) -> Vec<Trial> {
     let is_wanted = |object: &Object<'_>| {
         let is_a_jobset = object.kind == kinds::JOBSET.name && object.api_version == kinds::JOBSET.api_version();
-        is_a_jobset || (batch_jobs && kinds::is_batch(object.api_version, object.kind))
+        is_a_jobset || (options.batch_jobs && kinds::is_batch(object.api_version, object.kind))
     };
     let mut trials = Vec::new();
     for file in &input.files {

@@ -9,13 +9,12 @@ use serde_json::json;
 use super::lookup::{self, within};
 use super::{live, rehearse, survey};
 use crate::api::{KubeVersion, Timestamp, kinds};
-use crate::check::input::{self, File, Input};
+use crate::check::input::{File, Input};
 use crate::check::judge::Options;
 use crate::check::rehearsal::{self, Rehearsal};
 use crate::document::Field;
 use crate::facts::{Asking, Replies, Store, Trust};
 use crate::policy::Settings;
-use crate::text::format::OBJECT_NAME;
 use crate::workload::{Workload, WorkloadKind};
 
 const VERSION_BUDGET: Duration = Duration::from_secs(15);
@@ -65,7 +64,7 @@ impl<'a> Audit<'a> {
             }
             Jobs::InFiles(files) => {
                 let input = Input { files, dumps: Vec::new() };
-                let mut store = survey(client, Some(&namespaces(&input, home, batch_jobs))).await;
+                let mut store = survey(client, Some(&input.job_namespaces(home, batch_jobs))).await;
                 input.files.iter().for_each(|file| file.add_facts_to(&mut store, home, Trust::Overlay));
                 (input, store)
             }
@@ -89,7 +88,7 @@ impl<'a> Audit<'a> {
 
     /// Dry-runs a Job and a pod of each set.
     pub async fn rehearse(&mut self, client: &Client) {
-        let trials = rehearsal::trials(&self.input, &self.options(), self.batch_jobs);
+        let trials = rehearsal::trials(&self.input, &self.options());
         self.rehearsal = Rehearsal::of(&self.input, self.home, rehearse::all(client, trials).await);
     }
 
@@ -103,24 +102,9 @@ impl<'a> Audit<'a> {
             now: self.now,
             are_stored: self.are_stored,
             rehearsal: Some(&self.rehearsal),
+            batch_jobs: self.batch_jobs,
         }
     }
-}
-
-/// Those whose facts are needed, less any that is not safe in a URL.
-fn namespaces<'a>(input: &'a Input, home: &'a str, batch_jobs: bool) -> Vec<&'a str> {
-    let mut all = input.job_namespaces(home);
-    for file in input.files.iter().filter(|_| batch_jobs) {
-        file.manifest.for_each_object(|object| {
-            let job = object.ok().filter(|object| kinds::is_batch(object.api_version, object.kind));
-            all.extend(
-                job.map(|job| input::namespace(&job).unwrap_or(home)).filter(|name| (OBJECT_NAME.accepts)(name)),
-            );
-        });
-    }
-    all.sort_unstable();
-    all.dedup();
-    all
 }
 
 /// The CronJobs, and the Jobs that may still make a pod and are not judged with their owner.
