@@ -50,12 +50,16 @@ struct Kind {
 }
 
 impl Heading {
-    /// Pod creates and debug mutations only get markers, and nothing should wait on those.
-    fn fails_open(&self, stage: Stage) -> bool {
-        let is_pod =
-            |kind: &Kind| kind.group.as_deref().is_none_or(str::is_empty) && kind.kind.as_deref() == Some("Pod");
-        self.kind.as_ref().is_some_and(is_pod)
-            && (stage == Stage::Mutate || self.operation.as_deref() == Some("CREATE"))
+    /// What is lost by admitting the request unjudged, if that is to be done. Pod creates and debug mutations only
+    /// get markers, batch Jobs are judged as a courtesy, and nothing should wait on either.
+    fn admitted_without(&self, stage: Stage) -> Option<&'static str> {
+        let kind = self.kind.as_ref()?;
+        let gets_only_markers = stage == Stage::Mutate || self.operation.as_deref() == Some("CREATE");
+        match (kind.group.as_deref().unwrap_or_default(), kind.kind.as_deref()?) {
+            ("", "Pod") if gets_only_markers => Some("markers"),
+            ("batch", "Job" | "CronJob") => Some("being checked"),
+            _ => None,
+        }
     }
 }
 
@@ -64,10 +68,10 @@ impl Unjudged {
     pub fn answer(&self, stage: Stage, body: &[u8]) -> Option<Vec<u8>> {
         let heading = serde_json::from_slice::<Envelope>(body).ok()?.request;
         let message = format!("jobgate cannot judge this request: {self}");
+        if let Some(lost) = heading.admitted_without(stage) {
+            return Some(admission::waiver(&heading.uid, format!("{message}; it is admitted without {lost}")));
+        }
         Some(match self {
-            _ if heading.fails_open(stage) => {
-                admission::waiver(&heading.uid, format!("{message}; it is admitted without markers"))
-            }
             Self::OverLimit(_) => admission::refusal(&heading.uid, &message),
             _ => admission::postponement(&heading.uid, &format!("{message}; try again")),
         })
@@ -77,6 +81,18 @@ impl Unjudged {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn admits_a_batch_job_unjudged_but_not_a_jobset() {
+        let is_admitted = |why: Unjudged, group: &str, kind: &str| {
+            let review = serde_json::json!({"request": {"uid": "1", "kind": {"group": group, "kind": kind}}});
+            let answer = why.answer(Stage::Validate, review.to_string().as_bytes()).unwrap();
+            serde_json::from_slice::<serde_json::Value>(&answer).unwrap()["response"]["allowed"] == true
+        };
+        assert!(is_admitted(Unjudged::Busy, "batch", "Job"));
+        assert!(is_admitted(Unjudged::Late(Duration::from_secs(1)), "batch", "CronJob"));
+        assert!(!is_admitted(Unjudged::Busy, "jobset.x-k8s.io", "JobSet"));
+    }
 
     #[test]
     fn ends_before_the_callers_timeout() {

@@ -21,17 +21,12 @@ pub const PORT_NUMBERS: RangeInclusive<i64> = 1..=65535;
 pub(super) fn check(check: Check<'_>, ports: Field<'_>) {
     let check = check.under(&CONTAINER_PORTS);
     check.unique(ports.each("name"));
-    let mut seen = SmallSet::new();
     for port in ports.items() {
         let (number, protocol) = (port.get("containerPort"), port.get("protocol"));
         check.optional(port.get("name"), &PORT_NAME);
         check.required_range(number, PORT_NUMBERS);
         check.range(port.get("hostPort"), 0..=*PORT_NUMBERS.end());
         check.optional_one_of(protocol, &["TCP", "UDP", "SCTP"]);
-        // JobSet's CRD keys this list by number and protocol.
-        if number.exists() && seen.claim((number.int(), protocol.str().unwrap_or("TCP")), ()).is_some() {
-            check.fail(number, "is listed twice for one protocol", "remove one of them");
-        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::api::Quantity;
 use crate::api::pod_spec::{is_extended, is_hugepages, is_pod_level};
-use crate::document::{Field, SmallMap, SmallSet};
+use crate::document::{Field, SmallMap};
 use crate::rules::Check;
 use crate::text::format::{DNS_LABEL, OBJECT_NAME, QUALIFIED_NAME};
 use crate::text::words::{Plain, Quoted};
@@ -188,12 +188,8 @@ pub fn claims_declared(check: Check<'_>, claims: Field<'_>) {
 
 pub(super) fn claims_in_use(check: Check<'_>, claims: Field<'_>, declared: &SmallMap<&str, Field<'_>>) {
     let check = check.under(&RESOURCES_CLAIMS);
-    let mut seen = SmallSet::new();
     for claim in claims.items() {
         let name = claim.get("name");
-        if seen.claim(name.text(), ()).is_some() {
-            check.fail(name, format_args!("{} is used twice", Quoted(name.text())), "list each claim once");
-        }
         let check = check.since(34);
         check.optional(claim.get("request"), &DNS_LABEL);
         if check.required(name) && !declared.contains(name.text()) {

@@ -44,10 +44,7 @@ pub(super) fn check(check: Check<'_>, pod: Field<'_>, subdomain_is_replaced: boo
     }
     hostname_override(check.since(35), pod);
 
-    let aliases = pod.get("hostAliases");
-    // JobSet's CRD keys this list by address.
-    check.unique(aliases.each("ip"));
-    for alias in aliases.items() {
+    for alias in pod.get("hostAliases").items() {
         if check.required(alias.get("ip")) {
             address(check, alias.get("ip"));
         }
