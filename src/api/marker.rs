@@ -45,6 +45,21 @@ pub fn escape(value: &str) -> String {
     escaped
 }
 
+/// The names in `$(NAME)`, as the kubelet finds them. `$$` is a plain dollar sign.
+pub fn references(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        while let Some((_, after)) = rest.split_once('$') {
+            if let Some(opened) = after.strip_prefix('(') {
+                let (name, tail) = opened.split_once(')')?;
+                rest = tail;
+                return Some(name);
+            }
+            rest = after.strip_prefix('$').unwrap_or(after);
+        }
+        None
+    })
+}
+
 /// An env entry.
 #[derive(Serialize)]
 pub struct Variable {
@@ -68,5 +83,11 @@ mod tests {
     #[test]
     fn escapes_only_what_the_kubelet_would_change() {
         assert_eq!(super::escape("a$b $(X) $$(Y) $"), "a$b $$(X) $$$$(Y) $");
+    }
+
+    #[test]
+    fn finds_what_the_kubelet_would_expand() {
+        let names: Vec<&str> = super::references("$(A)/$$(B)/$$$(C)/$D/${E}/$()/$(F").collect();
+        assert_eq!(names, ["A", "C", ""]);
     }
 }

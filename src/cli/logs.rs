@@ -9,8 +9,8 @@ use indicatif::ProgressBar;
 use kube::Client;
 
 use super::options::{Config, Kubectl};
-use super::output;
 use super::why::Format;
+use super::{output, usage};
 use crate::api::job_status::condition;
 use crate::api::kinds;
 use crate::cluster::logs::Reader;
@@ -23,8 +23,11 @@ use crate::{cluster, render};
 #[derive(clap::Args)]
 pub struct Args {
     /// The job, as for kubectl
-    #[arg(value_name = "ejob/NAME", num_args = 1..=2, required = true)]
-    job: Vec<String>,
+    #[arg(value_name = "ejob/NAME")]
+    job: String,
+    /// The name, when the kind is a word of its own
+    #[arg(hide = true)]
+    name: Option<String>,
     #[command(flatten)]
     view: View,
     #[command(flatten)]
@@ -50,7 +53,7 @@ pub struct View {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let job = JobName::parse(&args.job)?;
+    let job = usage::job(&args.job, args.name.as_deref(), "ejob/NAME")?;
     ensure!(job.kind == kinds::EPHEMERAL_JOB, "logs shows ejob/NAME; for other pods, use `kubectl logs`");
     let settings = args.config.load()?;
     args.view.prepare()?;

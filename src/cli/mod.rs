@@ -11,12 +11,13 @@ mod run;
 mod serve;
 mod snapshot;
 mod status;
+mod usage;
 mod why;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::runtime::process;
 
@@ -30,17 +31,21 @@ struct Cli {
     command: Command,
 }
 
+// The usage lines are written out. In an error, clap's own show every flag that was given, or that a variable set, as
+// if it were required.
 #[derive(Subcommand)]
 enum Command {
     /// Run the admission webhook server
     #[command(
         after_help = "Examples:\n  jobgate serve\n  jobgate serve --in-cluster --listen 0.0.0.0:8443 --tls-cert tls.crt --tls-key tls.key"
     )]
+    #[command(override_usage = "jobgate serve [OPTIONS]")]
     Serve(Box<serve::Args>),
     /// Run EphemeralJobs, on a cluster without Kruise's controller
     #[command(
         after_help = "Example:\n  jobgate reconcile --kubeconfig ~/.kube/config --lease-namespace jobgate-system"
     )]
+    #[command(override_usage = "jobgate reconcile [OPTIONS] (--kubeconfig <FILE> | --in-cluster)")]
     Reconcile(reconcile::Args),
     /// Give the webhook's verdicts on manifests, with or without a cluster
     #[command(after_help = "\
@@ -52,11 +57,13 @@ Examples:
   kubectl get pods -o yaml | jobgate check - job.yaml
   jobgate check --live --rehearse job.yaml
   jobgate check --live -A")]
+    #[command(override_usage = "jobgate check [OPTIONS] [FILE | DIR | -]...")]
     Check(check::Args),
     /// Print a cluster's facts for `check --facts`, or a job's case for `why -f`, with no values from Secrets or ConfigMaps
     #[command(
         after_help = "Examples:\n  jobgate snapshot -n vision > facts.json\n  jobgate check --facts facts.json job.yaml\n  jobgate snapshot job/train > case.json"
     )]
+    #[command(override_usage = "jobgate snapshot [OPTIONS] [jobset/NAME | job/NAME | ejob/NAME]")]
     Snapshot(snapshot::Args),
     /// Say why a JobSet, a Job or an EphemeralJob is not running, and what to change
     #[command(after_help = "\
@@ -68,11 +75,13 @@ Examples:
   jobgate why -A
   jobgate snapshot jobset/train > train.json
   jobgate why -f train.json")]
+    #[command(override_usage = "jobgate why [OPTIONS] [jobset/NAME | job/NAME | ejob/NAME]")]
     Why(why::Args),
     /// Show what became of an EphemeralJob or a JobSet, pod by pod
     #[command(
         after_help = "Examples:\n  jobgate status ejob/sockets --watch\n  jobgate status jobset/train -n ranking --since 1h -o json"
     )]
+    #[command(override_usage = "jobgate status [OPTIONS] (ejob/NAME | jobset/NAME | nodes | -A)")]
     Status(status::Args),
     /// Run a command in many pods, and group what it prints
     #[command(after_help = "\
@@ -81,9 +90,11 @@ Exits with 0 if every pod succeeded, 1 if any failed, and 2 if it could not run.
 Examples:
   jobgate run jobset/train --image ops/py-spy -- py-spy dump --pid 1
   jobgate run -l app=shop --image busybox:1 --dry-run -- netstat -tn")]
+    #[command(override_usage = "jobgate run [OPTIONS] (jobset/NAME | -l <SELECTOR>) --image <IMAGE> [-- <COMMAND>...]")]
     Run(Box<run::Args>),
     /// Show what an EphemeralJob's containers printed, with like pods grouped
     #[command(after_help = "Examples:\n  jobgate logs ejob/sockets\n  jobgate logs ejob/sockets --output-dir dumps")]
+    #[command(override_usage = "jobgate logs [OPTIONS] ejob/NAME")]
     Logs(logs::Args),
     /// List the rules, or explain one
     #[command(after_help = "Examples:\n  jobgate explain\n  jobgate explain job/completion-mode")]
@@ -120,12 +131,8 @@ pub fn run() -> ExitCode {
     })
 }
 
-/// An empty variable counts as unset, since that is how CI systems and manifests pass one that has no value.
 fn parse() -> Cli {
-    let is_empty = |flag: &Arg| flag.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
-    let ignore_if_empty = |flag: Arg| if is_empty(&flag) { flag.env(None) } else { flag };
-    let cli = plugin::named_as_called(Cli::command());
-    let matches = cli.mut_subcommands(|command| command.mut_args(ignore_if_empty)).get_matches();
+    let matches = usage::matches(plugin::named_as_called(Cli::command()));
     Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 

@@ -18,6 +18,9 @@ fn with_plugin_examples(mut command: Command) -> Command {
     if let Some(help) = command.get_after_help().map(ToString::to_string) {
         command = command.after_help(help.lines().map(through_kubectl).collect::<Vec<_>>().join("\n"));
     }
+    if let Some(usage) = command.get_overridden_usage().map(ToString::to_string) {
+        command = command.override_usage(format!("kubectl {usage}"));
+    }
     command.mut_subcommands(with_plugin_examples)
 }
 

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{bail, ensure};
+use clap::ArgGroup;
 use clap::builder::{BoolishValueParser, NonEmptyStringValueParser, RangedU64ValueParser};
 use serde_json::Value;
 
@@ -30,9 +31,10 @@ const MAX_UNASKED: usize = 20;
 const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
+#[command(group = ArgGroup::new("pods").args(["jobset", "selector"]).required(true))]
 pub struct Args {
     /// Enter the pods of this JobSet's latest restart attempt
-    #[arg(value_name = "jobset/NAME", required_unless_present = "selector", conflicts_with = "selector")]
+    #[arg(value_name = "jobset/NAME")]
     jobset: Option<String>,
     /// Enter the pods with these labels
     #[arg(short = 'l', long, env = "JOBGATE_SELECTOR", value_name = "SELECTOR", value_parser = selector_text::parse)]

@@ -3,16 +3,18 @@
 use clap::builder::BoolishValueParser;
 
 use super::options::Kubectl;
-use super::output;
+use super::{output, usage};
 use crate::cluster::snapshot::Snapshot;
 use crate::facts::record::resource_name;
-use crate::inspect::JobName;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Also take this job with its Jobs, Workload and Events, for `why -f`
-    #[arg(value_name = "jobset/NAME | job/NAME | ejob/NAME", num_args = 1..=2)]
-    job: Vec<String>,
+    #[arg(value_name = "jobset/NAME | job/NAME | ejob/NAME")]
+    job: Option<String>,
+    /// The name, when the kind is a word of its own
+    #[arg(hide = true)]
+    name: Option<String>,
     /// Read every namespace
     #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
     all_namespaces: bool,
@@ -21,7 +23,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let job = if args.job.is_empty() { None } else { Some(JobName::parse(&args.job)?) };
+    let job = args.job.as_deref().map(|job| usage::job(job, args.name.as_deref(), usage::ANY_JOB)).transpose()?;
     anyhow::ensure!(job.is_none() || !args.all_namespaces, "a job is named in one namespace; use -n instead of -A");
     let (client, home) = args.kubectl.connect().await?;
     let namespace = if args.all_namespaces { None } else { Some(home.as_str()) };

@@ -10,10 +10,10 @@ use indicatif::ProgressBar;
 use kube::Client;
 
 use super::options::{Config, Kubectl, moment};
-use super::output;
 use super::why::Format;
+use super::{output, usage};
 use crate::api::Timestamp;
-use crate::inspect::{Explained, JobName, Window};
+use crate::inspect::{Explained, Window};
 use crate::policy::Settings;
 use crate::{cluster, render};
 
@@ -25,8 +25,11 @@ const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 #[derive(clap::Args)]
 pub struct Args {
     /// The job, as for kubectl, or `nodes` for the conditions that jobs have left on them
-    #[arg(value_name = "ejob/NAME | jobset/NAME | nodes", num_args = 1..=2, required_unless_present = "all_namespaces")]
-    job: Vec<String>,
+    #[arg(value_name = "ejob/NAME | jobset/NAME | nodes", required_unless_present = "all_namespaces")]
+    job: Option<String>,
+    /// The name, when the kind is a word of its own
+    #[arg(hide = true)]
+    name: Option<String>,
     /// With no job named, show every job in the cluster, one on each line
     #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
     all_namespaces: bool,
@@ -52,13 +55,11 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    if args.job.is_empty() && args.all_namespaces {
-        return list_all(&args).await;
-    }
-    if args.job == ["nodes"] {
-        return list_nodes(&args).await;
-    }
-    let job = JobName::parse(&args.job)?;
+    let job = match (args.job.as_deref(), args.name.as_deref()) {
+        (None, _) => return list_all(&args).await,
+        (Some("nodes"), None) => return list_nodes(&args).await,
+        (Some(job), name) => usage::job(job, name, "ejob/NAME or jobset/NAME")?,
+    };
     let window = Window::new(args.since, args.until).context("--since is later than --until")?;
     let settings = args.config.load()?;
     let (client, namespace) = args.kubectl.connect().await?;

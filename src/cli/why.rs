@@ -7,9 +7,8 @@ use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
 
 use super::options::{Config, Kubectl};
-use super::output;
+use super::{output, usage};
 use crate::check::input::Input;
-use crate::inspect::JobName;
 use crate::inspect::why::Verdicts;
 use crate::runtime::files;
 use crate::{cluster, render};
@@ -17,8 +16,11 @@ use crate::{cluster, render};
 #[derive(clap::Args)]
 pub struct Args {
     /// The job, as for kubectl. With none, every job that is not healthy, worst first
-    #[arg(value_name = "jobset/NAME | job/NAME | ejob/NAME", num_args = 1..=2)]
-    job: Vec<String>,
+    #[arg(value_name = "jobset/NAME | job/NAME | ejob/NAME")]
+    job: Option<String>,
+    /// The name, when the kind is a word of its own
+    #[arg(hide = true)]
+    name: Option<String>,
     /// Look in every namespace
     #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
     all_namespaces: bool,
@@ -41,7 +43,7 @@ pub enum Format {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let job = if args.job.is_empty() { None } else { Some(JobName::parse(&args.job)?) };
+    let job = args.job.as_deref().map(|job| usage::job(job, args.name.as_deref(), usage::ANY_JOB)).transpose()?;
     let settings = args.config.load()?;
     let mut verdicts = if args.file.is_empty() {
         anyhow::ensure!(job.is_none() || !args.all_namespaces, "a job is named in one namespace; use -n instead of -A");

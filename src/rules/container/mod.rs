@@ -7,6 +7,8 @@ pub mod ports;
 pub mod probes;
 pub mod resources;
 pub mod security;
+pub mod units;
+pub mod variables;
 
 use super::Check;
 use crate::api::pod_spec;

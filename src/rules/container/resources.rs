@@ -1,5 +1,6 @@
 //! Requests, limits and resource claims, of a container and of a whole pod.
 
+use super::units;
 use crate::api::Quantity;
 use crate::api::pod_spec::{is_extended, is_hugepages, is_pod_level};
 use crate::document::{Field, SmallMap};
@@ -104,6 +105,8 @@ pub fn amount(check: Check<'_>, entry: Field<'_>) {
             naming.fail(entry, "is a quota's name for a resource", "remove the prefix \"requests.\"");
         }
     }
+
+    units::resource(check, entry);
 
     let check = check.under(&RESOURCES_QUANTITY);
     let Some(value) = Quantity::read_resource(entry) else { return };

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+use super::preflight::kubelet::PREFLIGHT_KUBELET;
 use super::{Report, preflight};
 use crate::api::ephemeral_job::{EphemeralJob, is_pod_default};
 use crate::api::marker;
@@ -211,10 +212,24 @@ pub fn by_hand(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>, jo
         for variable in addition.container.get("env").items().filter(is_forged) {
             report.check(&DEBUG_FORGED_MARKER).fail(variable, "names someone else as the requester", "remove it");
         }
+        too_late(report, addition.container, &write.pod);
         preflight::debug::on_the_node(report, addition.container, &write.pod);
         if let Some(policy) = policy {
             policy::container(report, policy, addition.container);
             policy::cap(report, policy, write.list, write.list.len(), "the pod");
         }
     }
+}
+
+/// The API server takes the container all the same, and `kubectl debug -it` then waits for it.
+fn too_late(report: &Report<'_>, container: Field<'_>, pod: &Pod) {
+    let (state, fix) = if pod.is_finished {
+        ("has finished", "debug a copy of the pod, with kubectl debug --copy-to")
+    } else if pod.is_deleting {
+        ("is being deleted", "debug another pod")
+    } else {
+        return;
+    };
+    let problem = format_args!("the pod {state}, so this container will never start");
+    report.check(&PREFLIGHT_KUBELET).fail(container, problem, fix);
 }

@@ -115,6 +115,7 @@ pub fn spec(report: &Report<'_>, job: Field<'_>) {
     schema::check(report, job, &EPHEMERAL_JOB, schema::Scrutiny::UnknownFields);
     let (spec, check) = (job.get("spec"), report.check(&EJOB_COUNTS));
     metadata::own(check, job.get("metadata"));
+    metadata::annotations::of_ephemeral_job(check, job.get("metadata"));
     for key in ["replicas", "parallelism", "activeDeadlineSeconds"] {
         check.range(spec.get(key), POSITIVE);
     }
@@ -173,9 +174,6 @@ fn targeting(check: Check<'_>, annotations: Field<'_>) {
             key => {
                 if let Some(meant) = misspelt(key, annotation::TARGETING) {
                     check.fail(field, "is not a known annotation", format_args!("did you mean {meant}?"));
-                } else if let Some(meant) = misspelt(key, annotation::BY_NODE) {
-                    // Stored jobs may have such a key, as jobgate.dev/user is, and must still run.
-                    check.warning("").fail(field, "is not a known annotation", format_args!("did you mean {meant}?"));
                 }
             }
         }
@@ -194,6 +192,7 @@ fn unique_names(check: Check<'_>, list: Field<'_>) {
 
 fn ephemeral_container(check: Check<'_>, item: Field<'_>) {
     container::common(check, item, None);
+    container::variables::in_ephemeral_container(check, item);
     check.under(&CONTAINER_NAME).optional(item.get("targetContainerName"), &DNS_LABEL);
 
     // Typed clients write `resources: {}`; an empty probe or hook is a mistake all the same.

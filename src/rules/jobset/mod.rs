@@ -10,7 +10,7 @@ pub mod start_order;
 pub mod update;
 
 use super::schema::Scrutiny;
-use super::{Check, NOT_NEGATIVE, Report, job, kueue, metadata, pod, preflight, schema};
+use super::{Check, NOT_NEGATIVE, Report, container, job, kueue, metadata, pod, preflight, schema};
 use crate::api::jobset::label;
 use crate::api::schema::JOBSET;
 use crate::document::{Field, SmallSet};
@@ -50,6 +50,10 @@ rules! {
 
 pub fn check(report: &Report<'_>, object: Field<'_>, old: Option<Field<'_>>, facts: &Facts<'_>) {
     let jobset = JobSet::new(object);
+    // Apart from the rest, because an update that only annotates is judged no further.
+    report.judge_changes(object, old, |object| {
+        metadata::annotations::of_workload(report.check(&JOBSET_REPLICATED_JOBS), object.get("metadata"));
+    });
     if let Some(old) = old.map(JobSet::new) {
         if jobset.spec.is_identical_to(old.spec) && exclusive::is_unchanged(jobset, old) {
             return;
@@ -120,6 +124,8 @@ fn children(check: Check<'_>, job: PodSet<'_>, claim_volumes: &SmallSet<&str>) {
     let check = if job.replicas() == 0 { check.warning("no Job is made while replicas is 0") } else { check };
     metadata::template(check, job.job_metadata, label::is_generated);
     metadata::template(check, job.pod_metadata, label::is_generated);
+    metadata::annotations::of_templates(check, job);
     job::check(check, job);
     pod::check(check, job, claim_volumes);
+    container::variables::in_pods(check, job);
 }

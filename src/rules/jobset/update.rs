@@ -1,7 +1,9 @@
 //! What an update may change.
 
+use std::cell::LazyCell;
+
 use crate::api::jobset::is_schema_default;
-use crate::api::meaning::differences;
+use crate::api::meaning::{differences, is_same};
 use crate::document::{Field, Step};
 use crate::rules::{Check, POSITIVE, Report};
 use crate::workload::{JobSet, PodSet};
@@ -46,17 +48,24 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
         return check.fail(list, "cannot gain or lose entries", RECREATE);
     }
     let is_around_suspension = new.workload().is_suspended() || old.workload().is_suspended();
-    let to_change_placement = if old.workload().queue_label().is_empty() {
-        "set spec.suspend to true first"
-    } else {
-        "Kueue edits this when it admits a JobSet, so keep the stored value, or delete the JobSet and create it again"
+    let is_queued = !old.workload().queue_label().is_empty();
+    let would_conflict = LazyCell::new(|| conflicts_with_kueue(new, old));
+    let to_change_placement = |field: Field<'_>| {
+        if !is_queued {
+            "set spec.suspend to true first"
+        } else if field.exists() || *would_conflict {
+            "Kueue edits this when it admits a JobSet, so keep the stored value and change the rest with kubectl patch, \
+             or delete the JobSet and create it again"
+        } else {
+            "Kueue edits this when it admits a JobSet, and a plain apply undoes that, so use kubectl apply --server-side"
+        }
     };
     let (gates, outcome) = (report.settings.job_set_feature_gates, old.outcome());
     for (job, stored) in new.replicated_jobs().zip(old.replicated_jobs()) {
         differences(job.origin, stored.origin, is_schema_default, &mut |field, _| {
             if is_placement(field, job) {
                 if !is_around_suspension {
-                    check.fail(field, "can change only while the JobSet is suspended", to_change_placement);
+                    check.fail(field, "can change only while the JobSet is suspended", to_change_placement(field));
                 }
             } else if matches!(field.key(), "parallelism" | "completions") && job.is_indexed() {
                 if gated_change(check, field, "ElasticJobSet", gates.elastic_job_set) {
@@ -69,6 +78,16 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
             }
         });
     }
+}
+
+/// A server-side apply keeps what Kueue added, unless the manifest has its own value for a field that is owned whole.
+fn conflicts_with_kueue(new: JobSet<'_>, old: JobSet<'_>) -> bool {
+    new.replicated_jobs().zip(old.replicated_jobs()).any(|(job, stored)| {
+        ["nodeSelector", "tolerations"].into_iter().any(|key| {
+            let own = job.pod.get(key);
+            own.exists() && !is_same(own, stored.pod.get(key), is_schema_default)
+        })
+    })
 }
 
 /// A change that only one of JobSet's feature gates allows. Returns whether the gate may be on.

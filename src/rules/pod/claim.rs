@@ -2,6 +2,7 @@
 
 use crate::api::Quantity;
 use crate::document::Field;
+use crate::rules::container::units;
 use crate::rules::{Check, metadata};
 use crate::text::format::{DNS_LABEL, OBJECT_NAME};
 
@@ -32,6 +33,11 @@ pub fn spec(check: Check<'_>, spec: Field<'_>) {
     if !size.exists() || Quantity::read(size).is_some_and(|size| size <= Quantity::ZERO) {
         check.fail(size, "needs a size above zero", "set resources.requests.storage, such as 10Gi");
     }
+    // A size of 1 is the custom where the driver ignores it, as for a bucket or an NFS share.
+    if size.int() != Some(1) && size.text() != "1" {
+        units::bytes(check, size);
+    }
+    units::bytes(check, spec.get("resources").get("limits").get("storage"));
     metadata::selector(check, spec.get("selector"));
     check.optional(spec.get("storageClassName"), &OBJECT_NAME);
     check.since(34).optional(spec.get("volumeAttributesClassName"), &OBJECT_NAME);

@@ -3,7 +3,7 @@
 use super::{claim, files, storage};
 use crate::api::Quantity;
 use crate::document::Field;
-use crate::rules::container::VolumeKind;
+use crate::rules::container::{VolumeKind, units};
 use crate::rules::pod::POD_FEATURE_GATE;
 use crate::rules::{Check, metadata};
 use crate::text::format::{DNS_LABEL, NO_BACKSTEPS};
@@ -55,6 +55,7 @@ fn source(check: Check<'_>, source: Field<'_>) {
         "persistentVolumeClaim" => _ = check.required(source.get("claimName")),
         "emptyDir" => {
             let limit = source.get("sizeLimit");
+            units::bytes(check, limit);
             if let Some(size) = Quantity::read(limit).filter(|size| *size < Quantity::ZERO) {
                 check.fail(limit, format_args!("is {size}"), "use 0 or more");
             }

@@ -142,3 +142,20 @@ fn a_debug_container_in_a_jobsets_pod_knows_its_rank() {
     assert_eq!(seen_in(&ranked), json!(["train", "17", "mine"]));
     assert_eq!(seen_in(&plain), json!([null, null, "mine"]));
 }
+
+#[test]
+fn warns_that_a_container_added_too_late_will_never_start() {
+    let api = api_in("too-late");
+    let add = |pod: &Value| api.dry_run().add_ephemeral(pod, json!([{"name": "shell", "image": "busybox:1"}]));
+    let warning = |pod: &Value| add(pod).warned("preflight/kubelet", "spec.ephemeralContainers[0]").to_owned();
+    for phase in ["Succeeded", "Failed"] {
+        let shop = api.create(&pod(&phase.to_lowercase())).allowed();
+        api.set_status(&shop, json!({"phase": "Running"})).allowed();
+        add(&shop).silent();
+        api.set_status(&shop, json!({"phase": phase})).allowed();
+        assert_says(&warning(&shop), &["has finished", "will never start", "--copy-to"]);
+    }
+    let held = api.create(&with(&pod("held"), json!({"metadata": {"finalizers": ["example.com/hold"]}}))).allowed();
+    api.delete(&held).allowed();
+    assert_says(&warning(&held), &["is being deleted", "will never start"]);
+}

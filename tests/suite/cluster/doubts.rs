@@ -93,3 +93,27 @@ fn a_jobs_status_and_requester_are_guarded_to_the_end() {
         assert_eq!(stored["metadata"]["annotations"]["jobgate.dev/requested-by"], "admin");
     }
 }
+
+#[test]
+fn slips_are_admitted_with_a_warning_once() {
+    let (cluster, here) = namespace("slips");
+    let api = cluster.api();
+    let written = |memory: &str, variable: &str, key: &str| {
+        let args = [format!("--name=$({variable})")];
+        let main = json!({"name": "a", "image": "i", "args": args, "resources": {"limits": {"memory": memory}}});
+        let annotated = json!({"metadata": {"annotations": {key: "kueue/"}}});
+        here(&with(&jobset_of(json!({"containers": [main]})), annotated))
+    };
+    api.dry_run().create(&written("512Mi", "JOBSET_NAME", "jobgate.dev/ignore")).silent();
+
+    let answer = api.create(&written("512m", "JOBSET_NMAE", "jobgate.dev/ignroe"));
+    answer.warned("resources/unit", &format!("{POD}.containers[0].resources.limits[memory]"));
+    answer.warned("container/unknown-variable", &format!("{POD}.containers[0].args[0]"));
+    answer.warned("metadata/unknown-annotation", "metadata.annotations[jobgate.dev/ignroe]");
+
+    let stored = answer.allowed();
+    api.patch(&stored, json!({"spec": {"suspend": true}})).silent();
+    let annotated = api.patch(&stored, json!({"metadata": {"annotations": {"jobgate.dev/ignore": "prefligt"}}}));
+    annotated.warned("metadata/unknown-annotation", "metadata.annotations[jobgate.dev/ignore]");
+    assert_eq!(annotated.warnings.len(), 1);
+}

@@ -1,1 +1,91 @@
+//! What `--help` and a usage error say.
 
+use tempfile::TempDir;
+
+use crate::rig::answer::assert_says;
+use crate::rig::cluster::tool;
+use crate::rig::process::jobgate;
+use crate::rig::{Ran, run};
+
+const RUN: &str = "jobgate run [OPTIONS] (jobset/NAME | -l <SELECTOR>) --image <IMAGE> [-- <COMMAND>...]";
+const STATUS: &str = "jobgate status [OPTIONS] (ejob/NAME | jobset/NAME | nodes | -A)";
+
+fn called(args: &str, variables: &[(&str, &str)]) -> Ran {
+    run(jobgate().args(args.split(' ')).envs(variables.iter().copied()), "")
+}
+
+#[track_caller]
+fn complaint(args: &str, variables: &[(&str, &str)]) -> String {
+    let ran = called(args, variables);
+    assert_eq!(ran.code, 2, "{ran:#?}");
+    ran.stderr
+}
+
+#[test]
+fn an_error_has_the_usage_line_of_the_help_whatever_flags_and_variables_are_set() {
+    let variables = [("JOBGATE_CONFIG", "/dev/null"), ("JOBGATE_NAMESPACE", "vision"), ("JOBGATE_OUTPUT", "json")];
+    for (mistake, usage) in [
+        ("run -l app=shop", RUN),
+        ("status --watch", STATUS),
+        ("logs", "jobgate logs [OPTIONS] ejob/NAME"),
+        ("why --fiel x", "jobgate why [OPTIONS] [jobset/NAME | job/NAME | ejob/NAME]"),
+        ("snapshot a b c", "jobgate snapshot [OPTIONS] [jobset/NAME | job/NAME | ejob/NAME]"),
+        ("check --facts a --live", "jobgate check [OPTIONS] [FILE | DIR | -]..."),
+        ("serve --tls-cert a", "jobgate serve [OPTIONS]"),
+        ("reconcile x", "jobgate reconcile [OPTIONS] (--kubeconfig <FILE> | --in-cluster)"),
+    ] {
+        let (line, command) = (format!("Usage: {usage}\n"), mistake.split(' ').next().unwrap());
+        assert_says(&complaint(mistake, &variables), &[&line]);
+        assert_says(&called(&format!("{command} --help"), &[]).ok(), &[&line]);
+    }
+}
+
+#[test]
+fn a_command_takes_one_job_and_names_the_forms_that_it_knows() {
+    assert_says(&complaint("logs probe", &[]), &["name the job as ejob/NAME\n"]);
+    assert_says(&complaint("status train", &[]), &["name the job as ejob/NAME or jobset/NAME\n"]);
+    for command in ["why", "snapshot", "status", "logs"] {
+        assert_says(&complaint(&format!("{command} ejob/a ejob/b"), &[]), &["one job at a time"]);
+        assert_says(&complaint(&format!("{command} ejob Not_Valid"), &[]), &["\"Not_Valid\" is not a name"]);
+        let help = called(&format!("{command} --help"), &[]).ok();
+        assert!(!["NAME]...", "NAME>...", "nodes]..."].iter().any(|many| help.contains(many)), "{help}");
+    }
+}
+
+#[test]
+fn run_says_both_ways_to_name_pods_and_where_the_command_goes() {
+    assert_says(&complaint("run --image i", &[]), &["jobset/NAME|--selector <SELECTOR>"]);
+    for args in ["run jobset/a --image i ls", "run -l app=shop --image i ls"] {
+        assert_says(&complaint(args, &[]), &["tip: the command to run goes after --"]);
+    }
+    for args in ["run --imag i", "why --nonsense"] {
+        let said = complaint(args, &[]);
+        assert!(!said.contains("as a value") && !said.contains("goes after"), "{said}");
+    }
+}
+
+#[test]
+fn an_error_names_the_variable_that_set_a_flag() {
+    let output = [("JOBGATE_OUTPUT", "github")];
+    assert_says(&complaint("why", &output), &["tip: --output comes from the variable JOBGATE_OUTPUT"]);
+    assert!(!complaint("why -o xml", &output).contains("JOBGATE_OUTPUT"));
+    assert_says(&complaint("run jobset/a --image i", &[("JOBGATE_SELECTOR", "a=b")]), &["variable JOBGATE_SELECTOR"]);
+}
+
+#[test]
+fn a_switch_that_its_variable_turns_off_is_not_given() {
+    let check = "check --facts tests/fixtures/stuck/fleet.json examples/ephemeraljob.yaml";
+    assert_says(&called(check, &[("JOBGATE_LIVE", "false")]).ok(), &["Checked 1 object"]);
+    assert_says(&complaint(check, &[("JOBGATE_LIVE", "true")]), &["cannot be used with", "variable JOBGATE_LIVE"]);
+    assert_says(&complaint("status", &[("JOBGATE_ALL_NAMESPACES", "false")]), &["required", STATUS]);
+}
+
+#[test]
+fn the_plugins_usage_lines_start_with_kubectl() {
+    let folder = TempDir::new().unwrap();
+    let plugin = folder.path().join("kubectl-jobgate");
+    std::os::unix::fs::symlink(jobgate().get_program(), &plugin).unwrap();
+    for (command, usage) in [("run", RUN), ("status", STATUS)] {
+        run(tool(&plugin).arg(command), "").failed_with(&[&format!("Usage: kubectl {usage}\n")]);
+    }
+}

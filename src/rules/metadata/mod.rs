@@ -1,5 +1,7 @@
 //! Names, labels, annotations and label selectors, wherever they appear.
 
+pub mod annotations;
+
 use super::Check;
 use crate::document::Field;
 use crate::text::format::{ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, NAME_PREFIX, OBJECT_NAME, QUALIFIED_NAME};

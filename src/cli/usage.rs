@@ -1,0 +1,81 @@
+//! Reading the arguments, and saying what is wrong with them.
+
+use std::ffi::{OsStr, OsString};
+
+use anyhow::ensure;
+use clap::builder::{FalseyValueParser, StyledStr, TypedValueParser};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Arg, ArgAction, ArgMatches, Command, Error};
+
+use crate::inspect::JobName;
+
+pub const ANY_JOB: &str = "jobset/NAME, job/NAME or ejob/NAME";
+
+/// Exits on bad usage, and after `--help`.
+pub fn matches(cli: Command) -> ArgMatches {
+    let drop_if_unset = |flag: Arg| if counts_as_unset(&flag) { flag.env(None) } else { flag };
+    let mut cli = cli.mut_subcommands(|command| command.mut_args(drop_if_unset));
+    let words: Vec<OsString> = std::env::args_os().collect();
+    cli.try_get_matches_from_mut(&words).unwrap_or_else(|mut error| {
+        if let Some(command) = words.get(1).and_then(|name| cli.find_subcommand(name)) {
+            replace_tips(&mut error, command, &words);
+        }
+        error.exit()
+    })
+}
+
+/// An empty variable is how CI systems and manifests pass one that has no value. A switch that its variable turns off
+/// must not conflict with another flag.
+fn counts_as_unset(flag: &Arg) -> bool {
+    let Some(value) = flag.get_env().and_then(std::env::var_os) else { return false };
+    let is_false = || FalseyValueParser::new().parse_ref(&Command::default(), None, &value).is_ok_and(|is_on| !is_on);
+    value.is_empty() || (matches!(flag.get_action(), ArgAction::SetTrue) && is_false())
+}
+
+/// clap's own tip is to put an unknown flag after `--`, where it would be a job's name or the command to run.
+fn replace_tips(error: &mut Error, command: &Command, words: &[OsString]) {
+    let mut tips: Vec<StyledStr> = Vec::new();
+    let from_variables = command.get_arguments().filter(|flag| is_blamed(flag, error) && !is_typed(flag, words));
+    for flag in from_variables {
+        if let Some((variable, long)) = flag.get_env().zip(flag.get_long())
+            && std::env::var_os(variable).is_some()
+        {
+            tips.push(format!("--{long} comes from the variable {}", variable.display()).into());
+        }
+    }
+    let has_a_stray_word = matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::ArgumentConflict)
+        && error.get(ContextKind::SuggestedArg).is_none();
+    let lacks_the_dashes = command.get_arguments().any(Arg::is_last_set) && !words.iter().any(|word| word == "--");
+    if has_a_stray_word && lacks_the_dashes && tips.is_empty() {
+        tips.push("the command to run goes after --".into());
+    }
+    error.remove(ContextKind::Suggested);
+    if !tips.is_empty() {
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(tips));
+    }
+}
+
+fn is_blamed(flag: &Arg, error: &Error) -> bool {
+    let shown = flag.to_string();
+    [ContextKind::InvalidArg, ContextKind::PriorArg].into_iter().any(|kind| match error.get(kind) {
+        Some(ContextValue::String(one)) => *one == shown,
+        Some(ContextValue::Strings(several)) => several.contains(&shown),
+        _ => false,
+    })
+}
+
+fn is_typed(flag: &Arg, words: &[OsString]) -> bool {
+    let options = words.iter().map(OsString::as_os_str).filter_map(OsStr::to_str).take_while(|word| *word != "--");
+    options.filter_map(|word| word.strip_prefix('-')).any(|word| match word.strip_prefix('-') {
+        Some(long) => long.split('=').next() == flag.get_long(),
+        None => flag.get_short().is_some_and(|short| word.starts_with(short)),
+    })
+}
+
+/// Reads `KIND/NAME`, or `KIND` and a `name`. `forms` are those that the command takes.
+pub fn job(first: &str, name: Option<&str>, forms: &str) -> anyhow::Result<JobName> {
+    ensure!(first.contains('/') || name.is_some(), "name the job as {forms}");
+    ensure!(!first.contains('/') || name.is_none(), "name one job at a time");
+    let words: Vec<String> = std::iter::once(first).chain(name).map(str::to_owned).collect();
+    JobName::parse(&words)
+}
