@@ -35,10 +35,11 @@ fn counts_as_unset(flag: &Arg) -> bool {
 /// clap's own tip is to put an unknown flag after `--`, where it would be a job's name or the command to run.
 fn replace_tips(error: &mut Error, command: &Command, words: &[OsString]) {
     let mut tips: Vec<StyledStr> = Vec::new();
-    let from_variables = command.get_arguments().filter(|flag| is_blamed(flag, error) && !is_typed(flag, words));
-    for flag in from_variables {
+    for flag in command.get_arguments() {
         if let Some((variable, long)) = flag.get_env().zip(flag.get_long())
             && std::env::var_os(variable).is_some()
+            && is_blamed(flag, error)
+            && !is_typed(flag, words)
         {
             tips.push(format!("--{long} comes from the variable {}", variable.display()).into());
         }

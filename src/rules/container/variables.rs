@@ -39,8 +39,8 @@ fn references<'a>(check: Check<'_>, container: Field<'a>, set: Option<PodSet<'a>
     let check = check.under(&CONTAINER_UNKNOWN_VARIABLE);
     let scope = LazyCell::new(|| Scope::new(container, set));
     let inspect = |field: Field<'_>, position: Option<usize>| {
-        for name in marker::references(field.text()) {
-            if let Some(fault) = scope.fault(name, position).filter(|_| is_meant_as_a_variable(name, field.text())) {
+        for name in marker::references(field.text()).filter(|name| is_meant_as_a_variable(name, field.text())) {
+            if let Some(fault) = scope.fault(name, position) {
                 scope.report(check, field, name, fault);
             }
         }
@@ -136,7 +136,7 @@ impl<'a> Scope<'a> {
 
     /// `envFrom` is read before `env`, and can bring in any name that has its prefix.
     fn may_be_imported(&self, name: &str) -> bool {
-        (0..name.len().min(LONGEST_NAME)).filter_map(|end| name.get(..end)).any(|start| self.prefixes.contains(start))
+        (0..name.len()).filter_map(|end| name.get(..end)).any(|start| self.prefixes.contains(start))
     }
 
     #[cold]
