@@ -7,6 +7,12 @@ namespaces:
     rules:
       "*": warn
       ephemeraljob/rights: enforce
+  - names: [team-*]
+    rules:
+      preflight/quota: enforce
+  - selector: {matchLabels: {tier: production}}
+    rules:
+      preflight/*: enforce
 trustedReconcilers:
   - system:serviceaccount:kruise-system:kruise-manager
 excludedNamespaces: [kube-system, jobgate-system]

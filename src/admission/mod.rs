@@ -11,8 +11,7 @@ use std::sync::Arc;
 use crate::api::review::{Request, Subject};
 use crate::document::{MAX_PATCH, Patch};
 use crate::facts::Facts;
-use crate::policy::Mode;
-use crate::policy::Settings;
+use crate::policy::{Ignored, Mode, Modes, Settings};
 use crate::rules::debug::{Origin, Write};
 use crate::rules::ephemeral_job::EJOB_CONTAINERS;
 use crate::rules::jobset::JOBSET_REPLICATED_JOBS;
@@ -56,7 +55,8 @@ impl Verdict {
 
 pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &Facts<'_>) -> Verdict {
     let runs_elsewhere = request.subject == Subject::JobSet && Workload::of(request.object).runs_elsewhere();
-    let report = Report::new(settings, request.namespace, facts.kubernetes.filter(|_| !runs_elsewhere));
+    let kubernetes = facts.kubernetes.filter(|_| !runs_elsewhere);
+    let report = Report::with_modes(modes(request, settings, facts), request.namespace, kubernetes);
     let mut verdict = Verdict::default();
     let patch = &mut verdict.patch;
     match (stage, request.subject) {
@@ -87,6 +87,18 @@ pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &F
         oversized(&report, request, &mut verdict.patch);
     }
     Verdict { findings: report.finish(), ..verdict }
+}
+
+fn modes<'a>(request: &Request<'a>, settings: &'a Settings, facts: &Facts<'_>) -> Modes<'a> {
+    let annotated = match request.subject {
+        // No rule judges these, and a new pod must not wait for a look-up of its namespace.
+        Subject::NewPod | Subject::Other => return settings.global_modes(),
+        // The API server ignores the metadata in a write to a subresource.
+        Subject::EphemeralContainers | Subject::EphemeralJobStatus => request.old.unwrap_or(request.object),
+        Subject::JobSet | Subject::Batch | Subject::EphemeralJob => request.object,
+    };
+    let ignore = annotated.get("metadata").get("annotations").get(Ignored::ANNOTATION);
+    settings.modes_in(request.namespace, facts).ignoring(ignore.text())
 }
 
 /// A job needs its defaults, and is refused. A pod goes on with no markers, for the API server to judge.

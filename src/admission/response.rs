@@ -123,9 +123,10 @@ fn audit_annotations(verdict: &Verdict) -> serde_json::Map<String, Value> {
     let mut add =
         |key: &str, value: Vec<u8>| annotations.insert(key.to_owned(), String::from_utf8_lossy(&value).into());
     let admitted = verdict.findings.violations.iter().filter(|found| found.mode != Mode::Enforce);
-    let admitted: Vec<Value> = admitted
-        .map(|found| json!({"rule": found.rule.id, "mode": found.mode, "field": found.path.to_string()}))
-        .collect();
+    let entry = |found: &Violation, mode| json!({"rule": found.rule.id, "mode": mode, "field": found.path.to_string()});
+    // An object's author decides what they are told, and not what the audit log is.
+    let ignored = verdict.findings.ignored.iter().map(|found| entry(found, "ignored"));
+    let admitted: Vec<Value> = admitted.map(|found| entry(found, found.mode.name())).chain(ignored).collect();
     if !admitted.is_empty() {
         add("violations", to_json(&admitted));
     }

@@ -1,7 +1,7 @@
 //! Flags that several commands share.
 
 use std::net::IpAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -12,19 +12,29 @@ use kube::Client;
 use crate::api::{SignedDuration, Timestamp};
 use crate::cluster::connect;
 use crate::policy::Settings;
+use crate::runtime::config::ConfigFile;
 use crate::runtime::{files, logging};
 
 #[derive(Args)]
 pub struct Config {
-    /// YAML file with rule modes and other settings
+    /// YAML file with rule modes and other settings, or the chart's values file
     #[arg(long, env = "JOBGATE_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
 }
 
 impl Config {
     pub fn load(&self) -> anyhow::Result<Settings> {
-        let Some(file) = &self.config else { return Ok(Settings::default()) };
-        files::settings(file).with_context(|| format!("cannot use --config {}", file.display()))
+        self.read_with(files::settings)
+    }
+
+    /// For a command that keeps running.
+    pub fn open(&self) -> anyhow::Result<ConfigFile> {
+        self.read_with(ConfigFile::read)
+    }
+
+    fn read_with<T: Default>(&self, read: fn(&Path) -> anyhow::Result<T>) -> anyhow::Result<T> {
+        let Some(file) = &self.config else { return Ok(T::default()) };
+        read(file).with_context(|| format!("cannot use --config {}", file.display()))
     }
 }
 

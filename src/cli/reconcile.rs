@@ -37,7 +37,7 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     args.logging.start();
     let stop = process::stop_signal()?;
-    let settings = args.config.load()?;
+    let config = args.config.open()?;
     ensure!(args.lease_duration >= Duration::from_secs(1), "--lease-duration must be at least 1s");
     let client = args.connection.client().await?;
     let client = client.context("say which cluster to run jobs in, with --kubeconfig or --in-cluster")?;
@@ -48,5 +48,5 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         lease_duration: args.lease_duration,
         writes_node_conditions: args.node_conditions,
     };
-    replica::run(client, settings, options, stop).await
+    replica::run(client, config, options, stop).await
 }

@@ -85,7 +85,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         listen: args.listen,
         admin_listen: args.admin_listen,
         pod_ips: args.network.pod_ips,
-        settings: args.config.load()?,
+        config: args.config.open()?,
         client: args.connection.client().await?,
         kubernetes: args.kube_version,
         lookup_timeout: args.lookup_timeout,

@@ -1,9 +1,16 @@
 //! What an operator decides: the config file, and each rule's mode.
 
+mod ignored;
+mod modes;
+mod namespaces;
 mod preflight;
 mod rule;
 mod settings;
+mod spelling;
+mod values;
 
+pub(crate) use ignored::Ignored;
+pub(crate) use modes::Modes;
 pub use rule::{Example, Mode, Needs, Place, Rule};
 pub(crate) use settings::{DebugPolicy, JobSetFeatureGates, LeaseName};
 pub use settings::{Settings, SettingsError};

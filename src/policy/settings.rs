@@ -1,26 +1,29 @@
 //! The `--config` file.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::modes::RuleModes;
 use super::preflight::Preflight;
-use super::{Mode, Rule};
+use super::{Rule, namespaces, spelling, values};
 use crate::api::SignedDuration;
 use crate::text::format::{DNS_LABEL, OBJECT_NAME};
-use crate::text::words::{Quoted, nearest};
+use crate::text::words::Quoted;
+
+pub(super) const KRUISE_MANAGER: &str = "system:serviceaccount:kruise-system:kruise-manager";
 
 /// Rule modes and the other settings of the `--config` file.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Settings {
-    rules: Modes,
-    namespaces: Vec<NamespaceModes>,
-    trusted_reconcilers: Vec<String>,
+    pub(super) rules: RuleModes,
+    pub(super) namespaces: Vec<namespaces::Entry>,
+    trusted_reconcilers: BTreeSet<String>,
     /// Where the webhooks are not called, and so where the reconciler runs no job.
-    excluded_namespaces: Vec<String>,
+    excluded_namespaces: BTreeSet<String>,
     pub(crate) job_set_feature_gates: JobSetFeatureGates,
     pub(crate) debug_policy: DebugPolicy,
     pub(crate) preflight: Preflight,
@@ -30,7 +33,7 @@ pub struct Settings {
 }
 
 /// Written `NAMESPACE/NAME`.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct LeaseName {
     pub namespace: String,
@@ -54,15 +57,6 @@ impl fmt::Display for LeaseName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.namespace, self.name)
     }
-}
-
-/// Modes by rule id, or by a prefix that ends in `*`.
-type Modes = BTreeMap<String, Mode>;
-
-#[derive(Clone, Debug, Deserialize)]
-struct NamespaceModes {
-    names: Vec<String>,
-    rules: Modes,
 }
 
 /// jobgate cannot see JobSet's gates, so one that the file does not name is unknown.
@@ -96,15 +90,15 @@ pub(crate) struct DebugPolicy {
 /// Why a config file cannot be used.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct SettingsError(String);
+pub struct SettingsError(pub(super) String);
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            rules: Modes::new(),
+            rules: RuleModes::default(),
             namespaces: Vec::new(),
-            trusted_reconcilers: vec!["system:serviceaccount:kruise-system:kruise-manager".to_owned()],
-            excluded_namespaces: vec!["kube-system".to_owned()],
+            trusted_reconcilers: [KRUISE_MANAGER.to_owned()].into(),
+            excluded_namespaces: ["kube-system".to_owned()].into(),
             job_set_feature_gates: JobSetFeatureGates::default(),
             debug_policy: DebugPolicy::default(),
             preflight: Preflight::default(),
@@ -122,47 +116,50 @@ impl Settings {
         let mut tree: Value =
             serde_saphyr::from_str_with_options(text, options).map_err(|error| SettingsError(error.to_string()))?;
         remove_nulls(&mut tree);
-        check_names(&tree, rules)?;
+        if values::are_in(&tree)? {
+            tree = values::render(text)?;
+            remove_nulls(&mut tree);
+        }
+        spelling::check(&tree, rules)?;
         let Some(tree) = Some(tree).filter(|tree| !tree.is_null()) else { return Ok(Self::default()) };
         let settings: Self =
             serde_path_to_error::deserialize(tree).map_err(|error| SettingsError(error.to_string()))?;
         settings.refuse_wildcards().map(|()| settings)
     }
 
-    /// Only rule ids take a `*`. Anywhere else it would match nothing, and nobody would be told.
+    /// Only rule ids and the names in `namespaces` take a `*`. Anywhere else it would match nothing, and nobody would be told.
     fn refuse_wildcards(&self) -> Result<(), SettingsError> {
         let (policy, exact) = (&self.debug_policy, "list each name in full");
-        let namespaces = self.namespaces.iter().map(|entry| ("namespaces.names", &entry.names, exact));
-        let others = [
-            ("trustedReconcilers", &self.trusted_reconcilers, exact),
-            ("excludedNamespaces", &self.excluded_namespaces, exact),
-            ("debugPolicy.exemptGroups", &policy.exempt_groups, exact),
-            ("debugPolicy.allowedImages", &policy.allowed_images, "an entry is a prefix already, so leave the * out"),
-        ];
-        namespaces.chain(others).try_for_each(|(key, names, fix)| match names.iter().find(|name| name.contains('*')) {
-            Some(name) => Err(SettingsError(format!("{key} takes no wildcard, but has {}; {fix}", Quoted(name)))),
-            None => Ok(()),
-        })
+        refuse_wildcard("trustedReconcilers", &self.trusted_reconcilers, exact)?;
+        refuse_wildcard("excludedNamespaces", &self.excluded_namespaces, exact)?;
+        refuse_wildcard("debugPolicy.exemptGroups", &policy.exempt_groups, exact)?;
+        refuse_wildcard(
+            "debugPolicy.allowedImages",
+            &policy.allowed_images,
+            "an entry is a prefix already, so leave the * out",
+        )
     }
 
-    /// The longest pattern wins, and a namespace's patterns come before the global ones.
-    pub(crate) fn mode(&self, rule: &Rule, namespace: &str) -> Mode {
-        let overrides = self.namespaces.iter().filter(|entry| entry.names.iter().any(|name| name == namespace));
-        std::iter::once(&self.rules).chain(overrides.map(|entry| &entry.rules)).fold(rule.mode, |mode, modes| {
-            // An optional rule is turned on by its id alone, so that `"*": warn` adds no rule.
-            let is_dormant = rule.mode == Mode::Off && mode == Mode::Off;
-            let by_prefix = modes.iter().filter(|(pattern, _)| !is_dormant && covers(pattern, rule));
-            let longest = by_prefix.max_by_key(|(pattern, _)| pattern.len()).map(|(_, mode)| mode);
-            modes.get(rule.id).or(longest).copied().unwrap_or(mode)
-        })
+    /// For a reload: puts back what a running process cannot change, and returns the keys that differed.
+    ///
+    /// The chart renders these into webhooks or RBAC, which must agree with the process, and the last two start watches.
+    pub(crate) fn keep_fixed_keys_of(&mut self, running: &Self) -> Vec<&'static str> {
+        let changes = [
+            ("excludedNamespaces", put_back(&mut self.excluded_namespaces, &running.excluded_namespaces)),
+            ("trustedReconcilers", put_back(&mut self.trusted_reconcilers, &running.trusted_reconcilers)),
+            ("kruiseLease", put_back(&mut self.kruise_lease, &running.kruise_lease)),
+            ("preflight.configMaps", put_back(&mut self.preflight.config_maps, &running.preflight.config_maps)),
+            ("preflight.secrets", put_back(&mut self.preflight.secrets, &running.preflight.secrets)),
+        ];
+        changes.into_iter().filter(|(_, differed)| *differed).map(|(key, _)| key).collect()
     }
 
     pub(crate) fn trusts(&self, username: &str) -> bool {
-        self.trusted_reconcilers.iter().any(|trusted| trusted == username)
+        self.trusted_reconcilers.contains(username)
     }
 
     pub(crate) fn excludes(&self, namespace: &str) -> bool {
-        self.excluded_namespaces.iter().any(|excluded| excluded == namespace)
+        self.excluded_namespaces.contains(namespace)
     }
 
     pub(crate) fn max_heartbeat_age(&self) -> SignedDuration {
@@ -170,8 +167,16 @@ impl Settings {
     }
 }
 
-fn covers(pattern: &str, rule: &Rule) -> bool {
-    pattern.strip_suffix('*').map_or(pattern == rule.id, |prefix| rule.id.starts_with(prefix))
+fn refuse_wildcard<'a>(key: &str, names: impl IntoIterator<Item = &'a String>, fix: &str) -> Result<(), SettingsError> {
+    match names.into_iter().find(|name| name.contains('*')) {
+        Some(name) => Err(SettingsError(format!("{key} takes no wildcard, but has {}; {fix}", Quoted(name)))),
+        None => Ok(()),
+    }
+}
+
+/// Returns whether it differed.
+fn put_back<T: Clone + PartialEq>(setting: &mut T, running: &T) -> bool {
+    std::mem::replace(setting, running.clone()) != *running
 }
 
 /// A key with nothing after it means its default.
@@ -182,75 +187,24 @@ fn remove_nulls(tree: &mut Value) {
     }
 }
 
-fn check_names(tree: &Value, rules: &[&Rule]) -> Result<(), SettingsError> {
-    let top = [
-        "rules",
-        "namespaces",
-        "trustedReconcilers",
-        "excludedNamespaces",
-        "jobSetFeatureGates",
-        "debugPolicy",
-        "nodeHeartbeatSeconds",
-        "kruiseLease",
-        "preflight",
-    ];
-    known_keys(tree, "key", &top)?;
-    known_keys(
-        &tree["jobSetFeatureGates"],
-        "feature gate",
-        &["InPlaceRestart", "RestartJob", "ElasticJobSet", "SuspendedJobResourceMutation"],
-    )?;
-    known_keys(
-        &tree["debugPolicy"],
-        "debugPolicy key",
-        &["allowedImages", "denyPrivileged", "maxPerPod", "exemptGroups"],
-    )?;
-    known_keys(&tree["preflight"], "preflight key", &Preflight::KEYS)?;
-    known_rules(&tree["rules"], rules)?;
-    tree["namespaces"].as_array().into_iter().flatten().try_for_each(|entry| {
-        known_keys(entry, "namespaces key", &["names", "rules"])?;
-        known_rules(&entry["rules"], rules)
-    })
-}
-
-fn keys(object: &Value) -> impl Iterator<Item = &str> {
-    object.as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str))
-}
-
-fn known_keys(object: &Value, noun: &str, known: &[&str]) -> Result<(), SettingsError> {
-    keys(object).find(|key| !known.contains(key)).map_or(Ok(()), |key| Err(unknown(noun, key, known.iter().copied())))
-}
-
-fn known_rules(modes: &Value, rules: &[&Rule]) -> Result<(), SettingsError> {
-    let Some(pattern) = keys(modes).find(|pattern| !rules.iter().any(|rule| covers(pattern, rule))) else {
-        return Ok(());
-    };
-    let families = rules.iter().filter_map(|rule| rule.id.split_once('/')).map(|(family, _)| format!("{family}/*"));
-    let names: Vec<String> = families.chain(rules.iter().map(|rule| rule.id.to_owned())).collect();
-    Err(unknown("rule", pattern, names.iter().map(String::as_str)))
-}
-
-fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> SettingsError {
-    let completed = nearest(name, known.clone().filter(|known| known.starts_with(name)));
-    let meant = completed.or_else(|| nearest(name, known)).map_or("", |(meant, _)| meant);
-    SettingsError(format!("unknown {noun} {}; the nearest valid one is \"{meant}\"", Quoted(name)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::jobset::JOBSET_COUNTS;
-    use crate::rules::jobset::update::JOBSET_IMMUTABLE;
-    use crate::rules::kueue::KUEUE_QUEUE_REQUIRED;
 
     #[test]
-    fn the_most_specific_pattern_wins() {
-        let text = "rules: {'*': audit, jobset/*: off, jobset/counts: enforce}\nnamespaces: [{names: [lab], rules: {'*': warn}}]";
-        let settings = Settings::from_yaml(text).unwrap();
-        assert_eq!(settings.mode(&JOBSET_COUNTS, "prod"), Mode::Enforce);
-        assert_eq!(settings.mode(&JOBSET_IMMUTABLE, "prod"), Mode::Off);
-        assert_eq!(settings.mode(&JOBSET_COUNTS, "lab"), Mode::Warn);
-        assert_eq!(settings.mode(&KUEUE_QUEUE_REQUIRED, "lab"), Mode::Off);
+    fn a_reload_keeps_the_fixed_keys_and_names_those_that_differ() {
+        let running = Settings::from_yaml("excludedNamespaces: [a, b]").unwrap();
+        let mut reordered = Settings::from_yaml("{excludedNamespaces: [b, a], nodeHeartbeatSeconds: 5}").unwrap();
+        assert_eq!(reordered.keep_fixed_keys_of(&running), [""; 0]);
+        assert_eq!(reordered.node_heartbeat_seconds, 5);
+
+        let text = "{trustedReconcilers: [], kruiseLease: a/b, preflight: {configMaps: true, secrets: true}}";
+        let mut changed = Settings::from_yaml(text).unwrap();
+        assert_eq!(
+            changed.keep_fixed_keys_of(&running),
+            ["excludedNamespaces", "trustedReconcilers", "kruiseLease", "preflight.configMaps", "preflight.secrets"]
+        );
+        assert_eq!(format!("{changed:?}"), format!("{running:?}"));
     }
 
     #[test]
@@ -290,7 +244,6 @@ mod tests {
     #[test]
     fn a_wildcard_that_would_match_nothing_is_an_error() {
         for (text, key) in [
-            ("namespaces: [{names: [team-*], rules: {}}]", "namespaces.names"),
             ("trustedReconcilers: ['system:serviceaccount:ops:*']", "trustedReconcilers"),
             ("excludedNamespaces: [kube-*]", "excludedNamespaces"),
             ("debugPolicy: {exemptGroups: ['*']}", "debugPolicy.exemptGroups"),

@@ -24,8 +24,8 @@ use crate::ephemeral::plan::{Input, Plan, plan};
 use crate::ephemeral::runs::Departed;
 use crate::ephemeral::targets::Scene;
 use crate::ephemeral::{injection, ledger};
-use crate::policy::Settings;
 use crate::rules::ephemeral_job::stored;
+use crate::runtime::config::LiveSettings;
 
 /// Heartbeats grow old and workloads roll out with no event to say so.
 const RESYNC: Duration = Duration::from_secs(15);
@@ -36,7 +36,7 @@ const PATCHES_AT_ONCE: usize = 16;
 
 pub(super) struct Context {
     pub client: Client,
-    pub settings: Settings,
+    pub settings: LiveSettings,
     pub writes_node_conditions: bool,
     pub world: Arc<World>,
     pub metrics: Metrics,
@@ -59,7 +59,7 @@ struct Memory {
 impl Context {
     pub fn new(
         client: Client,
-        settings: Settings,
+        settings: LiveSettings,
         writes_node_conditions: bool,
         world: Arc<World>,
         metrics: Metrics,
@@ -92,7 +92,7 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
     let document = raw.parse();
     let object = document.as_ref().map(Document::root);
     let job = object.map(EphemeralJob::read).unwrap_or_default();
-    let fault = stored::fault(object, &context.settings);
+    let fault = stored::fault(object, &context.settings.load());
     let was_packed = ledger::unpack(&mut stored.status);
     let Some(status) = memory.recall(stored) else { return Ok(Action::requeue(RETRY)) };
     let Some((scene, departed)) = gather(context, &job, &status, memory).await? else {
@@ -186,8 +186,8 @@ async fn gather(
     status: &Status,
     memory: &mut Memory,
 ) -> Result<Option<(Scene, Vec<Departed>)>, Error> {
-    let mut scene =
-        Scene { now: Timestamp::now(), max_heartbeat_age: context.settings.max_heartbeat_age(), ..Scene::default() };
+    let max_heartbeat_age = context.settings.load().max_heartbeat_age();
+    let mut scene = Scene { now: Timestamp::now(), max_heartbeat_age, ..Scene::default() };
     let open_runs = || status.runs.iter().filter(|run| !run.state.is_final());
     if status.is_finished() && status.runs.is_empty() {
         return Ok(Some((scene, Vec::new())));

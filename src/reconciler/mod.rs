@@ -24,7 +24,7 @@ use self::metrics::Metrics;
 use self::world::World;
 use crate::api::kinds;
 use crate::cluster::Raw;
-use crate::policy::Settings;
+use crate::runtime::config::LiveSettings;
 
 /// Lets the events of one moment arrive together.
 const DEBOUNCE: Duration = Duration::from_millis(50);
@@ -36,7 +36,7 @@ const FIELD_MANAGER: &str = "jobgate-reconciler";
 /// Runs jobs whenever `is_leader` says so, and ends when that channel closes.
 async fn run_while_leading(
     client: Client,
-    settings: Settings,
+    settings: LiveSettings,
     writes_node_conditions: bool,
     world: Arc<World>,
     metrics: Metrics,
@@ -46,7 +46,7 @@ async fn run_while_leading(
         // What one term remembers is not true in the next: another leader has been at work.
         let context = Arc::new(Context::new(
             client.clone(),
-            settings.clone(),
+            Arc::clone(&settings),
             writes_node_conditions,
             Arc::clone(&world),
             metrics.clone(),

@@ -10,8 +10,8 @@ use super::election::Election;
 use super::metrics::Metrics;
 use super::world::World;
 use crate::cluster::Freshness;
-use crate::policy::Settings;
 use crate::runtime::admin;
+use crate::runtime::config::ConfigFile;
 use crate::runtime::process::{self, Stop};
 
 pub struct Options {
@@ -38,7 +38,7 @@ impl admin::Health for World {
 /// Campaigns, and runs jobs while it leads, until `stop`.
 pub async fn run(
     client: Client,
-    settings: Settings,
+    config: ConfigFile,
     options: Options,
     stop: impl Future<Output = Stop>,
 ) -> anyhow::Result<()> {
@@ -46,11 +46,12 @@ pub async fn run(
     let world = Arc::new(World::watch(&client));
     let mut registry = admin::registry();
     let metrics = Metrics::register(&mut registry);
+    let settings = config.follow(&mut registry)?;
     tokio::spawn(admin::serve(socket, registry, Arc::clone(&world)));
     tracing::info!(admin = %address, version = env!("CARGO_PKG_VERSION"), "listening");
 
     let namespace = options.lease_namespace.as_deref().unwrap_or(client.default_namespace());
-    let kruise_lease = settings.kruise_lease.clone();
+    let kruise_lease = settings.load().kruise_lease.clone();
     let mut election = Election::new(client.clone(), namespace, kruise_lease, options.lease_duration, metrics.clone());
     let (leadership, is_leader) = tokio::sync::watch::channel(false);
     let jobs = tokio::spawn(super::run_while_leading(

@@ -8,8 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::Check;
 use crate::api::KubeVersion;
 use crate::document::{Field, Path, Step};
-use crate::policy::Settings;
-use crate::policy::{Mode, Rule};
+use crate::policy::{Mode, Modes, Rule, Settings};
 
 /// How many violations of each mode are kept. The rest are only counted.
 const MAX_KEPT: usize = 50;
@@ -35,6 +34,8 @@ impl fmt::Display for Violation {
 #[derive(Clone, Default)]
 pub struct Findings {
     pub violations: Vec<Violation>,
+    /// The warnings that the object asked to be spared. Their mode is `Off`.
+    pub ignored: Vec<Violation>,
     /// How many were found in each mode, kept or not.
     counts: [usize; 4],
 }
@@ -72,14 +73,21 @@ pub struct Report<'a> {
     pub settings: &'a Settings,
     pub kubernetes: Option<KubeVersion>,
     pub namespace: &'a str,
+    modes: Modes<'a>,
     state: RefCell<State>,
     /// Every fault, whatever became of it.
     faults_seen: Cell<usize>,
 }
 
 impl<'a> Report<'a> {
+    /// With the namespace's labels unknown, and nothing ignored.
     pub fn new(settings: &'a Settings, namespace: &'a str, kubernetes: Option<KubeVersion>) -> Self {
-        Self { settings, kubernetes, namespace, state: RefCell::default(), faults_seen: Cell::new(0) }
+        Self::with_modes(settings.modes(namespace, None), namespace, kubernetes)
+    }
+
+    pub fn with_modes(modes: Modes<'a>, namespace: &'a str, kubernetes: Option<KubeVersion>) -> Self {
+        let settings = modes.settings;
+        Self { settings, kubernetes, namespace, modes, state: RefCell::default(), faults_seen: Cell::new(0) }
     }
 
     /// A check that reports under `rule`.
@@ -88,7 +96,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn mode(&self, rule: &Rule) -> Mode {
-        self.settings.mode(rule, self.namespace)
+        self.modes.of(rule)
     }
 
     /// Runs `rules` on an object. On an update, what was already wrong with the stored one is left out, so
@@ -126,6 +134,8 @@ impl<'a> Report<'a> {
         if mode == Mode::Off || mistyped.contains(&at.anchor()) {
             return;
         }
+        // An ignored warning goes on as `Off`, and so is counted and capped apart from the rest.
+        let mode = self.modes.unless_ignored(rule, mode);
         if matches!(sink, Sink::Findings) && findings.count(mode) >= MAX_KEPT {
             findings.counts[mode as usize] += 1;
             return;
@@ -140,7 +150,10 @@ impl<'a> Report<'a> {
             }
             Sink::Findings => {}
         }
-        let is_repeat = |known: &Violation| known.path == violation.path && known.problem == violation.problem;
+        let is_repeat = |known: &Violation| {
+            let would_hide_it = known.mode == Mode::Off && mode != Mode::Off;
+            known.path == violation.path && known.problem == violation.problem && !would_hide_it
+        };
         if findings.violations.iter().any(is_repeat) {
             return;
         }
@@ -162,6 +175,7 @@ impl<'a> Report<'a> {
     pub fn finish(self) -> Findings {
         let mut findings = self.state.into_inner().findings;
         findings.violations.sort_by(|a, b| (&a.path, a.rule.id).cmp(&(&b.path, b.rule.id)));
+        findings.ignored = findings.violations.extract_if(.., |found| found.mode == Mode::Off).collect();
         findings
     }
 }

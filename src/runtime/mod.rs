@@ -1,9 +1,11 @@
 //! What commands need of the machine: files, threads, signals, sockets, logging, and the admin server.
 
 pub mod admin;
+pub mod config;
 pub mod files;
 pub mod http;
 pub mod logging;
+pub mod poll;
 pub mod process;
 
 /// The labels of one metric series.

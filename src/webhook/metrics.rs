@@ -35,6 +35,7 @@ struct Series {
 pub struct Metrics {
     series: Vec<Series>,
     violations: Family<Labels<2>, Counter>,
+    ignored: Family<Labels<1>, Counter>,
     refusals: Family<[(&'static str, u16); 1], Counter>,
 }
 
@@ -52,10 +53,16 @@ impl Metrics {
             let latency = latency.get_or_create_owned(&[("webhook", webhook), ("subject", kind)]);
             series.push(Series { key: (stage, subject), allowed: count("allowed"), denied: count("denied"), latency });
         }
-        let metrics = Self { series, violations: Family::default(), refusals: Family::default() };
+        let metrics =
+            Self { series, violations: Family::default(), ignored: Family::default(), refusals: Family::default() };
         registry.register("requests", "Reviews judged", requests);
         registry.register("request_duration_seconds", "Time from a request's headers to its verdict", latency);
         registry.register("violations", "Violations reported, by rule and mode", metrics.violations.clone());
+        registry.register(
+            "ignored_warnings",
+            "Warnings that jobgate.dev/ignore silenced, by rule",
+            metrics.ignored.clone(),
+        );
         registry.register(
             "refused_requests",
             "Requests that could not be judged, by HTTP status",
@@ -71,6 +78,9 @@ impl Metrics {
         }
         for violation in &verdict.findings.violations {
             self.violations.get_or_create(&[("rule", violation.rule.id), ("mode", violation.mode.name())]).inc();
+        }
+        for warning in &verdict.findings.ignored {
+            self.ignored.get_or_create(&[("rule", warning.rule.id)]).inc();
         }
     }
 

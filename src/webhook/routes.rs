@@ -28,12 +28,12 @@ use crate::cluster::{Cluster, MAX_ROUNDS};
 use crate::document::{Document, ParseError};
 use crate::facts::{Asking, Facts, Replies, Store};
 use crate::policy::Mode;
-use crate::policy::Settings;
+use crate::runtime::config::LiveSettings;
 use crate::runtime::http::places::Caller;
 use crate::text::words::Plain;
 
 pub struct Webhook {
-    pub settings: Settings,
+    pub settings: LiveSettings,
     /// Overrides the cluster's own.
     pub kubernetes: Option<KubeVersion>,
     pub cluster: Option<Arc<Cluster>>,
@@ -145,7 +145,7 @@ impl Shared {
         let verdict = match cluster {
             None => {
                 let facts = Facts::new(&self.nothing_known, Asking::Nobody, *kubernetes, Timestamp::now());
-                admission::judge(stage, &request, settings, &facts)
+                admission::judge(stage, &request, &settings.load(), &facts)
             }
             Some(cluster) => self.judge_in(cluster, call, &request, park).await?,
         };
@@ -171,10 +171,11 @@ impl Shared {
         park: impl FnOnce() -> Option<R>,
     ) -> Result<Verdict, Unjudged> {
         let (store, version) = cluster.now();
+        let settings = self.webhook.settings.load_full();
         let judge = |replies: &Replies| {
             let kubernetes = self.webhook.kubernetes.or(version);
             let facts = Facts::new(&store, Asking::BehindWatches(replies), kubernetes, Timestamp::now());
-            (admission::judge(call.stage, request, &self.webhook.settings, &facts), facts.into_questions())
+            (admission::judge(call.stage, request, &settings, &facts), facts.into_questions())
         };
         let mut replies = Replies::new();
         let (mut verdict, mut questions) = judge(&replies);

@@ -14,9 +14,10 @@ use super::recorder::Recorder;
 use super::routes::{self, Webhook};
 use crate::api::KubeVersion;
 use crate::cluster::Cluster;
-use crate::policy::{Needs, Settings};
+use crate::policy::Needs;
 use crate::rules::catalogue;
 use crate::runtime::admin;
+use crate::runtime::config::ConfigFile;
 use crate::runtime::http::listener::{self, Shutdown};
 use crate::runtime::process::{self, Stop};
 use crate::tls::source::Sources;
@@ -26,7 +27,7 @@ pub struct Options {
     pub listen: SocketAddr,
     pub admin_listen: SocketAddr,
     pub pod_ips: Vec<IpAddr>,
-    pub settings: Settings,
+    pub config: ConfigFile,
     pub client: Option<Client>,
     pub kubernetes: Option<KubeVersion>,
     pub lookup_timeout: Duration,
@@ -45,7 +46,7 @@ pub async fn run(options: Options, stop: impl Future<Output = Stop>) -> anyhow::
     let tls = Arc::new(tls::server_config(Arc::clone(&serving), options.client_ca.as_deref())?);
     let development_ca = options.certificates.provide(options.client.as_ref(), Arc::clone(&serving))?;
     let cluster = match options.client.clone() {
-        Some(client) => Some(Arc::new(Cluster::watch(client, &options.settings, options.lookup_timeout).await)),
+        Some(client) => Some(Arc::new(Cluster::watch(client, &options.config.settings, options.lookup_timeout).await)),
         None => {
             log_idle_rules();
             None
@@ -56,16 +57,11 @@ pub async fn run(options: Options, stop: impl Future<Output = Stop>) -> anyhow::
     let mut registry = admin::registry();
     let health = Health::register(&mut registry, serving, cluster.clone(), shutdown.clone());
     let metrics = Metrics::register(&mut registry);
+    let settings = options.config.follow(&mut registry)?;
     let recorder = options.client.map(|client| Recorder::register(&mut registry, client));
     tokio::spawn(admin::serve(admin_socket, registry, Arc::new(health)));
 
-    let router = routes::router(Webhook {
-        settings: options.settings,
-        kubernetes: options.kubernetes,
-        cluster,
-        metrics,
-        recorder,
-    });
+    let router = routes::router(Webhook { settings, kubernetes: options.kubernetes, cluster, metrics, recorder });
     let server =
         tokio::spawn(listener::tls(socket, tls.into(), router, options.max_connections.into(), shutdown.clone()));
     tracing::info!(%address, admin = %admin_address, version = env!("CARGO_PKG_VERSION"), "listening");
