@@ -11,7 +11,7 @@ const CONTEXT: usize = 80;
 
 #[derive(Default, Serialize)]
 pub struct Summary {
-    /// JobSets and EphemeralJobs.
+    /// JobSets and EphemeralJobs and, `with_batch_jobs`, Jobs and CronJobs.
     pub checked: usize,
     /// Objects of other kinds.
     pub skipped: usize,
@@ -22,6 +22,8 @@ pub struct Summary {
     /// Findings beyond the 50 errors and 50 warnings that are listed for one object. The counts above include them.
     pub unlisted: usize,
     pub unreadable: usize,
+    #[serde(skip)]
+    pub with_batch_jobs: bool,
 }
 
 /// What a whole run comes to.

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::api::KubeVersion;
+use crate::api::review::Subject;
+use crate::api::{KubeVersion, jobset};
 use crate::document::Document;
 use crate::facts::record::Record;
 use crate::facts::{Store, Trust};
@@ -26,6 +27,15 @@ pub struct File {
 pub fn is_fact(object: &Object<'_>) -> bool {
     Store::wants(object.api_version, object.kind, object.metadata("name"))
         || Record::is_one(object.api_version, object.kind)
+}
+
+/// What an object is judged as, even with a slip in its kind. `None` for one that is skipped.
+pub fn subject(object: &Object<'_>, batch_jobs: bool) -> Option<Subject> {
+    if object.api_version == "batch/v1" && matches!(object.kind, "Job" | "CronJob") {
+        return batch_jobs.then_some(Subject::Batch);
+    }
+    let (_, kind) = intended_kind(object.api_version, object.kind)?;
+    Some(if kind == jobset::KIND { Subject::JobSet } else { Subject::EphemeralJob })
 }
 
 pub fn namespace<'a>(object: &Object<'a>) -> Option<&'a str> {
@@ -86,11 +96,11 @@ impl Input {
     }
 
     /// The namespaces that the jobs are in, less any that is not safe in a URL.
-    pub fn job_namespaces<'a>(&'a self, home: &'a str) -> Vec<&'a str> {
+    pub fn job_namespaces<'a>(&'a self, home: &'a str, batch_jobs: bool) -> Vec<&'a str> {
         let mut named = BTreeSet::new();
         for file in &self.files {
             file.manifest.for_each_object(|object| {
-                let job = object.ok().filter(|object| intended_kind(object.api_version, object.kind).is_some());
+                let job = object.ok().filter(|object| subject(object, batch_jobs).is_some());
                 named.extend(job.map(|job| namespace(&job).unwrap_or(home)));
             });
         }

@@ -32,6 +32,8 @@ pub struct Options<'a> {
     /// The objects come from a cluster, whose CRDs have seen them.
     pub are_stored: bool,
     pub rehearsal: Option<&'a Rehearsal>,
+    /// Jobs and CronJobs are judged too.
+    pub batch_jobs: bool,
 }
 
 impl<'a> Options<'a> {
@@ -43,7 +45,17 @@ impl<'a> Options<'a> {
         store: &'a Store,
         now: Timestamp,
     ) -> Self {
-        Self { settings, kubernetes, home, store, asking: Asking::Nobody, now, are_stored: false, rehearsal: None }
+        Self {
+            settings,
+            kubernetes,
+            home,
+            store,
+            asking: Asking::Nobody,
+            now,
+            are_stored: false,
+            rehearsal: None,
+            batch_jobs: false,
+        }
     }
 }
 
@@ -54,7 +66,7 @@ pub fn questions(input: &Input, options: &Options<'_>) -> BTreeSet<Question> {
         file.manifest.for_each_object(|object| {
             if let Ok(object) = object {
                 // A fault shows when the object is judged in earnest.
-                _ = findings(&object, input::namespace(&object).unwrap_or(options.home), &facts, options.settings);
+                _ = findings(&object, input::namespace(&object).unwrap_or(options.home), &facts, options);
             }
         });
     }
@@ -71,7 +83,8 @@ impl<'a> Options<'a> {
 
 /// Hands each diagnostic to `emit`, in the order of the input.
 pub fn all(input: &Input, options: &Options<'_>, emit: impl FnMut(Diagnostic)) -> Summary {
-    let mut judge = Judge { options, facts: options.facts(), summary: Summary::default(), emit };
+    let summary = Summary { with_batch_jobs: options.batch_jobs, ..Summary::default() };
+    let mut judge = Judge { options, facts: options.facts(), summary, emit };
     for dump in &input.dumps {
         dump.manifest.for_each_object(|object| object.err().iter().for_each(|fault| judge.unreadable(dump, fault)));
         dump.fault.iter().for_each(|fault| judge.unreadable(dump, fault));
@@ -98,7 +111,7 @@ struct Judge<'a, Emit> {
 impl<Emit: FnMut(Diagnostic)> Judge<'_, Emit> {
     fn object(&mut self, file: &File, object: &Object<'_>) {
         let namespace = input::namespace(object).unwrap_or(self.options.home);
-        match findings(object, namespace, &self.facts, self.options.settings) {
+        match findings(object, namespace, &self.facts, self.options) {
             Ok(Some(findings)) => self.record(file, object, namespace, findings),
             Ok(None) => {
                 self.summary.skipped += 1;
@@ -158,42 +171,41 @@ impl<Emit: FnMut(Diagnostic)> Judge<'_, Emit> {
     }
 }
 
-/// `None` for a kind that is not ours.
+/// `None` for a kind that is skipped.
 fn findings(
     object: &Object<'_>,
     namespace: &str,
     facts: &Facts<'_>,
-    settings: &Settings,
+    options: &Options<'_>,
 ) -> anyhow::Result<Option<Findings>> {
-    let Some((api_version, kind)) = rules::schema::intended_kind(object.api_version, object.kind) else {
-        return Ok(None);
-    };
-    if (api_version, kind) != (object.api_version, object.kind) {
+    let Some(subject) = input::subject(object, options.batch_jobs) else { return Ok(None) };
+    let settings = options.settings;
+    let intended = rules::schema::intended_kind(object.api_version, object.kind);
+    if let Some((api_version, kind)) = intended.filter(|intended| *intended != (object.api_version, object.kind)) {
         let (json, report) = (object.to_json()?, Report::new(settings, namespace, None));
         rules::schema::kind(&report, Document::parse(json.as_bytes())?.root(), api_version, kind);
         return Ok(Some(report.finish()));
     }
-    let defaulted = with_defaults(object, namespace, facts, settings)?;
-    let defaulted = Document::parse(defaulted.as_bytes())?;
-    let request = Request::creating(subject(object), defaulted.root(), namespace);
+    // The webhook gives a Job or a CronJob no defaults.
+    let json =
+        if subject == Subject::Batch { object.to_json()? } else { with_defaults(object, namespace, facts, settings)? };
+    let document = Document::parse(json.as_bytes())?;
+    let request = Request::creating(subject, document.root(), namespace);
     Ok(Some(admission::judge(Stage::Validate, &request, settings, facts).findings))
 }
 
-fn subject(job: &Object<'_>) -> Subject {
-    if job.kind == crate::api::jobset::KIND { Subject::JobSet } else { Subject::EphemeralJob }
-}
-
-/// A job's JSON as the mutating webhook would leave it.
+/// A JobSet's or an EphemeralJob's JSON as the mutating webhook would leave it.
 pub(super) fn with_defaults(
     job: &Object<'_>,
     namespace: &str,
     facts: &Facts<'_>,
     settings: &Settings,
 ) -> anyhow::Result<String> {
+    let subject = if job.kind == crate::api::jobset::KIND { Subject::JobSet } else { Subject::EphemeralJob };
     let json = job.to_json()?;
     let written = Document::parse(json.as_bytes())?;
     let defaults =
-        admission::judge(Stage::Mutate, &Request::creating(subject(job), written.root(), namespace), settings, facts);
+        admission::judge(Stage::Mutate, &Request::creating(subject, written.root(), namespace), settings, facts);
     drop(written);
     let operations: json_patch::Patch = serde_json::from_slice(defaults.patch.to_json().as_deref().unwrap_or(b"[]"))?;
     patched(&json, &operations)

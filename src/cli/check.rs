@@ -21,9 +21,12 @@ use crate::runtime::{files, process};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders, or - for standard input
-    #[arg(value_name = "FILE | DIR | -")]
+    /// Files, folders, or - for standard input. With none, it reads standard input or, with --live, the cluster's jobs
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Judge batch/v1 Jobs and CronJobs too
+    #[arg(long, env = "JOBGATE_BATCH_JOBS", value_parser = BoolishValueParser::new())]
+    batch_jobs: bool,
     /// A dump of a cluster's objects to judge against, from `jobgate snapshot` or `kubectl get -o yaml`
     #[arg(long, env = "JOBGATE_FACTS", value_name = "FILE", conflicts_with = "live")]
     facts: Vec<PathBuf>,
@@ -74,7 +77,8 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let home = args.kubectl.namespace.as_deref().unwrap_or_else(|| input.home_namespace());
     let store = input.facts(home);
     let kubernetes = args.kube_version.or_else(|| input.kubernetes());
-    report(&args, &input, &Options::offline(&settings, kubernetes, home, &store, Timestamp::now()))
+    let offline = Options::offline(&settings, kubernetes, home, &store, Timestamp::now());
+    report(&args, &input, &Options { batch_jobs: args.batch_jobs, ..offline })
 }
 
 async fn against_the_cluster(args: &Args, settings: &Settings) -> anyhow::Result<ExitCode> {

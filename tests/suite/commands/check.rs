@@ -240,3 +240,32 @@ fn every_duration_flag_refuses_an_extreme() {
         }
     }
 }
+
+#[test]
+fn jobs_and_cron_jobs_are_skipped_unless_asked_for() {
+    let input = |image: &str| {
+        let pod = json!({"restartPolicy": "Never", "containers": [{"name": "a", "image": image}]});
+        let spec = json!({"template": {"spec": pod}});
+        let job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "a"}, "spec": spec});
+        let timed = json!({"template": null, "schedule": "0 * * * *", "jobTemplate": {"spec": spec}});
+        let cron_job = with(&job, json!({"kind": "CronJob", "spec": timed}));
+        as_yaml(&[with(&job, json!({"apiVersion": "batch.volcano.sh/v1alpha1"})), job, cron_job])
+    };
+    let found = diagnostics("- --batch-jobs", input("Busybox:1"));
+    assert_eq!(
+        found.iter().map(|found| json!([found["object"], found["rule"], found["field"]])).collect::<Vec<_>>(),
+        [
+            json!(["Job/a", "preflight/kubelet", "spec.template.spec.containers[0].image"]),
+            json!(["CronJob/a", "preflight/kubelet", "spec.jobTemplate.spec.template.spec.containers[0].image"]),
+        ]
+    );
+    assert_eq!(
+        run(jobgate().env("JOBGATE_BATCH_JOBS", "true").args(["check", "-"]), input("busybox:1")).ok(),
+        "Checked 2 objects: 0 errors, 0 warnings. Skipped 1 object of other kinds.\n"
+    );
+    assert_eq!(
+        check("-", input("Busybox:1")).ok(),
+        "Nothing to check: found no JobSet or EphemeralJob. Skipped 3 objects of other kinds.\n"
+    );
+    assert_says(&check("- --batch-jobs", "").ok(), &["found no JobSet, EphemeralJob, Job or CronJob"]);
+}
