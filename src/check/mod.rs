@@ -1,6 +1,7 @@
 //! The server's verdicts on manifests, each placed in its file.
 
 pub mod diagnostic;
+pub mod exclude;
 pub mod input;
 pub mod judge;
 mod patched;

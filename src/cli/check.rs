@@ -12,7 +12,8 @@ use super::options::{Config, Kubectl};
 use super::{TROUBLE, output};
 use crate::api::{KubeVersion, Timestamp};
 use crate::check::diagnostic::Grade;
-use crate::check::input::Input;
+use crate::check::exclude::{Exclusions, Patterns};
+use crate::check::input::{File, Input};
 use crate::check::judge::{self, Options};
 use crate::cluster::audit::{Audit, Jobs};
 use crate::policy::Settings;
@@ -24,6 +25,9 @@ pub struct Args {
     /// Files, folders, or - for standard input. With none, it reads standard input or, with --live, the cluster's jobs
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Leave out the files and folders that match, as in a .gitignore. Repeat it, or put commas between patterns
+    #[arg(long, env = "JOBGATE_EXCLUDE", value_name = "GLOB", value_parser = Patterns::parse)]
+    exclude: Vec<Patterns>,
     /// Judge batch/v1 Jobs and CronJobs too
     #[arg(long, env = "JOBGATE_BATCH_JOBS", value_parser = BoolishValueParser::new())]
     batch_jobs: bool,
@@ -73,7 +77,7 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         ensure!(!std::io::stdin().is_terminal(), "name files or folders to check, or - for standard input");
         args.paths.push("-".into());
     }
-    let input = Input { files: files::manifests(&args.paths), dumps: files::manifests(&args.facts) };
+    let input = Input { files: manifests(&args), dumps: files::manifests(&args.facts) };
     let home = args.kubectl.namespace.as_deref().unwrap_or_else(|| input.home_namespace());
     let store = input.facts(home);
     let kubernetes = args.kube_version.or_else(|| input.kubernetes());
@@ -84,13 +88,22 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
 async fn against_the_cluster(args: &Args, settings: &Settings) -> anyhow::Result<ExitCode> {
     let (client, home) = args.kubectl.connect().await?;
     let scope = if args.all_namespaces { None } else { Some(home.as_str()) };
-    let jobs = if args.paths.is_empty() { Jobs::Stored(scope) } else { Jobs::InFiles(files::manifests(&args.paths)) };
+    let jobs = if args.paths.is_empty() { Jobs::Stored(scope) } else { Jobs::InFiles(manifests(args)) };
     let mut audit = Audit::gather(&client, jobs, &home, settings, args.kube_version).await?;
     if args.rehearse {
         audit.rehearse(&client).await;
         audit.rehearsal.notes.iter().for_each(|note| output::note(note));
     }
     report(args, &audit.input, &audit.options())
+}
+
+fn manifests(args: &Args) -> Vec<File> {
+    files::manifests_except(&args.paths, &Exclusions { patterns: &args.exclude, working_folder: working_folder() })
+}
+
+/// Empty if it has been deleted, which leaves paths as they were written.
+fn working_folder() -> PathBuf {
+    std::env::current_dir().unwrap_or_default()
 }
 
 fn report(args: &Args, input: &Input, options: &Options<'_>) -> anyhow::Result<ExitCode> {

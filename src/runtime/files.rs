@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
+use crate::check::exclude::Exclusions;
 use crate::check::input;
 use crate::manifest;
 use crate::policy::Settings;
@@ -19,8 +20,12 @@ pub fn settings(file: &Path) -> anyhow::Result<Settings> {
 }
 
 pub fn manifests(arguments: &[PathBuf]) -> Vec<input::File> {
+    manifests_except(arguments, &Exclusions::default())
+}
+
+pub fn manifests_except(arguments: &[PathBuf], exclusions: &Exclusions<'_>) -> Vec<input::File> {
     let mut files = Vec::new();
-    for (path, listed) in expand(arguments) {
+    for (path, listed) in expand(arguments, exclusions) {
         let name = if path == *"-" { "<stdin>".to_owned() } else { path.display().to_string() };
         let text = match listed {
             Ok(()) => read(&path),
@@ -32,12 +37,12 @@ pub fn manifests(arguments: &[PathBuf]) -> Vec<input::File> {
 }
 
 /// A file stands for itself, and a folder for the manifests below it, in name order. However many links and
-/// arguments lead to a file or a folder, it is taken once.
-fn expand(arguments: &[PathBuf]) -> Vec<(PathBuf, io::Result<()>)> {
+/// arguments lead to a file or a folder, it is taken once. An argument itself is never excluded.
+fn expand(arguments: &[PathBuf], exclusions: &Exclusions<'_>) -> Vec<(PathBuf, io::Result<()>)> {
     let mut files = Vec::new();
     let mut seen = HashSet::new();
-    let mut pending: Vec<PathBuf> = arguments.iter().rev().cloned().collect();
-    while let Some(path) = pending.pop() {
+    let mut pending: Vec<_> = arguments.iter().rev().map(|argument| (argument.clone(), argument)).collect();
+    while let Some((path, argument)) = pending.pop() {
         // A pipe has no real path, and a missing file is reported when it is read.
         let real = if path == *"-" { None } else { path.canonicalize().ok() };
         let is_folder = real.as_deref().is_some_and(Path::is_dir);
@@ -48,8 +53,8 @@ fn expand(arguments: &[PathBuf]) -> Vec<(PathBuf, io::Result<()>)> {
             files.push((path, Ok(())));
             continue;
         }
-        match entries(&path) {
-            Ok(entries) => pending.extend(entries.into_iter().rev()),
+        match entries(&path, |entry, is_folder| exclusions.has(entry, is_folder, argument)) {
+            Ok(entries) => pending.extend(entries.into_iter().rev().map(|entry| (entry, argument))),
             Err(error) => files.push((path, Err(error))),
         }
     }
@@ -57,17 +62,17 @@ fn expand(arguments: &[PathBuf]) -> Vec<(PathBuf, io::Result<()>)> {
 }
 
 /// The manifests, folders and broken links in a folder.
-fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+fn entries(folder: &Path, is_excluded: impl Fn(&Path, bool) -> bool) -> io::Result<Vec<PathBuf>> {
     let mut entries = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let path = entry.path();
         let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        let is_wanted = match path.metadata() {
-            Ok(found) => found.is_dir() || (found.is_file() && is_manifest(&path)),
-            Err(_) => true,
+        let (is_wanted, is_folder) = match path.metadata() {
+            Ok(found) => (found.is_dir() || (found.is_file() && is_manifest(&path)), found.is_dir()),
+            Err(_) => (true, false),
         };
-        if is_wanted && !is_hidden {
+        if is_wanted && !is_hidden && !is_excluded(&path, is_folder) {
             entries.push(path);
         }
     }
