@@ -64,6 +64,8 @@ pub struct Diagnostic {
     pub file: String,
     pub line: Option<usize>,
     pub column: Option<usize>,
+    /// The Helm template that this part of the file was rendered from.
+    pub template: Option<String>,
     /// Such as `JobSet/train`.
     pub object: Option<String>,
     pub field: Option<String>,
@@ -87,9 +89,18 @@ impl Diagnostic {
             file: file.name.clone(),
             line: place.map(|place| place.line),
             column: place.map(|place| place.column),
+            template: span.and_then(|span| file.manifest.template(span)).map(str::to_owned),
             excerpt: place.and_then(|place| Excerpt::of(file.manifest.text(), place)),
             ..Self::default()
         }
+    }
+
+    /// All but the rule and the position, for a tool that shows one line.
+    pub fn sentence(&self) -> String {
+        let field = self.field.as_ref().map(|field| format!("{field}: ")).unwrap_or_default();
+        let fix = self.fix.as_ref().map(|fix| format!("; {fix}")).unwrap_or_default();
+        let template = self.template.as_ref().map(|name| format!(" (rendered from {name})")).unwrap_or_default();
+        format!("{field}{}{fix}{template}", self.message)
     }
 }
 

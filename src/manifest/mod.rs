@@ -4,6 +4,7 @@
 //! field's line are worked out when somebody asks, so memory stays a small multiple of the text.
 
 mod encoding;
+mod helm;
 mod lines;
 mod objects;
 mod scalar;
@@ -16,6 +17,9 @@ pub use lines::Place;
 pub use objects::Object;
 pub use table::Span;
 
+use std::sync::OnceLock;
+
+use self::helm::Templates;
 use self::lines::Lines;
 use self::table::Table;
 use self::tree::Tree;
@@ -38,13 +42,14 @@ pub struct Manifest {
     text: String,
     table: Table,
     lines: Lines,
+    templates: OnceLock<Templates>,
 }
 
 impl Manifest {
     /// The documents up to the first fault, and that fault.
     pub fn read(text: String) -> (Self, Option<Unreadable>) {
         let (table, fault) = yaml::read(&text);
-        (Self { lines: Lines::of(&text), text, table }, fault)
+        (Self { lines: Lines::of(&text), text, table, ..Self::default() }, fault)
     }
 
     pub fn text(&self) -> &str {
@@ -53,6 +58,11 @@ impl Manifest {
 
     pub fn place(&self, span: Span) -> Place {
         self.lines.place(&self.text, span)
+    }
+
+    /// The Helm template that the document at this place was rendered from.
+    pub fn template(&self, span: Span) -> Option<&str> {
+        self.templates.get_or_init(|| Templates::of(&self.text)).at(&self.text, span.start)
     }
 
     /// Visits each object in order, with lists opened up and empty documents left out.

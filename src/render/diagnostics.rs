@@ -69,6 +69,9 @@ fn compiler_style(diagnostic: &Diagnostic) -> String {
     if let (Some(object), Some(field)) = (&diagnostic.object, &diagnostic.field) {
         group = group.element(Level::NOTE.with_name("in").message(harmless(&format!("{object}, {field}"))));
     }
+    if let Some(template) = &diagnostic.template {
+        group = group.element(Level::NOTE.with_name("template").message(harmless(template)));
+    }
     if let Some(fix) = &diagnostic.fix {
         group = group.element(Level::HELP.with_name("fix").message(harmless(fix)));
     }
@@ -123,8 +126,6 @@ fn github(diagnostic: &Diagnostic) -> String {
         (Some(line), Some(column)) => format!(",line={line},col={column}"),
         _ => String::new(),
     };
-    let field = diagnostic.field.as_ref().map(|field| format!("{field}: ")).unwrap_or_default();
-    let fix = diagnostic.fix.as_ref().map(|fix| format!("; {fix}")).unwrap_or_default();
-    let message = data(&format!("{field}{}{fix}", diagnostic.message));
+    let message = data(&diagnostic.sentence());
     format!("::{level} file={file}{position},title={}::{message}\n", diagnostic.rule.unwrap_or("unreadable"))
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::check::check;
+use super::check::{check, diagnostics};
+use crate::rig::answer::assert_says;
 use crate::rig::process::jobgate;
 use crate::rig::{items, read, run, text};
 
@@ -73,5 +74,38 @@ fn a_pattern_that_cannot_work_is_bad_usage() {
         let ran = check(&format!("examples --exclude {pattern}"), "");
         ran.failed_with(&["--exclude", pattern, why]);
         assert_eq!(ran.code, 2);
+    }
+}
+
+#[test]
+fn a_rendered_document_names_its_template_and_no_other_does() {
+    let job = read("examples/refused/ephemeraljob.yaml");
+    let stream = [
+        format!("# Source: shop/templates/a.yaml\n{job}"),
+        job.clone(),
+        format!("# Source: shop/charts/db/templates/b.yaml\n# Source: copied/templates/c.yaml\n{job}"),
+        format!("# Source: https://example.com/templates/d.yaml\n{job}"),
+        format!("{job}# Source: shop/templates/e.yaml\n"),
+        "# Source: shop/templates/f.yaml\na: b: c\n".to_owned(),
+    ]
+    .join("---\n");
+    for end in ["\n", "\r\n", "\r"] {
+        let found = diagnostics("-", stream.replace('\n', end));
+        assert_eq!(
+            found.iter().map(|found| found["template"].clone()).collect::<Value>(),
+            json!([
+                "shop/templates/a.yaml",
+                null,
+                "shop/charts/db/templates/b.yaml",
+                null,
+                null,
+                "shop/templates/f.yaml"
+            ])
+        );
+        assert_eq!(json!([found[0]["file"], found[0]["line"]]), json!(["<stdin>", 15]));
+    }
+    for format in ["text", "github"] {
+        let output = check(&format!("- -o {format}"), &stream).stdout;
+        assert_says(&output, &["shop/templates/a.yaml", "db/templates/b.yaml", "shop/templates/f.yaml"]);
     }
 }
