@@ -6,6 +6,7 @@ use super::diagnostic::{Diagnostic, Severity, Summary};
 use super::input::{self, File, Input};
 use super::patched::patched;
 use super::rehearsal::Rehearsal;
+use super::unrendered;
 use crate::admission::{self, Stage};
 use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, Timestamp};
@@ -129,7 +130,8 @@ impl<Emit: FnMut(Diagnostic)> Judge<'_, Emit> {
         (self.emit)(Diagnostic { message: fault.problem.clone(), ..Diagnostic::at(file, fault.span) });
     }
 
-    fn record(&mut self, file: &File, object: &Object<'_>, namespace: &str, findings: Findings) {
+    fn record(&mut self, file: &File, object: &Object<'_>, namespace: &str, mut findings: Findings) {
+        let dropped = unrendered::explain(object, &mut findings.violations);
         let mut found = 0;
         let mut count = |mode: Mode, more: usize| {
             found += more;
@@ -137,7 +139,7 @@ impl<Emit: FnMut(Diagnostic)> Judge<'_, Emit> {
             self.summary.warnings += if mode == Mode::Warn { more } else { 0 };
         };
         for mode in [Mode::Enforce, Mode::Warn, Mode::Audit] {
-            count(mode, findings.count(mode));
+            count(mode, findings.count(mode) - dropped.iter().filter(|its| **its == mode).count());
         }
 
         let mut listed: Vec<(Span, Violation)> = Vec::new();
@@ -212,8 +214,6 @@ pub(super) fn with_defaults(
 }
 
 fn diagnostic(file: &File, object: &str, span: Span, violation: Violation) -> Diagnostic {
-    let source = file.manifest.text().get(span.start..span.end).unwrap_or_default();
-    let is_template = source.contains("{{") && source.contains("}}");
     Diagnostic {
         severity: match violation.mode {
             Mode::Enforce => Severity::Error,
@@ -224,7 +224,7 @@ fn diagnostic(file: &File, object: &str, span: Span, violation: Violation) -> Di
         object: Some(object.to_owned()),
         field: Some(violation.path.to_string()),
         message: violation.problem,
-        fix: Some(if is_template { "render this template before checking it".to_owned() } else { violation.fix }),
+        fix: Some(violation.fix),
         ..Diagnostic::at(file, Some(span))
     }
 }

@@ -6,3 +6,4 @@ pub mod input;
 pub mod judge;
 mod patched;
 pub mod rehearsal;
+mod unrendered;

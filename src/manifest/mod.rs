@@ -7,6 +7,7 @@ mod encoding;
 mod helm;
 mod lines;
 mod objects;
+pub mod placeholder;
 mod scalar;
 mod table;
 mod tree;

@@ -27,7 +27,13 @@ impl<'a> Object<'a> {
 
     /// Where a field's value is written, or its key. This walks the maps and lists on the way to it.
     pub fn locate(&self, path: &Path, at_key: bool) -> Span {
-        self.tree.locate(path, at_key)
+        self.tree.locate(path, at_key).span()
+    }
+
+    /// The same place, and the string that is there, if any.
+    pub fn written(&self, path: &Path, at_key: bool) -> (Span, &'a str) {
+        let found = self.tree.locate(path, at_key);
+        (found.span(), found.text())
     }
 
     /// Visits each key that its map already has: its path, where it was before, and where it is now.

@@ -160,21 +160,21 @@ impl<'a> Tree<'a> {
 
     /// Where to point for a field: at a scalar's value unless `at_key`, and at the key of anything else. A field
     /// that is missing is pointed at through its nearest parent.
-    pub fn locate(self, path: &Path, at_key: bool) -> Span {
-        let (mut tree, mut span) = (self, self.heading());
+    pub fn locate(self, path: &Path, at_key: bool) -> Self {
+        let (mut tree, mut heading) = (self, self.heading());
         for step in &path.0 {
             let next = match step {
-                Step::Key(name) => tree.key(name).map(|key| (key.value(), key.span())),
+                Step::Key(name) => tree.key(name).map(|key| (key.value(), key)),
                 Step::Index(index) => tree.items().nth(*index).map(|item| (item, item.heading())),
             };
-            let Some(next) = next else { return span };
-            (tree, span) = next;
+            let Some(next) = next else { return heading };
+            (tree, heading) = next;
         }
-        if tree.is_scalar() && !tree.is_null() && !at_key { tree.span() } else { span }
+        if tree.is_scalar() && !tree.is_null() && !at_key { tree } else { heading }
     }
 
-    fn heading(self) -> Span {
-        self.written_keys().next().unwrap_or(self).span()
+    fn heading(self) -> Self {
+        self.written_keys().next().unwrap_or(self)
     }
 
     /// Visits each key, at any depth, that repeats one of its own map: its path, the earlier key and itself.

@@ -8,7 +8,8 @@ use serde::de::IgnoredAny;
 
 use super::table::{Kind, MAX_TEXT, Span, Table};
 use super::tree::{MERGE_KEY, Tree};
-use super::{Unreadable, scalar};
+use super::{Unreadable, placeholder, scalar};
+use crate::text::words::Plain;
 
 const MAX_DEPTH: usize = 64;
 /// What aliases may add to one file, in bytes of JSON.
@@ -84,7 +85,10 @@ impl Builder<'_> {
         for event in Parser::new_from_str_with_options(self.text.get(part.clone()).unwrap_or_default(), options) {
             let (event, span) = event.map_err(|error| {
                 let span = in_text(granit_parser::Span::empty(*error.marker()));
-                Unreadable::at(span, format!("this is not valid YAML: {}", error.info()))
+                let hint = placeholder::around(self.text, span.start).map(|found| {
+                    format!("; render {} if it is an unrendered placeholder, and otherwise quote it", Plain(found))
+                });
+                Unreadable::at(span, format!("this is not valid YAML: {}{}", error.info(), hint.unwrap_or_default()))
             })?;
             self.take(event, in_text(span))?;
         }

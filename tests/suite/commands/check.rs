@@ -269,3 +269,62 @@ fn jobs_and_cron_jobs_are_skipped_unless_asked_for() {
     );
     assert_says(&check("- --batch-jobs", "").ok(), &["found no JobSet, EphemeralJob, Job or CronJob"]);
 }
+
+#[test]
+fn a_placeholder_in_a_name_gets_one_error_that_says_so() {
+    let named = |name: &str| with(&jobset_of(json!({})), json!({"metadata": {"name": name}})).to_string();
+    let long = format!("${{{}}}", "A".repeat(70));
+    let forms = "${NAME}|${NAME:-a}|$NAME|$(NAME)|{{ .Values.name }}|${{ inputs.name }}|{name}|<name>|<your name>|\
+                 <%= name %>|[[ .name ]]|((name))|%(name)s|%NAME%|@NAME@|__NAME__";
+    for placeholder in forms.split('|').chain([long.as_str()]) {
+        let found = diagnostics("-", named(&format!("a-{placeholder}-b")));
+        assert_eq!(
+            json!([found.len(), found[0]["severity"], found[0]["rule"], found[0]["field"]]),
+            json!([1, "error", "metadata/name", "metadata.name"]),
+            "{placeholder}"
+        );
+        assert!(text(&found[0]["fix"]).ends_with(&format!("unrendered placeholder {placeholder}")), "{found:?}");
+    }
+    assert_says(&check("-", named("${NAME}")).stdout, &["Checked 1 object: 1 error, 0 warnings.\n"]);
+    for name in ["Train", "a__b__c", "5%-6%", "a$", "$5", "a<b"] {
+        let ran = check("-", named(name));
+        assert!(ran.code == 1 && !ran.stdout.contains("placeholder"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_placeholder_is_blamed_only_for_what_it_causes() {
+    let blamed = |object: Value| -> Value {
+        let found = diagnostics("-", object.to_string());
+        found
+            .iter()
+            .map(|found| json!([found["rule"], found["field"], text(&found["fix"]).contains("placeholder")]))
+            .collect()
+    };
+    let labelled = |labels: Value| with(&jobset_of(json!({})), json!({"metadata": {"labels": labels}}));
+    assert_eq!(
+        blamed(labelled(json!({"${KEY}": "a", "kueue.x-k8s.io/queue-name": "${QUEUE}"}))),
+        json!([
+            ["metadata/labels", "metadata.labels[${KEY}]", true],
+            ["metadata/labels", "metadata.labels[kueue.x-k8s.io/queue-name]", true],
+        ])
+    );
+    assert_eq!(
+        blamed(labelled(json!({"a b": "${TEAM}"}))),
+        json!([["metadata/labels", "metadata.labels[a b]", false], ["metadata/labels", "metadata.labels[a b]", true]])
+    );
+
+    let running =
+        |container: Value| jobset_of(json!({"containers": [with(&json!({"name": "a", "image": "i:1"}), container)]}));
+    for (container, rule, field, is_blamed) in [
+        (json!({"image": "i:${TAG}"}), "preflight/kubelet", "image", true),
+        (json!({"tty": "${TTY}"}), "schema/type", "tty", true),
+        (json!({"resources": {"limits": {"memory": "${SIZE}Gi"}}}), "schema/type", "resources.limits[memory]", true),
+        (json!({"command": "${SHELL}"}), "schema/type", "command", false),
+        (json!({"env": ["A=${B}"]}), "schema/type", "env[0]", false),
+    ] {
+        assert_eq!(blamed(running(container)), json!([[rule, format!("{POD}.containers[0].{field}"), is_blamed]]));
+    }
+    let script = "echo ${HOME} $USER '{{.Id}}' <in >out";
+    assert_eq!(blamed(running(json!({"command": ["sh", "-c", script]}))), json!([]));
+}

@@ -87,6 +87,9 @@ fn what_cannot_be_read_gets_its_cause_and_its_line() {
         ("a: 1\n[b]: 1\n".to_owned(), 2, "a key cannot be a list or a map"),
         (format!("{JOB}      - name: {{{{ .Values.name }}}}\n"), 8, "unrendered template"),
         (format!("{{{{- if .Values.on }}}}\n{JOB}{{{{- end }}}}\n"), 1, "not valid YAML"),
+        (format!("{JOB}      - {{name: ${{NAME}}}}\n"), 8, "render ${NAME} if it is an unrendered placeholder"),
+        (format!("{JOB}      - name: %NAME%\n"), 8, "render %NAME% if"),
+        (format!("{{% if on %}}\n{JOB}"), 1, "render {% if on %} if"),
         (format!("{JOB}      - *nowhere\n"), 8, "anchor"),
         (format!("l0: &l0 text\n{bomb}"), 8, "aliases expand to more than 16 MiB"),
         ("- ".repeat(10_000), 1, "nested more than 64 levels"),
@@ -98,6 +101,7 @@ fn what_cannot_be_read_gets_its_cause_and_its_line() {
         );
         assert_eq!(check("-", &input).code, 2);
     }
+    assert!(!check("-", "a: echo ${B}: c\n").stdout.contains("placeholder"));
     assert_says(&check("-", b"a: 1\nb: caf\xe9\n").stdout, &["line 2 is not UTF-8"]);
     let unmarked: Vec<u8> = JOB.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_says(&check("-", unmarked).stdout, &["UTF-16 with no byte order mark"]);

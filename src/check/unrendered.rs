@@ -1,0 +1,66 @@
+//! Findings that come from a placeholder that nothing replaced.
+//!
+//! Whether text is a placeholder cannot be known, so this never makes a finding. It explains those that there are.
+
+use std::collections::BTreeMap;
+
+use crate::document::{Path, Step};
+use crate::manifest::{Object, placeholder};
+use crate::policy::Mode;
+use crate::rules::Violation;
+use crate::rules::schema::SCHEMA_TYPE;
+use crate::text::words::Plain;
+
+/// Keeps the gravest finding about each value with a placeholder, and gives it the fix. Returns the others' modes.
+pub fn explain(object: &Object<'_>, violations: &mut Vec<Violation>) -> Vec<Mode> {
+    let mut by_value: BTreeMap<usize, Vec<Violation>> = BTreeMap::new();
+    for violation in std::mem::take(violations) {
+        let Some((offset, placeholder)) = cause(object, &violation) else {
+            violations.push(violation);
+            continue;
+        };
+        let fix = format!(
+            "render this template before checking it, or replace the unrendered placeholder {}",
+            Plain(placeholder)
+        );
+        by_value.entry(offset).or_default().push(Violation { fix, ..violation });
+    }
+    let mut dropped = Vec::new();
+    for mut alike in by_value.into_values() {
+        // The rules about metadata say it most plainly.
+        alike.sort_by_key(|violation| (violation.mode, violation.rule.family() != "metadata"));
+        let mut alike = alike.into_iter();
+        violations.extend(alike.next());
+        dropped.extend(alike.map(|violation| violation.mode));
+    }
+    dropped
+}
+
+/// The placeholder that a finding is about, and where its value starts. A finding that does not quote it, such as one
+/// about a forbidden field, would still be there after rendering.
+fn cause<'a>(object: &Object<'a>, violation: &Violation) -> Option<(usize, &'a str)> {
+    if is_expanded_in_the_pod(&violation.path) {
+        return None;
+    }
+    let (span, value) = object.written(&violation.path, false);
+    if violation.rule.id == SCHEMA_TYPE.id && placeholder::first_in(value) == Some(value) {
+        return Some((span.start, value));
+    }
+    // Other names are built from the object's own.
+    let name = Path(vec![Step::Key("metadata".to_owned()), Step::Key("name".to_owned())]);
+    [(&violation.path, false), (&violation.path, true), (&name, false)].into_iter().find_map(|(path, at_key)| {
+        let (span, text) = object.written(path, at_key);
+        placeholder::first_in(text).filter(|found| violation.problem.contains(found)).map(|found| (span.start, found))
+    })
+}
+
+/// There, variables are for the kubelet or a shell.
+fn is_expanded_in_the_pod(path: &Path) -> bool {
+    match path.0.as_slice() {
+        [.., Step::Key(list), Step::Index(_), Step::Key(key)] if list == "env" => key == "value",
+        [.., Step::Key(key)] | [.., Step::Key(key), Step::Index(_)] => {
+            matches!(key.as_str(), "command" | "args" | "subPathExpr")
+        }
+        _ => false,
+    }
+}
