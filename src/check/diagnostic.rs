@@ -9,6 +9,9 @@ use crate::text::words::harmless;
 /// How much of a long line is shown on each side of the marked text.
 const CONTEXT: usize = 80;
 
+/// Stands in for the rule of an unreadable input, in the formats that need one.
+pub const UNREADABLE: &str = "unreadable";
+
 #[derive(Default, Serialize)]
 pub struct Summary {
     /// JobSets and EphemeralJobs and, `with_batch_jobs`, Jobs and CronJobs.
@@ -73,6 +76,9 @@ pub struct Diagnostic {
     pub fix: Option<String>,
     #[serde(skip)]
     pub excerpt: Option<Excerpt>,
+    /// Just after the marked text.
+    #[serde(skip)]
+    pub end: Option<Place>,
 }
 
 /// One source line, in three parts.
@@ -91,6 +97,7 @@ impl Diagnostic {
             column: place.map(|place| place.column),
             template: span.and_then(|span| file.manifest.template(span)).map(str::to_owned),
             excerpt: place.and_then(|place| Excerpt::of(file.manifest.text(), place)),
+            end: span.map(|span| file.manifest.place(Span { start: span.end.max(span.start), ..span })),
             ..Self::default()
         }
     }

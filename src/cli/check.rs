@@ -64,6 +64,8 @@ enum Format {
     Json,
     /// Annotations for GitHub Actions
     Github,
+    /// SARIF 2.1.0, for GitHub code scanning
+    Sarif,
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
@@ -107,11 +109,13 @@ fn working_folder() -> PathBuf {
 }
 
 fn report(args: &Args, input: &Input, options: &Options<'_>) -> anyhow::Result<ExitCode> {
-    let mut renderer = Renderer::new(match args.output {
+    let format = match args.output {
         Format::Text => diagnostics::Format::Text,
         Format::Json => diagnostics::Format::Json,
         Format::Github => diagnostics::Format::Github,
-    });
+        Format::Sarif => diagnostics::Format::Sarif,
+    };
+    let mut renderer = Renderer::new(format, working_folder());
     // Findings can outweigh the input, so each is printed and let go. With no reader, the exit code still counts.
     let mut has_reader = Ok(true);
     let summary = judge::all(input, options, |diagnostic| {

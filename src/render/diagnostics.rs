@@ -1,8 +1,11 @@
 //! The reports for people, for tools and for GitHub Actions, one diagnostic at a time.
 
+use std::path::PathBuf;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
 
-use crate::check::diagnostic::{Diagnostic, Excerpt, Severity, Summary};
+use super::{nested_json, sarif};
+use crate::check::diagnostic::{Diagnostic, Excerpt, Severity, Summary, UNREADABLE};
 use crate::text::words::{self, counted, harmless};
 
 const JSON_START: &str = "{\n  \"diagnostics\": [";
@@ -15,39 +18,41 @@ pub enum Format {
     Text,
     Json,
     Github,
+    Sarif,
 }
 
 pub struct Renderer {
     format: Format,
     has_begun: bool,
+    sarif: sarif::Log,
 }
 
 impl Renderer {
-    pub fn new(format: Format) -> Self {
-        Self { format, has_begun: false }
+    pub fn new(format: Format, working_folder: PathBuf) -> Self {
+        Self { format, has_begun: false, sarif: sarif::Log::new(working_folder) }
     }
 
     pub fn diagnostic(&mut self, diagnostic: &Diagnostic) -> anyhow::Result<String> {
-        let before = if self.has_begun { "," } else { JSON_START };
-        self.has_begun = true;
+        let is_first = !std::mem::replace(&mut self.has_begun, true);
+        let before = |start| if is_first { start } else { "," };
         Ok(match self.format {
             Format::Text => compiler_style(diagnostic),
-            Format::Json => format!("{before}\n    {}", nested_json(diagnostic, "\n    ")?),
+            Format::Json => format!("{}\n    {}", before(JSON_START), nested_json(diagnostic, "\n    ")?),
             Format::Github => github(diagnostic),
+            Format::Sarif => {
+                format!("{}\n    {}", before(sarif::START), nested_json(&self.sarif.result(diagnostic), "\n    ")?)
+            }
         })
     }
 
     pub fn end(self, totals: &Summary) -> anyhow::Result<String> {
-        let before = if self.has_begun { "\n  " } else { JSON_START };
+        let before = |start| if self.has_begun { "\n  " } else { start };
         Ok(match self.format {
             Format::Text | Format::Github => summary(totals),
-            Format::Json => format!("{before}],\n  \"summary\": {}\n}}\n", nested_json(totals, "\n  ")?),
+            Format::Json => format!("{}],\n  \"summary\": {}\n}}\n", before(JSON_START), nested_json(totals, "\n  ")?),
+            Format::Sarif => format!("{}]{}", before(sarif::START), self.sarif.end(totals)?),
         })
     }
-}
-
-fn nested_json(value: &impl serde::Serialize, new_line: &str) -> anyhow::Result<String> {
-    Ok(crate::render::json(value)?.trim_end().replace('\n', new_line))
 }
 
 fn compiler_style(diagnostic: &Diagnostic) -> String {
@@ -127,5 +132,5 @@ fn github(diagnostic: &Diagnostic) -> String {
         _ => String::new(),
     };
     let message = data(&diagnostic.sentence());
-    format!("::{level} file={file}{position},title={}::{message}\n", diagnostic.rule.unwrap_or("unreadable"))
+    format!("::{level} file={file}{position},title={}::{message}\n", diagnostic.rule.unwrap_or(UNREADABLE))
 }

@@ -6,6 +6,7 @@ pub mod groups;
 mod jobset;
 pub mod nodes;
 pub mod rules;
+mod sarif;
 mod table;
 mod time;
 pub mod why;
@@ -49,4 +50,9 @@ pub fn json(value: &impl serde::Serialize) -> anyhow::Result<String> {
         }
     }
     Ok(text)
+}
+
+/// The same, for a place within a larger text. `new_line` ends in that place's indentation.
+fn nested_json(value: &impl serde::Serialize, new_line: &str) -> anyhow::Result<String> {
+    Ok(json(value)?.trim_end().replace('\n', new_line))
 }

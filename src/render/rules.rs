@@ -1,5 +1,7 @@
 //! The rules, described for people.
 
+use anstream::adapter::strip_str;
+
 use super::{BOLD, GREEN, RED};
 use crate::policy::{Needs, Rule};
 use crate::rules::catalogue;
@@ -26,7 +28,7 @@ pub fn explain(wanted: &str) -> anyhow::Result<String> {
         );
     }
     Ok(match matching.iter().find(|rule| rule.id == wanted) {
-        Some(rule) => in_full(rule),
+        Some(rule) => in_full(rule, indented),
         None => matching.into_iter().map(in_one_line).collect(),
     })
 }
@@ -47,7 +49,21 @@ fn needs(rule: &Rule) -> &'static str {
     }
 }
 
-fn in_full(rule: &Rule) -> String {
+/// What `explain` says of a rule, with no colour.
+pub(super) fn help_text(rule: &Rule) -> String {
+    strip_str(&in_full(rule, indented)).to_string()
+}
+
+pub(super) fn help_markdown(rule: &Rule) -> String {
+    strip_str(&in_full(rule, |yaml| format!("\n```yaml\n{yaml}\n```\n\n"))).to_string()
+}
+
+fn indented(yaml: &str) -> String {
+    format!("  {}\n", yaml.replace('\n', "\n  "))
+}
+
+/// `block` sets a piece of YAML apart.
+fn in_full(rule: &Rule, block: fn(&str) -> String) -> String {
     let Rule { id, reason, mode, example, .. } = rule;
     let mut text = format!("{BOLD}{id}{BOLD:#} ({} by default", mode.name());
     if rule.needs != Needs::Nothing {
@@ -58,20 +74,20 @@ fn in_full(rule: &Rule) -> String {
         [("With this --config", &example.config), ("Given", &example.given), ("Stored as", &example.before)]
     {
         if !yaml.is_empty() {
-            text += &format!("{label}:\n  {yaml}\n");
+            text += &format!("{label}:\n{}", block(yaml));
         }
     }
     text += &format!("In {}, this {RED}fails{RED:#}", example.place.describe());
     if example.when.is_empty() {
-        text += &format!(":\n  {}\nand ", example.fails);
+        text += &format!(":\n{}and ", block(example.fails));
     } else {
-        text += &format!(" when {}:\n  {}\nand otherwise ", example.when, example.fails);
+        text += &format!(" when {}:\n{}and otherwise ", example.when, block(example.fails));
     }
-    text += &format!("this {GREEN}passes{GREEN:#}:\n  {}\n\n", example.passes);
+    text += &format!("this {GREEN}passes{GREEN:#}:\n{}\n", block(example.passes));
 
     let other_mode = if mode.name() == "enforce" { "warn" } else { "enforce" };
     text += "To change its mode to enforce, warn, audit or off, put this in the --config file:\n";
-    text + &format!("  rules:\n    {id}: {other_mode}\n")
+    text + &block(&format!("rules:\n  {id}: {other_mode}"))
 }
 
 /// The page docs/rules.md.

@@ -178,7 +178,7 @@ fn an_empty_variable_counts_as_unset() {
 fn a_manifest_cannot_steer_a_terminal_or_a_workflow() {
     let input = as_yaml(&[ephemeral_job("a", json!({"name": "x\n::error::\u{1b}[2J\u{9b}\u{202e}##[error]100%"}))])
         + "# \u{1b}[2J";
-    for format in ["text", "json", "github"] {
+    for format in ["text", "json", "github", "sarif"] {
         let output = check(&format!("- -o {format}"), &input).stdout;
         assert!(
             !output.contains(['\u{1b}', '\u{9b}', '\u{202e}'])

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use super::check::{check, diagnostics};
 use crate::rig::answer::assert_says;
+use crate::rig::objects::ephemeral_job;
 use crate::rig::process::jobgate;
 use crate::rig::{items, read, run, text};
 
@@ -104,8 +105,90 @@ fn a_rendered_document_names_its_template_and_no_other_does() {
         );
         assert_eq!(json!([found[0]["file"], found[0]["line"]]), json!(["<stdin>", 15]));
     }
-    for format in ["text", "github"] {
+    for format in ["text", "github", "sarif"] {
         let output = check(&format!("- -o {format}"), &stream).stdout;
         assert_says(&output, &["shop/templates/a.yaml", "db/templates/b.yaml", "shop/templates/f.yaml"]);
     }
+}
+
+fn sarif_run(args: &str, input: impl AsRef<[u8]>) -> Value {
+    let mut log: Value = serde_json::from_str(&check(&format!("{args} -o sarif"), input).stdout).unwrap();
+    assert_eq!(json!([log["version"], items(&log["runs"]).len()]), json!(["2.1.0", 1]));
+    log["runs"][0].take()
+}
+
+#[test]
+fn sarif_gives_a_finding_its_place_and_its_rules_help() {
+    let file = "examples/refused/ephemeraljob.yaml";
+    let (run, field) = (sarif_run(file, ""), "spec.template.ephemeralContainers[1].name");
+    let message = "\"probe\" is the name of an earlier container; rename it, for example to \"probe-2\"";
+    let region = json!({"startLine": 14, "startColumn": 15, "endLine": 14, "endColumn": 20});
+    assert_eq!(
+        run["results"],
+        json!([{
+            "ruleId": "ephemeraljob/duplicate-name", "ruleIndex": 0, "level": "error",
+            "message": {"text": format!("EphemeralJob/twins, {field}: {message}")},
+            "locations": [{"physicalLocation": {"artifactLocation": {"uri": file}, "region": region}}],
+            "properties": {"object": "EphemeralJob/twins", "field": field},
+        }])
+    );
+    let rule = &run["tool"]["driver"]["rules"][0];
+    let explained = crate::rig::run(jobgate().args(["explain", "ephemeraljob/duplicate-name"]), "").ok();
+    assert_eq!(rule["help"]["text"], explained);
+    let (short, reason) = (text(&rule["shortDescription"]["text"]), text(&rule["fullDescription"]["text"]));
+    assert!(short.ends_with('.') && reason.starts_with(short), "{rule}");
+    assert_says(text(&rule["help"]["markdown"]), &[reason, "this fails:\n\n```yaml\n", "this passes:\n\n```yaml\n"]);
+    assert_eq!(check(&format!("{file} -o sarif"), "").code, 1);
+
+    let clean = sarif_run("examples/jobset.yaml", "");
+    assert_eq!(
+        json!([clean["results"], clean["tool"]["driver"]["name"], clean["properties"]["summary"]["checked"]]),
+        json!([[], "jobgate", 1])
+    );
+}
+
+#[test]
+fn sarif_has_a_level_for_each_mode_and_a_result_for_each_unreadable_input() {
+    let config = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&config, "rules: {schema/misspelt-field: audit}").unwrap();
+    let job = ephemeral_job("a", json!({"comand": ["sh"], "futureField": 1}));
+    let args = format!("missing.yaml - --config {}", config.path().display());
+    let run = sarif_run(&args, format!("---\n{job}\n---\na: b: c\n"));
+    let describe = |result: &Value| {
+        let rule = &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize];
+        assert!(rule["id"] == result["ruleId"] && !text(&rule["help"]["text"]).is_empty(), "{rule}");
+        json!([rule["id"], result["level"], result["locations"][0]["physicalLocation"]["region"]["startLine"]])
+    };
+    assert_eq!(
+        items(&run["results"]).iter().map(describe).collect::<Value>(),
+        json!([
+            ["unreadable", "error", 1],
+            ["schema/misspelt-field", "note", 2],
+            ["schema/unknown-field", "warning", 2],
+            ["unreadable", "error", 4],
+        ])
+    );
+    assert_eq!(items(&run["tool"]["driver"]["rules"]).len(), 3);
+}
+
+#[test]
+fn a_manifest_cannot_put_a_link_or_an_argument_in_a_sarif_message() {
+    let run = sarif_run("-", ephemeral_job("a", json!({"name": "[a](b){0}"})).to_string());
+    assert_says(text(&run["results"][0]["message"]["text"]), &["\"[a] (b){{0}}\""]);
+}
+
+#[test]
+fn sarif_uris_are_encoded_and_relative_to_the_working_folder() {
+    let root = repository(&["in/a:b/é #1%.yaml", "out/c.yaml"]);
+    let absolute = root.path().canonicalize().unwrap().display().to_string();
+    let uri = |path: &str| {
+        let log = report_in(&root.path().join("in"), &[path, "-osarif"]);
+        text(&log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]).to_owned()
+    };
+    for path in [".", "./a:b/", &format!("{absolute}/in")] {
+        assert_eq!(uri(path), "a%3Ab/%C3%A9%20%231%25.yaml", "{path}");
+    }
+    assert_eq!(uri("../out"), "../out/c.yaml");
+    let outside = uri(&format!("{absolute}/out"));
+    assert!(outside.starts_with("file:///") && outside.ends_with("/out/c.yaml"), "{outside}");
 }
