@@ -38,6 +38,16 @@ pub enum Grade {
 }
 
 impl Summary {
+    pub fn add(&mut self, more: &Self) {
+        self.checked += more.checked;
+        self.skipped += more.skipped;
+        self.facts += more.facts;
+        self.errors += more.errors;
+        self.warnings += more.warnings;
+        self.unlisted += more.unlisted;
+        self.unreadable += more.unreadable;
+    }
+
     pub fn grade(&self, is_strict: bool) -> Grade {
         if self.unreadable > 0 {
             Grade::Incomplete

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::diagnostic::{Diagnostic, Severity, Summary};
 use super::input::{self, File, Input};
 use super::patched::patched;
@@ -21,6 +23,9 @@ use crate::text::words::Plain;
 
 /// As many as a report keeps of other findings.
 const MAX_DUPLICATES_LISTED: usize = 50;
+
+/// Findings can outweigh the input, so they are made and handed on in rounds, with this many tasks for each thread.
+const TASKS_A_THREAD: usize = 32;
 
 pub struct Options<'a> {
     pub settings: &'a Settings,
@@ -62,16 +67,19 @@ impl<'a> Options<'a> {
 
 /// What the rules would like to ask the API server about the input.
 pub fn questions(input: &Input, options: &Options<'_>) -> BTreeSet<Question> {
-    let facts = options.facts();
-    for file in &input.files {
+    let questions_about = |file: &File| {
+        let facts = options.facts();
         file.manifest.for_each_object(|object| {
-            if let Ok(object) = object {
+            let Ok(object) = object else { return };
+            if let Some(subject) = input::subject(&object, options.batch_jobs) {
+                let namespace = input::namespace(&object).unwrap_or(options.home);
                 // A fault shows when the object is judged in earnest.
-                _ = findings(&object, input::namespace(&object).unwrap_or(options.home), &facts, options);
+                _ = findings(&object, subject, namespace, &facts, options.settings);
             }
         });
-    }
-    facts.into_questions()
+        facts.into_questions()
+    };
+    input.files.par_iter().flat_map_iter(questions_about).collect()
 }
 
 impl<'a> Options<'a> {
@@ -83,51 +91,87 @@ impl<'a> Options<'a> {
 }
 
 /// Hands each diagnostic to `emit`, in the order of the input.
-pub fn all(input: &Input, options: &Options<'_>, emit: impl FnMut(Diagnostic)) -> Summary {
-    let summary = Summary { with_batch_jobs: options.batch_jobs, ..Summary::default() };
-    let mut judge = Judge { options, facts: options.facts(), summary, emit };
-    for dump in &input.dumps {
-        dump.manifest.for_each_object(|object| object.err().iter().for_each(|fault| judge.unreadable(dump, fault)));
-        dump.fault.iter().for_each(|fault| judge.unreadable(dump, fault));
-    }
-    for file in &input.files {
+pub fn all(input: &Input, options: &Options<'_>, mut emit: impl FnMut(Diagnostic)) -> Summary {
+    let mut summary = Summary { with_batch_jobs: options.batch_jobs, ..Summary::default() };
+    let mut round = Vec::new();
+    let mut finish = |round: &mut Vec<(&File, Task<'_>)>| {
+        let judges: Vec<_> = round.par_drain(..).map(|(file, task)| Judge::run(options, file, task)).collect();
+        for judge in judges {
+            summary.add(&judge.summary);
+            judge.diagnostics.into_iter().for_each(&mut emit);
+        }
+    };
+    let passed_over = for_each_task(input, options.batch_jobs, |file, task| {
+        round.push((file, task));
+        if round.len() >= TASKS_A_THREAD * rayon::current_num_threads() {
+            finish(&mut round);
+        }
+    });
+    finish(&mut round);
+    summary.add(&passed_over);
+    summary
+}
+
+/// What may come to a diagnostic.
+enum Task<'a> {
+    Job(Object<'a>, Subject),
+    Fault(Unreadable),
+}
+
+/// Visits them in the order of the input, and counts the objects that are skipped.
+fn for_each_task<'a>(input: &'a Input, batch_jobs: bool, mut visit: impl FnMut(&'a File, Task<'a>)) -> Summary {
+    let mut summary = Summary::default();
+    let dumps = input.dumps.iter().map(|dump| (dump, true));
+    for (file, is_dump) in dumps.chain(input.files.iter().map(|file| (file, false))) {
         file.manifest.for_each_object(|object| match object {
-            Ok(object) => judge.object(file, &object),
-            Err(fault) => judge.unreadable(file, &fault),
+            Err(fault) => visit(file, Task::Fault(fault)),
+            Ok(_) if is_dump => {}
+            Ok(object) => match input::subject(&object, batch_jobs) {
+                Some(subject) => visit(file, Task::Job(object, subject)),
+                None => {
+                    summary.skipped += 1;
+                    summary.facts += usize::from(input::is_fact(&object));
+                }
+            },
         });
         if let Some(fault) = &file.fault {
-            judge.unreadable(file, fault);
+            visit(file, Task::Fault(fault.clone()));
         }
     }
-    judge.summary
+    summary
 }
 
-struct Judge<'a, Emit> {
+/// Does one task, and holds what came of it.
+struct Judge<'a> {
     options: &'a Options<'a>,
-    facts: Facts<'a>,
     summary: Summary,
-    emit: Emit,
+    diagnostics: Vec<Diagnostic>,
 }
 
-impl<Emit: FnMut(Diagnostic)> Judge<'_, Emit> {
-    fn object(&mut self, file: &File, object: &Object<'_>) {
+impl<'a> Judge<'a> {
+    fn run(options: &'a Options<'a>, file: &File, task: Task<'_>) -> Self {
+        let mut judge = Self { options, summary: Summary::default(), diagnostics: Vec::new() };
+        match task {
+            Task::Job(object, subject) => judge.object(file, &object, subject),
+            Task::Fault(fault) => judge.unreadable(file, fault),
+        }
+        judge
+    }
+
+    fn object(&mut self, file: &File, object: &Object<'_>, subject: Subject) {
         let namespace = input::namespace(object).unwrap_or(self.options.home);
-        match findings(object, namespace, &self.facts, self.options) {
-            Ok(Some(findings)) => self.record(file, object, namespace, findings),
-            Ok(None) => {
-                self.summary.skipped += 1;
-                self.summary.facts += usize::from(input::is_fact(object));
-            }
+        match findings(object, subject, namespace, &self.options.facts(), self.options.settings) {
+            Ok(findings) => self.record(file, object, namespace, findings),
             Err(error) => {
                 let problem = format!("this object cannot be checked: {error}");
-                self.unreadable(file, &Unreadable { span: Some(object.span()), problem });
+                self.unreadable(file, Unreadable { span: Some(object.span()), problem });
             }
         }
     }
 
-    fn unreadable(&mut self, file: &File, fault: &Unreadable) {
+    fn unreadable(&mut self, file: &File, fault: Unreadable) {
         self.summary.unreadable += 1;
-        (self.emit)(Diagnostic { message: fault.problem.clone(), ..Diagnostic::at(file, fault.span) });
+        self.diagnostics.push(Diagnostic { message: fault.problem, ..Diagnostic::at(file, fault.span) });
     }
 
     fn record(&mut self, file: &File, object: &Object<'_>, namespace: &str, mut findings: Findings) {
@@ -168,32 +212,30 @@ impl<Emit: FnMut(Diagnostic)> Judge<'_, Emit> {
         let title = format!("{}/{}", Plain(object.kind), Plain(&name));
         listed.sort_by_key(|(span, _)| span.start);
         for (span, violation) in listed {
-            (self.emit)(diagnostic(file, &title, span, violation));
+            self.diagnostics.push(diagnostic(file, &title, span, violation));
         }
     }
 }
 
-/// `None` for a kind that is skipped.
 fn findings(
     object: &Object<'_>,
+    subject: Subject,
     namespace: &str,
     facts: &Facts<'_>,
-    options: &Options<'_>,
-) -> anyhow::Result<Option<Findings>> {
-    let Some(subject) = input::subject(object, options.batch_jobs) else { return Ok(None) };
-    let settings = options.settings;
+    settings: &Settings,
+) -> anyhow::Result<Findings> {
     let intended = rules::schema::intended_kind(object.api_version, object.kind);
     if let Some((api_version, kind)) = intended.filter(|intended| *intended != (object.api_version, object.kind)) {
         let (json, report) = (object.to_json()?, Report::new(settings, namespace, None));
         rules::schema::kind(&report, Document::parse(json.as_bytes())?.root(), api_version, kind);
-        return Ok(Some(report.finish()));
+        return Ok(report.finish());
     }
     // The webhook gives a Job or a CronJob no defaults.
     let json =
         if subject == Subject::Batch { object.to_json()? } else { with_defaults(object, namespace, facts, settings)? };
     let document = Document::parse(json.as_bytes())?;
     let request = Request::creating(subject, document.root(), namespace);
-    Ok(Some(admission::judge(Stage::Validate, &request, settings, facts).findings))
+    Ok(admission::judge(Stage::Validate, &request, settings, facts).findings)
 }
 
 /// A JobSet's or an EphemeralJob's JSON as the mutating webhook would leave it.
@@ -209,7 +251,8 @@ pub(super) fn with_defaults(
     let defaults =
         admission::judge(Stage::Mutate, &Request::creating(subject, written.root(), namespace), settings, facts);
     drop(written);
-    let operations: json_patch::Patch = serde_json::from_slice(defaults.patch.to_json().as_deref().unwrap_or(b"[]"))?;
+    let Some(patch) = defaults.patch.to_json() else { return Ok(json) };
+    let operations: json_patch::Patch = serde_json::from_slice(&patch)?;
     patched(&json, &operations)
 }
 

@@ -17,7 +17,6 @@ pub struct Place {
 type Position = (usize, usize);
 
 /// The line and column at the start of each stride.
-#[derive(Default)]
 pub struct Lines(Vec<Position>);
 
 impl Lines {

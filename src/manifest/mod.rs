@@ -26,6 +26,7 @@ use self::table::Table;
 use self::tree::Tree;
 
 /// Why the rest of a file, or one object in it, could not be read.
+#[derive(Clone)]
 pub struct Unreadable {
     pub span: Option<Span>,
     pub problem: String,
@@ -42,7 +43,8 @@ impl Unreadable {
 pub struct Manifest {
     text: String,
     table: Table,
-    lines: Lines,
+    // Only a file with a finding needs these two.
+    lines: OnceLock<Lines>,
     templates: OnceLock<Templates>,
 }
 
@@ -50,7 +52,7 @@ impl Manifest {
     /// The documents up to the first fault, and that fault.
     pub fn read(text: String) -> (Self, Option<Unreadable>) {
         let (table, fault) = yaml::read(&text);
-        (Self { lines: Lines::of(&text), text, table, ..Self::default() }, fault)
+        (Self { text, table, ..Self::default() }, fault)
     }
 
     pub fn text(&self) -> &str {
@@ -58,7 +60,7 @@ impl Manifest {
     }
 
     pub fn place(&self, span: Span) -> Place {
-        self.lines.place(&self.text, span)
+        self.lines.get_or_init(|| Lines::of(&self.text)).place(&self.text, span)
     }
 
     /// The Helm template that the document at this place was rendered from.

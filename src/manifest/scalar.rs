@@ -3,11 +3,16 @@
 use serde_json::Value;
 
 pub fn resolve(text: &str) -> Value {
+    literal(text).unwrap_or_else(|| text.into())
+}
+
+/// `None` for a string, which most are, and which need not be copied to find that out.
+pub fn literal(text: &str) -> Option<Value> {
     match text {
-        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => true.into(),
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => false.into(),
-        _ => number(text).unwrap_or_else(|| text.into()),
+        "" | "~" | "null" | "Null" | "NULL" => Some(Value::Null),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Some(true.into()),
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => Some(false.into()),
+        _ => number(text),
     }
 }
 

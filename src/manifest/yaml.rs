@@ -102,7 +102,7 @@ impl Builder<'_> {
                 let is_resolved = tag.map_or(style == ScalarStyle::Plain, |tag| {
                     ["int", "float", "bool", "null"].contains(&tag.suffix())
                 });
-                let is_literal = is_resolved && !scalar::resolve(&content).is_string();
+                let is_literal = is_resolved && scalar::literal(&content).is_some();
                 self.table.push_scalar(&content, is_literal, span, self.text);
                 self.add(Measured { index, weight: content.len() + 8, height: 0 }, anchor, span)
             }

@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
+use rayon::prelude::*;
 
 use crate::check::exclude::Exclusions;
 use crate::check::input;
@@ -24,16 +25,15 @@ pub fn manifests(arguments: &[PathBuf]) -> Vec<input::File> {
 }
 
 pub fn manifests_except(arguments: &[PathBuf], exclusions: &Exclusions<'_>) -> Vec<input::File> {
-    let mut files = Vec::new();
-    for (path, listed) in expand(arguments, exclusions) {
+    let files = expand(arguments, exclusions).into_par_iter().map(|(path, listed)| {
         let name = if path == *"-" { "<stdin>".to_owned() } else { path.display().to_string() };
         let text = match listed {
             Ok(()) => read(&path),
             Err(error) => Err(error.into()),
         };
-        files.push(input::File::new(name, text));
-    }
-    files
+        input::File::new(name, text)
+    });
+    files.collect()
 }
 
 /// A file stands for itself, and a folder for the manifests below it, in name order. However many links and

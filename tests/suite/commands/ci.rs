@@ -192,3 +192,30 @@ fn sarif_uris_are_encoded_and_relative_to_the_working_folder() {
     let outside = uri(&format!("{absolute}/out"));
     assert!(outside.starts_with("file:///") && outside.ends_with("/out/c.yaml"), "{outside}");
 }
+
+#[test]
+fn any_number_of_threads_gives_the_same_report_in_the_order_of_the_input() {
+    let root = tempfile::tempdir().unwrap();
+    let mut expected = Vec::new();
+    for file in 0..30 {
+        let mut stream = String::new();
+        // The first file alone takes several rounds.
+        for document in 0..if file == 0 { 300 } else { 3 } {
+            let name = format!("j{file}-{document}");
+            stream += &format!("---\n{}\n---\nkind: Widget\n", ephemeral_job(&name, json!({"futureField": 1})));
+            expected.push(json!(format!("EphemeralJob/{name}")));
+        }
+        std::fs::write(root.path().join(format!("{file:02}.yaml")), stream + "---\na: b: c\n").unwrap();
+        expected.push(Value::Null);
+    }
+    let [alone, together] = ["1", "4"].map(|threads| {
+        run(jobgate().env("RAYON_NUM_THREADS", threads).args(["check", "-ojson"]).arg(root.path()), "").stdout
+    });
+    assert_eq!(alone, together);
+    let report: Value = serde_json::from_str(&together).unwrap();
+    assert_eq!(items(&report["diagnostics"]).iter().map(|found| found["object"].clone()).collect::<Vec<_>>(), expected);
+    assert_eq!(
+        report["summary"],
+        json!({"checked": 387, "skipped": 387, "facts": 0, "errors": 0, "warnings": 387, "unlisted": 0, "unreadable": 30})
+    );
+}

@@ -185,7 +185,10 @@ fn peak_memory(input: &Path) -> f64 {
     let last = tempfile::NamedTempFile::new().unwrap();
     let marked = "---\n{apiVersion: jobset.x-k8s.io/v1alpha2, kind: Jobset, metadata: {name: '~'}}\n";
     std::fs::write(&last, marked.repeat(600)).unwrap();
-    let mut child = jobgate().arg("check").args([input, last.path()]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut command = jobgate();
+    // Each thread has some memory of its own, whatever the input.
+    command.env("RAYON_NUM_THREADS", "2").arg("check").args([input, last.path()]);
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
     let mut output = std::io::BufReader::new(child.stdout.take().unwrap()).bytes();
     assert!(output.any(|byte| byte.unwrap() == b'~'));
     let peak = memory(child.id(), "VmHWM:");
