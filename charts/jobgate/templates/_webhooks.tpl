@@ -29,6 +29,12 @@
   {{- end }}
 {{- end -}}
 
+{{/* CEL: a new object, or a change to the spec or annotations of one that is not being deleted. */}}
+{{- define "jobgate.changesWhatIsJudged" -}}
+request.operation == 'CREATE' || (!has(oldObject.metadata.deletionTimestamp) && (
+  object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations))
+{{- end -}}
+
 {{/* The JobSet and EphemeralJob webhooks. Takes (list $ PATH). */}}
 {{- define "jobgate.jobWebhooks" -}}
 {{- $ := first . -}}
@@ -46,9 +52,7 @@
   matchConditions:
     # So that labels and finalizers can be changed, and deletions finish, while jobgate is down.
     - name: changes-what-is-judged
-      expression: >-
-        request.operation == 'CREATE' || (!has(oldObject.metadata.deletionTimestamp) && (
-          object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations))
+      expression: >- {{- include "jobgate.changesWhatIsJudged" $ | nindent 8 }}
         {{- if eq (last .) "ephemeraljobs" }} ||
         object.metadata.?annotations[?'jobgate.dev/requested-by'] != oldObject.metadata.?annotations[?'jobgate.dev/requested-by']
         {{- end }}

@@ -27,6 +27,23 @@ kind: ValidatingWebhookConfiguration
 {{ include "jobgate.configurationMetadata" . }}
 webhooks:
 {{- include "jobgate.jobWebhooks" (list . "/validate") }}
+{{ include "jobgate.webhook" (list . "batch-jobs" "/validate") }}
+      - {key: jobgate.dev/batch-jobs, operator: In, values: [enabled]}
+  failurePolicy: Ignore
+  timeoutSeconds: {{ .Values.webhooks.timeoutSeconds }}
+  rules:
+    - {apiGroups: [batch], apiVersions: [v1], resources: [jobs], operations: [CREATE], scope: Namespaced}
+    - {apiGroups: [batch], apiVersions: [v1], resources: [cronjobs], operations: [CREATE, UPDATE], scope: Namespaced}
+  matchConditions:
+    - name: changes-what-is-judged
+      expression: >- {{- include "jobgate.changesWhatIsJudged" . | nindent 8 }}
+    # Such a Job was judged as its owner's template.
+    - name: is-no-child-of-a-jobset-or-cronjob
+      expression: >-
+        request.kind.kind != 'Job' || !object.metadata.?ownerReferences.orValue([]).exists(owner,
+          owner.?controller.orValue(false) && (
+            (owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io/')) ||
+            (owner.kind == 'CronJob' && owner.apiVersion.startsWith('batch/'))))
 {{ include "jobgate.webhook" (list . "ephemeraljob-status" "/validate") }}
   failurePolicy: Fail
   timeoutSeconds: {{ .Values.webhooks.timeoutSeconds }}
