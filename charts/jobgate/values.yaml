@@ -9,7 +9,7 @@ image:
 imagePullSecrets: []
 fullnameOverride: ""
 
-# jobgate's --config file. See docs/configuration.md.
+# jobgate's --config file, which it reloads. See docs/configuration.md.
 config:
   rules: {}
   namespaces: []
@@ -51,13 +51,28 @@ nodeSelector: {}
 tolerations: []
 affinity: {}
 
+# Runs the webhook's pods on their nodes' network, one to a node, for a control plane that cannot reach pod addresses.
+# See "Managed clusters" in docs/install.md.
+hostNetwork: false
+# With hostNetwork, the admin port is on loopback. This, or a ServiceMonitor, moves it to the node's address.
+hostMetrics: false
+
+# What the pods listen on. The API server may dial ports.webhook directly, so that is the one to open in a firewall.
+ports:
+  webhook: 8443
+  admin: 8081
+
 service:
   port: 443
 
 webhooks:
   timeoutSeconds: 10
-  # Creating a pod fails open, so this is the longest that jobgate can delay one.
+  # The longest that jobgate can delay the creation of a pod.
   podTimeoutSeconds: 2
+  # While jobgate is down, Ignore creates pods without their markers, and Fail refuses them.
+  podFailurePolicy: Ignore
+  # For both webhook configurations.
+  annotations: {}
 
 tls:
   # selfManaged, certManager or existingSecret. See docs/certificates.md.
@@ -89,6 +104,12 @@ serviceMonitor:
 alerts:
   enabled: false
   labels: {}
+
+# A Grafana dashboard, in a ConfigMap with the label grafana_dashboard=1, which Grafana's sidecar looks for.
+dashboard:
+  enabled: false
+  labels: {}
+  annotations: {}
 
 # Runs EphemeralJobs on a cluster without Kruise. See docs/reconciler.md.
 reconciler:

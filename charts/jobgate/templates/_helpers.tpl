@@ -60,6 +60,20 @@ subjects:
 {{- .Values.config.kruiseLease | default "kruise-system/kruise-manager" | base | quote -}}
 {{- end -}}
 
+{{/* "true", or nothing. */}}
+{{- define "jobgate.hasDebugPolicy" -}}
+{{- $policy := .Values.config.debugPolicy | default dict -}}
+{{- if or $policy.allowedImages $policy.denyPrivileged (hasKey $policy "maxPerPod") }}true{{ end -}}
+{{- end -}}
+
+{{/* What restarts the pods: the settings that also shape the webhooks, the rights or the watches. They reload the rest. */}}
+{{- define "jobgate.checksum" -}}
+{{- $config := include "jobgate.config" . | fromYaml -}}
+{{- $named := pick $config "excludedNamespaces" "trustedReconcilers" "kruiseLease" -}}
+{{- $watches := list (($config.preflight).configMaps | default false) (($config.preflight).secrets | default false) -}}
+{{- list $named $watches (include "jobgate.hasDebugPolicy" .) .Values.tls.clientCA | toJson | sha256sum -}}
+{{- end -}}
+
 {{/* The config file, with what the chart adds to it. */}}
 {{- define "jobgate.config" -}}
 {{- $config := deepCopy .Values.config -}}

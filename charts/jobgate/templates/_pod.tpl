@@ -3,29 +3,48 @@
 {{- $ := first . -}}
 {{- $selector := include "jobgate.selector" (list $ (index . 2)) -}}
 {{- $own := last . -}}
+{{- $ports := include "jobgate.ports" $ | fromYaml -}}
+{{- $isWebhook := eq (index . 2) "webhook" -}}
+{{- /* The control plane never calls the reconciler, so that stays on the pods' network. */ -}}
+{{- $onHost := and $isWebhook (not (empty $.Values.hostNetwork)) -}}
+{{- $adminHost := ternary (include "jobgate.adminHost" $) "[::]" $onHost -}}
+{{- $probeHost := ternary "host: 127.0.0.1, " "" (eq $adminHost "127.0.0.1") -}}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "jobgate.metadata" (list $ (index . 1)) }}
 spec:
   replicas: {{ $own.replicas }}
   strategy:
+    {{- if $onHost }}
+    # A new pod may have no node until an old one gives up its ports.
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+    {{- else }}
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- end }}
   selector:
     matchLabels: {{- $selector | nindent 6 }}
   template:
     metadata:
       labels: {{- merge (fromYaml $selector) $.Values.podLabels | toYaml | nindent 8 }}
       annotations:
-        checksum/config: {{ print (include "jobgate.config" $) $.Values.tls.clientCA | sha256sum }}
+        checksum/config: {{ include "jobgate.checksum" $ }}
         {{- with $.Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       serviceAccountName: {{ include "jobgate.name" $ }}{{ index . 1 }}
+      {{- if $onHost }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       # A Service named jobgate would otherwise add JOBGATE_* variables, which jobgate reads as flags.
       enableServiceLinks: false
       terminationGracePeriodSeconds: {{ add $.Values.shutdownDelaySeconds 25 }}
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+        {{- if and (not $onHost) (lt (min $ports.webhook $ports.admin) 1024) }}
+        # Lets a user other than root listen on a low port, in this pod only.
+        sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: "0"}]
+        {{- end }}
       {{- range $key := list "priorityClassName" "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $key }}
       {{ $key }}: {{ toJson . }}
@@ -54,19 +73,23 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           readinessProbe:
-            httpGet: {path: /readyz, port: admin}
+            httpGet: { {{- $probeHost }}path: /readyz, port: admin}
             periodSeconds: 2
           livenessProbe:
-            httpGet: {path: /livez, port: admin}
+            httpGet: { {{- $probeHost }}path: /livez, port: admin}
             timeoutSeconds: 5
           env:
             # With no IPv6 address among these, [::] below means 0.0.0.0.
             - name: JOBGATE_POD_IPS
               valueFrom: {fieldRef: {fieldPath: status.podIPs}}
+            {{- if eq $adminHost "$(POD_IP)" }}
+            - name: POD_IP
+              valueFrom: {fieldRef: {fieldPath: status.podIP}}
+            {{- end }}
           args:
-            - {{ ternary "serve" "reconcile" (eq (index . 2) "webhook") }}
+            - {{ ternary "serve" "reconcile" $isWebhook }}
             - --in-cluster
-            - --admin-listen=[::]:8081
+            - --admin-listen={{ $adminHost }}:{{ $ports.admin }}
             - --config=/etc/jobgate/config.yaml
             - --log-format={{ $.Values.log.format }}
             - --log-level={{ $.Values.log.level }}

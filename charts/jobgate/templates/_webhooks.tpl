@@ -22,10 +22,16 @@
 {{- end -}}
 
 {{- define "jobgate.configurationMetadata" -}}
+{{- $annotations := dict -}}
+{{- range $key, $value := .Values.webhooks.annotations -}}
+{{- $_ := set $annotations $key (toString $value) -}}
+{{- end -}}
+{{- if eq .Values.tls.mode "certManager" -}}
+{{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" .Release.Namespace (include "jobgate.name" .)) -}}
+{{- end -}}
 {{ include "jobgate.clusterMetadata" (list . "") }}
-  {{- if eq .Values.tls.mode "certManager" }}
-  annotations:
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "jobgate.name" . }}
+  {{- with $annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 {{- end -}}
 
@@ -60,7 +66,7 @@ request.operation == 'CREATE' || (!has(oldObject.metadata.deletionTimestamp) && 
 {{- end -}}
 
 {{- define "jobgate.podRules" -}}
-failurePolicy: Ignore
+failurePolicy: {{ .Values.webhooks.podFailurePolicy | default "Ignore" }}
 timeoutSeconds: {{ .Values.webhooks.podTimeoutSeconds }}
 reinvocationPolicy: IfNeeded
 rules:

@@ -1,7 +1,8 @@
 {{- $name := include "jobgate.name" . -}}
+{{- $ports := include "jobgate.ports" . | fromYaml -}}
 {{- $selfManaged := eq .Values.tls.mode "selfManaged" -}}
 {{ include "jobgate.deployment" (list . "" "webhook" .Values) }}
-            - --listen=[::]:8443
+            - --listen=[::]:{{ $ports.webhook }}
             - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
             {{- if $selfManaged }}
             - --cert-secret={{ .Release.Namespace }}/{{ include "jobgate.tlsSecret" . }}
@@ -17,9 +18,10 @@
             - --client-ca=/etc/jobgate/client-ca.crt
             {{- end }}
           ports:
-            - {name: https, containerPort: 8443}
-            - {name: admin, containerPort: 8081}
+            - {name: https, containerPort: {{ $ports.webhook }}}
+            - {name: admin, containerPort: {{ $ports.admin }}}
           volumeMounts:
+            # The whole folder: the kubelet never updates a file that is mounted by itself.
             - {name: config, mountPath: /etc/jobgate, readOnly: true}
             {{- if not $selfManaged }}
             - {name: tls, mountPath: /var/run/tls, readOnly: true}

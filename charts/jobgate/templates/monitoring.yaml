@@ -12,7 +12,7 @@ spec:
     app.kubernetes.io/name: jobgate
     app.kubernetes.io/instance: {{ .Release.Name | quote }}
   ports:
-    - {name: admin, port: 8081}
+    - {name: admin, port: {{ (include "jobgate.ports" . | fromYaml).admin }}}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor

@@ -1,4 +1,5 @@
 {{- if .Values.networkPolicy.enabled }}
+{{- $ports := include "jobgate.ports" . | fromYaml }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 {{ include "jobgate.metadata" (list . "") }}
@@ -9,8 +10,8 @@ spec:
       app.kubernetes.io/instance: {{ .Release.Name | quote }}
   policyTypes: [Ingress]
   ingress:
-    {{- range $port, $from := dict "8443" .Values.networkPolicy.webhookFrom "8081" .Values.networkPolicy.metricsFrom }}
-    - ports: [{port: {{ $port }}}]
+    {{- range $name, $from := dict "webhook" .Values.networkPolicy.webhookFrom "admin" .Values.networkPolicy.metricsFrom }}
+    - ports: [{port: {{ get $ports $name }}}]
       {{- with $from }}
       from: {{ toJson . }}
       {{- end }}

@@ -9,7 +9,7 @@
             - --node-conditions
             {{- end }}
           ports:
-            - {name: admin, containerPort: 8081}
+            - {name: admin, containerPort: {{ (include "jobgate.ports" . | fromYaml).admin }}}
           volumeMounts:
             - {name: config, mountPath: /etc/jobgate, readOnly: true}
       volumes:

@@ -4,4 +4,5 @@ kind: Service
 spec:
   selector: {{- include "jobgate.selector" (list . "webhook") | nindent 4 }}
   ports:
-    - {name: https, port: {{ .Values.service.port }}, targetPort: 8443}
+    # By name, so that old and new pods are both reached while ports.webhook changes.
+    - {name: https, port: {{ .Values.service.port }}, targetPort: https}

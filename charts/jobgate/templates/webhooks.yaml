@@ -1,5 +1,3 @@
-{{- $policy := .Values.config.debugPolicy | default dict -}}
-{{- $hasPolicy := or $policy.allowedImages $policy.denyPrivileged (hasKey $policy "maxPerPod") -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 {{ include "jobgate.configurationMetadata" . }}
@@ -55,7 +53,7 @@ webhooks:
         !(request.userInfo.username in {{ (include "jobgate.config" . | fromYaml).trustedReconcilers | toJson }})
 {{ include "jobgate.webhook" (list . "debug" "/validate") }}
   {{- include "jobgate.debugRules" . | nindent 2 }}
-  failurePolicy: {{ if $hasPolicy }}Fail{{ else }}Ignore{{ end }}
+  failurePolicy: {{ if include "jobgate.hasDebugPolicy" . }}Fail{{ else }}Ignore{{ end }}
   matchConditions:
     - name: forges-no-marker
       expression: >-
