@@ -14,6 +14,7 @@ needed=(etcd kube-apiserver kube-scheduler kubectl helm "$@")
 packages=(etcd "kubernetes-server=$version" "kubernetes-client=$version" kubernetes-helm)
 case " $* " in *" kubelet "*) packages+=("kubernetes-node=$version") ;; esac
 case " $* " in *" shellcheck "*) packages+=(shellcheck) ;; esac
+case " $* " in *" actionlint "*) packages+=(actionlint) ;; esac
 
 has_all() {
   local tool

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # `why`, the chart and the reconciler on a real node, where containers run. Needs root, jq, and Debian's containerd, runc,
-# containernetworking-plugins, busybox-static and iproute2. JOBGATE names a binary to use instead of building one.
+# containernetworking-plugins, busybox-static and iproute2. JOBGATE names a binary to use instead of building one,
+# and RELEASED the last release's binary, to upgrade from.
 #
-#   run.sh [why | run]   with a command's name, only its part
+#   run.sh [why | run | chart]   only that part
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -15,7 +16,7 @@ node=tests/cluster/node.sh
 
 kube() { "$node" exec kubectl --kubeconfig "$STATE_DIR/kubeconfig" --cache-dir "$STATE_DIR/cache" "$@"; }
 release() {
-  "$node" exec helm --kubeconfig "$STATE_DIR/kubeconfig" "$1" jobgate charts/jobgate --namespace jobgate-system --wait \
+  "$node" exec helm --kubeconfig "$STATE_DIR/kubeconfig" "$1" jobgate "${CHART:-charts/jobgate}" --namespace jobgate-system --wait \
     --set image.repository=localhost/jobgate "${@:2}" >/dev/null
 }
 secret() { kube -n jobgate-system get secret jobgate-tls -o "jsonpath={.data.$1}" 2>/dev/null; }
@@ -30,14 +31,14 @@ wait_for() {
   done
 }
 
-# The image that the Dockerfile describes, as an archive that containerd imports.
+# import_image BINARY TAG: the image that the Dockerfile describes, as an archive that containerd imports
 import_image() {
-  local dir=$STATE_DIR/image
-  scripts/rootfs.sh "$binary" "$dir/root"
+  local dir=$STATE_DIR/image-$2
+  scripts/rootfs.sh "$1" "$dir/root"
   tar -C "$dir/root" -cf "$dir/layer.tar" .
   jq -n --arg architecture "$(dpkg --print-architecture)" --arg layer "sha256:$(sha256sum <"$dir/layer.tar" | cut -c1-64)" \
     '{$architecture, os: "linux", config: {User: "65532:65532", Entrypoint: ["/jobgate"]}, rootfs: {type: "layers", diff_ids: [$layer]}}' >"$dir/config.json"
-  jq -n --arg tag "localhost/jobgate:$("$binary" --version | cut -d' ' -f2)" \
+  jq -n --arg tag "localhost/jobgate:$2" \
     '[{Config: "config.json", RepoTags: [$tag], Layers: ["layer.tar"]}]' >"$dir/manifest.json"
   tar -C "$dir" -cf "$dir/image.tar" manifest.json config.json layer.tar
   "$node" import "$dir/image.tar" >/dev/null
@@ -52,6 +53,23 @@ apply_steadily() {
   done
 }
 
+start_stream() {
+  local index
+  rm -f "$STATE_DIR/stop" "$STATE_DIR/stream.log"
+  for index in 0 1 2 3 4; do sed "s/name: train/name: train-$index/; 1s/.*/---/" examples/jobset.yaml; done >"$STATE_DIR/stream.yaml"
+  apply_steadily &
+}
+
+# end_stream WHAT_WAS_DONE
+end_stream() {
+  sleep 8
+  touch "$STATE_DIR/stop"
+  wait
+  [ -s "$STATE_DIR/stream.log" ] || fail "nothing was applied"
+  if grep -v 'created (server dry run)$' "$STATE_DIR/stream.log"; then fail "some calls failed"; fi
+  step "$1: $(wc -l <"$STATE_DIR/stream.log") applies in all, and none failed"
+}
+
 # Whether the Secret's KEY is no longer OLD, and both replicas have logged that they serve its leaf.
 has_changed() {
   local expires
@@ -60,7 +78,8 @@ has_changed() {
   [ "$(kube -n jobgate-system logs -l app.kubernetes.io/component=webhook --tail 50 | grep -c "$expires")" -ge 2 ]
 }
 
-has_only_new_replicas() { [ "$(kube -n jobgate-system get pods -l app.kubernetes.io/component=webhook -o name | wc -l)" = 2 ]; }
+# Counts those that are still draining too.
+has_replicas() { [ "$(kube -n jobgate-system get pods -l app.kubernetes.io/component=webhook -o name | wc -l)" = "$1" ]; }
 
 # run_job NAME CONTAINER_PATCH: runs a job over the three shop pods to its end, and prints its status
 run_job() {
@@ -79,15 +98,18 @@ run_job() {
 source tests/node/why.sh
 # shellcheck source=tests/node/fleet.sh
 source tests/node/fleet.sh
+# shellcheck source=tests/node/chart.sh
+source tests/node/chart.sh
 
 [ -n "${JOBGATE:-}" ] || cargo build --release --locked
+version=$("$binary" --version | cut -d' ' -f2)
 trap 'touch "$STATE_DIR/stop"; wait; "$node" down; rm -rf "$STATE_DIR"' EXIT
 "$node" up >/dev/null
 # Before the install, since `why` needs no jobgate in the cluster.
-[ "${1:-}" = run ] || explain_failures
+[ "${1:-why}" != why ] || explain_failures
 [ "${1:-}" != why ] || exit 0
 
-import_image
+import_image "$binary" "$version"
 kube create -f "${JOBGATE_TEST_CRDS:-tests/cluster/crds}"/*jobsets.yaml >/dev/null
 kube create namespace jobgate-system >/dev/null
 kube label namespace jobgate-system pod-security.kubernetes.io/enforce=restricted >/dev/null
@@ -97,16 +119,19 @@ if [ "${1:-}" = run ]; then
   run_in_every_rank
   exit 0
 fi
+if [ "${1:-}" = chart ]; then
+  change_the_chart
+  exit 0
+fi
 
 release install
 expect "$(kube apply -f examples/refused/jobset.yaml 2>&1 || true)" "[job/completion-mode]"
 step "installed with only the image set, and refused a bad JobSet"
 
-for index in 0 1 2 3 4; do sed "s/name: train/name: train-$index/; 1s/.*/---/" examples/jobset.yaml; done >"$STATE_DIR/stream.yaml"
-apply_steadily &
+start_stream
 release upgrade --set tls.selfManaged.lifetime=30s --set reconciler.enabled=true
 # An old replica that is still draining would issue another long-lived leaf.
-wait_for has_only_new_replicas
+wait_for has_replicas 2
 step "upgraded"
 # The stored leaf is good for a month, so a short one needs a new Secret, and that brings a new CA.
 old=$(secret 'ca\.crt')
@@ -117,11 +142,7 @@ wait_for has_changed 'tls\.crt' "$(secret 'tls\.crt')"
 step "renewed the leaf"
 # New pods make the API server connect afresh, and so verify the new certificate.
 release upgrade --set reconciler.enabled=true
-sleep 8
-touch "$STATE_DIR/stop"
-wait
-if grep -v 'created (server dry run)$' "$STATE_DIR/stream.log"; then fail "some calls failed"; fi
-step "upgraded again: $(wc -l <"$STATE_DIR/stream.log") applies in all, and none failed"
+end_stream "upgraded again"
 
 for index in 0 1 2; do kube run "shop-$index" --labels app=shop --image localhost/busybox:test -- sleep 3600 >/dev/null; done
 kube wait pod -l app=shop --for condition=Ready --timeout 120s >/dev/null
@@ -141,4 +162,9 @@ missing=$(run_job pull '{"image": "localhost/missing:1"}')
 expect "$missing" "DeadlineExceeded"
 expect "$missing" "ContainersWaiting (ImagePullBackOff)"
 run_in_every_rank
+
+"$node" exec helm --kubeconfig "$STATE_DIR/kubeconfig" uninstall jobgate --namespace jobgate-system >/dev/null
+wait_for has_replicas 0
+kube -n jobgate-system delete secret jobgate-tls >/dev/null
+change_the_chart
 step "passed"
