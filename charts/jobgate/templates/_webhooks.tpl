@@ -1,7 +1,7 @@
 {{/* What every webhook starts with. Takes (list $ NAME PATH). A namespaceSelector expression may follow. */}}
 {{- define "jobgate.webhook" -}}
 {{- $ := first . -}}
-{{- $recordsEvents := and (eq (last .) "/validate") (has (index . 1) (list "jobsets" "ephemeraljobs")) -}}
+{{- $recordsEvents := and (eq (last .) "/validate") (has (index . 1) (list "jobsets" "ephemeraljobs" "batch-jobs")) -}}
 - name: {{ index . 1 }}.jobgate.dev
   admissionReviewVersions: [v1]
   sideEffects: {{ if $recordsEvents }}NoneOnDryRun{{ else }}None{{ end }}

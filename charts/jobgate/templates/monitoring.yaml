@@ -49,6 +49,11 @@ spec:
           expr: jobgate_cache_age_seconds{ {{- $ours -}} } > 600
           labels: {severity: warning}
           annotations: {summary: "One of jobgate's watches has been broken for ten minutes."}
+        - alert: JobgateConfigBroken
+          expr: jobgate_config_broken{ {{- $ours -}} } > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations: {summary: "jobgate cannot use its changed config. It keeps the last good one, but a new pod will not start."}
         - alert: JobgateRefusingRequests
           expr: sum(rate(jobgate_refused_requests_total{ {{- $ours -}} }[5m])) > 0
           for: 15m

@@ -11,6 +11,7 @@ rules:
   {{- include "jobgate.factRules" . | nindent 2 }}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
+  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   {{- if $selfManaged }}
   - apiGroups: [admissionregistration.k8s.io]

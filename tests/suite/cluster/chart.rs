@@ -1,5 +1,8 @@
 //! The chart, through Helm itself.
 
+mod monitoring;
+mod release;
+
 use serde_json::{Value, json};
 
 use crate::rig::answer::assert_says;
@@ -8,26 +11,72 @@ use crate::rig::objects::jobset_of;
 use crate::rig::process::jobgate;
 use crate::rig::{Ran, path, read, run, text, until, with, yaml};
 
-fn template(values: Value) -> Ran {
+pub(super) fn template(values: Value) -> Ran {
     run(
         tool("helm").args(["template", "jobgate", "--namespace", "gate", "--values", "-"]).arg(path("charts/jobgate")),
         values.to_string(),
     )
 }
 
-fn objects(values: Value) -> Vec<Value> {
+pub(super) fn objects(values: Value) -> Vec<Value> {
     serde_saphyr::from_multiple(&template(values).ok()).unwrap()
 }
 
+#[track_caller]
+pub(super) fn find<'a>(all: &'a [Value], kind: &str, name: &str) -> &'a Value {
+    all.iter().find(|object| object["kind"] == kind && object["metadata"]["name"] == name).expect(name)
+}
+
 #[test]
-fn renders_the_same_every_time_and_restarts_on_a_config_change() {
+fn renders_the_same_every_time_and_refuses_wrong_values() {
     assert_eq!(template(json!({})).ok(), template(json!({})).ok());
-    let checksum = |values| {
-        objects(values).into_iter().find(|object| object["kind"] == "Deployment").unwrap()["spec"]["template"]["metadata"]["annotations"].take()
-    };
-    assert_ne!(checksum(json!({})), checksum(json!({"config": {"rules": {"kueue/*": "off"}}})));
     template(json!({"replica": 3})).failed_with(&["replica"]);
     template(json!({"tls": {"mode": "existingSecret"}})).failed_with(&["tls.existingSecret"]);
+}
+
+#[test]
+fn pods_restart_for_the_settings_that_shape_other_objects_and_reload_the_rest() {
+    // The pods, and everything else but the config file.
+    let render = |config: &Value| -> (Vec<Value>, Vec<Value>) {
+        let all = objects(json!({"config": config, "reconciler": {"enabled": true}})).into_iter();
+        all.filter(|object| object["kind"] != "ConfigMap").partition(|object| object["kind"] == "Deployment")
+    };
+    let (pods, others) = render(&json!({}));
+    assert!(!json!(pods).to_string().contains("subPath"));
+    for config in [
+        json!({"excludedNamespaces": ["legacy"]}),
+        json!({"trustedReconcilers": ["robot"]}),
+        json!({"kruiseLease": "kruise/leader"}),
+        json!({"debugPolicy": {"maxPerPod": 0}}),
+        json!({"preflight": {"configMaps": true}}),
+        json!({"preflight": {"secrets": true}}),
+    ] {
+        let (new_pods, new_others) = render(&config);
+        assert!(new_pods[0] != pods[0] && new_pods[1] != pods[1] && new_others != others, "{config}");
+    }
+    let reloaded = json!({
+        "rules": {"kueue/*": "off"}, "namespaces": [{"names": ["a"], "rules": {"*": "warn"}}],
+        "jobSetFeatureGates": {"RestartJob": true}, "nodeHeartbeatSeconds": 60,
+        "debugPolicy": {"exemptGroups": ["ops"]}, "preflight": {"nodePools": [{"maxNodes": 3}]},
+    });
+    assert_eq!(render(&reloaded), (pods, others));
+}
+
+#[test]
+fn namespaces_are_chosen_by_pattern_or_by_selector() {
+    let values = |entry: Value| json!({"config": {"namespaces": [with(&entry, json!({"rules": {"*": "warn"}}))]}});
+    let expressions = json!([{"key": "team", "operator": "In", "values": ["vision"]}]);
+    for entry in [
+        json!({"names": ["team-*"]}),
+        json!({"selector": {"matchLabels": {"tier": "sandbox"}, "matchExpressions": expressions}}),
+    ] {
+        let all = objects(values(entry.clone()));
+        let config = text(&find(&all, "ConfigMap", "jobgate")["data"]["config.yaml"]);
+        assert_eq!(yaml(config)["namespaces"], values(entry)["config"]["namespaces"]);
+        jobgate::Settings::from_yaml(config).unwrap();
+    }
+    template(values(json!({}))).failed_with(&["names"]);
+    template(values(json!({"selector": {"matchLabel": {"tier": "sandbox"}}}))).failed_with(&["matchLabel"]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! An upgrade: today's chart and binary take over a cluster as the release left it.
 
+mod chart;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
