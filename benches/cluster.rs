@@ -1,61 +1,18 @@
-//! What jobgate costs behind a real API server. Name `latency` or `scale` to run only that part.
+//! The server and the reconciler among many pods, behind a real API server.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod common;
 
 use common::rig::cluster::Cluster;
 use common::rig::kubelet::{exited, running};
-use common::rig::objects::{ephemeral_job, pod, ready_node, realistic_pods};
+use common::rig::objects::{ephemeral_job, ready_node, realistic_pods};
 use common::rig::process::Process;
-use common::rig::server::recorded_review;
 use common::rig::{eventually, until, with};
-use common::{cpu_time, median, quantile, seconds};
+use common::{median, seconds};
 use serde_json::{Value, json};
 
-fn main() {
-    let wanted = |part: &str| {
-        std::env::args().any(|arg| arg == part) || std::env::args().skip(1).all(|arg| arg.starts_with('-'))
-    };
-    if wanted("latency") {
-        latency();
-    }
-    if wanted("scale") {
-        scale();
-    }
-}
-
-/// Dry-run creates in a namespace that the webhooks see, alternating with one that they leave out.
-fn latency() {
-    const CREATES: usize = 1000;
-    let (cluster, server) = Cluster::start(json!({"config": {"excludedNamespaces": ["unseen"]}}));
-    cluster.add_namespace("unseen", json!({}));
-    cluster
-        .api()
-        .create_all(&(0..10).map(|index| pod(&format!("shop-{index}"))).chain([ready_node()]).collect::<Vec<_>>());
-    println!(
-        "| Create | Without, ms | With jobgate, ms | Added at p50 | Added at p99 | jobgate's CPU, µs |\n|---|---|---|---|---|---|"
-    );
-    for kind in ["pod", "jobset", "ephemeraljob"] {
-        let recorded: Value = serde_json::from_slice(&recorded_review(&format!("{kind}-create-mutate"))).unwrap();
-        let placed = |namespace: &str| {
-            with(&recorded["request"]["object"], json!({"metadata": {"namespace": namespace, "managedFields": null}}))
-        };
-        let (objects, cpu_before) = (["unseen", "default"].map(placed), cpu_time(server.id()));
-        let millis = |object: &Value| 1e3 * seconds(|| _ = cluster.api().dry_run().create(object).allowed());
-        let pairs: Vec<[f64; 2]> = (0..CREATES).map(|_| objects.each_ref().map(millis)).collect();
-        let at = |share| [0, 1].map(|side| quantile(pairs.iter().map(|pair| pair[side]), share));
-        let ([without, with], [slow_without, slow_with]) = (at(0.5), at(0.99));
-        let cpu = (cpu_time(server.id()) - cpu_before).as_micros() / CREATES as u128;
-        println!(
-            "| {kind} | {without:.1} | {with:.1} | {:.1} | {:.1} | {cpu} |",
-            with - without,
-            slow_with - slow_without
-        );
-    }
-}
-
 /// 20,000 realistic pods, of which 3,000 match a job and 2,000 are entered.
-fn scale() {
+fn main() {
     let (cluster, server) = Cluster::start(json!({"reconciler": {"enabled": true}}));
     let mut pods = realistic_pods(20_000);
     cluster.add_namespace("other", json!({}));

@@ -1,11 +1,13 @@
-//! Drives jobgate, with a cluster and without, and any other webhook beside it, with the recorded reviews over HTTP/1.1
-//! TLS keep-alive.
+//! Drives jobgate, with a cluster and without, the floor, and any other webhook beside them, with the recorded reviews
+//! over HTTP/1.1 TLS keep-alive.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod common;
 
-use std::path::PathBuf;
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -14,9 +16,15 @@ use common::rig::cluster::Cluster;
 use common::rig::process::{Process, memory};
 use common::rig::server::{ON_FREE_PORTS, Server, recorded_review};
 use common::rig::text;
-use common::rig::tls::Connection;
-use common::{REVIEWS, cpu_time, fleet, median, quantile};
-use serde_json::Value;
+use common::rig::tls::{Connection, Pair};
+use common::{REVIEWS, cpu_time, fleet, floor, median, quantile};
+use serde_json::{Value, json};
+
+/// The floor runs in a copy of this program, and gets jobgate's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const FLOOR: &str = "floor";
 
 #[derive(Parser)]
 struct Args {
@@ -42,6 +50,9 @@ struct Args {
     /// Instead, load jobgate for this many minutes and print its memory after each
     #[arg(long, value_name = "MINUTES")]
     soak: Option<u32>,
+    /// Be the floor, with the certificate in this folder
+    #[arg(long, hide = true)]
+    floor: Option<PathBuf>,
     /// Passed by cargo
     #[arg(long, hide = true)]
     bench: bool,
@@ -106,7 +117,8 @@ impl Target {
         let response = &answered["response"];
         assert!(response["allowed"] == true && response["uid"] == asked["request"]["uid"], "{review}: {reply:?}");
         assert!(response["warnings"].is_null(), "{review}: {reply:?}");
-        assert_eq!(response["patch"].is_string(), review.ends_with("mutate"), "{review}: {reply:?}");
+        let should_patch = review.ends_with("mutate") && self.name != FLOOR;
+        assert_eq!(response["patch"].is_string(), should_patch, "{review}: {reply:?}");
         (connection, reply.body.len())
     }
 
@@ -140,6 +152,9 @@ impl Target {
 
 fn main() {
     let args = Args::parse();
+    if let Some(certs) = &args.floor {
+        return be_the_floor(certs);
+    }
     let deployed = fleet::start(args.nodes);
     println!("deployed with {} nodes, idle: {:.1} MiB", args.nodes, memory(deployed.1.id(), "VmRSS:"));
     match args.soak {
@@ -148,31 +163,55 @@ fn main() {
     }
 }
 
+fn be_the_floor(certs: &Path) {
+    let [certificate, key] = ["tls.crt", "tls.key"].map(|name| std::fs::read_to_string(certs.join(name)).unwrap());
+    let socket = TcpListener::bind("127.0.0.1:0").unwrap();
+    println!("{}", json!({"message": "listening", "address": socket.local_addr().unwrap()}));
+    floor::serve(socket, &Pair { certificate, key });
+}
+
 /// An EphemeralJob costs look-ups in a cluster, which `benches/cluster.rs` measures.
 fn needs_no_look_up(review: &str) -> bool {
     !review.starts_with("ephemeraljob")
 }
 
 fn soak(args: &Args, deployed: &(Cluster, Process), minutes: u32) {
-    for minute in 1..=minutes {
-        let reviews = REVIEWS.iter().filter(|review| needs_no_look_up(review));
-        let runs = reviews
-            .map(|review| Target::deployed(deployed, review).run(review, args.connections, Duration::from_secs(12)));
-        let requests: f64 = runs.map(|run| run.per_second * 12.0).sum();
-        println!("minute {minute}: {requests:.0} requests, {:.1} MiB", memory(deployed.1.id(), "VmRSS:"));
-    }
+    let is_over = AtomicBool::new(false);
+    let load = || {
+        for minute in 1..=minutes {
+            let reviews = REVIEWS.iter().filter(|review| needs_no_look_up(review));
+            let length = Duration::from_secs(12);
+            let runs = reviews.map(|review| Target::deployed(deployed, review).run(review, args.connections, length));
+            let requests: f64 = runs.map(|run| run.per_second * 12.0).sum();
+            let [now, peak] = ["VmRSS:", "VmHWM:"].map(|line| memory(deployed.1.id(), line));
+            println!("minute {minute}: {requests:.0} requests, {now:.1} MiB, at most {peak:.1} MiB");
+        }
+    };
+    std::thread::scope(|scope| {
+        let changes = (0..).take_while(|_| !is_over.load(Relaxed));
+        let changes = scope.spawn(|| changes.map(|step| fleet::change(&deployed.0, args.nodes, step)).count());
+        let outcome = scope.spawn(load).join();
+        is_over.store(true, Relaxed);
+        println!("{} nodes were replaced, and as many queues", changes.join().unwrap());
+        outcome.unwrap();
+    });
 }
 
 fn compare(args: &Args, deployed: &(Cluster, Process)) {
     let alone = Server::start(&[]);
     let start_other =
         |binary| Process::spawn(Command::new(binary).args(ON_FREE_PORTS).arg("--cert-dir").arg(alone.certs.path()));
+    let floor = Process::spawn(Command::new(std::env::current_exe().unwrap()).arg("--floor").arg(alone.certs.path()));
     let other = args.against.as_ref().map(start_other);
-    println!("\n| Review | Server | CPU, µs | Of the first | Requests/s | p50, ms | p99, ms | Peak MiB |");
-    println!("|---|---|---|---|---|---|---|---|");
+    println!(
+        "\n| Review | Server | CPU, µs | Times the floor | Times ours | Requests/s | p50, ms | p99, ms | Peak MiB |"
+    );
+    println!("|---|---|---|---|---|---|---|---|---|");
     for review in REVIEWS {
-        let mut targets = vec![Target::alone("no cluster", &alone, review)];
+        let mut targets = vec![Target::jobgate(FLOOR, &floor, review, alone.authority(), "localhost")];
+        // The second is "ours", which the last ratio is to.
         targets.extend(needs_no_look_up(review).then(|| Target::deployed(deployed, review)));
+        targets.push(Target::alone("no cluster", &alone, review));
         targets.extend(
             other.iter().map(|other| Target::jobgate("other build", other, review, alone.authority(), "localhost")),
         );
@@ -183,9 +222,10 @@ fn compare(args: &Args, deployed: &(Cluster, Process)) {
         let rounds: Vec<Vec<Run>> = (0..args.rounds).map(round).collect();
         for (index, target) in targets.iter().enumerate() {
             let of = |figure: fn(&Run) -> f64| median(rounds.iter().map(|round| figure(&round[index])));
-            let ratio = median(rounds.iter().map(|round| round[index].cpu_micros / round[0].cpu_micros));
+            let ratio = |to: usize| median(rounds.iter().map(|round| round[index].cpu_micros / round[to].cpu_micros));
+            let (to_the_floor, to_ours) = (ratio(0), ratio(1));
             println!(
-                "| {review} | {} | {:.0} | {ratio:.2} | {:.0} | {:.2} | {:.2} | {:.0} |",
+                "| {review} | {} | {:.0} | {to_the_floor:.2} | {to_ours:.2} | {:.0} | {:.2} | {:.2} | {:.0} |",
                 target.name,
                 of(|run| run.cpu_micros),
                 of(|run| run.per_second),

@@ -1,5 +1,7 @@
 //! A large cluster in which the recorded JobSets are healthy.
 
+use std::time::Duration;
+
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -50,6 +52,23 @@ fn object(kind: &str, namespace: &str, name: &str, spec: Value) -> Value {
     json!({"apiVersion": "v1", "kind": kind, "metadata": {"namespace": namespace, "name": name}, "spec": spec})
 }
 
+fn local_queue(namespace: &str, name: &str) -> Value {
+    let queue = object("LocalQueue", namespace, name, json!({"clusterQueue": "shared"}));
+    with(&queue, json!({"apiVersion": "kueue.x-k8s.io/v1beta2"}))
+}
+
+/// Replaces a node and a LocalQueue with ones whose names were never seen, and takes at least 0.2 s.
+pub fn change(cluster: &Cluster, nodes: usize, step: usize) {
+    let (api, queue) = (cluster.api(), |step: usize| local_queue(NAMESPACE, &format!("queue-{step}")));
+    api.create(&node(nodes + step)).allowed();
+    api.delete(&node(step)).allowed();
+    api.create(&queue(step)).allowed();
+    if let Some(before) = step.checked_sub(1) {
+        api.delete(&queue(before)).allowed();
+    }
+    std::thread::sleep(Duration::from_millis(200));
+}
+
 /// With one namespace for every five nodes. Each has a ServiceAccount, a LimitRange, a quota and a LocalQueue.
 pub fn start(nodes: usize) -> (Cluster, Process) {
     // A node is otherwise tainted until a controller, which does not run here, has seen it.
@@ -67,14 +86,10 @@ pub fn start(nodes: usize) -> (Cluster, Process) {
     for name in &names {
         let range = json!({"limits": [{"type": "Container", "defaultRequest": {"cpu": "100m", "memory": "64Mi"}}]});
         let hard = json!({"hard": {"requests.cpu": "100k", "requests.memory": "1Pi", "requests.nvidia.com/gpu": "10k", "pods": "10k"}});
-        let queue = with(
-            &object("LocalQueue", name, "team", json!({"clusterQueue": "shared"})),
-            json!({"apiVersion": "kueue.x-k8s.io/v1beta2"}),
-        );
         contents.extend([
             object("LimitRange", name, "defaults", range),
             object("ResourceQuota", name, "quota", hard),
-            queue,
+            local_queue(name, "team"),
         ]);
         contents.push(object("ServiceAccount", name, "default", Value::Null));
     }

@@ -2,6 +2,7 @@
 #![allow(dead_code)]
 
 pub mod fleet;
+pub mod floor;
 #[path = "../../tests/suite/rig/mod.rs"]
 pub mod rig;
 
