@@ -15,8 +15,7 @@ use crate::api::{KubeVersion, Timestamp};
 use crate::document::Document;
 use crate::facts::{Asking, Facts, Question, Store};
 use crate::manifest::{Object, Span, Unreadable};
-use crate::policy::Mode;
-use crate::policy::Settings;
+use crate::policy::{Ignored, Mode, Modes, Settings};
 use crate::rules::schema::{SCHEMA_DUPLICATE_KEY, SCHEMA_MISSPELT, SCHEMA_UNKNOWN};
 use crate::rules::{self, Findings, Report, Violation};
 use crate::text::words::Plain;
@@ -187,7 +186,8 @@ impl<'a> Judge<'a> {
         }
 
         let mut listed: Vec<(Span, Violation)> = Vec::new();
-        let mode = self.options.settings.mode(&SCHEMA_DUPLICATE_KEY, namespace);
+        let modes = modes(object, namespace, &self.options.facts(), self.options.settings);
+        let mode = modes.unless_ignored(&SCHEMA_DUPLICATE_KEY, modes.of(&SCHEMA_DUPLICATE_KEY));
         if mode != Mode::Off {
             object.for_each_duplicate_key(|path, earlier, key| {
                 count(mode, 1);
@@ -197,7 +197,7 @@ impl<'a> Judge<'a> {
             });
         }
         let refusals = self.options.rehearsal.into_iter().flat_map(|tried| tried.refusals_of(&file.name, object));
-        for violation in refusals.filter_map(|refusal| refusal.violation(&findings, self.options.settings, namespace)) {
+        for violation in refusals.filter_map(|refusal| refusal.violation(&findings, &modes)) {
             count(violation.mode, 1);
             listed.push((object.locate(&violation.path, true), violation));
         }
@@ -217,6 +217,10 @@ impl<'a> Judge<'a> {
     }
 }
 
+fn modes<'a>(object: &Object<'a>, namespace: &'a str, facts: &Facts<'_>, settings: &'a Settings) -> Modes<'a> {
+    settings.modes_in(namespace, facts).ignoring(object.annotation(Ignored::ANNOTATION))
+}
+
 fn findings(
     object: &Object<'_>,
     subject: Subject,
@@ -226,7 +230,8 @@ fn findings(
 ) -> anyhow::Result<Findings> {
     let intended = rules::schema::intended_kind(object.api_version, object.kind);
     if let Some((api_version, kind)) = intended.filter(|intended| *intended != (object.api_version, object.kind)) {
-        let (json, report) = (object.to_json()?, Report::new(settings, namespace, None));
+        let json = object.to_json()?;
+        let report = Report::with_modes(modes(object, namespace, facts, settings), namespace, None);
         rules::schema::kind(&report, Document::parse(json.as_bytes())?.root(), api_version, kind);
         return Ok(report.finish());
     }

@@ -51,7 +51,7 @@ pub fn trials(input: &Input, options: &Options<'_>) -> Vec<Trial> {
 
 fn trials_of(file: &str, job: &Object<'_>, options: &Options<'_>) -> Option<Vec<Trial>> {
     let namespace = input::namespace(job).unwrap_or(options.home);
-    if options.settings.mode(&PREFLIGHT_REHEARSAL, namespace) == Mode::Off {
+    if options.settings.modes_in(namespace, &options.facts()).of(&PREFLIGHT_REHEARSAL) == Mode::Off {
         return None;
     }
     let json = if job.kind == kinds::JOBSET.name {

@@ -91,7 +91,7 @@ async fn against_the_cluster(args: &Args, settings: &Settings) -> anyhow::Result
     let (client, home) = args.kubectl.connect().await?;
     let scope = if args.all_namespaces { None } else { Some(home.as_str()) };
     let jobs = if args.paths.is_empty() { Jobs::Stored(scope) } else { Jobs::InFiles(manifests(args)) };
-    let mut audit = Audit::gather(&client, jobs, &home, settings, args.kube_version).await?;
+    let mut audit = Audit::gather(&client, jobs, &home, settings, args.kube_version, args.batch_jobs).await?;
     if args.rehearse {
         audit.rehearse(&client).await;
         audit.rehearsal.notes.iter().for_each(|note| output::note(note));

@@ -1,6 +1,6 @@
 //! Flags that several commands share.
 
-use std::net::IpAddr;
+use std::net::{AddrParseError, IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -137,4 +137,25 @@ pub fn moment(text: &str) -> Result<Timestamp, &'static str> {
     }
     let age = duration(text).map_err(|_| ADVICE)?;
     Timestamp::now().checked_sub(age).map_err(|_| ADVICE)
+}
+
+/// Also takes an IPv6 address with no brackets, as `$(POD_IP):8081` becomes in an IPv6 cluster.
+pub fn address(text: &str) -> Result<SocketAddr, AddrParseError> {
+    let unbracketed = || {
+        let (ip, port) = text.rsplit_once(':')?;
+        Some(SocketAddr::new(ip.parse().ok()?, port.parse().ok()?))
+    };
+    unbracketed().map_or_else(|| text.parse(), Ok)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn reads_an_address_with_or_without_brackets() {
+        let read = |text| super::address(text).map(|address| address.to_string()).ok();
+        assert_eq!(read("10.0.0.1:8081").as_deref(), Some("10.0.0.1:8081"));
+        assert_eq!(read("fd00::1:8081").as_deref(), Some("[fd00::1]:8081"));
+        assert_eq!(read("[fd00::1]:8081").as_deref(), Some("[fd00::1]:8081"));
+        assert_eq!(read("10.0.0.1"), None);
+    }
 }

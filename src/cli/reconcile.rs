@@ -14,6 +14,7 @@ use crate::runtime::process;
 pub struct Args {
     /// Address for HTTP: /livez, /readyz and /metrics
     #[arg(long, env = "JOBGATE_ADMIN_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8082")]
+    #[arg(value_parser = super::options::address)]
     admin_listen: SocketAddr,
     /// The namespace of the leader's Lease, instead of the connection's own
     #[arg(long, env = "JOBGATE_LEASE_NAMESPACE", value_name = "NS")]

@@ -19,6 +19,7 @@ pub struct Args {
     listen: SocketAddr,
     /// Address for HTTP: /livez, /readyz and /metrics
     #[arg(long, env = "JOBGATE_ADMIN_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8081")]
+    #[arg(value_parser = super::options::address)]
     admin_listen: SocketAddr,
     #[command(flatten)]
     network: Network,

@@ -17,6 +17,12 @@ impl<'a> Object<'a> {
         self.tree.get("metadata").map_or("", |metadata| metadata.text_of(field))
     }
 
+    /// Empty if there is no such string.
+    pub fn annotation(&self, key: &str) -> &'a str {
+        let annotations = self.tree.get("metadata").and_then(|metadata| metadata.get("annotations"));
+        annotations.map_or("", |annotations| annotations.text_of(key))
+    }
+
     pub fn to_json(&self) -> serde_json::Result<String> {
         serde_json::to_string(&self.tree)
     }

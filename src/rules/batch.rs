@@ -2,7 +2,7 @@
 
 use super::job::{self, JOB_NAME};
 use super::schema::{self, Scrutiny};
-use super::{Check, Report, kueue, metadata, pod, preflight};
+use super::{Check, Report, container, kueue, metadata, pod, preflight};
 use crate::api::review::Request;
 use crate::api::schema::{CRON_JOB, JOB};
 use crate::document::{Field, SmallSet};
@@ -23,6 +23,7 @@ pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
             shape(report, object);
         }
         metadata::own(check, workload.metadata);
+        metadata::annotations::of_workload(check, workload.metadata);
         if has_new_jobs {
             workload.pod_sets().for_each(|set| template(check, set, facts));
             kueue::check(check, workload, facts);
@@ -48,5 +49,7 @@ fn template(check: Check<'_>, set: PodSet<'_>, facts: &Facts<'_>) {
         job::check(check, set);
     }
     metadata::template(check, set.pod_metadata, |_| false);
+    metadata::annotations::of_templates(check, set);
+    container::variables::in_pods(check, set);
     pod::check(check, set, &SmallSet::new());
 }

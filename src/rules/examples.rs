@@ -94,7 +94,7 @@ fn violations(example: &Example, fragment: &str, when: &str) -> Vec<Violation> {
         let template = Workload::of(request.object).pod_sets().next().unwrap().job.get("template");
         let message = "ValidatingAdmissionPolicy 'costs' denied request: no cost-center".to_owned();
         let refusal = Refusal { child: "pod", path: template.path(), cause: Cause::of(422, &message), message };
-        return refusal.violation(&Findings::default(), &settings, "ns").into_iter().collect();
+        return refusal.violation(&Findings::default(), &settings.modes("ns", None)).into_iter().collect();
     }
     let (_, questions) = judge(&Replies::new());
     judge(&questions.into_iter().map(|question| (question.clone(), reply(&question, when))).collect()).0

@@ -85,7 +85,7 @@ impl Inquiry<'_> {
         let gang = Gang::of(object, records);
         let has = |condition: &str| Condition::find(object.get("status"), condition).is_some_and(|found| found.is_true);
         let is_over = has("Completed") || has("Complete") || has("Failed");
-        let report = Report::new(self.settings, namespace, self.kubernetes);
+        let report = Report::with_modes(self.settings.modes_in(namespace, facts), namespace, self.kubernetes);
         if !is_over && gang.groups.iter().any(|group| group.stage() != Stage::Nothing) {
             rules::foresee(&report, object, facts);
         }

@@ -13,7 +13,6 @@ pub mod variables;
 use super::Check;
 use crate::api::pod_spec;
 use crate::document::{Field, SmallMap};
-use crate::rules::container::env::CONTAINER_ENV;
 use crate::rules::container::policies::CONTAINER_POLICIES;
 use crate::text::format::{DNS_LABEL, TRIMMED};
 
@@ -104,8 +103,6 @@ pub fn common(check: Check<'_>, container: Field<'_>, volumes: Option<&Volumes<'
 pub fn in_pod(check: Check<'_>, container: Field<'_>, around: &Surroundings<'_>) {
     let role = Role::of(container);
     common(check, container, Some(&around.volumes));
-    // A pod may repeat a variable, but JobSet's CRD keys this list by name.
-    check.under(&CONTAINER_ENV).unique(container.get("env").each("name"));
     ports::check(check, container.get("ports"));
     probes::check(check, container, role, around.pod);
     policies::check(check, container, role, around.restart_policy);

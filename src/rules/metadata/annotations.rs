@@ -7,7 +7,7 @@ use crate::api::ephemeral_job::annotation::{
 };
 use crate::api::jobset::annotation::{BY_NODE_SELECTOR, EXCLUSIVE_TOPOLOGY};
 use crate::document::Field;
-use crate::policy::Rule;
+use crate::policy::Ignored;
 use crate::rules::{Check, catalogue};
 use crate::text::words::{Quoted, alternatives, misspelt, nearest};
 use crate::workload::PodSet;
@@ -23,7 +23,7 @@ rules! {
 }
 
 const DOMAIN: &str = "jobgate.dev";
-const IGNORE: &str = "jobgate.dev/ignore";
+const IGNORE: &str = Ignored::ANNOTATION;
 const OF_A_WORKLOAD: [&str; 1] = [IGNORE];
 const OF_AN_EPHEMERAL_JOB: [&str; 7] =
     [IGNORE, NODE_CONDITIONS, REVISION, ORDER, PER, REPORT_NODE_CONDITION, REQUESTED_BY];
@@ -123,7 +123,8 @@ fn near_miss(check: Check<'_>, annotation: Field<'_>) {
 
 fn ignored_rules(check: Check<'_>, annotation: Field<'_>) {
     for entry in annotation.text().split(',').map(str::trim).filter(|entry| !entry.is_empty()) {
-        if catalogue::ALL.iter().any(|rule| covers(entry, rule)) {
+        let ignored = Ignored::read(entry);
+        if catalogue::ALL.iter().any(|rule| ignored.covers(rule)) {
             continue;
         }
         let fix = fmt::from_fn(|f| {
@@ -132,12 +133,5 @@ fn ignored_rules(check: Check<'_>, annotation: Field<'_>) {
             write!(f, "the nearest is {meant}, and `jobgate explain` lists them all")
         });
         check.fail(annotation, format_args!("{} matches no rule", Quoted(entry)), fix);
-    }
-}
-
-fn covers(entry: &str, rule: &Rule) -> bool {
-    match entry.strip_suffix('*') {
-        Some(start) => rule.id.starts_with(start),
-        None => entry == rule.id || entry.strip_suffix('/').unwrap_or(entry) == rule.family(),
     }
 }

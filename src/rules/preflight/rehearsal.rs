@@ -2,7 +2,7 @@
 
 use crate::api::refusal::Cause;
 use crate::document::{Path, Step};
-use crate::policy::{Mode, Settings};
+use crate::policy::{Mode, Modes};
 use crate::rules::{Findings, Violation, catalogue};
 use crate::text::words::{Quoted, clipped, harmless};
 
@@ -29,8 +29,8 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    /// `None` if the rule is off, or the `findings` already say it.
-    pub fn violation(&self, findings: &Findings, settings: &Settings, namespace: &str) -> Option<Violation> {
+    /// `None` if the rule is off or ignored, or the `findings` already say it.
+    pub fn violation(&self, findings: &Findings, modes: &Modes<'_>) -> Option<Violation> {
         let (id, fix) = match self.cause {
             Cause::PodSecurity => ("preflight/pod-security", "set those fields, or use a namespace that allows them"),
             Cause::LimitRange => ("preflight/limit-range", "keep the resources within the namespace's LimitRange"),
@@ -39,8 +39,9 @@ impl Refusal {
             _ => (PREFLIGHT_REHEARSAL.id, "change the template to meet that"),
         };
         let rule = catalogue::ALL.iter().copied().find(|rule| rule.id == id).unwrap_or(&PREFLIGHT_REHEARSAL);
-        let mode = settings.mode(rule, namespace);
-        if mode == Mode::Off || findings.violations.iter().any(|found| self.is_explained_by(found, id)) {
+        let mode = modes.unless_ignored(rule, modes.of(rule));
+        let mut foreseen = findings.violations.iter().chain(&findings.ignored);
+        if mode == Mode::Off || foreseen.any(|found| self.is_explained_by(found, id)) {
             return None;
         }
         let words: Vec<&str> = self.reason().split_whitespace().collect();

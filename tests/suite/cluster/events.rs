@@ -60,7 +60,7 @@ fn warnings_become_events_on_what_is_stored_and_on_nothing_else() {
         let path = r#"{.webhooks[?(@.sideEffects=="NoneOnDryRun")].name}"#;
         cluster.kubectl(&format!("get {kind}webhookconfiguration jobgate -o jsonpath={path}"), "").ok()
     };
-    assert_eq!(with_effects("validating"), "jobsets.jobgate.dev ephemeraljobs.jobgate.dev");
+    assert_eq!(with_effects("validating"), "jobsets.jobgate.dev ephemeraljobs.jobgate.dev batch-jobs.jobgate.dev");
     assert_eq!(with_effects("mutating"), "");
 
     cluster.revoke("jobgate", "events", "create");

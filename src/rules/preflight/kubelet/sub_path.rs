@@ -18,7 +18,7 @@ pub(super) fn check(check: Check<'_>, container: Field<'_>, set: PodSet<'_>) {
         container.get("env").items().map(|variable| (variable.get("name").text(), variable)).collect();
     let prefixes: HashSet<&str> = container.get("envFrom").items().map(|source| source.get("prefix").text()).collect();
     for expression in expressions {
-        for name in references(expression.text()) {
+        for name in marker::references(expression.text()) {
             match own.get(name) {
                 Some(variable) if variable.get("value").is_empty() && !variable.get("valueFrom").exists() => {
                     let problem =
@@ -40,20 +40,6 @@ pub(super) fn check(check: Check<'_>, container: Field<'_>, set: PodSet<'_>) {
     }
 }
 
-/// The names in `$(NAME)`. `$$` is a plain dollar sign.
-fn references(mut rest: &str) -> Vec<&str> {
-    let mut names = Vec::new();
-    while let Some((_, after)) = rest.split_once('$') {
-        rest = after.strip_prefix('$').unwrap_or(after);
-        if let Some(opened) = after.strip_prefix('(') {
-            let Some((name, tail)) = opened.split_once(')') else { break };
-            names.push(name);
-            rest = tail;
-        }
-    }
-    names
-}
-
 /// Whether `envFrom` could bring it in. A name too long to be worth searching is taken to be.
 fn may_be_imported(name: &str, prefixes: &HashSet<&str>) -> bool {
     let mut starts = (0..name.len()).filter_map(|end| name.get(..end));
@@ -68,12 +54,4 @@ fn is_added(name: &str, set: PodSet<'_>) -> bool {
         || [marker::OWNER_KIND, marker::OWNER_NAME, marker::OWNER_UID].contains(&name)
         || (set.is_of_a_jobset() && marker::FROM_LABELS.iter().any(|(variable, _)| *variable == name))
         || (is_of_a_service && has_service_links)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn finds_what_the_kubelet_would_expand() {
-        assert_eq!(super::references("$(A)/$$(B)/$$$(C)/$D/${E}/$()/$(F"), ["A", "C", ""]);
-    }
 }
