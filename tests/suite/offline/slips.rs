@@ -134,8 +134,10 @@ fn warns_of_a_variable_that_is_not_set() {
     ] {
         create(&given(word)).silent();
     }
-    let coordinated = json!({"spec": {"coordinator": {"replicatedJob": "w"}}});
-    create(&with(&given("$(JOBSET_COORDINATOR)"), coordinated)).silent();
+    let mut coordinated =
+        with(&given("$(JOBSET_COORDINATOR)"), json!({"spec": {"coordinator": {"replicatedJob": "w"}}}));
+    coordinated["spec"]["replicatedJobs"][0]["template"]["spec"]["completions"] = json!(1);
+    create(&coordinated).silent();
 
     let init = jobset_of(json!({"initContainers": [{"name": "init", "image": "i", "command": ["ls", "$(DATA_DIR)"]}]}));
     assert_only_warning(&init, VARIABLE, &format!("{POD}.initContainers[0].command[1]"), "names no variable");
