@@ -31,10 +31,6 @@ struct Response<'a> {
     allowed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    patch_type: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    patch: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
     #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
@@ -43,16 +39,23 @@ struct Response<'a> {
 
 pub fn respond(request: &Request<'_>, verdict: &Verdict) -> Vec<u8> {
     let allowed = verdict.is_allowed();
-    let patch = verdict.patch.to_json().filter(|_| allowed).map(|json| BASE64_STANDARD.encode(json));
-    encode(Response {
+    let answer = encode(Response {
         uid: request.uid,
         allowed,
         status: (!allowed).then(|| invalid(request, &verdict.findings)),
-        patch_type: patch.as_ref().map(|_| "JSONPatch"),
-        patch,
         warnings: warnings(&verdict.findings),
         audit_annotations: audit_annotations(verdict),
-    })
+    });
+    match verdict.patch.to_json() {
+        Some(patch) if allowed => with_patch(&answer, &patch),
+        _ => answer,
+    }
+}
+
+/// The patch is most of an answer. Base64 needs no escapes, so it goes in without serde's search for them.
+fn with_patch(answer: &[u8], patch: &[u8]) -> Vec<u8> {
+    let unclosed = answer.strip_suffix(b"}}").unwrap_or(answer);
+    [unclosed, br#","patchType":"JSONPatch","patch":""#, BASE64_STANDARD.encode(patch).as_bytes(), br#""}}"#].concat()
 }
 
 /// A denial of a review that could not be judged. An HTTP error would show as "an unknown reason".

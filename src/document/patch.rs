@@ -7,6 +7,8 @@ use super::{Field, JsonType};
 
 /// Operations past this size are left out. etcd could not store the result of many more.
 pub const MAX_PATCH: usize = 1 << 20;
+/// The markers of a pod with two containers.
+const USUAL_PATCH: usize = 4 << 10;
 
 /// Held as the JSON that is sent, which is a tenth of the size of the same operations as values.
 #[derive(Default)]
@@ -113,6 +115,8 @@ impl Patch {
         let before = self.json.len();
         if before > 0 {
             self.json.push(b',');
+        } else {
+            self.json.reserve(USUAL_PATCH);
         }
         if serde_json::to_writer(&mut self.json, &operation).is_err() || self.json.len() > MAX_PATCH {
             self.json.truncate(before);

@@ -93,7 +93,8 @@ impl<'s> Document<'s> {
         if u32::try_from(source.len().saturating_mul(2)).is_err() {
             return Err(ParseError::Limit(de::Error::custom("larger than 2 GiB")));
         }
-        let expected_values = (source.len() / 32).min(1 << 14);
+        // A value takes about 13 bytes, and half of a stored object is not read.
+        let expected_values = (source.len() / 24).min(1 << 14);
         let entries = Vec::with_capacity(expected_values);
         let mut document = Self { source, unescaped: String::new(), entries, indexes: HashMap::new() };
         let mut json = serde_json::Deserializer::from_str(source);
@@ -174,13 +175,15 @@ impl<'s> Document<'s> {
         self.text(self.entry(field).key)
     }
 
-    /// Most fields differ in their length or their first letter, which saves a call to compare the rest.
+    /// Most fields differ in their length, and the rest are compared as bytes, which spares a search for boundaries.
     #[inline]
     fn is(&self, span: Span, text: &str) -> bool {
-        let differs_at_once = || {
-            self.source.as_bytes().get(span.start as usize).zip(text.as_bytes().first()).is_some_and(|(a, b)| a != b)
-        };
-        span.len as usize == text.len() && !differs_at_once() && self.text(span) == text
+        let start = span.start as usize;
+        span.len as usize == text.len()
+            && match self.source.as_bytes().get(start..start + text.len()) {
+                Some(written) => written.first() == text.as_bytes().first() && written == text.as_bytes(),
+                None => self.text(span) == text,
+            }
     }
 
     fn span_of_borrowed(&self, text: &str) -> Span {

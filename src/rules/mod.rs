@@ -37,6 +37,7 @@ pub mod kueue;
 mod metadata;
 mod pod;
 pub mod preflight;
+mod repeats;
 mod report;
 pub mod schema;
 

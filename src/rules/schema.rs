@@ -106,13 +106,15 @@ pub enum Scrutiny {
 }
 
 pub fn check(report: &Report<'_>, object: Field<'_>, shape: &Shape, scrutiny: Scrutiny) {
-    Walk { report, scrutiny, searches: Cell::new(0) }.value(object, shape, None);
+    Walk { report, scrutiny, searches: Cell::new(0), sound_pod: Cell::new(None) }.value(object, shape, None);
 }
 
 struct Walk<'a> {
     report: &'a Report<'a>,
     scrutiny: Scrutiny,
     searches: Cell<usize>,
+    /// The last pod spec with nothing wrong in it. A repeat of it is not walked.
+    sound_pod: Cell<Option<Field<'a>>>,
 }
 
 /// The objects around a value, innermost first.
@@ -122,8 +124,8 @@ struct Enclosing<'a> {
     outer: Option<&'a Enclosing<'a>>,
 }
 
-impl Walk<'_> {
-    fn value(&self, value: Field<'_>, shape: &Shape, outer: Option<&Enclosing<'_>>) {
+impl<'a> Walk<'a> {
+    fn value(&self, value: Field<'a>, shape: &Shape, outer: Option<&Enclosing<'_>>) {
         let fits_32_bits = || value.int().is_some_and(|number| i32::try_from(number).is_ok());
         match (shape, value.json_type()) {
             (Shape::Any, _) | (Shape::Text | Shape::IntOrText, JsonType::Text) => {}
@@ -139,17 +141,29 @@ impl Walk<'_> {
             (Shape::Quantity, _) if Quantity::read(value).is_some() => {}
             (Shape::List(item), JsonType::List) => value.items().for_each(|value| self.value(value, item, outer)),
             (Shape::Map(entry), JsonType::Object) => value.fields().for_each(|value| self.value(value, entry, outer)),
-            (Shape::Object(_), JsonType::Object) => {
-                let here = Enclosing { object: value, shape, outer };
-                for field in value.fields() {
-                    match shape.field(field.key()) {
-                        Some(shape) => self.value(field, shape, Some(&here)),
-                        None if self.scrutiny >= Scrutiny::UnknownFields => self.unknown(field, &here),
-                        None => {}
-                    }
-                }
+            (Shape::Object(_), JsonType::Object) if value.key() == "spec" && shape.field("containers").is_some() => {
+                self.pod(value, shape, outer)
             }
+            (Shape::Object(_), JsonType::Object) => self.object(value, shape, outer),
             _ => self.mistyped(value, shape),
+        }
+    }
+
+    fn pod(&self, pod: Field<'a>, shape: &Shape, outer: Option<&Enclosing<'_>>) {
+        let is_a_repeat = self.sound_pod.get().is_some_and(|sound| pod.is_identical_to(sound));
+        if !is_a_repeat && self.report.check(&SCHEMA_TYPE).is_silent_on(|| self.object(pod, shape, outer)) {
+            self.sound_pod.set(Some(pod));
+        }
+    }
+
+    fn object(&self, object: Field<'a>, shape: &Shape, outer: Option<&Enclosing<'_>>) {
+        let here = Enclosing { object, shape, outer };
+        for field in object.fields() {
+            match shape.field(field.key()) {
+                Some(shape) => self.value(field, shape, Some(&here)),
+                None if self.scrutiny >= Scrutiny::UnknownFields => self.unknown(field, &here),
+                None => {}
+            }
         }
     }
 

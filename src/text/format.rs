@@ -136,7 +136,13 @@ fn is_dns_label(text: &str) -> bool {
 }
 
 fn is_subdomain(text: &str) -> bool {
-    text.len() <= MAX_SUBDOMAIN && text.split('.').all(is_dns_part)
+    let is_inner = |byte| is_lowercase_or_digit(byte) || byte == b'-' || byte == b'.';
+    // One pass, because every label's key is tested, and splitting costs more than the test.
+    let dots_join_parts = || {
+        let mut pairs = text.bytes().zip(text.bytes().skip(1));
+        pairs.all(|pair| !matches!(pair, (b'.', b'.' | b'-') | (b'-', b'.')))
+    };
+    text.len() <= MAX_SUBDOMAIN && is_word(text, is_lowercase_or_digit, is_inner) && dots_join_parts()
 }
 
 fn is_label_byte(byte: u8) -> bool {

@@ -95,6 +95,15 @@ impl<'a> PodSet<'a> {
             && self.pod_metadata.get("annotations").is_identical_to(other.pod_metadata.get("annotations"))
     }
 
+    /// Whether its pods are the other's in all but the values of their labels.
+    pub fn has_pods_like(self, other: Self) -> bool {
+        let label_keys = |set: Self| set.pod_metadata.get("labels").fields().map(Field::key);
+        self.has_the_pod_of(other)
+            && label_keys(self).eq(label_keys(other))
+            && self.is_indexed() == other.is_indexed()
+            && self.job.get("manualSelector").is_true() == other.job.get("manualSelector").is_true()
+    }
+
     /// The longest of its Jobs' names.
     pub fn last_job_name(self) -> String {
         let name = self.workload.name();

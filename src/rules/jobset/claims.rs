@@ -33,6 +33,9 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>) -> SmallSet<&'a st
     }
 
     let names = jobset.workload().claim_templates().map(|template| template.get("metadata").get("name"));
+    if names.clone().next().is_none() {
+        return SmallSet::new();
+    }
     check.unique(names.clone());
     let mounted = SmallSet::of(jobset.replicated_jobs().flat_map(|job| pod_spec::mounted_volumes(job.pod)));
     jobset.workload().claim_templates().for_each(|item| template(check, jobset, item, &mounted));

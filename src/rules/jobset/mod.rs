@@ -9,6 +9,7 @@ pub mod policies;
 pub mod start_order;
 pub mod update;
 
+use super::repeats::Repeats;
 use super::schema::Scrutiny;
 use super::{Check, NOT_NEGATIVE, Report, container, job, kueue, metadata, pod, preflight, schema};
 use crate::api::jobset::label;
@@ -91,10 +92,11 @@ fn spec(report: &Report<'_>, jobset: JobSet<'_>) {
     start_order::check(check, jobset);
     coordinator::check(check, jobset, &name, &jobs);
     let claim_volumes = claims::check(check, jobset);
+    let mut repeats = Repeats::default();
     for job in jobset.replicated_jobs() {
         replicated_job(check, job);
         exclusive::check(check, job);
-        children(check, job, &claim_volumes);
+        children(check, job, &claim_volumes, &mut repeats);
     }
 }
 
@@ -120,12 +122,14 @@ fn replicated_job(check: Check<'_>, job: PodSet<'_>) {
     }
 }
 
-fn children(check: Check<'_>, job: PodSet<'_>, claim_volumes: &SmallSet<&str>) {
+fn children<'a>(check: Check<'_>, job: PodSet<'a>, claim_volumes: &SmallSet<&str>, repeats: &mut Repeats<'a>) {
     let check = if job.replicas() == 0 { check.warning("no Job is made while replicas is 0") } else { check };
     metadata::template(check, job.job_metadata, label::is_generated);
     metadata::template(check, job.pod_metadata, label::is_generated);
     metadata::annotations::of_templates(check, job);
     job::check(check, job);
-    pod::check(check, job, claim_volumes);
-    container::variables::in_pods(check, job);
+    repeats.judge(check, job, || {
+        pod::check(check, job, claim_volumes);
+        container::variables::in_pods(check, job);
+    });
 }

@@ -3,6 +3,7 @@ mod cost;
 mod kueue;
 mod layers;
 mod patches;
+mod repeats;
 mod settings;
 mod slips;
 mod stuck;

@@ -6,6 +6,7 @@ use crate::api::inherited::Inherited;
 use crate::api::pod_spec;
 use crate::document::Field;
 use crate::rules::Check;
+use crate::rules::repeats::Repeats;
 use crate::text::format::TRIMMED;
 use crate::text::image;
 use crate::text::words::Quoted;
@@ -25,23 +26,28 @@ const ANOTHER_USER: &str = "set runAsUser to another user, such as 1000";
 
 pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
     let check = check.under(&PREFLIGHT_KUBELET);
+    let mut repeats = Repeats::default();
     // Most containers of a job share an image.
     let mut sound_image = "";
     for set in workload.pod_sets().filter(|set| set.pod_count() > 0) {
-        let inherited = Inherited::read(set.pod);
-        for container in pod_spec::containers(set.pod) {
-            let image = container.get("image");
-            if image.text() != sound_image && check.is_silent_on(|| image_name(check, image)) {
-                sound_image = image.text();
+        repeats.judge(check, set, || {
+            for container in pod_spec::containers(set.pod) {
+                let image = container.get("image");
+                if image.text() != sound_image && check.is_silent_on(|| image_name(check, image)) {
+                    sound_image = image.text();
+                }
+                user(check, container, set.pod);
+                sub_path::check(check, container, set);
             }
-            let context = container.get("securityContext");
-            if is_root_against_its_word(context, inherited) {
-                let user =
-                    context.get("runAsUser").present().unwrap_or(set.pod.get("securityContext").get("runAsUser"));
-                check.fail(user, "is 0 under runAsNonRoot, so the container will not start", ANOTHER_USER);
-            }
-            sub_path::check(check, container, set);
-        }
+        });
+    }
+}
+
+fn user(check: Check<'_>, container: Field<'_>, pod: Field<'_>) {
+    let context = container.get("securityContext");
+    if is_root_against_its_word(context, Inherited::read(pod)) {
+        let user = context.get("runAsUser").present().unwrap_or(pod.get("securityContext").get("runAsUser"));
+        check.fail(user, "is 0 under runAsNonRoot, so the container will not start", ANOTHER_USER);
     }
 }
 
