@@ -4,14 +4,19 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use anyhow::Context;
 use tokio::net::{TcpListener, TcpSocket};
+use tokio::runtime::Runtime;
 
 /// Connections that the kernel holds until they are accepted. One more waits a second for its caller to try again.
 const BACKLOG: u32 = 4096;
 
-/// Runs `work` on a few threads. A thread for each core of a large node would only add memory.
+/// A few threads. One for each core of a large node would only add memory.
+pub fn threads() -> std::io::Result<Runtime> {
+    let count = std::thread::available_parallelism().map_or(2, |cores| cores.get().min(4));
+    tokio::runtime::Builder::new_multi_thread().worker_threads(count).enable_all().build()
+}
+
 pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().min(4));
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    let runtime = threads()?;
     let result = runtime.block_on(work);
     runtime.shutdown_background();
     result

@@ -5,7 +5,7 @@ use std::time::Duration;
 /// Real reviews reach 28 MB: two 3 MiB objects, with `<` escaped to six bytes.
 pub const MAX_BODY: usize = 32 << 20;
 pub const LARGE_BODY: usize = 1 << 20;
-/// A review within both of these is judged on a request thread, and any other on a thread of its own.
+/// A review within both of these is judged on a request thread, and any other apart.
 pub const ORDINARY_BODY: usize = 64 << 10;
 pub const ORDINARY_VALUES: usize = 4096;
 /// What a request counts for in flight before any of its body arrives.

@@ -1,5 +1,6 @@
 //! The routes that the API server calls, and what a review may cost.
 
+mod apart;
 mod body;
 mod health;
 mod limits;

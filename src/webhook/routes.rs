@@ -10,10 +10,10 @@ use axum::http::header::CONTENT_TYPE;
 use axum::http::{self, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use tokio::runtime::Handle;
-use tokio::task::{block_in_place, spawn_blocking};
+use tokio::task::block_in_place;
 use tokio::time::{timeout, timeout_at};
 
+use super::apart::Apart;
 use super::body::{Budget, Held};
 use super::limits::LARGE_BODY;
 use super::metrics::Metrics;
@@ -45,6 +45,7 @@ struct Shared {
     webhook: Webhook,
     bodies: Arc<Budget>,
     turns: Turns,
+    apart: Apart,
     nothing_known: Store,
 }
 
@@ -68,13 +69,14 @@ impl Call {
     }
 }
 
-pub fn router(webhook: Webhook) -> Router {
+pub fn router(webhook: Webhook) -> std::io::Result<Router> {
     let route = |stage| {
         post(async move |State(shared): State<Arc<Shared>>, request: http::Request<Body>| {
             shared.handle(stage, request).await
         })
     };
-    Router::new()
+    let (turns, apart) = (Turns::new(), Apart::start()?);
+    Ok(Router::new()
         .route("/mutate", route(Stage::Mutate))
         .route("/validate", route(Stage::Validate))
         .method_not_allowed_fallback(async || (StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview\n"))
@@ -82,9 +84,10 @@ pub fn router(webhook: Webhook) -> Router {
         .with_state(Arc::new(Shared {
             webhook,
             bodies: Arc::default(),
-            turns: Turns::new(),
+            turns,
+            apart,
             nothing_known: Store::default(),
-        }))
+        })))
 }
 
 /// Drops the headers, which no budget counts.
@@ -118,15 +121,14 @@ impl Shared {
         judged.flatten().unwrap_or_else(|why| self.unjudged(stage, &body.bytes, &why))
     }
 
-    /// Judges on a thread of its own. That cannot be stopped, so it keeps its turn even if nobody waits for it.
     async fn judge_apart(self: Arc<Self>, call: Call, body: Arc<Held>, size: Size) -> Result<Response, Unjudged> {
         let turn = timeout(body.patience, self.turns.take(size)).await.ok().flatten().ok_or(Unjudged::Busy)?;
-        call.elapsed()?;
-        let judged = spawn_blocking(move || {
-            let _turn = turn;
-            Handle::current().block_on(self.judge(call, &body.bytes, || Some(())))
-        });
-        judged.await.map_err(|_| Unjudged::Failed)?
+        let shared = Arc::clone(&self);
+        let work = async move {
+            call.elapsed()?;
+            shared.judge(call, &body.bytes, || Some(())).await
+        };
+        self.apart.run(turn, work).await.map_err(|_| Unjudged::Failed)?
     }
 
     /// `park` is asked for room if the parsed review has to wait on a look-up.

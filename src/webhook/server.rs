@@ -61,7 +61,7 @@ pub async fn run(options: Options, stop: impl Future<Output = Stop>) -> anyhow::
     let recorder = options.client.map(|client| Recorder::register(&mut registry, client));
     tokio::spawn(admin::serve(admin_socket, registry, Arc::new(health)));
 
-    let router = routes::router(Webhook { settings, kubernetes: options.kubernetes, cluster, metrics, recorder });
+    let router = routes::router(Webhook { settings, kubernetes: options.kubernetes, cluster, metrics, recorder })?;
     let server =
         tokio::spawn(listener::tls(socket, tls.into(), router, options.max_connections.into(), shutdown.clone()));
     tracing::info!(%address, admin = %admin_address, version = env!("CARGO_PKG_VERSION"), "listening");

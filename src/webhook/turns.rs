@@ -13,7 +13,7 @@ use super::limits::{LARGE_SHARE, MEDIUM_SHARE, MEDIUM_WEIGHT, ORDINARY_BODY, ORD
 const PARSED_VALUE: usize = 64;
 /// The same, with what rules and the patch build from it.
 const JUDGED_VALUE: usize = 128;
-/// A thread of its own is not free, and this also bounds their number.
+/// This bounds how many reviews queue for a thread.
 const LEAST_WEIGHT: usize = 512 << 10;
 /// A larger body is taken to need a whole share, which spares a request thread the count.
 const LARGEST_COUNTED: usize = 4 << 20;
@@ -61,9 +61,15 @@ pub struct Turns {
 /// Room for one review, until it is dropped.
 pub struct Turn(OwnedSemaphorePermit);
 
+impl Turn {
+    pub fn is_heavy(&self) -> bool {
+        self.0.num_permits() > MEDIUM_WEIGHT
+    }
+}
+
 impl Drop for Turn {
     fn drop(&mut self) {
-        if self.0.num_permits() > MEDIUM_WEIGHT {
+        if self.is_heavy() {
             return_freed_memory();
         }
     }
