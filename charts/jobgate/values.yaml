@@ -52,7 +52,7 @@ tolerations: []
 affinity: {}
 
 # Runs the webhook's pods on their nodes' network, one to a node, for a control plane that cannot reach pod addresses.
-# See "Managed clusters" in docs/install.md.
+# See docs/managed-clusters.md.
 hostNetwork: false
 # With hostNetwork, the admin port is on loopback. This, or a ServiceMonitor, moves it to the node's address.
 hostMetrics: false
