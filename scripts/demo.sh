@@ -23,12 +23,13 @@ up() {
   BIN_DIR=$(dirname "$(command -v kube-apiserver)") ETCD=$(command -v etcd) \
     APISERVER_FLAGS="--allow-privileged --disable-admission-plugins=TaintNodesByCondition" \
     tests/cluster/control-plane.sh up >/dev/null
-  local args kube=(kubectl --kubeconfig "$STATE_DIR/kubeconfig" --cache-dir "$STATE_DIR/cache")
+  local args binaries kube=(kubectl --kubeconfig "$STATE_DIR/kubeconfig" --cache-dir "$STATE_DIR/cache")
   "${kube[@]}" create -f tests/cluster/crds -f tests/cluster/demo-fleet.yaml -f tests/cluster/demo-pods.yaml >/dev/null
   "${kube[@]}" wait crd --all --for condition=Established >/dev/null
   tests/cluster/install.sh $((BASE_PORT + 3)) >/dev/null
   mapfile -t args <"$STATE_DIR/jobgate.args"
-  setsid "${CARGO_TARGET_DIR:-target}/debug/jobgate" "${args[@]}" >"$STATE_DIR/jobgate.log" 2>&1 </dev/null &
+  binaries=$(realpath "${CARGO_TARGET_DIR:-target}/debug")
+  setsid "$binaries/jobgate" "${args[@]}" >"$STATE_DIR/jobgate.log" 2>&1 </dev/null &
   echo $! >"$STATE_DIR/jobgate.pid"
   local deadline=$((SECONDS + 60))
   until "${kube[@]}" apply --dry-run=server -f examples/jobset.yaml >/dev/null 2>&1; do
@@ -37,15 +38,20 @@ up() {
   done
   cat <<TEXT
 
-A control plane is running with jobgate in front of it. Its nodes have no kubelet, so pods are stored but never run.
+A control plane is running with jobgate in front of it. It has no controllers and no kubelet, so nothing runs,
+and \`jobgate why\` soon lists that as a cause of every job.
 
-  export KUBECONFIG=$STATE_DIR/kubeconfig PATH=$(dirname "$(command -v kubectl)"):\$PATH
+  export KUBECONFIG=$STATE_DIR/kubeconfig PATH=$binaries:$(dirname "$(command -v kubectl)"):\$PATH
   kubectl apply -f examples/jobset.yaml
   kubectl apply -f examples/stuck/
-  kubectl apply -f examples/refused/
+  jobgate why jobset/finetune
+  jobgate status jobset/finetune
+  kubectl apply -f examples/refused/jobset.yaml
+  jobgate check examples/refused/
   kubectl apply -f examples/ephemeraljob.yaml --dry-run=server
   kubectl debug shop-0 --image=busybox --container=app --profile=general
 
+To try other settings, edit .demo/config.yaml, which jobgate reloads. There is no Helm release to upgrade.
 jobgate logs to .demo/jobgate.log. Stop everything with: make demo-down
 TEXT
 }

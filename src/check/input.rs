@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::contested::Contested;
 use crate::api::review::Subject;
 use crate::api::{KubeVersion, jobset};
 use crate::document::Document;
@@ -53,7 +54,7 @@ impl File {
         Self { name, manifest, fault }
     }
 
-    fn for_each_fact<'a>(&'a self, mut visit: impl FnMut(Object<'a>)) {
+    pub(super) fn for_each_fact<'a>(&'a self, mut visit: impl FnMut(Object<'a>)) {
         self.manifest.for_each_object(|object| {
             if let Some(fact) = object.ok().filter(is_fact) {
                 visit(fact);
@@ -73,12 +74,14 @@ impl File {
     }
 
     pub fn add_facts_to(&self, store: &mut Store, home: &str, trust: Trust) {
-        self.for_each_fact(|fact| {
-            let json = fact.to_json().unwrap_or_default();
-            if let Ok(document) = Document::parse(json.as_bytes()) {
-                store.add(fact.api_version, fact.kind, document.root(), home, trust);
-            }
-        });
+        self.for_each_fact(|fact| add(store, &fact, home, trust));
+    }
+}
+
+fn add(store: &mut Store, fact: &Object<'_>, home: &str, trust: Trust) {
+    let json = fact.to_json().unwrap_or_default();
+    if let Ok(document) = Document::parse(json.as_bytes()) {
+        store.add(fact.api_version, fact.kind, document.root(), home, trust);
     }
 }
 
@@ -112,16 +115,34 @@ impl Input {
         self.dumps.iter().chain(&self.files).flat_map(File::records).find_map(|record| record.kubernetes())
     }
 
+    /// The objects that count as unknown because the files disagree on them.
+    pub fn contested_titles(&self, home: &str) -> Vec<String> {
+        self.contested(home).titles()
+    }
+
+    /// None beside a cluster's facts, where an object that is left out would count as missing.
+    fn contested<'a>(&'a self, home: &'a str) -> Contested<'a> {
+        let has_a_cluster = !self.dumps.is_empty() || self.files.iter().any(|file| !file.records().is_empty());
+        if has_a_cluster { Contested::default() } else { Contested::among(&self.files, home) }
+    }
+
     /// The manifests come last, since they are about to replace what the cluster has.
     pub fn facts(&self, home: &str) -> Store {
         let (mut store, mut has_a_snapshot) = (Store::default(), false);
+        let contested = self.contested(home);
         let dumps = self.dumps.iter().map(|file| (file, Trust::Dump));
         for (file, trust) in dumps.chain(self.files.iter().map(|file| (file, Trust::Manifests))) {
             let records = file.records();
             records.iter().for_each(|record| store.add_record(record));
             has_a_snapshot |= !records.is_empty();
             let is_overlay = !records.is_empty() || (has_a_snapshot && trust == Trust::Manifests);
-            file.add_facts_to(&mut store, home, if is_overlay { Trust::Overlay } else { trust });
+            file.for_each_fact(|fact| {
+                // With one of its objects left out, a kind is not complete.
+                let trust = if is_overlay || contested.has_kind(fact.kind) { Trust::Overlay } else { trust };
+                if !contested.has(&fact) {
+                    add(&mut store, &fact, home, trust);
+                }
+            });
         }
         store
     }

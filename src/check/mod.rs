@@ -1,5 +1,6 @@
 //! The server's verdicts on manifests, each placed in its file.
 
+mod contested;
 pub mod diagnostic;
 pub mod exclude;
 pub mod input;

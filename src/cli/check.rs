@@ -19,6 +19,7 @@ use crate::cluster::audit::{Audit, Jobs};
 use crate::policy::Settings;
 use crate::render::diagnostics::{self, Renderer};
 use crate::runtime::{files, process};
+use crate::text::words::some_of;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -81,6 +82,11 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     }
     let input = Input { files: manifests(&args), dumps: files::manifests(&args.facts) };
     let home = args.kubectl.namespace.as_deref().unwrap_or_else(|| input.home_namespace());
+    let contested = input.contested_titles(home);
+    if !contested.is_empty() {
+        let titles = some_of(contested.iter().map(String::as_str));
+        output::note(&format!("unknown, because the files disagree: {titles}; check each cluster's files separately"));
+    }
     let store = input.facts(home);
     let kubernetes = args.kube_version.or_else(|| input.kubernetes());
     let offline = Options::offline(&settings, kubernetes, home, &store, Timestamp::now());

@@ -53,7 +53,7 @@ Exits with 0 when clean, 1 on an error, and 2 on unreadable input or bad usage.
 
 Examples:
   jobgate check manifests/
-  helm template ./chart | jobgate check - --kube-version 1.34
+  helm template ./chart > rendered.yaml && jobgate check rendered.yaml --kube-version 1.34
   kubectl get pods -o yaml | jobgate check - job.yaml
   jobgate check --live --rehearse job.yaml
   jobgate check --live -A")]

@@ -17,8 +17,9 @@ pub fn text(job: &EphemeralJobOutcome, now: Timestamp) -> String {
         text += &format!(", requested by {}", harmless(user));
     }
     let done = i64::from(*succeeded) + i64::from(*failed);
+    let noun = if *targets == 1 { "pod" } else { "pods" };
     text += &format!(
-        "\n{done} of {targets} pods done: {succeeded} succeeded, {failed} failed, {running} running, {waiting} waiting\n"
+        "\n{done} of {targets} {noun} done: {succeeded} succeeded, {failed} failed, {running} running, {waiting} waiting\n"
     );
     text += &nodes(job);
     for found in &job.conditions {
@@ -105,6 +106,14 @@ fn log_commands(job: &EphemeralJobOutcome) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn counts_one_pod_in_the_singular() {
+        for (targets, expected) in [(1, "0 of 1 pod done"), (2, "0 of 2 pods done")] {
+            let job = EphemeralJobOutcome { targets, ..Default::default() };
+            assert!(text(&job, Timestamp::UNIX_EPOCH).contains(expected));
+        }
+    }
 
     #[test]
     fn a_name_cannot_steer_the_shell_that_its_log_command_is_pasted_into() {
