@@ -171,11 +171,15 @@ fn lingering(case: &Case<'_>, group: &Group<'_>, lead: &str) -> Option<Cause> {
     ))
 }
 
+const UNTOUCHED: &str = "no controller has touched it";
+
 fn untouched(case: &Case<'_>) -> Option<Cause> {
     let is_untouched = case.gang.object.get("status").is_empty() && case.gang.pods().next().is_none();
     let has_children = case.gang.groups.iter().any(|group| group.set.is_of_a_jobset() && !group.members.is_empty());
-    (is_untouched && !has_children && case.has_had_time(case.gang.created)).then(|| {
+    // It is true of the whole job, and so is said once.
+    let is_said = case.causes.iter().any(|(_, cause)| cause.message == UNTOUCHED);
+    (is_untouched && !has_children && !is_said && case.has_had_time(case.gang.created)).then(|| {
         let fix = format!("see that the {} controller is running", case.gang.object.get("kind").text());
-        Cause::new(CauseKind::Held, State::Stuck, "no controller has touched it", fix)
+        Cause::new(CauseKind::Held, State::Stuck, UNTOUCHED, fix)
     })
 }

@@ -243,3 +243,13 @@ fn a_suspended_job_is_held_and_bad_input_is_named() {
     why("", &[]).failed_with(&["hold no JobSet"]);
     run(jobgate().args(["why", "-f", "-"]), "kind: [").failed_with(&["<stdin>:1"]);
 }
+
+#[test]
+fn says_once_that_no_controller_has_touched_a_job() {
+    let objects = without(&dump("quota-across-groups"), &["Job", "Pod", "Event", "ResourceQuota"]);
+    let made = json!({"status": null, "metadata": {"creationTimestamp": "2020-01-01T00:00:00Z"}});
+    let objects = changed(&objects, "JobSet", made);
+    assert!(items(&first(&objects, "JobSet")["spec"]["replicatedJobs"]).len() > 1);
+    let report = report(&objects);
+    assert_eq!((verdict(&report), items(&report["causes"]).len()), (("Stuck", "held"), 1), "{report:#}");
+}
