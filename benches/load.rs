@@ -167,7 +167,7 @@ fn be_the_floor(certs: &Path) {
     let [certificate, key] = ["tls.crt", "tls.key"].map(|name| std::fs::read_to_string(certs.join(name)).unwrap());
     let socket = TcpListener::bind("127.0.0.1:0").unwrap();
     println!("{}", json!({"message": "listening", "address": socket.local_addr().unwrap()}));
-    floor::serve(socket, &Pair { certificate, key });
+    floor::serve(socket, &Pair { certificate, key }, &[]);
 }
 
 /// An EphemeralJob costs look-ups in a cluster, which `benches/cluster.rs` measures.
