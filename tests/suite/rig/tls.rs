@@ -127,7 +127,25 @@ impl Connection {
             .map_or(0, |length| length.parse().unwrap());
         let mut body = vec![0; length];
         self.0.read_exact(&mut body)?;
+        if head.contains("transfer-encoding: chunked") {
+            body = self.chunks()?;
+        }
         Ok(Reply { status: head[9..12].parse().unwrap(), head, body: String::from_utf8(body).unwrap() })
+    }
+
+    fn chunks(&mut self) -> std::io::Result<Vec<u8>> {
+        let mut body = Vec::new();
+        loop {
+            let mut size = String::new();
+            self.0.read_line(&mut size)?;
+            let size = usize::from_str_radix(size.trim(), 16).map_err(std::io::Error::other)?;
+            let mut chunk = vec![0; size + "\r\n".len()];
+            self.0.read_exact(&mut chunk)?;
+            if size == 0 {
+                return Ok(body);
+            }
+            body.extend(&chunk[..size]);
+        }
     }
 }
 

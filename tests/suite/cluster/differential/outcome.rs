@@ -1,0 +1,127 @@
+//! What one case comes to.
+
+use super::fields::{Manifest, Match, differences};
+use super::mutate::Mutant;
+use super::truth::{Stop, Truth};
+use crate::rig::answer::Answer;
+
+/// Denials of what the judges admit, made on purpose: the rule, how its field ends, and why.
+const ON_PURPOSE: &[(&str, &str)] = &[];
+
+/// JobSet's webhook refuses some JobSets whose children are valid. Without it, these rules have no judge.
+const JOBSETS_OWN: [&str; 2] = ["jobset/claims", "jobset/counts"];
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: String,
+    pub field: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    pub denials: Vec<Finding>,
+    pub warnings: Vec<Finding>,
+    /// The denials when jobgate is not told the Kubernetes version.
+    pub versionless: Vec<Finding>,
+}
+
+pub struct Trial {
+    pub changes: String,
+    pub manifest: Manifest,
+    pub truth: Truth,
+    /// One for each way in which jobgate judges the object. The worst counts.
+    pub findings: Vec<Findings>,
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    RefusedFirst,
+    DependsOnOthers,
+    Valid,
+    NoJudge,
+    DeniedOnPurpose,
+    Caught(Match),
+    WrongField,
+    OnlyWarned,
+    Missed,
+    FalseDenial,
+}
+
+impl Finding {
+    pub fn new(rule: &str, field: &str) -> Self {
+        Self { rule: rule.into(), field: field.into() }
+    }
+
+    fn is_on_purpose(&self) -> bool {
+        ON_PURPOSE.iter().any(|(rule, end)| self.rule == *rule && self.field.ends_with(end))
+    }
+}
+
+impl Findings {
+    pub fn of(answer: &Answer) -> Self {
+        assert!(matches!(answer.code, 200 | 422), "no verdict: {answer:?}");
+        let warning = |line: &String| {
+            let ((field, _), (_, rule)) = line.split_once(": ").zip(line.strip_suffix(']')?.rsplit_once('['))?;
+            Some(Finding::new(rule, field))
+        };
+        Self {
+            denials: answer.denials().into_iter().map(|(rule, field)| Finding::new(rule, field)).collect(),
+            warnings: answer.warnings.iter().filter_map(warning).collect(),
+            versionless: Vec::new(),
+        }
+    }
+}
+
+impl Trial {
+    pub fn new(mutant: Mutant<'_>, truth: Truth, findings: Findings) -> Self {
+        let manifest = Manifest { changed: differences(mutant.base, &mutant.object), object: mutant.object };
+        Self { changes: mutant.changes, manifest, truth, findings: vec![findings] }
+    }
+
+    pub fn outcome(&self, has_peer: bool) -> Outcome {
+        self.findings.iter().map(|findings| self.outcome_of(findings, has_peer)).max().unwrap()
+    }
+
+    /// The rules that denied a field that the judge refused.
+    pub fn confirmed_rules(&self) -> impl Iterator<Item = &str> {
+        let denials = self.findings.iter().flat_map(|findings| &findings.denials);
+        denials.filter(|denial| self.best_match(denial).is_some()).map(|denial| denial.rule.as_str())
+    }
+
+    fn best_match(&self, finding: &Finding) -> Option<Match> {
+        let Err(Stop::Refused(causes)) = &self.truth else { return None };
+        causes.iter().filter_map(|cause| self.manifest.compare(&cause.field, &finding.field)).min()
+    }
+
+    fn outcome_of(&self, findings: &Findings, has_peer: bool) -> Outcome {
+        let unfounded = |denial: &Finding| match denial {
+            _ if denial.is_on_purpose() => Outcome::DeniedOnPurpose,
+            _ if !has_peer && JOBSETS_OWN.contains(&denial.rule.as_str()) => Outcome::NoJudge,
+            _ => Outcome::FalseDenial,
+        };
+        match &self.truth {
+            Ok(()) => findings.denials.iter().chain(&findings.versionless).map(unfounded).max().unwrap_or(Outcome::Valid),
+            Err(Stop::RefusedFirst) => Outcome::RefusedFirst,
+            Err(Stop::DependsOnOthers) => Outcome::DependsOnOthers,
+            Err(Stop::Refused(_)) => match findings.denials.iter().filter_map(|denial| self.best_match(denial)).min() {
+                Some(found) => Outcome::Caught(found),
+                None if !findings.denials.is_empty() => Outcome::WrongField,
+                None if findings.warnings.iter().any(|found| self.best_match(found).is_some()) => Outcome::OnlyWarned,
+                None => Outcome::Missed,
+            },
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        let mut lines = vec![format!("{:.600}", self.changes)];
+        if let Err(Stop::Refused(causes)) = &self.truth {
+            lines.extend(causes.iter().take(4).map(|cause| format!("judge   {}: {:.240}", cause.field, cause.message)));
+        }
+        for (way, findings) in self.findings.iter().enumerate() {
+            let denials = if findings.denials.is_empty() { &findings.versionless } else { &findings.denials };
+            lines.extend(denials.iter().take(4).map(|denial| format!("jobgate {} [{}] {way}", denial.field, denial.rule)));
+        }
+        lines.join("\n    ")
+    }
+}
