@@ -23,6 +23,9 @@ fn is_zero_unset(field: Field<'_>) -> bool {
 const EMPTY_IS_SET: [&str; 4] = ["labelSelector", "namespaceSelector", "storageClassName", "managedBy"];
 const TEXT_MAPS: [&str; 7] =
     ["labels", "annotations", "matchLabels", "nodeSelector", "volumeAttributes", "options", "userAnnotations"];
+/// The structs and the other maps of a Job's template that Go holds by value.
+const BY_VALUE: [&str; 8] =
+    ["metadata", "spec", "template", "podAffinityTerm", "preference", "limits", "requests", "overhead"];
 
 /// Whether the field's name is the user's own, as a label's is. It then means nothing that it resembles one of ours.
 pub fn is_map_entry(field: Field<'_>) -> bool {
@@ -45,6 +48,20 @@ pub fn is_blank(field: Field<'_>) -> bool {
     }
 }
 
+/// Whether Go's types cannot tell this field from an absent one. They can where they hold it by a pointer, so to
+/// them `affinity: {}` is a change, though it means nothing.
+fn is_go_zero(field: Field<'_>) -> bool {
+    let is_a_pointer = match (field.json_type(), field.key()) {
+        (JsonType::Object, "resources") => field.parent().key() == "spec" && field.parent().get("containers").exists(),
+        (JsonType::Object, key) => !BY_VALUE.contains(&key) && !TEXT_MAPS.contains(&key),
+        (JsonType::Text, "type") => field.parent().key() == "hostPath",
+        (JsonType::Text, "value") => field.parent().parent().key() == "options",
+        (JsonType::Text, key) => matches!(key, "apiGroup" | "volumeAttributesClassName" | "hostnameOverride"),
+        _ => false,
+    };
+    !is_a_pointer && is_blank(field) && field.fields().all(is_go_zero)
+}
+
 fn is_quantity(field: Field<'_>) -> bool {
     matches!(field.key(), "sizeLimit" | "divisor") || matches!(field.parent().key(), "limits" | "requests" | "overhead")
 }
@@ -57,15 +74,33 @@ pub fn differences<'a>(
     is_default: fn(Field<'_>) -> bool,
     changed: &mut impl FnMut(Field<'a>, Field<'a>),
 ) {
+    compare(new, old, &|field| is_blank(field) || (!is_map_entry(field) && is_default(field)), changed);
+}
+
+/// Like [`differences`], for what Kubernetes or JobSet compares as Go values.
+pub fn typed_differences<'a>(
+    new: Field<'a>,
+    old: Field<'a>,
+    is_default: fn(Field<'_>) -> bool,
+    changed: &mut impl FnMut(Field<'a>, Field<'a>),
+) {
+    compare(new, old, &|field| is_go_zero(field) || (!is_map_entry(field) && is_default(field)), changed);
+}
+
+fn compare<'a>(
+    new: Field<'a>,
+    old: Field<'a>,
+    says_nothing: &impl Fn(Field<'_>) -> bool,
+    changed: &mut impl FnMut(Field<'a>, Field<'a>),
+) {
     if new.is_identical_to(old) {
         return;
     }
-    let says_nothing = |field: Field<'_>| is_blank(field) || (!is_map_entry(field) && is_default(field));
     match (new.json_type(), old.json_type()) {
         (JsonType::Object, JsonType::Object) => {
             for field in new.fields() {
                 match old.get(field.key()).present() {
-                    Some(stored) => differences(field, stored, is_default, changed),
+                    Some(stored) => compare(field, stored, says_nothing, changed),
                     None if says_nothing(field) => {}
                     None => changed(field, old.absent(field.key())),
                 }
@@ -75,7 +110,7 @@ pub fn differences<'a>(
             }
         }
         (JsonType::List, JsonType::List) if new.len() == old.len() => {
-            new.items().zip(old.items()).for_each(|(item, stored)| differences(item, stored, is_default, changed));
+            new.items().zip(old.items()).for_each(|(item, stored)| compare(item, stored, says_nothing, changed));
         }
         _ if says_nothing(new) && says_nothing(old) => {}
         _ if is_quantity(new) && Quantity::read(new).is_some() && Quantity::read(new) == Quantity::read(old) => {}

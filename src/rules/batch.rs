@@ -23,6 +23,7 @@ pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
             shape(report, object);
         }
         metadata::own(check, workload.metadata);
+        metadata::finalizers(check, workload.metadata.get("finalizers"));
         metadata::annotations::of_workload(check, workload.metadata);
         if has_new_jobs {
             workload.pod_sets().for_each(|set| template(check, set, facts));

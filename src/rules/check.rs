@@ -262,14 +262,16 @@ impl<'r> Check<'r> {
 
     /// Exactly one of the fields `choices` is set. A field that jobgate does not know may be a newer choice.
     pub fn one_choice(self, object: Field<'_>, choices: &[&str], beside: &[&str]) {
-        let mut chosen = object.fields().filter(|field| !beside.contains(&field.key()));
-        let Some(first) = chosen.find(|field| choices.contains(&field.key())) else {
+        let rank = |field: &Field<'_>| choices.iter().position(|choice| *choice == field.key());
+        let chosen = object.fields().filter(|field| rank(field).is_some());
+        // As in Kubernetes, the earliest of `choices` is taken as the one meant.
+        let Some(first) = chosen.clone().min_by_key(rank) else {
             if object.fields().all(|field| beside.contains(&field.key())) {
                 self.fail(object, "is missing its one required choice", format_args!("set {}", alternatives(choices)));
             }
             return;
         };
-        for extra in chosen.filter(|field| choices.contains(&field.key())) {
+        for extra in chosen.filter(|field| field.anchor() != first.anchor()) {
             self.fail(extra, format_args!("cannot be set together with {}", first.key()), "keep one of them");
         }
     }

@@ -47,6 +47,11 @@ impl<'a> PodSet<'a> {
         self.workload.kind == WorkloadKind::JobSet
     }
 
+    /// Whether the API server's validation sees this list. JobSet's controller drops an empty one.
+    pub fn sends(self, list: Field<'_>) -> bool {
+        list.exists() && !(list.is_empty() && self.is_of_a_jobset())
+    }
+
     /// How many Jobs there are.
     pub fn replicas(self) -> i64 {
         if self.is_of_a_jobset() { self.origin.get("replicas").int().unwrap_or(1) } else { 1 }

@@ -82,7 +82,9 @@ fn file_key_ref(check: Check<'_>, reference: Field<'_>, volumes: Option<&Volumes
         "needs the EnvFiles feature gate",
         "turn it on, or use another source",
     );
-    let check = check.since(35);
+    // With the gate off it is dropped, and a variable that is left with no source is refused too.
+    let is_alone = reference.parent().fields().count() == 1;
+    let check = if is_alone { check } else { check.since(35) };
     check.named(reference.get("key"), &ENV_NAME);
     check.named(reference.get("path"), &NO_BACKSTEPS);
     let volume = reference.get("volumeName");

@@ -3,11 +3,11 @@
 use super::units;
 use crate::api::Quantity;
 use crate::api::pod_spec::{is_extended, is_hugepages, is_pod_level};
-use crate::document::{Field, SmallMap};
+use crate::document::{Field, SmallMap, SmallSet};
 use crate::rules::Check;
 use crate::text::format::{DNS_LABEL, OBJECT_NAME, QUALIFIED_NAME};
 use crate::text::words::{Plain, Quoted};
-use crate::workload::requests;
+use crate::workload::{PodSet, requests};
 
 rules! {
     /// A resource is cpu, memory, ephemeral-storage, hugepages, or has a domain, as nvidia.com/gpu does.
@@ -126,13 +126,14 @@ pub fn amount(check: Check<'_>, entry: Field<'_>) {
 }
 
 /// `spec.resources`, which releases before 1.34 drop.
-pub fn pod_level(check: Check<'_>, pod: Field<'_>) {
+pub fn pod_level(check: Check<'_>, set: PodSet<'_>) {
+    let pod = set.pod;
     let Some(resources) = pod.get("resources").present() else { return };
     let check = check.under(&RESOURCES_POD_LEVEL).since(34);
     let (requests, limits) = (resources.get("requests"), resources.get("limits"));
     amounts(check, resources);
-    if let Some(claims) = resources.get("claims").filled() {
-        check.forbidden(claims, "at pod level");
+    if set.sends(resources.get("claims")) {
+        check.forbidden(resources.get("claims"), "at pod level");
     }
 
     let (needed, capped) = (requests::peak(pod, requests::requests), requests::peak(pod, requests::limits));
@@ -191,10 +192,17 @@ pub fn claims_declared(check: Check<'_>, claims: Field<'_>) {
 
 pub(super) fn claims_in_use(check: Check<'_>, claims: Field<'_>, declared: &SmallMap<&str, Field<'_>>) {
     let check = check.under(&RESOURCES_CLAIMS);
+    let (mut names, mut parts) = (SmallSet::new(), SmallSet::new());
     for claim in claims.items() {
-        let name = claim.get("name");
+        let (name, request) = (claim.get("name"), claim.get("request"));
         let check = check.since(34);
-        check.optional(claim.get("request"), &DNS_LABEL);
+        check.optional(request, &DNS_LABEL);
+        // With no request, an entry is the whole claim.
+        let is_known = names.claim(name.text(), ()).is_some();
+        let is_covered = request.is_empty() || parts.contains((name.text(), ""));
+        if parts.claim((name.text(), request.text()), ()).is_some() || (is_known && is_covered) {
+            check.fail(name, format_args!("{} is used twice", Quoted(name.text())), "list each claim once");
+        }
         if check.required(name) && !declared.contains(name.text()) {
             let problem = format_args!("the pod declares no resource claim named {}", Quoted(name.text()));
             check.fail(name, problem, "add it to resourceClaims, or correct the name");

@@ -10,7 +10,7 @@ use super::preflight::kubelet::PREFLIGHT_KUBELET;
 use super::{Report, preflight};
 use crate::api::ephemeral_job::{EphemeralJob, is_pod_default};
 use crate::api::marker;
-use crate::api::meaning::is_same;
+use crate::api::meaning::typed_differences;
 use crate::api::pod::Pod;
 use crate::api::review::Request;
 use crate::document::{Field, SmallSet};
@@ -150,6 +150,12 @@ fn origin<'a>(container: Field<'a>, by_uid: &HashMap<&str, &'a EphemeralJob>, cl
     claimants.min_by_key(|job| (has_other_image(job), job.created, &job.name)).map_or(Origin::Hand, Origin::Job)
 }
 
+fn is_untouched<'a>(container: Field<'a>, stored: Field<'a>) -> bool {
+    let mut is_same = true;
+    typed_differences(container, stored, is_pod_default, &mut |_, _| is_same = false);
+    is_same
+}
+
 /// What both webhooks check. Only the mutating one can see a duplicate name: Kubernetes' own validation, with
 /// its less helpful message, runs between the two.
 pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>) {
@@ -159,7 +165,7 @@ pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Wri
         let field = container.get("name");
         let name = field.text();
         let is_repeated = seen.claim(name, ()).is_some();
-        if !is_repeated && stored.get(name).is_some_and(|before| is_same(container, before, is_pod_default)) {
+        if !is_repeated && stored.get(name).is_some_and(|before| is_untouched(container, before)) {
             continue;
         }
         is_unchanged = false;

@@ -10,7 +10,7 @@ rules! {
     JOBSET_START_ORDER: "jobset/start-order", Enforce, needs Nothing, in Replicated {
         fails: "dependsOn: [{name: w, status: Ready}]",
         at: "dependsOn[0].name",
-        passes: "dependsOn: []",
+        passes: "dependsOn: null",
     }
 }
 
@@ -23,12 +23,15 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>) {
     }
 
     let mut earlier = SmallSet::new();
-    for job in jobset.spec.get("replicatedJobs").items() {
+    for (position, job) in jobset.spec.get("replicatedJobs").items().enumerate() {
         let (own_name, dependencies) = (job.get("name").text(), job.get("dependsOn"));
         if order.text() == "InOrder" {
             check.forbidden(dependencies, "with the startup policy InOrder");
         }
         check.at_most(dependencies, 5);
+        if position == 0 && dependencies.is_empty() {
+            check.forbidden(dependencies, "on the first replicatedJob, even to an empty list");
+        }
         check.unique(dependencies.each("name"));
         for dependency in dependencies.items() {
             let name = dependency.get("name");

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use crate::api::jobset::is_schema_default;
-use crate::api::meaning::{differences, is_same};
+use crate::api::meaning::{differences, is_same, typed_differences};
 use crate::document::{Field, Step};
 use crate::rules::{Check, POSITIVE, Report};
 use crate::workload::{JobSet, PodSet};
@@ -62,7 +62,7 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
     };
     let (gates, outcome) = (report.settings.job_set_feature_gates, old.outcome());
     for (job, stored) in new.replicated_jobs().zip(old.replicated_jobs()) {
-        differences(job.origin, stored.origin, is_schema_default, &mut |field, _| {
+        typed_differences(job.origin, stored.origin, is_schema_default, &mut |field, _| {
             if is_placement(field, job) {
                 if !is_around_suspension {
                     check.fail(field, "can change only while the JobSet is suspended", to_change_placement(field));

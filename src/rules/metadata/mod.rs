@@ -5,6 +5,7 @@ pub mod annotations;
 use super::Check;
 use crate::document::Field;
 use crate::text::format::{ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, NAME_PREFIX, OBJECT_NAME, QUALIFIED_NAME};
+use crate::text::words::Quoted;
 
 rules! {
     /// An object has a name, and its name and namespace are DNS names.
@@ -51,6 +52,19 @@ pub fn template(check: Check<'_>, metadata: Field<'_>, is_replaced: fn(&str) -> 
     }
     if bytes > MAX_ANNOTATION_BYTES {
         check.fail(annotations, format_args!("hold {bytes} bytes"), "keep them under 256 KiB in all");
+    }
+}
+
+/// The finalizers of a built-in kind. A custom resource's need no domain.
+pub fn finalizers(check: Check<'_>, finalizers: Field<'_>) {
+    let check = check.under(&METADATA_LABELS);
+    for finalizer in finalizers.items() {
+        let name = finalizer.text();
+        if name.contains('/') {
+            check.format(finalizer, &QUALIFIED_NAME);
+        } else if !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion") {
+            check.fail(finalizer, format_args!("{} has no domain", Quoted(name)), "name it like example.com/cleanup");
+        }
     }
 }
 

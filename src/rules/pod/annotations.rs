@@ -4,14 +4,13 @@ use std::cell::LazyCell;
 
 use crate::api::pod_spec;
 use crate::document::{Field, SmallSet};
-use crate::rules::Check;
-use crate::rules::metadata::METADATA_LABELS;
 use crate::rules::pod::POD_SETTINGS;
-use crate::text::format::{QUALIFIED_NAME, RELATIVE_PATH};
+use crate::rules::{Check, metadata};
+use crate::text::format::RELATIVE_PATH;
 use crate::text::words::Quoted;
 
 pub(super) fn check(check: Check<'_>, metadata: Field<'_>, pod: Field<'_>) {
-    finalizers(check.under(&METADATA_LABELS), metadata.get("finalizers"));
+    metadata::finalizers(check, metadata.get("finalizers"));
     let check = check.under(&POD_SETTINGS);
     let containers = LazyCell::new(|| SmallSet::of(pod_spec::containers(pod).map(|own| own.get("name").text())));
     for annotation in metadata.get("annotations").fields() {
@@ -30,17 +29,6 @@ pub(super) fn check(check: Check<'_>, metadata: Field<'_>, pod: Field<'_>) {
                 app_armor(check, annotation, container, &containers)
             }
             _ => {}
-        }
-    }
-}
-
-fn finalizers(check: Check<'_>, finalizers: Field<'_>) {
-    for finalizer in finalizers.items() {
-        let name = finalizer.text();
-        if name.contains('/') {
-            check.format(finalizer, &QUALIFIED_NAME);
-        } else if !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion") {
-            check.fail(finalizer, format_args!("{} has no domain", Quoted(name)), "name it like example.com/cleanup");
         }
     }
 }

@@ -50,13 +50,13 @@ pub fn check(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>) 
     containers(check, set, claim_volumes);
     volumes::check(check, pod.get("volumes"));
     ports::on_host(check, pod);
-    resources::pod_level(check, pod);
+    resources::pod_level(check, set);
     resources::claims_declared(check, pod.get("resourceClaims"));
     affinity::check(check, set);
     scheduling::check(check, set);
     dns::check(check, pod, set.workload.has_dns_hostnames());
     host::check(check, pod);
-    os::check(check, pod);
+    os::check(check, set);
     security::check(check, pod);
     annotations::check(check, set.pod_metadata, pod);
     settings(check.under(&POD_SETTINGS), pod);

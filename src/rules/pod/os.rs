@@ -3,6 +3,7 @@
 use crate::api::pod_spec;
 use crate::document::Field;
 use crate::rules::Check;
+use crate::workload::PodSet;
 
 rules! {
     /// A pod that names its operating system uses only settings that the system has.
@@ -13,22 +14,26 @@ rules! {
     }
 }
 
-pub(super) fn check(check: Check<'_>, pod: Field<'_>) {
+pub(super) fn check(check: Check<'_>, set: PodSet<'_>) {
+    let pod = set.pod;
     let Some(name) = pod.get("os").present().map(|os| os.get("name")) else { return };
     let check = check.under(&POD_OS);
     check.required_one_of(name, &["linux", "windows"]);
     let contexts = pod_spec::containers(pod).chain([pod]).map(|holder| holder.get("securityContext"));
     match name.text() {
         "linux" => contexts.for_each(|context| check.forbidden(context.get("windowsOptions"), "in a Linux pod")),
-        "windows" => contexts.flat_map(Field::fields).chain(pod.fields()).for_each(|field| on_windows(check, field)),
+        "windows" => {
+            contexts.flat_map(Field::fields).chain(pod.fields()).for_each(|field| on_windows(check, field, set))
+        }
         _ => {}
     }
 }
 
-fn on_windows(check: Check<'_>, field: Field<'_>) {
+fn on_windows(check: Check<'_>, field: Field<'_>, set: PodSet<'_>) {
     let check = match field.key() {
         "hostPID" | "hostIPC" if field.is_true() => check,
-        "sysctls" | "supplementalGroups" if !field.is_empty() => check,
+        "sysctls" if !field.is_empty() => check,
+        "supplementalGroups" if set.sends(field) => check,
         "allowPrivilegeEscalation" | "appArmorProfile" | "capabilities" | "fsGroup" | "fsGroupChangePolicy" => check,
         "privileged" | "readOnlyRootFilesystem" | "runAsGroup" | "runAsUser" | "seLinuxOptions" => check,
         "seccompProfile" | "shareProcessNamespace" | "procMount" => check,

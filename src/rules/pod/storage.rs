@@ -46,6 +46,17 @@ const HOSTS_AND_PORTS: Format = Format {
     advice: "separate the pairs with commas",
     accepts: |text| text.split(',').all(|pair| pair.contains(':')),
 };
+const TENANT: Format =
+    Format { noun: "a tenant", advice: "use at most 64 characters", accepts: |text| text.len() <= 64 };
+const DATASET: Format = Format { noun: "a dataset name", advice: "leave out '/'", accepts: |text| !text.contains('/') };
+const DRIVER_OPTION: Format = Format {
+    noun: "an option that a driver may have",
+    advice: "use a name outside kubernetes.io and k8s.io, which are reserved",
+    accepts: |text| {
+        let domain = format!(".{}", text.split('/').next().unwrap_or_default().to_lowercase());
+        !domain.ends_with(".kubernetes.io") && !domain.ends_with(".k8s.io")
+    },
+};
 
 pub(super) fn check(check: Check<'_>, source: Field<'_>) {
     let driver = source.key();
@@ -61,7 +72,13 @@ pub(super) fn check(check: Check<'_>, source: Field<'_>) {
         }
         "nfs" => check.optional(source.get("path"), &ABSOLUTE_PATH),
         "gitRepo" => check.optional(source.get("directory"), &RELATIVE_PATH),
-        "quobyte" => check.optional(source.get("registry"), &HOSTS_AND_PORTS),
+        "quobyte" => {
+            check.optional(source.get("registry"), &HOSTS_AND_PORTS);
+            check.optional(source.get("tenant"), &TENANT);
+        }
+        "flexVolume" => {
+            source.get("options").fields().for_each(|option| check.text(option, option.key(), &DRIVER_OPTION));
+        }
         "awsElasticBlockStore" | "gcePersistentDisk" => check.range(source.get("partition"), 0..=255),
         "cinder" | "storageos" => {
             if let Some(secret) = source.get("secretRef").present() {
@@ -73,14 +90,17 @@ pub(super) fn check(check: Check<'_>, source: Field<'_>) {
         "azureDisk" => azure_disk(check, source),
         "iscsi" => iscsi(check, source),
         "fc" => fibre_channel(check, source),
-        "flocker" => either(check, source, ["datasetName", "datasetUUID"]),
+        "flocker" => {
+            either(check, source, ["datasetName", "datasetUUID"]);
+            check.optional(source.get("datasetName"), &DATASET);
+        }
         _ => {}
     }
 }
 
 fn either(check: Check<'_>, source: Field<'_>, [first, second]: [&'static str; 2]) {
     if source.get(first).is_empty() == source.get(second).is_empty() {
-        check.fail(source, format_args!("needs exactly one of {first} and {second}"), "set one of them");
+        check.fail(source.get(first), format_args!("or {second} must be set, and not both"), "set one of them");
     }
 }
 

@@ -21,6 +21,11 @@ rules! {
 const HOST_PATH_TYPES: [&str; 7] =
     ["DirectoryOrCreate", "Directory", "FileOrCreate", "File", "Socket", "CharDevice", "BlockDevice"];
 
+/// Of several sources, Kubernetes takes the earliest here as the one meant.
+const SOURCES: &str = "emptyDir hostPath gitRepo gcePersistentDisk awsElasticBlockStore secret nfs iscsi glusterfs \
+    flocker persistentVolumeClaim rbd cinder cephfs quobyte downwardAPI fc flexVolume configMap azureFile \
+    vsphereVolume photonPersistentDisk portworxVolume azureDisk storageos projected scaleIO csi ephemeral image";
+
 pub(super) fn check(check: Check<'_>, volumes: Field<'_>) {
     let check = check.under(&POD_VOLUMES);
     check.unique(volumes.each("name"));
@@ -39,8 +44,11 @@ pub(super) fn check(check: Check<'_>, volumes: Field<'_>) {
 }
 
 fn one_source<'a>(check: Check<'_>, sources: impl Iterator<Item = Field<'a>> + Clone) {
-    // Kubernetes takes an emptyDir as the source meant.
-    let Some(first) = sources.clone().min_by_key(|source| source.key() != "emptyDir") else { return };
+    if sources.clone().nth(1).is_none() {
+        return;
+    }
+    let rank = |source: &Field<'_>| SOURCES.split_whitespace().take_while(|known| *known != source.key()).count();
+    let Some(first) = sources.clone().min_by_key(rank) else { return };
     for extra in sources.filter(|source| source.anchor() != first.anchor()) {
         check.fail(
             extra,

@@ -3,6 +3,7 @@ mod cost;
 mod kueue;
 mod layers;
 mod patches;
+mod refusals;
 mod repeats;
 mod settings;
 mod slips;

@@ -27,7 +27,8 @@ fn template(name: &str) -> Value {
 
 impl Batch {
     pub fn jobs(bench: &Bench) -> Self {
-        let job = |name| with(&template(name), json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name}}));
+        let job =
+            |name| with(&template(name), json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name}}));
         let bases = ["training", "training", "storage", "storage", "placement", "placement", "windows"].map(job);
         Self { bases: bases.into(), roots: vec![root("/metadata", METADATA), root("/spec", JOB_SPEC)] }.proven(bench)
     }
@@ -51,7 +52,9 @@ impl Batch {
 
     /// Many at once, since each run of `check` is a process.
     pub fn trials(&self, bench: &Bench, seeds: &[u64]) -> Vec<Trial> {
-        let draw = |seed: &u64| mutant(&bench.schemas, &self.bases, &self.roots, *seed, |job| !would_panic_the_api_server(job));
+        let draw = |seed: &u64| {
+            mutant(&bench.schemas, &self.bases, &self.roots, *seed, |job| !would_panic_the_api_server(job))
+        };
         let mutants: Vec<_> = seeds.iter().map(draw).collect();
         let (with_version, without) = (check(&mutants, &["--kube-version", &bench.version]), check(&mutants, &[]));
         let trial = |((mutant, findings), versionless): ((Mutant<'_>, Findings), Findings)| {

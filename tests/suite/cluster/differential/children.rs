@@ -11,8 +11,10 @@ use crate::rig::{items, text, with};
 pub fn of_jobset(bench: &Bench, jobset: &Value) -> Truth {
     if has_service(jobset) {
         let spec = json!({"clusterIP": "None", "selector": {"jobset.sigs.k8s.io/jobset-name": name(jobset)}});
-        let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": subdomain(jobset)}, "spec": spec});
-        let origins = [("metadata.name", "spec.network.subdomain"), ("metadata.name", "metadata.name"), ("", "metadata.name")];
+        let service =
+            json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": subdomain(jobset)}, "spec": spec});
+        let origins =
+            [("metadata.name", "spec.network.subdomain"), ("metadata.name", "metadata.name"), ("", "metadata.name")];
         verdict(bench.dry_run(&service), &service).map_err(|stop| stop.traced_to(&origins))?;
     }
     for (at, template) in claim_templates(jobset) {
@@ -37,7 +39,8 @@ pub fn of_job(bench: &Bench, job: &Value) -> Truth {
     let own = &template["metadata"];
     let metadata = json!({"generateName": format!("{job_name}-"), "labels": own["labels"], "annotations": own["annotations"], "finalizers": own["finalizers"]});
     let mut pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]});
-    let mut origins = vec![("", "spec.template"), ("metadata.name", "metadata.name"), ("metadata.generateName", "metadata.name")];
+    let mut origins =
+        vec![("", "spec.template"), ("metadata.name", "metadata.name"), ("metadata.generateName", "metadata.name")];
     if job["spec"]["completionMode"] == "Indexed" {
         let index = (job["spec"]["completions"].as_i64().unwrap() - 1).max(0).to_string();
         pod["spec"]["hostname"] = json!(format!("{job_name}-{index}"));

@@ -1,5 +1,6 @@
 //! EphemeralJobs and `kubectl debug`. The judge of both is the API server, on adding the containers to one pod.
 
+use fastrand::Rng;
 use jobgate::Stage;
 use serde_json::{Value, json};
 
@@ -48,8 +49,10 @@ fn keeping(stop: Stop, wanted: impl Fn(&Cause) -> bool, otherwise: Stop) -> Stop
 impl Ephemeral {
     pub fn new(bench: &Bench) -> Self {
         let api = bench.cluster.api();
-        let volumes = ["name0", "name1", "name2"].map(|name| json!({"name": name, "persistentVolumeClaim": {"claimName": name}}));
-        let store = |name: &str| api.create(&with(&objects::pod(name), json!({"spec": {"volumes": volumes}}))).allowed();
+        let volumes =
+            ["name0", "name1", "name2"].map(|name| json!({"name": name, "persistentVolumeClaim": {"claimName": name}}));
+        let store =
+            |name: &str| api.create(&with(&objects::pod(name), json!({"spec": {"volumes": volumes}}))).allowed();
         store("untouched");
         let pod = api.add_ephemeral(&store("debugged"), json!([{"name": "earlier", "image": "busybox:1"}])).allowed();
         let (pod, job) = (with(&pod, json!({"metadata": {"managedFields": null}})), fixture("trace"));
@@ -80,7 +83,14 @@ impl Ephemeral {
     /// Every kind of patch reaches admission as the whole pod, so that is what is sent.
     pub fn debug_trial(&self, bench: &Bench, seed: u64) -> Trial {
         let roots = [("/spec/ephemeralContainers".to_owned(), ephemeral_containers())];
-        let mutant = mutant(&bench.schemas, std::slice::from_ref(&self.debugged), &roots, seed, |_| true);
+        let mut mutant = mutant(&bench.schemas, std::slice::from_ref(&self.debugged), &roots, seed, |_| true);
+        // Names are what jobgate judges here, and the schema's changes seldom repeat one.
+        let name = Rng::with_seed(!seed).choice(["app", "earlier", "trace", "", "", "", "", "", "", ""]).unwrap();
+        if let Some(field) = mutant.object.pointer_mut("/spec/ephemeralContainers/2/name").filter(|_| !name.is_empty())
+        {
+            *field = json!(name);
+            mutant.changes += &format!(", /spec/ephemeralContainers/2/name = {name}");
+        }
         let (truth, findings) = self.debug(bench, &mutant);
         Trial::new(mutant, truth, findings)
     }
@@ -98,8 +108,20 @@ impl Ephemeral {
             }
             _ => Findings::of(&mutated),
         };
-        (answer.map(drop).map_err(|stop| keeping(stop, is_about_a_name, Stop::RefusedFirst)), findings)
+        let at_names = |stop| at_the_stored_name(keeping(stop, is_about_a_name, Stop::RefusedFirst), &mutant.object);
+        (answer.map(drop).map_err(at_names), findings)
     }
+}
+
+/// The API server names a changed container in words, under the path of the whole list.
+fn at_the_stored_name(mut stop: Stop, pod: &Value) -> Stop {
+    let position = items(&pod["spec"]["ephemeralContainers"]).iter().position(|own| own["name"] == "earlier");
+    if let (Stop::Refused(causes), Some(position)) = (&mut stop, position) {
+        for cause in causes.iter_mut().filter(|cause| cause.message.contains("\"earlier\" may not be changed")) {
+            cause.field = format!("{IN_A_POD}[{position}].name");
+        }
+    }
+    stop
 }
 
 fn write(bench: &Bench, pod: &Value) -> Result<Value, Stop> {

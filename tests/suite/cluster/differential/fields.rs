@@ -40,7 +40,11 @@ pub fn steps(path: &str) -> Steps {
             Some(inner) => inner.split_once(']').unwrap_or((inner, "")),
             None => rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())),
         };
-        steps.push(if rest.starts_with('[') && step.parse::<usize>().is_ok() { format!("[{step}]") } else { step.into() });
+        steps.push(if rest.starts_with('[') && step.parse::<usize>().is_ok() {
+            format!("[{step}]")
+        } else {
+            step.into()
+        });
         rest = after.strip_prefix('.').unwrap_or(after);
     }
     steps
@@ -99,8 +103,10 @@ fn rewritten(path: &[String], from: &str, to: &str, keeps_the_rest: bool) -> Opt
     let from = steps(from);
     let fits = |run: &[String]| run.iter().zip(&from).all(|(step, wanted)| wanted == "*" || step == wanted);
     let start = path.windows(from.len()).position(fits)?;
-    let mut carried = path[start..].iter().zip(&from).filter(|(_, wanted)| *wanted == "*").map(|(step, _)| step.clone());
-    let to: Steps = steps(to).into_iter().map(|step| if step == "*" { carried.next().unwrap() } else { step }).collect();
+    let mut carried =
+        path[start..].iter().zip(&from).filter(|(_, wanted)| *wanted == "*").map(|(step, _)| step.clone());
+    let to: Steps =
+        steps(to).into_iter().map(|step| if step == "*" { carried.next().unwrap() } else { step }).collect();
     let rest = if keeps_the_rest { &path[start + from.len()..] } else { &[] };
     Some([&path[..start], &to, rest].concat())
 }
@@ -144,7 +150,8 @@ impl Manifest {
 
 #[test]
 fn a_field_matches_itself_and_not_its_neighbours_or_the_whole_pod() {
-    let object = serde_json::json!({"spec": {"hostname": "", "containers": [{"name": "", "ports": [{"name": ""}]}, {}]}});
+    let object =
+        serde_json::json!({"spec": {"hostname": "", "containers": [{"name": "", "ports": [{"name": ""}]}, {}]}});
     let manifest = Manifest { object, changed: vec![steps("spec.hostname")] };
     for (theirs, ours, expected) in [
         ("spec.containers[0].name", "spec.containers[0].name", Some(Match::Same)),

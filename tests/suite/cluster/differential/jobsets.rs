@@ -12,7 +12,8 @@ use crate::rig::{text, with};
 use jobgate::Stage;
 
 /// What a JobSet's own fields and rules depend on in a Job.
-const SHAPE_OF_A_JOB: [&str; 5] = ["parallelism", "completions", "completionMode", "backoffLimit", "podReplacementPolicy"];
+const SHAPE_OF_A_JOB: [&str; 5] =
+    ["parallelism", "completions", "completionMode", "backoffLimit", "podReplacementPolicy"];
 
 pub struct JobSets {
     bases: Vec<Value>,
@@ -23,7 +24,8 @@ pub struct JobSets {
 
 /// The schema of a JobSet's spec in the installed CRD, with `template` for its Job templates.
 fn spec(bench: &Bench, template: Value) -> Root {
-    let crd = bench.cluster.api().fetch("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/jobsets.jobset.x-k8s.io");
+    let crd =
+        bench.cluster.api().fetch("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/jobsets.jobset.x-k8s.io");
     let mut spec = crd.allowed()["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"].take();
     assert!(spec["properties"].is_object(), "JOBSET_WEBHOOK needs JobSet's own CRD in JOBGATE_TEST_CRDS");
     spec["properties"]["replicatedJobs"]["items"]["properties"]["template"] = template;

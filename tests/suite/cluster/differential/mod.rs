@@ -88,7 +88,14 @@ impl Bench {
         let version = text(&cluster.api().fetch("/version").allowed()["gitVersion"]).to_owned();
         let versionless = || Offline { user: "ana", ..Offline::with_config(GATES_ON) };
         let gate = Offline { kubernetes: Some(version.parse().unwrap()), ..versionless() };
-        Self { peer: Peer::from_env(), schemas: Schemas::of(&cluster), cluster, version, gate, versionless: versionless() }
+        Self {
+            peer: Peer::from_env(),
+            schemas: Schemas::of(&cluster),
+            cluster,
+            version,
+            gate,
+            versionless: versionless(),
+        }
     }
 
     fn dry_run(&self, object: &Value) -> Answer {
@@ -145,14 +152,15 @@ fn denies_nothing_that_runs_and_nearly_everything_that_does_not() {
     println!("Kubernetes {}, {} cases from seed {}", bench.version, seeds.len(), seeds[0]);
     seeds.sort_by_key(|seed| Generator::of(*seed));
     let by_generator = seeds.chunk_by(|a, b| Generator::of(*a) == Generator::of(*b));
-    let (shares, tally) = (Mutex::new(by_generator.flat_map(|seeds| seeds.chunks(SHARE))), Mutex::new(Tally::default()));
+    let (shares, tally) =
+        (Mutex::new(by_generator.flat_map(|seeds| seeds.chunks(SHARE))), Mutex::new(Tally::default()));
     let next_share = || shares.lock().unwrap().next();
     std::thread::scope(|scope| {
         for _ in 0..THREADS {
             scope.spawn(|| {
                 while let Some(share) = next_share() {
                     for (seed, trial) in share.iter().zip(trials(Generator::of(share[0]), share)) {
-                        tally.lock().unwrap().add(*seed, &trial, trial.outcome(has_peer));
+                        tally.lock().unwrap().add(*seed, &trial, has_peer);
                     }
                 }
             });

@@ -1,12 +1,28 @@
 //! What one case comes to.
 
+use super::Generator::{self, EphemeralJobs, JobSetFields, Templates, Updates};
 use super::fields::{Manifest, Match, differences};
 use super::mutate::Mutant;
 use super::truth::{Stop, Truth};
 use crate::rig::answer::Answer;
 
-/// Denials of what the judges admit, made on purpose: the rule, how its field ends, and why.
-const ON_PURPOSE: &[(&str, &str)] = &[];
+/// Denials of what the judges admit, made on purpose: the generators, the rule, and how its field may end.
+const ON_PURPOSE: &[(&[Generator], &str, &[&str])] = &[
+    // There is nothing to run.
+    (&[JobSetFields], "jobset/replicated-jobs", &["spec.replicatedJobs"]),
+    (&[EphemeralJobs], "ephemeraljob/containers", &["ephemeralContainers"]),
+    // A replicatedJob that waits for itself never starts.
+    (&[JobSetFields], "jobset/start-order", &["].name"]),
+    // JobSet's pod webhook, which is not in the path, would refuse or spoil the pods.
+    (&[Templates, JobSetFields, Updates], "jobset/exclusive-placement", &["topology]", "completionMode"]),
+    // JobSet refuses the same at creation, and does not look again.
+    (&[Updates], "jobset/coordinator", &[""]),
+    // The CRD calls these immutable, and misses one that is added or removed whole. Without a successPolicy the
+    // controller panics.
+    (&[Updates], "jobset/immutable", &["successPolicy", "network", "startupPolicy", "volumeClaimPolicies"]),
+    // With their gates off the API server drops these unread, and with them on it refuses them.
+    (&[EphemeralJobs], "ephemeraljob/forbidden-field", &["restartPolicy", "restartPolicyRules", "lifecycle"]),
+];
 
 /// JobSet's webhook refuses some JobSets whose children are valid. Without it, these rules have no judge.
 const JOBSETS_OWN: [&str; 2] = ["jobset/claims", "jobset/counts"];
@@ -53,8 +69,10 @@ impl Finding {
         Self { rule: rule.into(), field: field.into() }
     }
 
-    fn is_on_purpose(&self) -> bool {
-        ON_PURPOSE.iter().any(|(rule, end)| self.rule == *rule && self.field.ends_with(end))
+    fn is_on_purpose(&self, generator: Generator) -> bool {
+        ON_PURPOSE.iter().any(|(generators, rule, ends)| {
+            generators.contains(&generator) && self.rule == *rule && ends.iter().any(|end| self.field.ends_with(end))
+        })
     }
 }
 
@@ -79,14 +97,15 @@ impl Trial {
         Self { changes: mutant.changes, manifest, truth, findings: vec![findings] }
     }
 
-    pub fn outcome(&self, has_peer: bool) -> Outcome {
-        self.findings.iter().map(|findings| self.outcome_of(findings, has_peer)).max().unwrap()
+    pub fn outcome(&self, generator: Generator, has_peer: bool) -> Outcome {
+        self.findings.iter().map(|findings| self.outcome_of(findings, generator, has_peer)).max().unwrap()
     }
 
-    /// The rules that denied a field that the judge refused.
-    pub fn confirmed_rules(&self) -> impl Iterator<Item = &str> {
-        let denials = self.findings.iter().flat_map(|findings| &findings.denials);
-        denials.filter(|denial| self.best_match(denial).is_some()).map(|denial| denial.rule.as_str())
+    /// The rule that alone denied what the judge refused, if one did.
+    pub fn confirmed_rule(&self) -> Option<&str> {
+        let denials = &self.findings[0].denials;
+        let rule = &denials.iter().find(|denial| self.best_match(denial).is_some())?.rule;
+        denials.iter().all(|denial| denial.rule == *rule).then_some(rule)
     }
 
     fn best_match(&self, finding: &Finding) -> Option<Match> {
@@ -94,14 +113,16 @@ impl Trial {
         causes.iter().filter_map(|cause| self.manifest.compare(&cause.field, &finding.field)).min()
     }
 
-    fn outcome_of(&self, findings: &Findings, has_peer: bool) -> Outcome {
+    fn outcome_of(&self, findings: &Findings, generator: Generator, has_peer: bool) -> Outcome {
         let unfounded = |denial: &Finding| match denial {
-            _ if denial.is_on_purpose() => Outcome::DeniedOnPurpose,
+            _ if denial.is_on_purpose(generator) => Outcome::DeniedOnPurpose,
             _ if !has_peer && JOBSETS_OWN.contains(&denial.rule.as_str()) => Outcome::NoJudge,
             _ => Outcome::FalseDenial,
         };
         match &self.truth {
-            Ok(()) => findings.denials.iter().chain(&findings.versionless).map(unfounded).max().unwrap_or(Outcome::Valid),
+            Ok(()) => {
+                findings.denials.iter().chain(&findings.versionless).map(unfounded).max().unwrap_or(Outcome::Valid)
+            }
             Err(Stop::RefusedFirst) => Outcome::RefusedFirst,
             Err(Stop::DependsOnOthers) => Outcome::DependsOnOthers,
             Err(Stop::Refused(_)) => match findings.denials.iter().filter_map(|denial| self.best_match(denial)).min() {
@@ -120,7 +141,9 @@ impl Trial {
         }
         for (way, findings) in self.findings.iter().enumerate() {
             let denials = if findings.denials.is_empty() { &findings.versionless } else { &findings.denials };
-            lines.extend(denials.iter().take(4).map(|denial| format!("jobgate {} [{}] {way}", denial.field, denial.rule)));
+            lines.extend(
+                denials.iter().take(4).map(|denial| format!("jobgate {} [{}] {way}", denial.field, denial.rule)),
+            );
         }
         lines.join("\n    ")
     }

@@ -49,7 +49,8 @@ impl Peer {
         let reply = connection.post(PATH, review(jobset, old, "ana").to_string().as_bytes()).unwrap();
         let mut response = serde_json::from_str::<Value>(&reply.body).expect(&reply.head)["response"].take();
         let code = if response["allowed"] == true { json!(200) } else { response["status"]["code"].clone() };
-        let answer = Answer { code: code.as_u64().unwrap() as u16, body: response["status"].take(), warnings: Vec::new() };
+        let answer =
+            Answer { code: code.as_u64().unwrap() as u16, body: response["status"].take(), warnings: Vec::new() };
         let mut truth = verdict(answer, jobset).map(drop);
         if let Err(Stop::Refused(causes)) = &mut truth {
             for cause in causes {

@@ -7,7 +7,7 @@ use crate::rig::read;
 /// A run of this many cases, with JobSet's webhook, must reach every rule in `COMPARED`.
 pub const ENOUGH_CASES: usize = 20_000;
 
-/// Rules that deny a field that a judge refuses.
+/// Rules that alone catch some refusal.
 const COMPARED: &str = "
     schema/type metadata/name metadata/labels
     ephemeraljob/duplicate-name ephemeraljob/forbidden-field debug/duplicate-name
@@ -61,7 +61,8 @@ fn listed() -> Vec<&'static str> {
 }
 
 pub fn report(confirmed: &BTreeSet<String>, is_a_full_run: bool) {
-    let (reached, unreached): (Vec<_>, Vec<_>) = COMPARED.split_whitespace().partition(|rule| confirmed.contains(*rule));
+    let (reached, unreached): (Vec<_>, Vec<_>) =
+        COMPARED.split_whitespace().partition(|rule| confirmed.contains(*rule));
     println!("reached {} of {} rules: {}", reached.len(), listed().len(), reached.join(" "));
     println!("not reached by these cases: {unreached:?}");
     for (reason, rules) in NOT_COMPARED {

@@ -8,7 +8,7 @@ use super::outcome::{Outcome, Trial};
 #[derive(Default)]
 pub struct Tally {
     counts: BTreeMap<Generator, BTreeMap<Outcome, usize>>,
-    /// The rules that denied a field that a judge refused.
+    /// The rules that alone caught some refusal.
     pub confirmed: BTreeSet<String>,
 }
 
@@ -21,10 +21,11 @@ fn is_refusal(outcome: Outcome) -> bool {
 }
 
 impl Tally {
-    pub fn add(&mut self, seed: u64, trial: &Trial, outcome: Outcome) {
+    pub fn add(&mut self, seed: u64, trial: &Trial, has_peer: bool) {
         let generator = Generator::of(seed);
+        let outcome = trial.outcome(generator, has_peer);
         *self.counts.entry(generator).or_default().entry(outcome).or_default() += 1;
-        self.confirmed.extend(trial.confirmed_rules().map(str::to_owned));
+        self.confirmed.extend(trial.confirmed_rule().map(str::to_owned));
         if outcome >= Outcome::WrongField {
             println!("{outcome:?}: {generator:?}, seed {seed}: {}", trial.describe());
         }

@@ -65,7 +65,8 @@ impl Stop {
         let Self::Refused(causes) = self else { return self };
         let trace = |cause: &Cause| -> Vec<Cause> {
             let fits = |own: &str| {
-                own.is_empty() || cause.field.strip_prefix(own).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
+                own.is_empty()
+                    || cause.field.strip_prefix(own).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
             };
             let fitting = origins.iter().filter(|(own, _)| fits(own));
             let longest = fitting.clone().map(|(own, _)| own.len()).max();
