@@ -90,7 +90,7 @@ fn check(mutants: &[Mutant<'_>], flags: &[&str]) -> Vec<Findings> {
     for diagnostic in items(&report["diagnostics"]) {
         let findings = &mut all[(diagnostic["line"].as_u64().unwrap() as usize - 1) / 2];
         let list = if diagnostic["severity"] == "error" { &mut findings.denials } else { &mut findings.warnings };
-        list.push(Finding::new(text(&diagnostic["rule"]), text(&diagnostic["field"])));
+        list.push(Finding::new(text(&diagnostic["rule"]), text(&diagnostic["field"]), text(&diagnostic["message"])));
     }
     all
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Bench;
 use super::schemas::{CLAIM_SPEC, JOB_TEMPLATE, of_type};
-use super::truth::{Truth, verdict};
+use super::truth::{Cause, Stop, Truth, verdict};
 use crate::rig::{items, text, with};
 
 /// The Service, the claims, and the last Job of each replicatedJob with its last pod. The first refusal ends it.
@@ -27,10 +27,20 @@ pub fn of_jobset(bench: &Bench, jobset: &Value) -> Truth {
         bench.schemas.round_trip(&mut job, &of_type(JOB_TEMPLATE));
         let [own_name, template] = ["name", "template"].map(|key| format!("spec.replicatedJobs[{index}].{key}"));
         let origins = [("", template.as_str()), ("metadata.name", &own_name), ("metadata.name", "metadata.name")];
-        let stored = verdict(bench.dry_run(&job), &job);
+        let stored = verdict(bench.dry_run(&job), &job).map_err(|stop| labels_at_the_name(stop, replicated));
         stored.and_then(|job| of_job(bench, &job)).map_err(|stop| stop.traced_to(&origins))?;
     }
     Ok(())
+}
+
+/// The replicatedJob's name is the value of a label too.
+fn labels_at_the_name(mut stop: Stop, replicated: &Value) -> Stop {
+    let quoted = format!("Invalid value: {}:", replicated["name"]);
+    if let Stop::Refused(causes) = &mut stop {
+        let of_the_name = |cause: &&mut Cause| cause.field.ends_with(".labels") && cause.message.starts_with(&quoted);
+        causes.iter_mut().filter(of_the_name).for_each(|cause| cause.field = "metadata.name".into());
+    }
+    stop
 }
 
 /// The last pod of a Job, as the API server defaulted and labelled that Job.

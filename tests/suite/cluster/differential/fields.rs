@@ -54,12 +54,11 @@ fn index(step: &str) -> Option<usize> {
     step.strip_prefix('[')?.strip_suffix(']')?.parse().ok()
 }
 
-fn exists(object: &Value, path: &[String]) -> bool {
-    let found = path.iter().try_fold(object, |value, step| match index(step) {
+fn value_at<'a>(object: &'a Value, path: &[String]) -> Option<&'a Value> {
+    path.iter().try_fold(object, |value, step| match index(step) {
         Some(index) => value.get(index).or(value.get(index.to_string())),
         None => value.get(step),
-    });
-    found.is_some()
+    })
 }
 
 /// The smallest fields in which two values differ. A list that changes its length differs as a whole.
@@ -121,7 +120,7 @@ impl Manifest {
     pub fn compare(&self, theirs: &str, ours: &str) -> Option<Match> {
         let (mut theirs, ours) = (steps(theirs), steps(ours));
         theirs.retain(|step| !EMBEDDED.contains(&step.as_str()));
-        let mut spellings = vec![theirs];
+        let mut spellings: Vec<_> = self.with_image_volumes_counted(&theirs).into_iter().chain([theirs]).collect();
         for (from, to) in SPELLINGS {
             let more: Vec<_> = spellings.iter().filter_map(|path| rewritten(path, from, to, true)).collect();
             spellings.extend(more);
@@ -134,9 +133,17 @@ impl Manifest {
         direct.or_else(|| spellings.iter().any(is_other_side).then_some(Match::OtherSide))
     }
 
+    /// Before 1.35 the API server drops image volumes, and then numbers those that are left.
+    fn with_image_volumes_counted(&self, theirs: &[String]) -> Option<Steps> {
+        let at = theirs.iter().position(|step| step == "volumes")? + 1;
+        let volumes = value_at(&self.object, &theirs[..at])?.as_array()?;
+        let kept = (0..volumes.len()).filter(|own| volumes[*own]["image"].is_null()).nth(index(theirs.get(at)?)?)?;
+        Some([&theirs[..at], &[format!("[{kept}]")], &theirs[at + 1..]].concat())
+    }
+
     fn direct(&self, theirs: &[String], ours: &[String]) -> Option<Match> {
         // The path of a missing field ends at the first step that does not exist.
-        let is_missing = !exists(&self.object, ours);
+        let is_missing = value_at(&self.object, ours).is_none();
         let is_at = |change: &Steps| ours.starts_with(change) || (is_missing && change.starts_with(ours));
         match remainders(theirs, ours) {
             ([], []) => Some(Match::Same),

@@ -1,5 +1,6 @@
 //! JobSets, through jobgate's defaults, the CRD, JobSet's own webhook and the dry run of their children.
 
+use jobgate::Stage;
 use serde_json::{Value, json};
 
 use super::children::{self, would_panic_the_api_server};
@@ -9,7 +10,6 @@ use super::schemas::{CLAIM_SPEC, JOB_SPEC, JOB_TEMPLATE, METADATA, Root, of_type
 use super::truth::{Stop, first};
 use super::{Bench, fixture};
 use crate::rig::{text, with};
-use jobgate::Stage;
 
 /// What a JobSet's own fields and rules depend on in a Job.
 const SHAPE_OF_A_JOB: [&str; 5] =

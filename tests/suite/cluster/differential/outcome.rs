@@ -1,27 +1,35 @@
 //! What one case comes to.
 
+use serde_json::Value;
+
 use super::Generator::{self, EphemeralJobs, JobSetFields, Templates, Updates};
 use super::fields::{Manifest, Match, differences};
 use super::mutate::Mutant;
 use super::truth::{Stop, Truth};
 use crate::rig::answer::Answer;
+use crate::rig::{items, text};
 
-/// Denials of what the judges admit, made on purpose: the generators, the rule, and how its field may end.
+/// Denials of what the judges admit, made on purpose: the generators, the rule, and words of the denial, as
+/// "field: message".
 const ON_PURPOSE: &[(&[Generator], &str, &[&str])] = &[
     // There is nothing to run.
-    (&[JobSetFields], "jobset/replicated-jobs", &["spec.replicatedJobs"]),
-    (&[EphemeralJobs], "ephemeraljob/containers", &["ephemeralContainers"]),
+    (&[JobSetFields], "jobset/replicated-jobs", &["has no Job to run"]),
+    (&[EphemeralJobs], "ephemeraljob/containers", &["has no container to add"]),
     // A replicatedJob that waits for itself never starts.
-    (&[JobSetFields], "jobset/start-order", &["].name"]),
+    (&[JobSetFields], "jobset/start-order", &["wait for itself"]),
     // JobSet's pod webhook, which is not in the path, would refuse or spoil the pods.
-    (&[Templates, JobSetFields, Updates], "jobset/exclusive-placement", &["topology]", "completionMode"]),
+    (&[Templates, JobSetFields, Updates], "jobset/exclusive-placement", &["topology]:", "completionMode:"]),
     // JobSet refuses the same at creation, and does not look again.
-    (&[Updates], "jobset/coordinator", &[""]),
+    (&[Updates], "jobset/coordinator", &["spec.coordinator"]),
     // The CRD calls these immutable, and misses one that is added or removed whole. Without a successPolicy the
     // controller panics.
-    (&[Updates], "jobset/immutable", &["successPolicy", "network", "startupPolicy", "volumeClaimPolicies"]),
+    (
+        &[Updates],
+        "jobset/immutable",
+        &["spec.successPolicy:", "spec.network:", "spec.startupPolicy:", "spec.volumeClaimPolicies:"],
+    ),
     // With their gates off the API server drops these unread, and with them on it refuses them.
-    (&[EphemeralJobs], "ephemeraljob/forbidden-field", &["restartPolicy", "restartPolicyRules", "lifecycle"]),
+    (&[EphemeralJobs], "ephemeraljob/forbidden-field", &["restartPolicy:", "restartPolicyRules:", "lifecycle:"]),
 ];
 
 /// JobSet's webhook refuses some JobSets whose children are valid. Without it, these rules have no judge.
@@ -31,6 +39,7 @@ const JOBSETS_OWN: [&str; 2] = ["jobset/claims", "jobset/counts"];
 pub struct Finding {
     pub rule: String,
     pub field: String,
+    message: String,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -65,13 +74,20 @@ pub enum Outcome {
 }
 
 impl Finding {
-    pub fn new(rule: &str, field: &str) -> Self {
-        Self { rule: rule.into(), field: field.into() }
+    pub fn new(rule: &str, field: &str, message: &str) -> Self {
+        Self { rule: rule.into(), field: field.into(), message: message.into() }
+    }
+
+    /// From a message that ends in its rule, in brackets.
+    fn read(field: &str, message: &str) -> Option<Self> {
+        let (message, rule) = message.strip_suffix(']')?.rsplit_once('[')?;
+        Some(Self::new(rule, field, message))
     }
 
     fn is_on_purpose(&self, generator: Generator) -> bool {
-        ON_PURPOSE.iter().any(|(generators, rule, ends)| {
-            generators.contains(&generator) && self.rule == *rule && ends.iter().any(|end| self.field.ends_with(end))
+        let line = format!("{}: {}", self.field, self.message);
+        ON_PURPOSE.iter().any(|(generators, rule, phrases)| {
+            generators.contains(&generator) && self.rule == *rule && phrases.iter().any(|words| line.contains(words))
         })
     }
 }
@@ -79,12 +95,10 @@ impl Finding {
 impl Findings {
     pub fn of(answer: &Answer) -> Self {
         assert!(matches!(answer.code, 200 | 422), "no verdict: {answer:?}");
-        let warning = |line: &String| {
-            let ((field, _), (_, rule)) = line.split_once(": ").zip(line.strip_suffix(']')?.rsplit_once('['))?;
-            Some(Finding::new(rule, field))
-        };
+        let denial = |cause: &Value| Finding::read(text(&cause["field"]), text(&cause["message"]));
+        let warning = |line: &String| line.split_once(": ").and_then(|(field, message)| Finding::read(field, message));
         Self {
-            denials: answer.denials().into_iter().map(|(rule, field)| Finding::new(rule, field)).collect(),
+            denials: items(&answer.body["details"]["causes"]).iter().filter_map(denial).collect(),
             warnings: answer.warnings.iter().filter_map(warning).collect(),
             versionless: Vec::new(),
         }
