@@ -67,6 +67,7 @@ pub fn check(report: &Report<'_>, object: Field<'_>, old: Option<Field<'_>>, fac
     });
     if old.is_none() {
         let (check, workload) = (report.check(&JOBSET_REPLICATED_JOBS), jobset.workload());
+        start_order::at_creation(check, jobset);
         kueue::check(check, workload, facts);
         if !workload.runs_elsewhere() {
             existing_claims::check(check, workload, facts);

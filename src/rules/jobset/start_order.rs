@@ -23,15 +23,12 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>) {
     }
 
     let mut earlier = SmallSet::new();
-    for (position, job) in jobset.spec.get("replicatedJobs").items().enumerate() {
+    for job in jobset.spec.get("replicatedJobs").items() {
         let (own_name, dependencies) = (job.get("name").text(), job.get("dependsOn"));
         if order.text() == "InOrder" {
             check.forbidden(dependencies, "with the startup policy InOrder");
         }
         check.at_most(dependencies, 5);
-        if position == 0 && dependencies.is_empty() {
-            check.forbidden(dependencies, "on the first replicatedJob, even to an empty list");
-        }
         check.unique(dependencies.each("name"));
         for dependency in dependencies.items() {
             let name = dependency.get("name");
@@ -44,5 +41,13 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>) {
             }
         }
         earlier.claim(own_name, ());
+    }
+}
+
+/// An empty list means nothing, and JobSet refuses it all the same, though only in a new JobSet.
+pub(super) fn at_creation(check: Check<'_>, jobset: JobSet<'_>) {
+    let of_the_first = jobset.spec.get("replicatedJobs").each("dependsOn").next();
+    if let Some(empty) = of_the_first.filter(|list| list.is_empty()) {
+        check.under(&JOBSET_START_ORDER).forbidden(empty, "on the first replicatedJob, even to an empty list");
     }
 }

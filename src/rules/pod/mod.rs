@@ -48,7 +48,7 @@ rules! {
 pub fn check(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>) {
     let pod = set.pod;
     containers(check, set, claim_volumes);
-    volumes::check(check, pod.get("volumes"));
+    volumes::check(check, set);
     ports::on_host(check, pod);
     resources::pod_level(check, set);
     resources::claims_declared(check, pod.get("resourceClaims"));

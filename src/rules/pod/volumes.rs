@@ -2,12 +2,13 @@
 
 use super::{claim, files, storage};
 use crate::api::Quantity;
-use crate::document::Field;
+use crate::document::{Field, JsonType};
 use crate::rules::container::{VolumeKind, units};
 use crate::rules::pod::POD_FEATURE_GATE;
 use crate::rules::{Check, metadata};
 use crate::text::format::{DNS_LABEL, NO_BACKSTEPS};
 use crate::text::words::Plain;
+use crate::workload::PodSet;
 
 rules! {
     /// A volume has a unique name and one complete source.
@@ -26,8 +27,8 @@ const SOURCES: &str = "emptyDir hostPath gitRepo gcePersistentDisk awsElasticBlo
     flocker persistentVolumeClaim rbd cinder cephfs quobyte downwardAPI fc flexVolume configMap azureFile \
     vsphereVolume photonPersistentDisk portworxVolume azureDisk storageos projected scaleIO csi ephemeral image";
 
-pub(super) fn check(check: Check<'_>, volumes: Field<'_>) {
-    let check = check.under(&POD_VOLUMES);
+pub(super) fn check(check: Check<'_>, set: PodSet<'_>) {
+    let (check, volumes) = (check.under(&POD_VOLUMES), set.pod.get("volumes"));
     check.unique(volumes.each("name"));
     for volume in volumes.items() {
         let gated = check.under(&POD_FEATURE_GATE).before(35);
@@ -38,7 +39,7 @@ pub(super) fn check(check: Check<'_>, volumes: Field<'_>) {
         check.named(volume.get("name"), &DNS_LABEL);
         // A volume with no source is an emptyDir.
         let sources = volume.fields().filter(|field| field.key() != "name");
-        sources.clone().for_each(|field| source(check, field));
+        sources.clone().for_each(|field| source(check, field, set));
         one_source(check, sources);
     }
 }
@@ -58,7 +59,7 @@ fn one_source<'a>(check: Check<'_>, sources: impl Iterator<Item = Field<'a>> + C
     }
 }
 
-fn source(check: Check<'_>, source: Field<'_>) {
+fn source(check: Check<'_>, source: Field<'_>, set: PodSet<'_>) {
     match source.key() {
         "persistentVolumeClaim" => _ = check.required(source.get("claimName")),
         "emptyDir" => {
@@ -76,7 +77,7 @@ fn source(check: Check<'_>, source: Field<'_>) {
             check.named(source.get("path"), &NO_BACKSTEPS);
             check.optional_one_of(source.get("type"), &HOST_PATH_TYPES);
         }
-        "ephemeral" => generic_ephemeral(check, source.get("volumeClaimTemplate")),
+        "ephemeral" => generic_ephemeral(check, source.get("volumeClaimTemplate"), set),
         "image" => {
             check.required(source.get("reference"));
             check.optional_one_of(source.get("pullPolicy"), &["Always", "IfNotPresent", "Never"]);
@@ -85,13 +86,13 @@ fn source(check: Check<'_>, source: Field<'_>) {
     }
 }
 
-fn generic_ephemeral(check: Check<'_>, template: Field<'_>) {
+fn generic_ephemeral(check: Check<'_>, template: Field<'_>, set: PodSet<'_>) {
     if !template.exists() {
         return check.fail(template, "is required", "describe the claim to create");
     }
     metadata::template(check, template.get("metadata"), |_| false);
     for field in template.get("metadata").fields().filter(|field| !matches!(field.key(), "labels" | "annotations")) {
-        if !field.is_empty() {
+        if !field.is_empty() || (field.json_type() == JsonType::List && set.sends(field)) {
             check.forbidden(field, "on a volume's claim template");
         }
     }

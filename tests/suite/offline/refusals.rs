@@ -78,7 +78,14 @@ fn a_jobs_container_uses_each_part_of_a_claim_once() {
 #[test]
 fn a_forbidden_list_may_be_empty_only_where_a_controller_drops_it() {
     let on_windows = json!({"os": {"name": "windows"}, "securityContext": {"supplementalGroups": []}});
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    let claim = json!({"volumeClaimTemplate": {"metadata": {"finalizers": []}, "spec": spec}});
     for (pod, rule, field) in [
+        (
+            json!({"volumes": [{"name": "v", "ephemeral": claim}]}),
+            "pod/volumes",
+            "volumes[0].ephemeral.volumeClaimTemplate.metadata.finalizers",
+        ),
         (json!({"resources": {"claims": []}}), "resources/pod-level", "resources.claims"),
         (on_windows, "pod/os", "securityContext.supplementalGroups"),
     ] {
@@ -101,12 +108,14 @@ fn a_faulty_file_key_ref_is_refused_whether_or_not_its_gate_is_on() {
 }
 
 #[test]
-fn only_the_first_replicated_job_may_not_have_an_empty_depends_on() {
+fn only_a_new_jobsets_first_replicated_job_may_not_have_an_empty_depends_on() {
     let (plain, empty) =
         (replicated_job("a", json!({})), with(&replicated_job("b", json!({})), json!({"dependsOn": []})));
     let create = |jobs: Value| Offline::default().create(&jobset("demo", jobs));
     create(json!([empty, plain])).denied("jobset/start-order", "spec.replicatedJobs[0].dependsOn");
     create(json!([plain, empty])).silent();
+    let stored = create(json!([replicated_job("b", json!({}))])).allowed();
+    Offline::default().admit(&jobset("demo", json!([empty])), Some(&stored)).silent();
 }
 
 #[test]

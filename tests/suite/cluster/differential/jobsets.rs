@@ -91,6 +91,9 @@ impl JobSets {
         };
         let by_the_webhook = bench.peer.as_ref().map_or(Ok(()), |peer| peer.validate(&jobset, old));
         let truth = by_the_webhook.and_then(|()| children::of_jobset(bench, &jobset));
-        Trial::new(mutant, truth, bench.validate(&jobset, old))
+        // At creation the webhook counts on the default successPolicy, which an update can remove.
+        let may_be_new = self.are_stored && truth.is_ok() && jobset["spec"]["successPolicy"].is_object();
+        let as_new = bench.peer.as_ref().filter(|_| may_be_new).map_or(Ok(()), |peer| peer.validate(&jobset, None));
+        Trial { as_new, ..Trial::new(mutant, truth, bench.validate(&jobset, old)) }
     }
 }

@@ -19,8 +19,6 @@ const ON_PURPOSE: &[(&[Generator], &str, &[&str])] = &[
     (&[JobSetFields], "jobset/start-order", &["wait for itself"]),
     // JobSet's pod webhook, which is not in the path, would refuse or spoil the pods.
     (&[Templates, JobSetFields, Updates], "jobset/exclusive-placement", &["topology]:", "completionMode:"]),
-    // JobSet refuses the same at creation, and does not look again.
-    (&[Updates], "jobset/coordinator", &["spec.coordinator"]),
     // The CRD calls these immutable, and misses one that is added or removed whole. Without a successPolicy the
     // controller panics.
     (
@@ -54,6 +52,9 @@ pub struct Trial {
     pub changes: String,
     pub manifest: Manifest,
     pub truth: Truth,
+    /// For an update, what JobSet's webhook says of the result as a new JobSet. It applies those rules only at
+    /// creation, and jobgate on purpose to whatever an update changes.
+    pub as_new: Truth,
     /// One for each way in which jobgate judges the object. The worst counts.
     pub findings: Vec<Findings>,
 }
@@ -108,7 +109,7 @@ impl Findings {
 impl Trial {
     pub fn new(mutant: Mutant<'_>, truth: Truth, findings: Findings) -> Self {
         let manifest = Manifest { changed: differences(mutant.base, &mutant.object), object: mutant.object };
-        Self { changes: mutant.changes, manifest, truth, findings: vec![findings] }
+        Self { changes: mutant.changes, manifest, truth, as_new: Ok(()), findings: vec![findings] }
     }
 
     pub fn outcome(&self, generator: Generator, has_peer: bool) -> Outcome {
@@ -123,13 +124,18 @@ impl Trial {
     }
 
     fn best_match(&self, finding: &Finding) -> Option<Match> {
-        let Err(Stop::Refused(causes)) = &self.truth else { return None };
+        self.best_match_in(&self.truth, finding)
+    }
+
+    fn best_match_in(&self, truth: &Truth, finding: &Finding) -> Option<Match> {
+        let Err(Stop::Refused(causes)) = truth else { return None };
         causes.iter().filter_map(|cause| self.manifest.compare(&cause.field, &finding.field)).min()
     }
 
     fn outcome_of(&self, findings: &Findings, generator: Generator, has_peer: bool) -> Outcome {
         let unfounded = |denial: &Finding| match denial {
             _ if denial.is_on_purpose(generator) => Outcome::DeniedOnPurpose,
+            _ if self.best_match_in(&self.as_new, denial).is_some() => Outcome::DeniedOnPurpose,
             _ if !has_peer && JOBSETS_OWN.contains(&denial.rule.as_str()) => Outcome::NoJudge,
             _ => Outcome::FalseDenial,
         };

@@ -7,6 +7,7 @@ pub const EMBEDDED: &[&str] = &["VolumeSource", "ProbeHandler", "LocalObjectRefe
 pub const SPELLINGS: &[(&str, &str)] = &[
     ("template.labels", "template.metadata.labels"),
     ("template.annotations", "template.metadata.annotations"),
+    ("annotations.seccomp.security.alpha.kubernetes.io/pod", "annotations[seccomp.security.alpha.kubernetes.io/pod]"),
     ("spec.serviceAccountName", "spec.serviceAccount"),
     ("securityContext.hostNetwork", "hostNetwork"),
     ("securityContext.hostPID", "hostPID"),
@@ -43,6 +44,8 @@ pub const CONFLICTS: &[(&str, &str)] = &[
     ("spec.replicatedJobs.*.name", "metadata.name"),
     // On the host's network, hostPort defaults to containerPort.
     ("ports.*.hostPort", "ports.*.containerPort"),
+    // Of two equal constraints, the API server names the earlier and jobgate the later.
+    ("topologySpreadConstraints.*.{topologyKey, whenUnsatisfiable}", "topologySpreadConstraints.topologyKey"),
     // In these two the API server's message is about the field that jobgate names.
     ("tolerations.*.operator", "tolerations.*.value"),
     ("fieldRef.fieldPath", "fieldRef.apiVersion"),
