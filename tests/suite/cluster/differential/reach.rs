@@ -51,7 +51,7 @@ const NOT_COMPARED: &[(&str, &str)] = &[
          ephemeraljob/targeting ephemeraljob/immutable debug/forged-marker jobset/exclusive-placement",
     ),
     (
-        "is about how a manifest is written, and the generators write only known kinds and fields, once each",
+        "is about how a manifest is written, with a wrong kind or with unknown or repeated keys",
         "schema/kind schema/misspelt-field schema/unknown-field schema/duplicate-key",
     ),
 ];
