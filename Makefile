@@ -1,4 +1,4 @@
-.PHONY: test demo demo-down differential node-test bench
+.PHONY: test demo demo-down differential node-test bench mutants
 
 # Every test, through a real API server where the tools for one can be had.
 test:
@@ -27,3 +27,7 @@ node-test:
 # CPU, latency and memory over TLS. Pass peers in ARGS; see docs/performance.md.
 bench:
 	cargo bench --locked --bench load -- $(ARGS)
+
+# Breaks a sample of the decisions in src/ and lists those that no test notices. Pass --seed and the like in ARGS.
+mutants:
+	scripts/mutants.py $(ARGS)

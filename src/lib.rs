@@ -31,6 +31,9 @@ mod inspect;
 
 mod render;
 
+#[cfg(fuzzing)]
+pub mod fuzzing;
+
 // I/O.
 mod cluster;
 

@@ -1,0 +1,9 @@
+#![no_main]
+
+use jobgate::Settings;
+
+libfuzzer_sys::fuzz_target!(|manifest: &[u8]| jobgate::fuzzing::check(&[manifest], &[], &Settings::default()));
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    jobgate_fuzz::mutate(data, size, max_size, seed)
+});

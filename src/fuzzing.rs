@@ -1,0 +1,42 @@
+//! What `fuzz/` calls: the commands that read files, on bytes. No other build has this module.
+
+use std::hint::black_box;
+use std::path::PathBuf;
+
+use crate::api::Timestamp;
+use crate::check::input::{File, Input};
+use crate::check::judge::{self, Options};
+use crate::inspect::why::Verdicts;
+use crate::policy::Settings;
+use crate::render::diagnostics::{Format, Renderer};
+use crate::{manifest, render};
+
+fn files(contents: &[&[u8]]) -> Vec<File> {
+    contents.iter().map(|bytes| File::new("input".to_owned(), manifest::decode(bytes.to_vec()))).collect()
+}
+
+/// `check --batch-jobs MANIFESTS --facts FACTS`, in every format.
+pub fn check(manifests: &[&[u8]], facts: &[&[u8]], settings: &Settings) {
+    let input = Input { files: files(manifests), dumps: files(facts) };
+    let home = input.home_namespace();
+    let store = input.facts(home);
+    let offline = Options::offline(settings, input.kubernetes(), home, &store, Timestamp::UNIX_EPOCH);
+    let mut renderers =
+        [Format::Text, Format::Json, Format::Github, Format::Sarif].map(|format| Renderer::new(format, PathBuf::new()));
+    let summary = judge::all(&input, &Options { batch_jobs: true, ..offline }, |diagnostic| {
+        for renderer in &mut renderers {
+            assert!(renderer.diagnostic(&diagnostic).is_ok());
+        }
+    });
+    for renderer in renderers {
+        assert!(renderer.end(&summary).is_ok());
+    }
+}
+
+/// `why -A -f DUMPS`, in both formats.
+pub fn why(dumps: &[&[u8]], settings: &Settings) {
+    let input = Input { files: Vec::new(), dumps: files(dumps) };
+    let Ok(verdicts) = Verdicts::of_dumps(&input, None, None, settings) else { return };
+    black_box(render::why::text(&verdicts, verdicts.reports.len()));
+    assert!(render::json(&verdicts).is_ok());
+}
