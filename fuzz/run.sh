@@ -20,7 +20,8 @@ seed() {
       $fixtures/cases/*.jsonl | split --lines 1 - "$2/case-"
     ;;
   manifest)
-    cp examples/{jobset,ephemeraljob}.yaml examples/{refused,stuck}/* $fixtures/rich/* "$2"
+    cp examples/{jobset,ephemeraljob}.yaml examples/stuck/* $fixtures/rich/* "$2"
+    sed -s '$a---' examples/refused/* >"$2/refused"
     jq -c .object $fixtures/cases/*.jsonl | split --lines 1 - "$2/case-"
     jq -c '{apiVersion: "batch/v1", kind: "Job", metadata: .object.metadata, spec: .object.spec.replicatedJobs[0].template.spec}' \
       $fixtures/stuck/cases.jsonl | split --lines 1 - "$2/job-"

@@ -6,6 +6,8 @@ mod job_name;
 pub mod jobset;
 pub mod nodes;
 pub mod pace;
+#[cfg(test)]
+mod tests;
 pub mod why;
 mod window;
 

@@ -40,6 +40,8 @@ pub mod preflight;
 mod repeats;
 mod report;
 pub mod schema;
+#[cfg(test)]
+mod tests;
 
 use check::{Check, NOT_NEGATIVE, POSITIVE};
 pub use report::{Findings, Report, Violation};

@@ -165,4 +165,21 @@ mod tests {
             });
         }
     }
+
+    #[test]
+    fn only_placement_by_node_selector_adds_a_selector_and_a_toleration() {
+        let pod_with = |annotations: Value| {
+            let set = json!({"name": "w", "template": {"spec": {"template": {"spec": {"containers": []}}}}});
+            let metadata = json!({"name": "a", "annotations": annotations});
+            let jobset = json!({"kind": "JobSet", "metadata": metadata, "spec": {"replicatedJobs": [set]}});
+            only_set(jobset, |set| set.first_job("lab"))["spec"]["template"]["spec"].take()
+        };
+        let (topology, strategy) =
+            ("alpha.jobset.sigs.k8s.io/exclusive-topology", "alpha.jobset.sigs.k8s.io/node-selector");
+        let selecting = pod_with(json!({topology: "rack", strategy: "true"}));
+        assert_eq!(selecting["nodeSelector"], json!({"alpha.jobset.sigs.k8s.io/namespaced-job": "lab_a-w-0"}));
+        assert_eq!(selecting["tolerations"][0]["key"], "alpha.jobset.sigs.k8s.io/no-schedule");
+        let plain = pod_with(json!({topology: "rack"}));
+        assert!(plain["nodeSelector"].is_null() && plain["tolerations"].is_null(), "{plain}");
+    }
 }

@@ -193,4 +193,14 @@ mod tests {
         let cohorts = [holder("x", "y", ["1", "", ""]), holder("y", "x", ["1", "", ""])];
         assert_eq!(reach(&[holder("a", "x", ["1", "", ""])], &cohorts), None);
     }
+
+    #[test]
+    fn follows_cohorts_down_to_a_fixed_depth() {
+        let reach_with = |depth: usize| {
+            let below = |level: usize| holder(&(level + 1).to_string(), &level.to_string(), ["1", "", ""]);
+            reach(&[holder("a", "0", ["0", "", ""])], &(0..depth).map(below).collect::<Vec<_>>())
+        };
+        assert_eq!(reach_with(MAX_DEPTH), Some(MAX_DEPTH.to_string()));
+        assert_eq!(reach_with(MAX_DEPTH + 1), None);
+    }
 }

@@ -17,3 +17,4 @@ mod reload;
 mod serve;
 mod usage;
 mod why;
+mod why_stages;

@@ -155,3 +155,70 @@ fn sets_add_up_unless_one_waits_for_the_other_to_end() {
     assert_none(&judge("Complete"));
     assert_one(&judge("Ready"), "error", "spec.replicatedJobs", "6 cpu");
 }
+
+fn on_two_nodes(sets: &[Value]) -> Vec<Value> {
+    let other = node("b", json!({"metadata": {"labels": {"pool": "other"}}}));
+    findings(&[node("a", json!({})), other], json!({}), sets)
+}
+
+#[test]
+fn jobs_that_repel_only_each_other_need_a_node_each() {
+    let required = "requiredDuringSchedulingIgnoredDuringExecution";
+    let term = json!({
+        "topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "work"}},
+        "mismatchLabelKeys": ["batch.kubernetes.io/job-name"],
+    });
+    let apart = set("work", 2, json!({"affinity": {"podAntiAffinity": {required: [term]}}}));
+    let judge = |jobs: u32| on_two_nodes(&[with(&apart, json!({"replicas": jobs}))]);
+    assert_none(&judge(2));
+    assert_one(&judge(3), "error", &format!("{POD}.affinity.podAntiAffinity.{required}[0]"), "hold only 2");
+}
+
+#[test]
+fn an_exclusive_job_may_fill_its_domain() {
+    let annotations = json!({"alpha.jobset.sigs.k8s.io/exclusive-topology": "pool"});
+    let exclusive = json!({"template": {"metadata": {"annotations": annotations}}});
+    let judge = |pods| on_two_nodes(&[with(&set("work", pods, json!({})), exclusive.clone())]);
+    assert_none(&judge(4));
+    assert_one(&judge(5), "error", PARALLELISM, "the largest holds 4");
+}
+
+#[test]
+fn a_spread_over_too_few_domains_stops_at_its_skew() {
+    let judge = |domains: u32| {
+        let spread = json!({
+            "topologyKey": "pool", "maxSkew": 1, "minDomains": domains, "whenUnsatisfiable": "DoNotSchedule",
+            "labelSelector": {"matchLabels": {"app": "work"}},
+        });
+        on_two_nodes(&[set("work", 3, json!({"topologySpreadConstraints": [spread]}))])
+    };
+    assert_none(&judge(2));
+    assert_one(
+        &judge(3),
+        "error",
+        &format!("{POD}.topologySpreadConstraints[0]"),
+        "fewer than minDomains, so 2 can run",
+    );
+}
+
+#[test]
+fn sets_that_share_a_host_port_count_every_node_that_either_can_use() {
+    let containers = json!([{"name": "main", "image": "busybox:1", "ports": [{"containerPort": 80, "hostPort": 80}]}]);
+    let pinned = set("lead", 1, json!({"containers": containers, "nodeSelector": {"pool": "cpu"}}));
+    let judge = |pods| on_two_nodes(&[pinned.clone(), set("work", pods, json!({"containers": containers}))]);
+    assert_none(&judge(1));
+    assert_one(&judge(2), "error", "spec.replicatedJobs", "80");
+}
+
+#[test]
+fn the_fix_for_a_large_pod_leaves_room_for_its_other_containers() {
+    let judge = |main: u32, helper: u32| {
+        let container =
+            |name, cpu| json!({"name": name, "image": "busybox:1", "resources": {"requests": {"cpu": cpu}}});
+        on_two_nodes(&[set("work", 1, json!({"containers": [container("main", main), container("helper", helper)]}))])
+    };
+    let field = format!("{POD}.containers[0].resources.requests[cpu]");
+    assert_none(&judge(3, 1));
+    assert_one(&judge(5, 1), "error", &field, "lower it to 3 or less");
+    assert_one(&judge(5, 4), "error", &field, "lower the pod's requests to 4 in all");
+}

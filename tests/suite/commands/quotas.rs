@@ -66,3 +66,19 @@ fn a_range_bounds_the_claims_of_ephemeral_volumes() {
     assert_eq!(under("1Gi"), [0, 1].map(|set| format!("preflight/limit-range spec.replicatedJobs[{set}].{size}")));
     assert_eq!(under("2Gi"), [""; 0]);
 }
+
+#[test]
+fn a_claim_may_be_as_small_as_a_ranges_minimum() {
+    let range = |min: &str| json!({"limits": [{"type": "PersistentVolumeClaim", "min": {"storage": min}}]});
+    let size = "template.spec.template.spec.volumes[0].ephemeral.volumeClaimTemplate.spec.resources.requests[storage]";
+    let both = [0, 1].map(|set| format!("preflight/limit-range spec.replicatedJobs[{set}].{size}"));
+    assert_eq!(findings("LimitRange", range("3Gi"), &two_phases()), both);
+    assert_eq!(findings("LimitRange", range("2Gi"), &two_phases()), [""; 0]);
+}
+
+#[test]
+fn a_jobset_needs_one_service() {
+    let under = |services: u32| findings("ResourceQuota", json!({"hard": {"services": services}}), &two_phases());
+    assert_eq!(under(0), ["preflight/quota spec.network.enableDNSHostnames"]);
+    assert_eq!(under(1), [""; 0]);
+}

@@ -7,12 +7,12 @@ use crate::rig::objects::POD;
 use crate::rig::process::jobgate;
 use crate::rig::{Ran, items, path, read, run, stuck, text, with};
 
-fn dump(id: &str) -> Vec<Value> {
+pub fn dump(id: &str) -> Vec<Value> {
     items(&serde_json::from_str::<Value>(&read(&format!("tests/fixtures/stuck/dumps/{id}.json"))).unwrap()["items"])
         .to_vec()
 }
 
-fn why(args: &str, objects: &[Value]) -> Ran {
+pub fn why(args: &str, objects: &[Value]) -> Ran {
     let mut command = jobgate();
     command
         .arg("why")
@@ -22,26 +22,26 @@ fn why(args: &str, objects: &[Value]) -> Ran {
     run(&mut command, json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string())
 }
 
-fn report(objects: &[Value]) -> Value {
+pub fn report(objects: &[Value]) -> Value {
     let ran = why("jobset/train -o json", objects);
     let report = serde_json::from_str::<Value>(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"))["reports"][0].take();
     assert_eq!(ran.code, i32::from(report["state"] == "Stuck" || report["state"] == "Failed"), "{ran:?}");
     report
 }
 
-fn verdict(report: &Value) -> (&str, &str) {
+pub fn verdict(report: &Value) -> (&str, &str) {
     (text(&report["state"]), text(&report["causes"][0]["cause"]))
 }
 
-fn without(objects: &[Value], kinds: &[&str]) -> Vec<Value> {
+pub fn without(objects: &[Value], kinds: &[&str]) -> Vec<Value> {
     objects.iter().filter(|object| !kinds.contains(&text(&object["kind"]))).cloned().collect()
 }
 
-fn first(objects: &[Value], kind: &str) -> Value {
+pub fn first(objects: &[Value], kind: &str) -> Value {
     objects.iter().find(|object| object["kind"] == kind).unwrap().clone()
 }
 
-fn changed(objects: &[Value], kind: &str, patch: Value) -> Vec<Value> {
+pub fn changed(objects: &[Value], kind: &str, patch: Value) -> Vec<Value> {
     objects
         .iter()
         .map(|object| if object["kind"] == kind { with(object, patch.clone()) } else { object.clone() })

@@ -96,3 +96,42 @@ fn a_runtime_classs_overhead_is_charged() {
     );
     assert_finds(&sandboxed, &with_class(Value::Null), None);
 }
+
+#[test]
+fn a_group_is_drawn_on_for_any_one_of_its_resources() {
+    let resources = ["nvidia.com/gpu", "cpu"].map(|name| json!({"name": name, "nominalQuota": 64}));
+    let group =
+        json!({"coveredResources": ["nvidia.com/gpu", "cpu"], "flavors": [{"name": "gpu", "resources": resources}]});
+    let given = |taints: Value| queue(json!({"resourceGroups": [group]}), json!({"nodeTaints": taints}));
+    let tainted = given(json!([{"key": "spot", "effect": "NoSchedule"}]));
+    assert_finds(&gang(1, 8, json!({})), &tainted, Some(("kueue/flavor", &format!("{POD}.tolerations"))));
+    assert_finds(&gang(1, 8, json!({})), &given(json!([])), None);
+}
+
+#[test]
+fn a_set_is_not_split_over_flavors_to_fill_their_quota() {
+    let flavors = ["gpu", "spare"]
+        .map(|name| json!({"name": name, "resources": [{"name": "nvidia.com/gpu", "nominalQuota": 8}]}));
+    let mut given =
+        queue(json!({"resourceGroups": [{"coveredResources": ["nvidia.com/gpu"], "flavors": flavors}]}), json!({}));
+    given.push(with(&given[2], json!({"metadata": {"name": "spare"}})));
+    let three_sets = |gpus| {
+        let one = gang(1, gpus, json!({}));
+        let sets = ["a", "b", "c"].map(|name| with(&one["spec"]["replicatedJobs"][0], json!({"name": name})));
+        with(&one, json!({"spec": {"replicatedJobs": sets}}))
+    };
+    assert_finds(&three_sets(5), &given, Some(("kueue/never-fits", "spec.replicatedJobs")));
+    assert_finds(&three_sets(4), &given, None);
+}
+
+#[test]
+fn a_namespaces_default_request_may_be_charged_instead_of_a_limit() {
+    let flavors = json!([{"name": "gpu", "resources": [{"name": "cpu", "nominalQuota": 2}]}]);
+    let mut given = queue(json!({"resourceGroups": [{"coveredResources": ["cpu"], "flavors": flavors}]}), json!({}));
+    let container = json!({"name": "main", "image": "i:1", "resources": {"limits": {"cpu": 4}}});
+    let limited = gang(1, 0, json!({"spec": {"containers": [container]}}));
+    assert_finds(&limited, &given, Some(("kueue/never-fits", "spec.replicatedJobs")));
+    let limits = json!({"limits": [{"type": "Container", "defaultRequest": {"cpu": 1}}]});
+    given.push(json!({"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "team"}, "spec": limits}));
+    assert_finds(&limited, &given, None);
+}

@@ -1,8 +1,12 @@
 mod cases;
 mod cost;
+mod debugging;
 mod kueue;
+mod kueue_topology;
 mod layers;
 mod patches;
+mod pod_fields;
+mod pod_security;
 mod refusals;
 mod repeats;
 mod settings;

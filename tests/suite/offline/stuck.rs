@@ -1,9 +1,10 @@
 use std::fmt::Write;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::rig::objects::jobset_of;
 use crate::rig::process::jobgate;
-use crate::rig::{assert_current, items, path, read, run, stuck, text};
+use crate::rig::{assert_current, items, path, read, run, stuck, text, with};
 
 #[test]
 fn every_foreseeable_case_is_named_from_a_dump_and_no_other() {
@@ -31,4 +32,21 @@ fn the_readme_shows_what_the_demo_says() {
         let line = format!("Warning: {field}: {message}; {fix} [{rule}]");
         assert!(read("README.md").contains(&line), "{line}");
     }
+}
+
+#[test]
+fn a_claim_templates_storage_class_must_exist() {
+    let findings = |class: &str| {
+        let claim = json!({"accessModes": ["ReadWriteOnce"], "storageClassName": class, "resources": {"requests": {"storage": "1Gi"}}});
+        let policies = json!([{"templates": [{"metadata": {"name": "data"}, "spec": claim}]}]);
+        let container =
+            json!({"name": "main", "image": "i:1", "volumeMounts": [{"name": "data", "mountPath": "/data"}]});
+        let jobset =
+            with(&jobset_of(json!({"containers": [container]})), json!({"spec": {"volumeClaimPolicies": policies}}));
+        let fast = json!({"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "fast"}});
+        stuck::findings_in(&stuck::check(&jobset, &[fast], &[]))
+    };
+    let field = "spec.volumeClaimPolicies[0].templates[0].spec.storageClassName";
+    assert_eq!(findings("slow"), [("jobset/missing-reference".to_owned(), field.to_owned())]);
+    assert_eq!(findings("fast"), []);
 }

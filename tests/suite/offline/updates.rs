@@ -102,3 +102,15 @@ fn a_label_that_is_named_like_a_default_is_just_a_label() {
     let while_running = Offline::default().admit(&jobset_of(after), Some(&stored(&jobset_of(before))));
     assert_eq!(while_running.denials().len(), 2);
 }
+
+#[test]
+fn of_a_suspended_jobsets_containers_only_the_resources_can_change() {
+    let gate = Offline::with_config("jobSetFeatureGates: {SuspendedJobResourceMutation: true}");
+    let suspended = |image: &str, cpu: u32| {
+        let containers = json!([{"name": "main", "image": image, "resources": {"limits": {"cpu": cpu}}}]);
+        gate.create(&with(&jobset_of(json!({"containers": containers})), json!({"spec": {"suspend": true}}))).allowed()
+    };
+    let before = suspended("i:1", 1);
+    gate.admit(&suspended("i:1", 2), Some(&before)).silent();
+    gate.admit(&suspended("i:2", 1), Some(&before)).denied("jobset/immutable", &format!("{POD}.containers[0].image"));
+}
