@@ -102,7 +102,7 @@ def expression_start(code: str, at: int) -> int:
 def changes(text: str) -> Iterator[tuple[str, int, int, str]]:
     """Each change's kind, the range that it replaces, and the new text."""
     code = NOT_CODE.sub(lambda found: (" " if found[0].startswith("//") else "_") * len(found[0]), text)
-    code = code.split("#[cfg(test)]\nmod tests")[0]
+    code = code.split("#[cfg(test)]\nmod tests {")[0]
     for kind, swaps in SWAPS.items():
         for old, new in swaps.items():
             for found in re.finditer(re.escape(old) + NOT_A_BOUND, code):
