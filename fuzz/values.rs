@@ -34,8 +34,17 @@ fn pointers(value: &Value, at: String, found: &mut Vec<String>) {
 
 fn change(value: &mut Value, other: Value, random: &mut fastrand::Rng) {
     const NUMBERS: [i64; 8] = [i64::MIN, i32::MIN as i64, -1, 0, 2, 100_000, i32::MAX as i64, i64::MAX];
-    const TEXTS: [&str; 9] =
-        ["", "0", "-1", "1n", "9223372036854775807", "8Ei", "é\u{1b}\n", "0001-01-01T00:00:00Z", "9999-12-30T00:00:00Z"];
+    const TEXTS: [&str; 9] = [
+        "",
+        "0",
+        "-1",
+        "1n",
+        "9223372036854775807",
+        "8Ei",
+        "é\u{1b}\n",
+        "0001-01-01T00:00:00Z",
+        "9999-12-30T00:00:00Z",
+    ];
     match (random.u8(..8), value) {
         (0, value) => *value = other,
         (1, value) => *value = random.choice([json!(null), json!([]), json!({}), json!(0.5), json!("a")]).unwrap(),
