@@ -182,4 +182,15 @@ mod tests {
         let plain = pod_with(json!({topology: "rack"}));
         assert!(plain["nodeSelector"].is_null() && plain["tolerations"].is_null(), "{plain}");
     }
+
+    #[test]
+    fn only_an_indexed_jobs_first_pod_has_an_index_and_a_host_name() {
+        let marks = |mode: &str| {
+            let pod = first_pod(&json!({"metadata": {"name": "a"}, "spec": {"completionMode": mode}}));
+            let index = &pod["metadata"]["labels"]["batch.kubernetes.io/job-completion-index"];
+            json!([pod["metadata"]["generateName"], index, pod["spec"]["hostname"]])
+        };
+        assert_eq!(marks("Indexed"), json!(["a-0-", "0", "a-0"]));
+        assert_eq!(marks("NonIndexed"), json!(["a-", null, null]));
+    }
 }

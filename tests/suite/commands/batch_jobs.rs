@@ -194,3 +194,10 @@ fn the_stuck_cases_give_the_findings_of_their_jobsets() {
     assert!(wrong.is_empty(), "{wrong:#?}");
     assert!(named >= 40 && taking_turns >= 5, "{named} were named, and {taking_turns} take turns");
 }
+
+#[test]
+fn a_jobs_own_name_and_labels_are_well_formed() {
+    assert_finds(&job("metadata: {labels: {owner: ml team}}"), "metadata/labels", "metadata.labels[owner]");
+    assert_finds(&job("metadata: {namespace: ml.team}"), "metadata/name", "metadata.namespace");
+    assert_silent(&job("metadata: {namespace: ml-team, labels: {owner: ml-team}}"));
+}

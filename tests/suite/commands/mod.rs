@@ -17,4 +17,5 @@ mod reload;
 mod serve;
 mod usage;
 mod why;
+mod why_crashes;
 mod why_stages;

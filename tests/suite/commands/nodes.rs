@@ -222,3 +222,25 @@ fn the_fix_for_a_large_pod_leaves_room_for_its_other_containers() {
     assert_one(&judge(5, 1), "error", &field, "lower it to 3 or less");
     assert_one(&judge(5, 4), "error", &field, "lower the pod's requests to 4 in all");
 }
+
+#[test]
+fn a_term_repels_the_jobs_own_pods_only_if_it_covers_their_namespace() {
+    let required = "requiredDuringSchedulingIgnoredDuringExecution";
+    let judge = |scope: Value| {
+        let term = json!({"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "work"}}});
+        on_two_nodes(&[set("work", 3, json!({"affinity": {"podAntiAffinity": {required: [with(&term, scope)]}}}))])
+    };
+    for scope in [json!({"namespaces": ["default"]}), json!({"namespaces": ["other"], "namespaceSelector": {}})] {
+        assert_one(&judge(scope), "error", &format!("{POD}.affinity.podAntiAffinity.{required}[0]"), "hold only 2");
+    }
+    assert_none(&judge(json!({"namespaces": ["other"]})));
+    assert_none(&judge(json!({"namespaceSelector": {"matchLabels": {"team": "other"}}})));
+}
+
+#[test]
+fn sets_of_like_pods_add_up_only_on_the_nodes_that_they_share() {
+    let judge =
+        |pool: &str| on_two_nodes(&[on_pool("cpu", 3), set("side", 3, json!({"nodeSelector": {"pool": pool}}))]);
+    assert_none(&judge("other"));
+    assert_one(&judge("cpu"), "error", "spec.replicatedJobs", "6 cpu");
+}

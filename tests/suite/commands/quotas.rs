@@ -2,15 +2,22 @@
 
 use serde_json::{Value, json};
 
-use crate::rig::objects::{jobset, replicated_job};
+use crate::rig::objects::{POD, jobset, jobset_of, replicated_job};
 use crate::rig::process::jobgate;
 use crate::rig::{items, run, text, with};
 
-/// Each finding of the two rules, as `rule field`.
+fn policy(kind: &str, spec: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": "team"}, "spec": spec})
+}
+
 fn findings(kind: &str, spec: Value, jobset: &Value) -> Vec<String> {
+    findings_among(&[policy(kind, spec)], jobset)
+}
+
+/// Each finding of the two rules, as `rule field`.
+fn findings_among(given: &[Value], jobset: &Value) -> Vec<String> {
     let facts = tempfile::NamedTempFile::new().unwrap();
-    let policy = json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": "team"}, "spec": spec});
-    std::fs::write(facts.path(), policy.to_string()).unwrap();
+    std::fs::write(facts.path(), json!({"apiVersion": "v1", "kind": "List", "items": given}).to_string()).unwrap();
     let ran = run(jobgate().args(["check", "-o", "json", "-", "--facts"]).arg(facts.path()), jobset.to_string());
     let report: Value = serde_json::from_str(&ran.stdout).unwrap();
     let all = items(&report["diagnostics"]).iter();
@@ -81,4 +88,21 @@ fn a_jobset_needs_one_service() {
     let under = |services: u32| findings("ResourceQuota", json!({"hard": {"services": services}}), &two_phases());
     assert_eq!(under(0), ["preflight/quota spec.network.enableDNSHostnames"]);
     assert_eq!(under(1), [""; 0]);
+}
+
+#[test]
+fn a_default_request_is_charged_only_if_every_range_is_known() {
+    let having_read = |kinds: &[&str]| {
+        let given = [
+            json!({"apiVersion": "jobgate.dev/v1", "kind": "Snapshot", "metadata": {"name": "facts"}, "read": kinds}),
+            policy("ResourceQuota", json!({"hard": {"requests.cpu": 1}})),
+            policy("LimitRange", json!({"limits": [{"type": "Container", "defaultRequest": {"cpu": 2}}]})),
+        ];
+        findings_among(&given, &jobset_of(json!({})))
+    };
+    assert_eq!(
+        having_read(&["resourcequotas", "limitranges"]),
+        [format!("preflight/quota {POD}.containers[0].resources")]
+    );
+    assert_eq!(having_read(&["resourcequotas"]), [""; 0]);
 }

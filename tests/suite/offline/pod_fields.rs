@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::rig::answer::Offline;
+use crate::rig::answer::{Offline, assert_says};
 use crate::rig::objects::{JOB, POD, jobset, jobset_of, replicated_job};
 use crate::rig::{with, yaml};
 
@@ -75,6 +75,8 @@ fn a_windows_user_has_a_name_and_at_most_one_domain() {
 fn hugepages_come_with_cpu_or_memory() {
     let limits = "resources: {limits: {hugepages-2Mi: 2Mi, ?: 1Gi}}";
     in_a_container("resources/limits", &[("resources", limits, "ephemeral-storage", "memory")]);
+    let overhead = "{runtimeClassName: kata, overhead: {hugepages-2Mi: 2Mi, ?: 1Gi}}";
+    in_a_pod("resources/limits", &[("overhead", overhead, "ephemeral-storage", "memory")]);
 }
 
 #[test]
@@ -139,4 +141,105 @@ fn a_priority_that_is_set_by_hand_is_doubted() {
     judge("preemptionPolicy: Never").warned("pod/settings", &format!("{POD}.preemptionPolicy"));
     judge("{priority: 0, preemptionPolicy: PreemptLowerPriority}").silent();
     judge("{priority: 5, priorityClassName: high}").silent();
+}
+
+#[test]
+fn an_overhead_comes_with_a_runtime_class() {
+    in_a_pod("pod/settings", &[("overhead", "{overhead: {cpu: 1}, runtimeClassName: ?}", "null", "kata")]);
+}
+
+#[test]
+fn the_resolver_has_named_options_and_well_formed_search_domains() {
+    let (domain, search) = ("dnsConfig.searches[0]", "dnsConfig: {searches: ['?']}");
+    let rows = [
+        ("dnsConfig.options[0].name", "dnsConfig: {options: [{?}]}", "value: '2'", "name: ndots, value: '2'"),
+        (domain, search, "a+b.example", "a_b.example"),
+        (domain, search, "aBc.example", "a-c.example."),
+        (domain, search, "a_.example", "_a.example"),
+        (domain, search, "..", "."),
+    ];
+    in_a_pod("pod/dns", &rows);
+}
+
+#[test]
+fn an_operating_system_is_linux_or_windows() {
+    let rows = [("os.name", "os: {name: ?}", "Linux", "linux"), ("os.name", "os: {name: ?}", "Windows", "windows")];
+    in_a_pod("pod/os", &rows);
+}
+
+#[test]
+fn a_sysctl_is_well_named_and_leaves_the_node_alone() {
+    let field = "securityContext.sysctls[0].name";
+    let [alone, on_the_network, with_ipc] = [
+        "securityContext: {sysctls: [{name: '?', value: '1'}]}",
+        "{hostNetwork: true, securityContext: {sysctls: [{name: '?', value: '1'}]}}",
+        "{hostIPC: true, securityContext: {sysctls: [{name: '?', value: '1'}]}}",
+    ];
+    let rows = [
+        (field, alone, "net.core.Somaxconn", "net.core.somaxconn"),
+        (field, alone, "net..ip_forward", "net/ipv4/ip_forward"),
+        (field, on_the_network, "net.core.somaxconn", "kernel.shmmax"),
+        (field, with_ipc, "kernel.shmmax", "net.core.somaxconn"),
+        (field, with_ipc, "fs.mqueue.msg_max", "fs.file-max"),
+    ];
+    in_a_pod("pod/security-context", &rows);
+}
+
+#[test]
+fn host_processes_are_all_of_a_pods_containers_and_on_the_hosts_network() {
+    let judge = |of_pod: Option<bool>, own: Option<bool>, host_network: bool| {
+        let context = |is_set: Option<bool>| is_set.map(|is_set| json!({"windowsOptions": {"hostProcess": is_set}}));
+        let containers = [container(json!({"securityContext": context(own)}))];
+        let pod = json!({"hostNetwork": host_network, "securityContext": context(of_pod), "containers": containers});
+        Offline::on("1.35").create(&jobset_of(pod))
+    };
+    for (of_pod, own) in [(Some(true), None), (None, Some(true)), (Some(true), Some(true))] {
+        judge(of_pod, own, true).silent();
+        judge(of_pod, own, false).denied("pod/host", &format!("{POD}.hostNetwork"));
+    }
+    let field = format!("{POD}.containers[0].securityContext.windowsOptions.hostProcess");
+    judge(Some(true), Some(false), true).denied("pod/host", &field);
+    judge(Some(false), Some(true), true).denied("pod/host", &field);
+    judge(Some(false), None, false).silent();
+}
+
+#[test]
+fn an_apparmor_profile_has_at_most_4095_characters() {
+    let judge = |length: usize| {
+        let profile = json!({"type": "Localhost", "localhostProfile": "a".repeat(length)});
+        let containers = [container(json!({"securityContext": {"appArmorProfile": profile}}))];
+        Offline::on("1.35").create(&jobset_of(json!({"containers": containers})))
+    };
+    let field = format!("{POD}.containers[0].securityContext.appArmorProfile.localhostProfile");
+    judge(4096).denied("container/security-context", &field);
+    judge(4095).silent();
+}
+
+#[test]
+fn from_1_36_a_resize_restarts_no_init_container_but_a_sidecar() {
+    let judge = |version: &str, on_resize: &str, own_policy: Option<&str>| {
+        let resize = json!([{"resourceName": "cpu", "restartPolicy": on_resize}]);
+        let init = container(json!({"resizePolicy": resize, "restartPolicy": own_policy}));
+        Offline::on(version).create(&jobset_of(json!({"initContainers": [init]})))
+    };
+    let field = format!("{POD}.initContainers[0].resizePolicy[0].restartPolicy");
+    judge("1.36", "RestartContainer", None).denied("container/policies", &field);
+    judge("1.36", "NotRequired", None).silent();
+    judge("1.36", "RestartContainer", Some("Always")).silent();
+    judge("1.35", "RestartContainer", None).silent();
+}
+
+#[test]
+fn a_claim_name_that_is_too_long_says_by_how_much() {
+    let judge = |length: usize| {
+        let name = "a".repeat(length - "-demo".len());
+        let spec = yaml("{accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}");
+        let policies = json!([{"templates": [{"metadata": {"name": name}, "spec": spec}]}]);
+        let mounting = container(json!({"volumeMounts": [{"name": name, "mountPath": "/data"}]}));
+        let jobset = jobset_of(json!({"containers": [mounting]}));
+        Offline::on("1.35").create(&with(&jobset, json!({"spec": {"volumeClaimPolicies": policies}})))
+    };
+    let field = "spec.volumeClaimPolicies[0].templates[0].metadata.name";
+    assert_says(judge(65).denied("jobset/claims", field), &["remove 2 characters"]);
+    judge(63).silent();
 }
