@@ -22,6 +22,7 @@ use crate::document::Field;
 const TICK: Duration = Duration::from_millis(500);
 /// How long every API server is given to see a new `caBundle`.
 const SETTLE: Duration = Duration::from_secs(3);
+const LONGEST_UNCHECKED: Duration = Duration::from_secs(60);
 const WRITE_BUDGET: Duration = Duration::from_secs(5);
 
 pub struct Options {
@@ -71,6 +72,8 @@ struct Manager {
     secret: Cache<Versioned<Issued>>,
     configurations: [(Kind, Cache<Versioned<Bundles>>); 2],
     in_use: Option<Issued>,
+    /// The content that was last found sound, and when.
+    checked: Option<(Issued, Instant)>,
     /// A CA that every webhook trusts, and since when.
     published: Option<(String, Instant)>,
 }
@@ -84,6 +87,7 @@ pub async fn run(client: Client, options: Options, serving: Arc<Serving>) {
         options,
         serving,
         in_use: None,
+        checked: None,
         published: None,
     };
     loop {
@@ -103,8 +107,7 @@ impl Manager {
         let Some(mut secrets) = self.secret.current(&self.options.namespace) else { return Ok(()) };
         let stored = secrets.pop();
         let issued = stored.as_ref().map(|stored| stored.content.clone()).unwrap_or_default();
-        let renewed = rotation::renewed(&issued, &self.options.dns_names, self.options.lifetimes, Timestamp::now())?;
-        if let Some(renewed) = renewed {
+        if let Some(renewed) = self.renewed(&issued)? {
             let version = stored.as_ref().map(|stored| stored.resource_version.as_str());
             return Ok(self.store(&renewed, version).await?);
         }
@@ -121,6 +124,18 @@ impl Manager {
             self.in_use = Some(issued);
         }
         Ok(())
+    }
+
+    /// Verifying keys and a chain costs as much as ten reviews, so content that has not changed is seldom checked.
+    fn renewed(&mut self, issued: &Issued) -> anyhow::Result<Option<Issued>> {
+        // A tenth of the time that a leaf has left when it falls due.
+        let pause = LONGEST_UNCHECKED.min(self.options.lifetimes.leaf / 30);
+        if self.checked.as_ref().is_some_and(|(sound, when)| sound == issued && when.elapsed() < pause) {
+            return Ok(None);
+        }
+        let renewed = rotation::renewed(issued, &self.options.dns_names, self.options.lifetimes, Timestamp::now())?;
+        self.checked = renewed.is_none().then(|| (issued.clone(), Instant::now()));
+        Ok(renewed)
     }
 
     async fn store(&self, issued: &Issued, replacing: Option<&str>) -> Result<(), lookup::Error> {
