@@ -22,10 +22,9 @@ impl Quantity {
     /// Parses the text, or returns `None` if it is no quantity.
     pub fn parse(text: &str) -> Option<Self> {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let number_len = unsigned.bytes().take_while(|b| b.is_ascii_digit() || *b == b'.').count();
-        let (number, suffix) = unsigned.split_at_checked(number_len)?;
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        if fraction.contains('.') || whole.len() + fraction.len() == 0 {
+        let (whole, rest) = split_digits(unsigned)?;
+        let (fraction, suffix) = rest.strip_prefix('.').map_or(Some(("", rest)), split_digits)?;
+        if whole.is_empty() && fraction.is_empty() {
             return None;
         }
         let (tens, twos) = scale(suffix)?;
@@ -90,6 +89,11 @@ impl Quantity {
         let bytes = self.0.saturating_add(NANO - 1) / NANO;
         page.is_whole() && page > Self::ZERO && bytes % (page.0 / NANO) == 0
     }
+}
+
+/// The digits that the text starts with, and the rest.
+fn split_digits(text: &str) -> Option<(&str, &str)> {
+    text.split_at_checked(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 
 /// A suffix's powers of ten and of two.

@@ -142,7 +142,16 @@ impl<'s> Document<'s> {
         if len > WIDE {
             return self.field_by_index(object, key);
         }
-        self.children(object).find(|child| self.is(self.entry(*child).key, key))
+        // No function is hotter, and a plain loop takes fewer steps than `children`.
+        let mut child = object + 1;
+        for _ in 0..len {
+            let entry = self.entries.get(child as usize)?;
+            if self.is(entry.key, key) {
+                return Some(child);
+            }
+            child = entry.end;
+        }
+        None
     }
 
     #[cold]

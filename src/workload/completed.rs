@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::requests::{self, Resources};
-use super::{PodSet, Workload};
+use super::{Exclusive, PodSet, Workload};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
 use crate::facts::limit_range::LimitRange;
@@ -52,6 +52,9 @@ impl<'a> Defaults<'a> {
 #[derive(Clone)]
 pub struct CompletedPod<'a> {
     pub set: PodSet<'a>,
+    /// The set's own answers, which every stage asks for.
+    pub count: i64,
+    pub exclusive: Exclusive<'a>,
     pub defaults: &'a Defaults<'a>,
     /// Absent if the pod names none.
     pub runtime_class: Answer<'a, &'a RuntimeClass>,
@@ -68,7 +71,9 @@ impl<'a> CompletedPod<'a> {
         let mut pods: Vec<Self> = Vec::new();
         for set in workload.pod_sets() {
             let pod = match pods.last().filter(|before| set.has_the_pod_of(before.set)) {
-                Some(before) => Self { set, repeats: true, ..before.clone() },
+                Some(before) => {
+                    Self { set, count: set.pod_count(), exclusive: set.exclusive(), repeats: true, ..before.clone() }
+                }
                 None => Self::of(set, defaults, facts),
             };
             pods.push(pod);
@@ -80,6 +85,8 @@ impl<'a> CompletedPod<'a> {
         let class = set.pod.get("runtimeClassName").filled();
         let mut pod = Self {
             set,
+            count: set.pod_count(),
+            exclusive: set.exclusive(),
             defaults,
             runtime_class: class.map_or(Answer::Absent, |name| facts.get("", name.text())),
             requests: Rc::default(),

@@ -81,7 +81,7 @@ impl<'a> TopologyRequest<'a> {
 pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
     let check = check.under(&KUEUE_TOPOLOGY);
     let mut groups: BTreeMap<&str, Vec<PodSet<'_>>> = BTreeMap::new();
-    for job in workload.pod_sets() {
+    for job in workload.pod_sets().filter(|job| !job.pod_metadata.get("annotations").is_empty()) {
         mode(check, job);
         slices(check, job);
         layered_slices(check, job);

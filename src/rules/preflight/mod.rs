@@ -44,7 +44,7 @@ fn each_distinct<'a>(check: Check<'_>, pods: &[CompletedPod<'a>], mut judge: imp
     let mut was_silent = false;
     for pod in pods {
         was_silent &= pod.repeats;
-        if !was_silent && pod.set.pod_count() > 0 {
+        if !was_silent && pod.count > 0 {
             was_silent = check.is_silent_on(|| judge(pod));
         }
     }

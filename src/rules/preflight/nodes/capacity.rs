@@ -52,10 +52,10 @@ impl<'a, 's> Fit<'a, 's> {
         namespace: &'s str,
         per_node: &'s [i64],
     ) -> Self {
-        let has_one_job_a_node = set.replicas() == 1 || matches!(set.exclusive(), Exclusive::ByAffinity(_));
+        let has_one_job_a_node = || set.replicas() == 1 || matches!(set.exclusive(), Exclusive::ByAffinity(_));
         let repels = |term, kin| selects(term, set, set, kin, namespace) == Some(true);
         let apart_by = anti_affinities(set)
-            .filter(|term| repels(*term, Kin::SameJob) && (has_one_job_a_node || repels(*term, Kin::SameSet)))
+            .filter(|term| repels(*term, Kin::SameJob) && (has_one_job_a_node() || repels(*term, Kin::SameSet)))
             .filter(|_| set.pod.get("nodeName").is_empty())
             .map(|term| term.get("topologyKey").text())
             .take(MAX_APART_BY)

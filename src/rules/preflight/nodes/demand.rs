@@ -120,7 +120,7 @@ impl<'a> Demand<'a> {
             let devices = self.pod.requests.keys().filter(|resource| pod_spec::is_extended(resource));
             all.extend(devices.map(|resource| Toleration::of_key(resource, "NoSchedule")));
         }
-        if let Exclusive::ByNodeSelector = self.pod.set.exclusive() {
+        if let Exclusive::ByNodeSelector = self.pod.exclusive {
             all.push(Toleration::of_key("alpha.jobset.sigs.k8s.io/no-schedule", "NoSchedule"));
         }
         if !spec.get("nodeName").is_empty() {
@@ -202,6 +202,6 @@ pub fn hard_spreads(pod: Field<'_>) -> impl Iterator<Item = Field<'_>> {
 fn needed_topology_keys<'a>(pod: &CompletedPod<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
     let spec = pod.set.pod;
     let terms = hard_spreads(spec).chain(spec.get("affinity").get("podAffinity").get(REQUIRED).items());
-    let exclusive = if let Exclusive::ByAffinity(topology) = pod.set.exclusive() { Some(topology) } else { None };
+    let exclusive = if let Exclusive::ByAffinity(topology) = pod.exclusive { Some(topology) } else { None };
     terms.map(|term| term.get("topologyKey")).chain(exclusive).filter(|key| !key.is_empty())
 }

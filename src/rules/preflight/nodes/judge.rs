@@ -87,11 +87,11 @@ impl Judge<'_> {
         let mut members: Vec<Option<Member<'_>>> = vec![None; pods.len()];
         for ((_, run), per_node) in runs(candidates).zip(rooms) {
             for Candidate { pod, .. } in
-                run.iter().filter(|one| !matches!(one.pod.set.exclusive(), Exclusive::ByNodeSelector))
+                run.iter().filter(|one| !matches!(one.pod.exclusive, Exclusive::ByNodeSelector))
             {
                 let position = pods.partition_point(|earlier| earlier.set.origin.anchor() < pod.set.origin.anchor());
                 if let Some(member) = members.get_mut(position) {
-                    *member = Some(Member { pod, per_node, count: pod.set.pod_count() });
+                    *member = Some(Member { pod, per_node, count: pod.count });
                 }
             }
         }
@@ -111,8 +111,8 @@ impl Judge<'_> {
         members.iter().all(|member| {
             let usable = self.site.hosts.iter().zip(member.per_node).filter(|(_, room)| **room > 0);
             let nodes = usable.map(|(hosts, _)| hosts.count()).fold(0, i64::saturating_add);
-            let set = member.pod.set;
-            nodes >= pods && terms::anti_affinities(set).next().is_none() && matches!(set.exclusive(), Exclusive::No)
+            let repels = terms::anti_affinities(member.pod.set).next().is_some();
+            nodes >= pods && !repels && matches!(member.pod.exclusive, Exclusive::No)
         })
     }
 

@@ -90,7 +90,7 @@ pub(super) fn check<'a>(
 }
 
 fn job_label(pod: &CompletedPod<'_>, namespace: &str) -> Option<String> {
-    matches!(pod.set.exclusive(), Exclusive::ByNodeSelector).then(|| format!("{namespace}_{}", pod.set.last_job_name()))
+    matches!(pod.exclusive, Exclusive::ByNodeSelector).then(|| format!("{namespace}_{}", pod.set.last_job_name()))
 }
 
 /// The sets that the default scheduler will be asked to place. Those that repeat one another share their demands.
@@ -107,9 +107,7 @@ fn candidates<'a>(
             && assignment.choices(position).is_none()
             && pod.set.job_metadata.get("annotations").is_empty();
         let reusable = shared.take().filter(|_| pod.repeats && is_plain);
-        if pod.set.pod_count() == 0
-            || pod.set.pod.get("schedulerName").text_or("default-scheduler") != "default-scheduler"
-        {
+        if pod.count == 0 || pod.set.pod.get("schedulerName").text_or("default-scheduler") != "default-scheduler" {
             continue;
         }
         let demand = |choice| Demand::of(pod, choice, job_label.as_deref(), additions);

@@ -20,12 +20,11 @@ impl<'a> Measure<'a> {
     /// `None` for a key that nothing of a job is charged to.
     pub fn of(key: &'a str) -> Option<Self> {
         let is_compute = |resource: &str| matches!(resource, "cpu" | "memory" | "ephemeral-storage");
-        if let Some((class, counted)) = key.split_once(".storageclass.storage.k8s.io/") {
-            return match counted {
-                "persistentvolumeclaims" => Some(Self::Claims(Some(class))),
-                "requests.storage" => Some(Self::Storage(Some(class))),
-                _ => None,
-            };
+        if let Some(class) = key.strip_suffix(".storageclass.storage.k8s.io/persistentvolumeclaims") {
+            return Some(Self::Claims(Some(class)));
+        }
+        if let Some(class) = key.strip_suffix(".storageclass.storage.k8s.io/requests.storage") {
+            return Some(Self::Storage(Some(class)));
         }
         match (key, key.split_once('.')) {
             ("pods", _) => Some(Self::RunningPods),

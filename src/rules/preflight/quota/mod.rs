@@ -4,6 +4,7 @@ mod measure;
 mod total;
 mod usage;
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use self::measure::Measure;
@@ -50,13 +51,13 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedP
         let repeated = usages.last().filter(|_| pod.repeats).cloned();
         usages.push(repeated.unwrap_or_else(|| Rc::new(Usage::of(pod, counts_limits))));
     }
-    let phases = phases(workload.pod_sets());
+    let phases = LazyCell::new(|| phases(workload.pod_sets()));
     let shared_claims = claims::shared(workload, check.namespace(), facts);
 
     for (name, quota) in quotas {
         let mut members = Vec::new();
         for (pod, usage) in pods.iter().zip(&usages) {
-            let count = pod.set.pod_count();
+            let count = pod.count;
             let covered = usage::covered(check, quota, pod, usage, facts).filter(|_| count > 0);
             members.push(Member { pod, usage, covered, count });
         }

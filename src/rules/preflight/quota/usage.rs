@@ -124,7 +124,7 @@ pub fn covered<'r>(
             "CrossNamespacePodAffinity" => {
                 // Exclusive placement gives each Job's first pod an affinity that spans every namespace.
                 covered.leaders_only = !usage.looks_across_namespaces;
-                usage.looks_across_namespaces || matches!(pod.set.exclusive(), Exclusive::ByAffinity(_))
+                usage.looks_across_namespaces || matches!(pod.exclusive, Exclusive::ByAffinity(_))
             }
             _ => false,
         };
