@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use k8s_openapi::api::batch::v1::{CronJobSpec, JobSpec, JobTemplateSpec};
-use k8s_openapi::api::core::v1::{EphemeralContainer, PersistentVolumeClaim};
+use k8s_openapi::api::core::v1::{EphemeralContainer, PersistentVolumeClaim, PersistentVolumeClaimSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta};
 use schemars::JsonSchema;
 use serde_json::Value;
@@ -89,12 +89,15 @@ pub static EPHEMERAL_JOB: LazyLock<Shape> = LazyLock::new(|| {
     ]))
 });
 
+pub static METADATA: LazyLock<Shape> = LazyLock::new(of::<ObjectMeta>);
+
+pub static CLAIM_SPEC: LazyLock<Shape> = LazyLock::new(of::<PersistentVolumeClaimSpec>);
+
 fn resource(spec: Shape) -> Shape {
-    let metadata = of::<ObjectMeta>();
     object([
         ("apiVersion", Shape::Text),
         ("kind", Shape::Text),
-        ("metadata", metadata),
+        ("metadata", METADATA.clone()),
         ("spec", spec),
         ("status", Shape::Any),
     ])

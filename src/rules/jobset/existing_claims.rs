@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::api::Quantity;
 use crate::api::meaning::{is_blank, is_same};
+use crate::api::schema::{CLAIM_SPEC, Shape};
 use crate::document::{Document, Field, JsonType};
 use crate::facts::Facts;
 use crate::facts::claim::{Claim, ClaimSpec};
@@ -47,19 +48,26 @@ fn fits(check: Check<'_>, template: Field<'_>, spec: Field<'_>, name: &str) {
         let problem = format_args!("must be Retain, because the claim {} already exists", Quoted(name));
         check.fail(retention, problem, "set retentionPolicy.whenDeleted: Retain, or delete the claim");
     }
-    unmet(template.get("spec"), spec, &|field| {
+    unmet(template.get("spec"), spec, &CLAIM_SPEC, &|field| {
         let problem = format_args!("differs from the existing claim {}", Quoted(name));
         check.fail(field, problem, "match the claim, or delete it");
     });
 }
 
 /// Reports what `wanted` sets and `actual` does not have. The cluster's own additions to a claim do not count.
-fn unmet(wanted: Field<'_>, actual: Field<'_>, report: &impl Fn(Field<'_>)) {
+fn unmet(wanted: Field<'_>, actual: Field<'_>, shape: &Shape, report: &impl Fn(Field<'_>)) {
     let texts = |list: Field<'_>| list.items().map(|item| item.text().to_owned()).collect::<BTreeSet<_>>();
     let is_met = match (wanted.key(), wanted.json_type()) {
         _ if is_blank(wanted) => true,
         (_, JsonType::Object) => {
-            return wanted.fields().for_each(|field| unmet(field, actual.get(field.key()), report));
+            for field in wanted.fields() {
+                // An unknown field is dropped before the two are compared.
+                let known = if let Shape::Map(entry) = shape { Some(&**entry) } else { shape.field(field.key()) };
+                if let Some(shape) = known {
+                    unmet(field, actual.get(field.key()), shape, report);
+                }
+            }
+            return;
         }
         ("accessModes", _) => texts(wanted) == texts(actual),
         ("volumeMode", _) => wanted.text() == actual.text_or("Filesystem"),

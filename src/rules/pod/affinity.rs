@@ -17,10 +17,11 @@ rules! {
 }
 
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+const KINDS: [&str; 3] = ["nodeAffinity", "podAffinity", "podAntiAffinity"];
 
 pub(super) fn check(check: Check<'_>, set: PodSet<'_>) {
     let check = check.under(&POD_AFFINITY);
-    for kind in set.pod.get("affinity").fields() {
+    for kind in set.pod.get("affinity").fields().filter(|kind| KINDS.contains(&kind.key())) {
         let (required, preferred) = (kind.get(REQUIRED), kind.get(PREFERRED));
         preferred.each("weight").for_each(|weight| check.required_range(weight, 1..=100));
         if kind.key() == "nodeAffinity" {

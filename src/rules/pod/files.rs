@@ -55,7 +55,8 @@ pub(super) fn projected(check: Check<'_>, volume: Field<'_>) {
     const KINDS: [&str; 4] = ["configMap", "secret", "downwardAPI", "serviceAccountToken"];
     mode(check, volume.get("defaultMode"));
     let sources = volume.get("sources");
-    check.unique(sources.items().flat_map(Field::fields).flat_map(|source| source.get("items").each("path")));
+    let known = sources.items().flat_map(Field::fields).filter(|source| KINDS.contains(&source.key()));
+    check.unique(known.flat_map(|source| source.get("items").each("path")));
     for entry in sources.items() {
         if entry.fields().any(|source| KINDS.contains(&source.key())) {
             check.one_choice(entry, &KINDS, &[]);

@@ -1,7 +1,7 @@
 //! A pod's volumes, and the sources that need no outside storage.
 
 use super::{claim, files, storage};
-use crate::api::Quantity;
+use crate::api::{Quantity, schema};
 use crate::document::{Field, JsonType};
 use crate::rules::container::{VolumeKind, units};
 use crate::rules::pod::POD_FEATURE_GATE;
@@ -48,7 +48,8 @@ fn one_source<'a>(check: Check<'_>, sources: impl Iterator<Item = Field<'a>> + C
     if sources.clone().nth(1).is_none() {
         return;
     }
-    let rank = |source: &Field<'_>| SOURCES.split_whitespace().take_while(|known| *known != source.key()).count();
+    let rank = |source: &Field<'_>| SOURCES.split_whitespace().position(|known| known == source.key());
+    let sources = sources.filter(|source| rank(source).is_some());
     let Some(first) = sources.clone().min_by_key(rank) else { return };
     for extra in sources.filter(|source| source.anchor() != first.anchor()) {
         check.fail(
@@ -91,7 +92,8 @@ fn generic_ephemeral(check: Check<'_>, template: Field<'_>, set: PodSet<'_>) {
         return check.fail(template, "is required", "describe the claim to create");
     }
     metadata::template(check, template.get("metadata"), |_| false);
-    for field in template.get("metadata").fields().filter(|field| !matches!(field.key(), "labels" | "annotations")) {
+    let known = template.get("metadata").fields().filter(|field| schema::METADATA.field(field.key()).is_some());
+    for field in known.filter(|field| !matches!(field.key(), "labels" | "annotations")) {
         if !field.is_empty() || (field.json_type() == JsonType::List && set.sends(field)) {
             check.forbidden(field, "on a volume's claim template");
         }

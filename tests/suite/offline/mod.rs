@@ -14,6 +14,7 @@ mod settings;
 mod slips;
 mod stuck;
 mod sub_paths;
+mod unknown_fields;
 mod updates;
 mod verdicts;
 mod versions;

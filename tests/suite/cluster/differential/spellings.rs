@@ -28,6 +28,8 @@ pub const SPELLINGS: &[(&str, &str)] = &[
     ),
     ("podAffinityTerm.*", "podAffinityTerm.matchLabelKeys.*"),
     ("podAffinityTerm.namespace", "podAffinityTerm.namespaces"),
+    // Host ports are checked in one init container at a time, which is then always number 0.
+    ("initContainers[0].ports.*.hostPort", "initContainers.ports.*.hostPort"),
     ("persistentDisk", "gcePersistentDisk"),
     ("downwarAPI", "downwardAPI"),
     ("downwardAPI.*", "downwardAPI.items.*"),
