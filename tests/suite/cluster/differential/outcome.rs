@@ -133,9 +133,16 @@ impl Trial {
     }
 
     fn outcome_of(&self, findings: &Findings, generator: Generator, has_peer: bool) -> Outcome {
+        // JobSet's checks stop at their first fault, where a rule goes on to name the others.
+        let is_refused_as_new = |rule: &str| {
+            findings
+                .denials
+                .iter()
+                .any(|denial| denial.rule == rule && self.best_match_in(&self.as_new, denial).is_some())
+        };
         let unfounded = |denial: &Finding| match denial {
             _ if denial.is_on_purpose(generator) => Outcome::DeniedOnPurpose,
-            _ if self.best_match_in(&self.as_new, denial).is_some() => Outcome::DeniedOnPurpose,
+            _ if is_refused_as_new(&denial.rule) => Outcome::DeniedOnPurpose,
             _ if !has_peer && JOBSETS_OWN.contains(&denial.rule.as_str()) => Outcome::NoJudge,
             _ => Outcome::FalseDenial,
         };
