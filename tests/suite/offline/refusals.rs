@@ -43,6 +43,7 @@ fn the_older_volume_drivers_keep_their_own_limits() {
         ("flexVolume", flex("x.Kubernetes.io/a"), "options[x.Kubernetes.io/a]", flex("xkubernetes.io/a")),
         ("flexVolume", flex("k8s.io"), "options[k8s.io]", flex("example.com/k8s.io")),
         ("quobyte", quobyte(65), "tenant", quobyte(64)),
+        ("quobyte", with(&quobyte(1), json!({"registry": "r:1,s"})), "registry", quobyte(1)),
         ("flocker", json!({"datasetName": "a/b"}), "datasetName", json!({"datasetName": "a"})),
         ("fc", json!({}), "targetWWNs", json!({"wwids": ["a"]})),
     ] {
