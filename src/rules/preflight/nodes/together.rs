@@ -193,7 +193,7 @@ fn by_exclusive_placement(members: &[Member<'_>], site: &Site<'_>) -> Option<Exc
     let mut rivals: BTreeMap<(&str, &str), Vec<Member<'_>>> = BTreeMap::new();
     for member in members {
         let set = member.pod.set;
-        if let Exclusive::ByAffinity(topology) = set.exclusive() {
+        if let Exclusive::ByAffinity(topology) = member.pod.exclusive {
             let priority = set.pod.get("priorityClassName").text();
             rivals.entry((topology.text(), priority)).or_default().push(Member { count: set.replicas(), ..*member });
         }

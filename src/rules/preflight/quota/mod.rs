@@ -34,7 +34,6 @@ struct Member<'a> {
     pod: &'a CompletedPod<'a>,
     usage: &'a Usage<'a>,
     covered: Option<Covered<'a>>,
-    count: i64,
 }
 
 pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedPod<'_>], facts: &Facts<'_>) {
@@ -57,9 +56,8 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedP
     for (name, quota) in quotas {
         let mut members = Vec::new();
         for (pod, usage) in pods.iter().zip(&usages) {
-            let count = pod.count;
-            let covered = usage::covered(check, quota, pod, usage, facts).filter(|_| count > 0);
-            members.push(Member { pod, usage, covered, count });
+            let covered = usage::covered(check, quota, pod, usage, facts).filter(|_| pod.count > 0);
+            members.push(Member { pod, usage, covered });
         }
         for (key, hard) in quota.hard.iter() {
             let Some(measure) = Measure::of(key) else { continue };
@@ -73,7 +71,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedP
 
 /// Whether every pod would fit at once, as is usual. Then there is no need to go through the phases.
 fn is_ample(hard: Quantity, measure: Measure<'_>, members: &[Member<'_>]) -> bool {
-    let totals = members.iter().map(|member| member.usage.charge(measure).times(member.count));
+    let totals = members.iter().map(|member| member.usage.charge(measure).times(member.pod.count));
     matches!(measure, Measure::Requests(_) | Measure::Limits(_) | Measure::RunningPods)
         && totals.fold(Quantity::ZERO, |sum, total| sum + total) <= hard
 }
