@@ -33,6 +33,8 @@ const ON_PURPOSE: &[(&[Generator], &str, &[&str])] = &[
 /// JobSet's webhook refuses some JobSets whose children are valid. Without it, these rules have no judge.
 const JOBSETS_OWN: [&str; 2] = ["jobset/claims", "jobset/counts"];
 
+const COORDINATOR: &str = "jobset/coordinator";
+
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub rule: String,
@@ -133,16 +135,14 @@ impl Trial {
     }
 
     fn outcome_of(&self, findings: &Findings, generator: Generator, has_peer: bool) -> Outcome {
-        // JobSet's checks stop at their first fault, where a rule goes on to name the others.
-        let is_refused_as_new = |rule: &str| {
-            findings
-                .denials
-                .iter()
-                .any(|denial| denial.rule == rule && self.best_match_in(&self.as_new, denial).is_some())
-        };
+        let is_refused_as_new = |denial: &Finding| self.best_match_in(&self.as_new, denial).is_some();
+        // JobSet names only a coordinator's first fault, where jobgate goes on to the others.
+        let has_a_refused_coordinator =
+            findings.denials.iter().any(|denial| denial.rule == COORDINATOR && is_refused_as_new(denial));
         let unfounded = |denial: &Finding| match denial {
             _ if denial.is_on_purpose(generator) => Outcome::DeniedOnPurpose,
-            _ if is_refused_as_new(&denial.rule) => Outcome::DeniedOnPurpose,
+            _ if is_refused_as_new(denial) => Outcome::DeniedOnPurpose,
+            _ if denial.rule == COORDINATOR && has_a_refused_coordinator => Outcome::DeniedOnPurpose,
             _ if !has_peer && JOBSETS_OWN.contains(&denial.rule.as_str()) => Outcome::NoJudge,
             _ => Outcome::FalseDenial,
         };
