@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::rig::answer::Offline;
 use crate::rig::objects::jobset_of;
 use crate::rig::shared::namespace;
-use crate::rig::{items, read, text, with, yaml};
+use crate::rig::{items, rich, text, with};
 
 /// Each number and boolean that the objects in `value` can have: a pointer to its object, its name and its zero.
 fn leaves(schemas: &Value, schema: &Value, value: &Value, here: String, found: &mut Vec<(String, String, Value)>) {
@@ -28,7 +28,7 @@ fn leaves(schemas: &Value, schema: &Value, value: &Value, here: String, found: &
 #[test]
 fn a_zero_is_unset_exactly_where_the_api_server_drops_it() {
     let (cluster, here) = namespace("zeros");
-    let (api, base) = (cluster.api(), yaml(&read("tests/fixtures/rich/every-source.yaml")));
+    let (api, base) = (cluster.api(), rich("every-source"));
     let schemas = api.fetch("/openapi/v3/apis/batch/v1").allowed()["components"]["schemas"].take();
     let mut all = Vec::new();
     leaves(&schemas, &schemas["io.k8s.api.core.v1.PodSpec"], &base, String::new(), &mut all);

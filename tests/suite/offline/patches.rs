@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::rig::answer::Offline;
 use crate::rig::objects::{KRUISE, env, owned_by, pod};
-use crate::rig::{cases, read, with};
+use crate::rig::{cases, pointers, read, with};
 
 /// Pairs of a new object and, for an update, the stored one.
 fn writes() -> Vec<(Value, Option<Value>)> {
@@ -30,19 +30,8 @@ fn writes() -> Vec<(Value, Option<Value>)> {
         .collect()
 }
 
-fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
-    match value {
-        Value::Object(fields) => fields.iter().for_each(|(key, field)| {
-            pointers(field, format!("{here}/{}", key.replace('~', "~0").replace('/', "~1")), all)
-        }),
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(index, item)| pointers(item, format!("{here}/{index}"), all))
-        }
-        _ => {}
-    }
-    if here.starts_with("/spec") || here.starts_with("/metadata") {
-        all.push(here);
-    }
+fn places(object: &Value) -> Vec<String> {
+    pointers(object).into_iter().filter(|at| at.starts_with("/spec") || at.starts_with("/metadata")).collect()
 }
 
 /// Adds an unknown field to every object under `spec`, but for env entries, which a marker may replace whole.
@@ -58,9 +47,7 @@ fn sprinkle(value: &mut Value) {
 }
 
 fn unknown_fields(object: &Value) -> Vec<String> {
-    let mut all = Vec::new();
-    pointers(object, String::new(), &mut all);
-    all.into_iter().filter(|pointer| pointer.contains("/futureField/kept")).collect()
+    places(object).into_iter().filter(|pointer| pointer.contains("/futureField/kept")).collect()
 }
 
 fn damage() -> impl Strategy<Value = Vec<(Index, Value)>> {
@@ -90,8 +77,7 @@ proptest! {
         has_unknown_fields: bool,
     ) {
         for (place, value) in damage {
-            let mut all = Vec::new();
-            pointers(&object, String::new(), &mut all);
+            let all = places(&object);
             *object.pointer_mut(place.get(&all).as_str()).unwrap() = value;
         }
         if has_unknown_fields {

@@ -4,33 +4,18 @@ use serde_json::{Value, json};
 
 use crate::rig::answer::Offline;
 use crate::rig::objects::{POD, jobset_of};
-use crate::rig::{read, stuck, with, yaml};
+use crate::rig::{pointers, rich, stuck, with, yaml};
 
 const UNKNOWN: &str = "fromTheFuture";
 
-/// The JSON pointer of every object in `value`.
-fn objects_in(value: &Value, at: &str) -> Vec<String> {
-    let below = |(step, inner): (String, &Value)| objects_in(inner, &format!("{at}/{}", step.replace('/', "~1")));
-    match value {
-        Value::Object(fields) => {
-            let inner = fields.iter().map(|(key, inner)| (key.clone(), inner)).flat_map(below);
-            inner.chain([at.to_owned()]).collect()
-        }
-        Value::Array(items) => {
-            items.iter().enumerate().map(|(index, inner)| (index.to_string(), inner)).flat_map(below).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
 #[test]
 fn no_rule_denies_an_unknown_field_or_what_it_holds() {
-    let fixture = |name| yaml(&read(&format!("tests/fixtures/rich/{name}.yaml")));
-    let valid = ["pipeline", "placement", "restarts", "storage", "trace", "training", "windows"].map(fixture);
+    let valid = ["pipeline", "placement", "restarts", "storage", "trace", "training", "windows"].map(rich);
     let (offline, mut tried, mut denied) = (Offline::on("1.35"), 0, Vec::new());
-    for object in valid.into_iter().chain([jobset_of(fixture("every-source"))]) {
+    for object in valid.into_iter().chain([jobset_of(rich("every-source"))]) {
         offline.create(&object).allowed();
-        for at in objects_in(&object, "") {
+        for at in pointers(&object) {
+            let Some(fields) = object.pointer(&at).unwrap().as_object() else { continue };
             let with_unknown = |value: &Value| {
                 let mut changed = object.clone();
                 changed.pointer_mut(&at).unwrap()[UNKNOWN] = value.clone();
@@ -42,8 +27,7 @@ fn no_rule_denies_an_unknown_field_or_what_it_holds() {
                 continue;
             }
             // A neighbour's content shows a rule that takes any key for one that it knows.
-            let neighbours =
-                object.pointer(&at).unwrap().as_object().unwrap().values().filter(|value| value.is_object());
+            let neighbours = fields.values().filter(|value| value.is_object());
             for value in neighbours.chain([&json!(1)]) {
                 tried += 1;
                 let answer = with_unknown(value);

@@ -30,6 +30,28 @@ pub fn yaml(text: &str) -> Value {
     serde_saphyr::from_str(text).unwrap()
 }
 
+/// One of the valid objects in `tests/fixtures/rich/`.
+pub fn rich(name: &str) -> Value {
+    yaml(&read(&format!("tests/fixtures/rich/{name}.yaml")))
+}
+
+/// The JSON pointer of everything in `value`, each after what it holds.
+pub fn pointers(value: &Value) -> Vec<String> {
+    let inner: Vec<(String, &Value)> = match value {
+        Value::Object(fields) => {
+            fields.iter().map(|(key, field)| (key.replace('~', "~0").replace('/', "~1"), field)).collect()
+        }
+        Value::Array(items) => items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
+        _ => Vec::new(),
+    };
+    let mut all = Vec::new();
+    for (step, inner) in inner {
+        all.extend(pointers(inner).into_iter().map(|rest| format!("/{step}{rest}")));
+    }
+    all.push(String::new());
+    all
+}
+
 pub fn cases() -> Vec<Value> {
     let text = read("tests/fixtures/cases/ephemeraljob.jsonl") + &read("tests/fixtures/cases/jobset.jsonl");
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
+use super::Bench;
 use super::children::{self, would_panic_the_api_server};
 use super::mutate::{Mutant, mutant};
 use super::outcome::{Finding, Findings, Trial};
 use super::schemas::{JOB_SPEC, JOB_TEMPLATE, METADATA, Root, root};
 use super::truth::{Truth, verdict};
-use super::{Bench, fixture};
 use crate::rig::process::jobgate;
-use crate::rig::{items, run, text, with};
+use crate::rig::{items, rich, run, text, with};
 
 pub struct Batch {
     bases: Vec<Value>,
@@ -18,7 +18,7 @@ pub struct Batch {
 
 /// The Job template of a fixture, with what JobSet would have added to it.
 fn template(name: &str) -> Value {
-    let jobset = fixture(name);
+    let jobset = rich(name);
     let defaults = json!({"spec": {"completionMode": "Indexed", "completions": 1, "template": {"spec": {"restartPolicy": "OnFailure"}}}});
     let mut template = with(&defaults, jobset["spec"]["replicatedJobs"][0]["template"].clone());
     children::add_claim_volumes(&mut template["spec"]["template"]["spec"], &jobset);

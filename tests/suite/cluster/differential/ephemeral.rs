@@ -4,12 +4,12 @@ use fastrand::Rng;
 use jobgate::Stage;
 use serde_json::{Value, json};
 
+use super::Bench;
 use super::mutate::{Mutant, mutant};
 use super::outcome::{Findings, Trial};
 use super::schemas::ephemeral_containers;
 use super::truth::{Cause, Stop, first, verdict};
-use super::{Bench, fixture};
-use crate::rig::{items, objects, text, with};
+use crate::rig::{items, objects, rich, text, with};
 
 const IN_A_POD: &str = "spec.ephemeralContainers";
 
@@ -55,7 +55,7 @@ impl Ephemeral {
             |name: &str| api.create(&with(&objects::pod(name), json!({"spec": {"volumes": volumes}}))).allowed();
         store("untouched");
         let pod = api.add_ephemeral(&store("debugged"), json!([{"name": "earlier", "image": "busybox:1"}])).allowed();
-        let (pod, job) = (with(&pod, json!({"metadata": {"managedFields": null}})), fixture("trace"));
+        let (pod, job) = (with(&pod, json!({"metadata": {"managedFields": null}})), rich("trace"));
         let all = [items(&pod["spec"]["ephemeralContainers"]), items(containers(&job))].concat();
         let debugged = with(&pod, json!({"spec": {"ephemeralContainers": all}}));
         write(bench, &debugged).unwrap();

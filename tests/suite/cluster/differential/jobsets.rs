@@ -3,13 +3,13 @@
 use jobgate::Stage;
 use serde_json::{Value, json};
 
+use super::Bench;
 use super::children::{self, would_panic_the_api_server};
 use super::mutate::{Mutant, mutant};
 use super::outcome::{Findings, Trial};
 use super::schemas::{CLAIM_SPEC, JOB_SPEC, JOB_TEMPLATE, METADATA, Root, of_type, root};
 use super::truth::{Stop, first};
-use super::{Bench, fixture};
-use crate::rig::{text, with};
+use crate::rig::{rich, text, with};
 
 /// What a JobSet's own fields and rules depend on in a Job.
 const SHAPE_OF_A_JOB: [&str; 5] =
@@ -36,7 +36,7 @@ fn spec(bench: &Bench, template: Value) -> Root {
 
 impl JobSets {
     pub fn templates(bench: &Bench) -> Self {
-        let bases = ["training", "training", "storage", "storage", "placement", "placement", "windows"].map(fixture);
+        let bases = ["training", "training", "storage", "storage", "placement", "placement", "windows"].map(rich);
         let roots = vec![
             root("/spec/replicatedJobs/0/template", JOB_TEMPLATE),
             root("/spec/volumeClaimPolicies/0/templates/0/spec", CLAIM_SPEC),
@@ -50,13 +50,13 @@ impl JobSets {
         let shape: Value = SHAPE_OF_A_JOB.iter().map(|key| (*key, job[key].clone())).collect();
         let template = json!({"type": "object", "properties": {"spec": {"type": "object", "properties": shape}}});
         let roots = vec![root("/metadata", METADATA), spec(bench, template)];
-        Self { bases: ["pipeline", "pipeline", "restarts"].map(fixture).into(), roots, are_stored: false }.proven(bench)
+        Self { bases: ["pipeline", "pipeline", "restarts"].map(rich).into(), roots, are_stored: false }.proven(bench)
     }
 
     pub fn updates(bench: &Bench) -> Self {
         let store = |(name, is_suspended): (&str, bool)| {
             let metadata = json!({"name": format!("{name}-{is_suspended}")});
-            let jobset = with(&fixture(name), json!({"metadata": metadata, "spec": {"suspend": is_suspended}}));
+            let jobset = with(&rich(name), json!({"metadata": metadata, "spec": {"suspend": is_suspended}}));
             let defaulted = bench.gate.stage(Stage::Mutate, &jobset, None).allowed();
             with(&bench.cluster.api().create(&defaulted).allowed(), json!({"metadata": {"managedFields": null}}))
         };

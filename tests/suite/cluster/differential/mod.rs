@@ -34,7 +34,7 @@ use self::schemas::Schemas;
 use self::tally::Tally;
 use crate::rig::answer::{Answer, Offline};
 use crate::rig::cluster::Cluster;
-use crate::rig::{read, text, yaml};
+use crate::rig::text;
 
 const GATES_ON: &str = "jobSetFeatureGates: {InPlaceRestart: true, RestartJob: true, ElasticJobSet: true}";
 const THREADS: usize = 4;
@@ -107,10 +107,6 @@ impl Bench {
         let [known, unknown] = [&self.gate, &self.versionless].map(|gate| gate.stage(Stage::Validate, object, old));
         Findings { versionless: Findings::of(&unknown).denials, ..Findings::of(&known) }
     }
-}
-
-fn fixture(name: &str) -> Value {
-    yaml(&read(&format!("tests/fixtures/rich/{name}.yaml")))
 }
 
 fn setting(name: &str, default: u64) -> u64 {
