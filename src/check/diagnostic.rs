@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::input::File;
+use crate::facts::Unread;
 use crate::manifest::{Place, Span};
 use crate::text::words::harmless;
 
@@ -27,13 +28,16 @@ pub struct Summary {
     pub unreadable: usize,
     #[serde(skip)]
     pub with_batch_jobs: bool,
+    /// What the rules needed of the cluster or the snapshot, and did not get.
+    #[serde(skip)]
+    pub unread: Unread,
 }
 
 /// What a whole run comes to.
 pub enum Grade {
     Passed,
     Failed,
-    /// Some input could not be read, whatever was found in the rest.
+    /// Something could not be read, whatever was found in the rest.
     Incomplete,
 }
 
@@ -46,10 +50,11 @@ impl Summary {
         self.warnings += more.warnings;
         self.unlisted += more.unlisted;
         self.unreadable += more.unreadable;
+        self.unread.add_all(&more.unread);
     }
 
     pub fn grade(&self, is_strict: bool) -> Grade {
-        if self.unreadable > 0 {
+        if self.unreadable > 0 || (is_strict && !self.unread.is_empty()) {
             Grade::Incomplete
         } else if self.errors > 0 || (is_strict && self.warnings > 0) {
             Grade::Failed

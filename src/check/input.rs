@@ -115,6 +115,16 @@ impl Input {
         self.dumps.iter().chain(&self.files).flat_map(File::records).find_map(|record| record.kubernetes())
     }
 
+    /// Whether there is a snapshot, or a dump with nothing in it, as a `kubectl get` that failed leaves behind.
+    pub fn expects_all_facts(&self) -> bool {
+        let has_a_snapshot = self.dumps.iter().chain(&self.files).any(|file| !file.records().is_empty());
+        let mut dumped_facts = 0;
+        for file in &self.dumps {
+            file.for_each_fact(|_| dumped_facts += 1);
+        }
+        has_a_snapshot || (!self.dumps.is_empty() && dumped_facts == 0)
+    }
+
     /// The objects that count as unknown because the files disagree on them.
     pub fn contested_titles(&self, home: &str) -> Vec<String> {
         self.contested(home).titles()
@@ -130,6 +140,9 @@ impl Input {
     pub fn facts(&self, home: &str) -> Store {
         let (mut store, mut has_a_snapshot) = (Store::default(), false);
         let contested = self.contested(home);
+        if self.expects_all_facts() {
+            store.expect_a_cluster();
+        }
         let dumps = self.dumps.iter().map(|file| (file, Trust::Dump));
         for (file, trust) in dumps.chain(self.files.iter().map(|file| (file, Trust::Manifests))) {
             let records = file.records();

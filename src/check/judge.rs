@@ -39,6 +39,8 @@ pub struct Options<'a> {
     pub rehearsal: Option<&'a Rehearsal>,
     /// Jobs and CronJobs are judged too.
     pub batch_jobs: bool,
+    /// The facts stand for a whole cluster, so a kind that they lack is reported.
+    pub expects_all_facts: bool,
 }
 
 impl<'a> Options<'a> {
@@ -60,6 +62,7 @@ impl<'a> Options<'a> {
             are_stored: false,
             rehearsal: None,
             batch_jobs: false,
+            expects_all_facts: false,
         }
     }
 }
@@ -159,7 +162,12 @@ impl<'a> Judge<'a> {
 
     fn object(&mut self, file: &File, object: &Object<'_>, subject: Subject) {
         let namespace = input::namespace(object).unwrap_or(self.options.home);
-        match findings(object, subject, namespace, &self.options.facts(), self.options.settings) {
+        let facts = self.options.facts();
+        let found = findings(object, subject, namespace, &facts, self.options.settings);
+        if self.options.expects_all_facts {
+            self.summary.unread = facts.unread();
+        }
+        match found {
             Ok(findings) => self.record(file, object, namespace, findings),
             Err(error) => {
                 let problem = format!("this object cannot be checked: {error}");

@@ -38,7 +38,7 @@ pub struct Args {
     /// The form of the report
     #[arg(short, long, env = "JOBGATE_OUTPUT", value_name = "FORMAT", default_value = "text")]
     output: Format,
-    /// Exit with 1 on a warning too
+    /// Exit with 1 on a warning too, and with 2 if a rule needed something that could not be read
     #[arg(long, env = "JOBGATE_STRICT", value_parser = BoolishValueParser::new())]
     strict: bool,
     #[command(flatten)]
@@ -90,7 +90,11 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let store = input.facts(home);
     let kubernetes = args.kube_version.or_else(|| input.kubernetes());
     let offline = Options::offline(&settings, kubernetes, home, &store, Timestamp::now());
-    report(&args, &input, &Options { batch_jobs: args.batch_jobs, ..offline })
+    report(
+        &args,
+        &input,
+        &Options { batch_jobs: args.batch_jobs, expects_all_facts: input.expects_all_facts(), ..offline },
+    )
 }
 
 async fn against_the_cluster(args: &Args, settings: &Settings) -> anyhow::Result<ExitCode> {

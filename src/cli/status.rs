@@ -10,9 +10,10 @@ use indicatif::ProgressBar;
 use kube::Client;
 
 use super::options::{Config, Kubectl, moment};
-use super::why::Format;
+use super::why::{self, Format};
 use super::{output, usage};
 use crate::api::Timestamp;
+use crate::facts::Unread;
 use crate::inspect::{Explained, Window};
 use crate::policy::Settings;
 use crate::{cluster, render};
@@ -67,15 +68,22 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let redraws = args.watch && args.output == Format::Text && std::io::stdout().is_terminal();
     let mut last_json = String::new();
     let (mut diagnosis, mut inquired) = (None, None::<Instant>);
+    let mut unread = Unread::default();
     loop {
         let outcome = cluster::outcome::of(&client, &namespace, &job, &settings, &window).await?;
         if outcome.is_final() || inquired.is_none_or(|at| at.elapsed() > INQUIRY_POLL) {
             let verdicts =
                 cluster::inquiry::of(&client, Some(&namespace), Some(&job), &settings, &ProgressBar::hidden()).await;
-            diagnosis = verdicts.ok().and_then(|mut verdicts| verdicts.reports.pop());
+            match verdicts {
+                Ok(mut verdicts) => (diagnosis, unread) = (verdicts.reports.pop(), verdicts.unread),
+                Err(error) => {
+                    (diagnosis, unread) = (None, Unread::default());
+                    unread.add("causes", &format!("{error:#}"));
+                }
+            }
             inquired = Some(Instant::now());
         }
-        let json = render::json(&Explained::new(&outcome, diagnosis.as_ref()))?;
+        let json = render::json(&Explained::new(&outcome, diagnosis.as_ref(), &unread))?;
         if redraws {
             // Not through `print`, which strips escapes under NO_COLOR.
             std::io::stdout().write_all(CLEAR_SCREEN.as_bytes())?;
@@ -83,7 +91,11 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         let separator = if last_json.is_empty() || redraws { "" } else { "\n" };
         let report = match args.output {
             Format::Json => json.clone(),
-            Format::Text => format!("{separator}{}", render::outcome(&outcome, diagnosis.as_ref(), Timestamp::now())),
+            Format::Text => format!(
+                "{separator}{}{}",
+                render::outcome(&outcome, diagnosis.as_ref(), Timestamp::now()),
+                render::unread::text(&unread)
+            ),
         };
         let has_reader = if redraws || json != last_json { output::print(&report)? } else { true };
         // A script that asked for the outcome gets it, even if nobody reads the reports.
@@ -100,12 +112,12 @@ async fn list_all(args: &Args) -> anyhow::Result<ExitCode> {
     let (client, settings) = for_a_list(args).await?;
     let verdicts = cluster::inquiry::of(&client, None, None, &settings, &output::spinner()).await?;
     match args.output {
-        Format::Text => {
-            output::print(&(render::why::list(&verdicts.reports, verdicts.now) + &render::why::unread(&verdicts)))?
-        }
+        Format::Text => output::print(
+            &(render::why::list(&verdicts.reports, verdicts.now) + &render::unread::text(&verdicts.unread)),
+        )?,
         Format::Json => output::print(&render::json(&verdicts)?)?,
     };
-    Ok(if args.exit_status && verdicts.is_any_bad() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(if args.exit_status { why::exit_code(&verdicts) } else { ExitCode::SUCCESS })
 }
 
 async fn list_nodes(args: &Args) -> anyhow::Result<ExitCode> {

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
 
 use super::options::{Config, Kubectl};
-use super::{output, usage};
+use super::{TROUBLE, output, usage};
 use crate::check::input::Input;
 use crate::inspect::why::Verdicts;
 use crate::runtime::files;
@@ -63,5 +63,15 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         Format::Text => output::print(&render::why::text(&verdicts, looked_at))?,
         Format::Json => output::print(&render::json(&verdicts)?)?,
     };
-    Ok(if verdicts.is_any_bad() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(exit_code(&verdicts))
+}
+
+pub fn exit_code(verdicts: &Verdicts) -> ExitCode {
+    if verdicts.is_any_bad() {
+        ExitCode::FAILURE
+    } else if verdicts.may_miss_jobs {
+        ExitCode::from(TROUBLE)
+    } else {
+        ExitCode::SUCCESS
+    }
 }

@@ -103,6 +103,7 @@ impl<'a> Audit<'a> {
             are_stored: self.are_stored,
             rehearsal: Some(&self.rehearsal),
             batch_jobs: self.batch_jobs,
+            expects_all_facts: true,
         }
     }
 }

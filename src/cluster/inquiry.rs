@@ -22,7 +22,7 @@ use crate::facts::resource_quota::ResourceQuota;
 use crate::facts::{Fact, Store, Trust};
 use crate::inspect::JobName;
 use crate::inspect::why::records::{Event, Records};
-use crate::inspect::why::{CauseKind, Inquiry, LogSource, Verdicts};
+use crate::inspect::why::{CauseKind, Holders, Inquiry, LogSource, Verdicts};
 use crate::policy::Settings;
 
 const BUDGET: Duration = Duration::from_secs(15);
@@ -51,8 +51,16 @@ pub async fn of(
 
     let judge = || {
         let records = &reader.records.borrow();
-        Inquiry { records, store: &store, settings, kubernetes, now: Timestamp::now(), is_a_dump: false }
-            .verdicts(namespace, job)
+        Inquiry {
+            records,
+            store: &store,
+            settings,
+            kubernetes,
+            now: Timestamp::now(),
+            is_a_dump: false,
+            holders: Holders::default(),
+        }
+        .verdicts(namespace, job)
     };
     let mut verdicts = judge()?;
     if reader.rivals(&verdicts).await {
@@ -63,7 +71,7 @@ pub async fn of(
             let Some(source) = &cause.log_source else { continue };
             match within(BUDGET, log(client, &diagnosis.namespace, source)).await {
                 Ok(text) => cause.set_log(&text),
-                Err(error) => _ = verdicts.unread.insert("pods/log", error.to_string()),
+                Err(error) => verdicts.unread.add("pods/log", &error.to_string()),
             }
         }
     }
@@ -109,7 +117,7 @@ impl Reader<'_> {
     /// What cannot be read is noted, and the rest is still answered.
     async fn try_list(&self, kind: Kind, scope: Scope, is_asked_about: bool) {
         if let Err(error) = self.list(kind, scope, is_asked_about).await {
-            self.records.borrow_mut().unread.insert(kind.plural, error.to_string());
+            self.records.borrow_mut().unread.add(kind.plural, &error.to_string());
         }
     }
 
@@ -118,8 +126,8 @@ impl Reader<'_> {
             let all = [kinds::JOBSET, kinds::JOB, kinds::EPHEMERAL_JOB];
             join_all(all.map(|kind| self.try_list(kind, self.here(None, None), true))).await;
             let unread = &self.records.borrow().unread;
-            return match unread.get(kinds::JOB.plural) {
-                Some(error) if unread.len() == all.len() => {
+            return match unread.reason(kinds::JOB.plural) {
+                Some(error) if all.iter().all(|kind| unread.has(kind.plural)) => {
                     Err(anyhow::anyhow!("cannot list jobs of any kind: {error}"))
                 }
                 _ => Ok(()),
@@ -147,23 +155,17 @@ impl Reader<'_> {
 
     async fn facts(&self) -> Store {
         let mut store = survey(self.client, self.namespace.as_ref().map(std::slice::from_ref)).await;
-        let mut unread = store.unlisted(self.namespace);
+        let mut unread = (*store.unread).clone();
         // Many who may not list namespaces may read their own.
         let kind = Namespace::SOURCE.kind;
-        if let Some(own) = self.namespace.filter(|_| unread.contains(&kind))
+        if let Some(own) = self.namespace.filter(|_| unread.has(kind.plural))
             && let Ok(Some(json)) = within(BUDGET, lookup::get(self.client, kind, None, own)).await
             && let Ok(document) = Document::parse(json.as_bytes())
         {
             store.add(kind.version, kind.name, document.root(), own, Trust::Overlay);
-            unread.retain(|other| *other != kind);
+            unread.remove(kind.plural);
         }
-        for kind in unread {
-            self.records
-                .borrow_mut()
-                .unread
-                .entry(kind.plural)
-                .or_insert_with(|| "the list failed or was refused".to_owned());
-        }
+        self.records.borrow_mut().unread.add_all(&unread);
         store
     }
 
@@ -178,10 +180,10 @@ impl Reader<'_> {
                 .list(kinds::POD, elsewhere(",spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"), false)
                 .await
         {
-            self.records.borrow_mut().unread.insert("other namespaces' pods", error.to_string());
+            self.records.borrow_mut().unread.add("other namespaces' pods", &error.to_string());
         }
         if for_kueue && let Err(error) = self.list(kueue::WORKLOAD, elsewhere(""), false).await {
-            self.records.borrow_mut().unread.insert("other namespaces' workloads", error.to_string());
+            self.records.borrow_mut().unread.add("other namespaces' workloads", &error.to_string());
         }
         for_nodes || for_kueue
     }

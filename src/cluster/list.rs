@@ -17,6 +17,7 @@ const PAGE_SIZE: u32 = 500;
 const LONG_PAGE_SIZE: u32 = 10_000;
 /// The API server itself gives up on a list after a minute.
 const PAGE_TIME: Duration = Duration::from_secs(65);
+const DISCOVERY_TIME: Duration = Duration::from_secs(5);
 
 /// Which objects of a kind.
 #[derive(Clone, Default)]
@@ -59,10 +60,23 @@ pub async fn each(
     for kind in kind.in_each_version() {
         match pages(client, kind, scope, take).await {
             Err(Error::Refused { code: 404, .. }) => {}
+            // Rights are checked first, so a kind that is not installed is refused like one that is.
+            Err(Error::Refused { code: 403, .. }) if is_not_served(client, kind).await => {}
             listed => return listed.map(Some),
         }
     }
     Ok(None)
+}
+
+/// Every user may ask which APIs there are.
+async fn is_not_served(client: &Client, kind: Kind) -> bool {
+    if kind.group.is_empty() {
+        return false;
+    }
+    match within(DISCOVERY_TIME, client.list_api_group_resources(&kind.api_version())).await {
+        Ok(served) => served.resources.iter().all(|resource| resource.name != kind.plural),
+        Err(error) => error.code() == Some(404),
+    }
 }
 
 async fn pages(client: &Client, kind: Kind, scope: &Scope, take: &mut impl FnMut(&[u8])) -> Result<Listed, Error> {

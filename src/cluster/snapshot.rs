@@ -102,6 +102,9 @@ impl Snapshot {
 
     /// A List in JSON, with an object on each line.
     pub fn into_list(mut self) -> serde_json::Result<String> {
+        for (kind, error) in &self.unreadable {
+            self.record.unread.add(kind.plural, &error.to_string());
+        }
         self.objects.insert(0, serde_json::to_string(&self.record)?);
         Ok(format!("{{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [\n{}\n]}}\n", self.objects.join(",\n")))
     }

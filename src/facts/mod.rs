@@ -9,12 +9,14 @@ mod question;
 #[cfg(test)]
 mod rights;
 mod store;
+mod unread;
 mod view;
 
 pub use declaration::{Declaration, Fact, FactId, Feed, Names, Source, Stored};
 pub use files::Trust;
 pub use question::{Question, Replies, Reply, Right};
 pub use store::{Coverage, Store, Table};
+pub use unread::Unread;
 pub use view::{Answer, Asking, Completeness, Facts};
 
 pub mod admission_check;

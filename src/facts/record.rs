@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Coverage, FactId, Store};
+use super::{Coverage, FactId, Names, Store, Unread};
 use crate::api::kinds::Kind;
 use crate::api::{KubeVersion, Timestamp};
 
@@ -20,6 +20,8 @@ pub struct Record {
     /// The kinds that were listed to the end, each named as kubectl names it.
     read: Vec<String>,
     not_installed: Vec<String>,
+    #[serde(skip_serializing_if = "Unread::is_empty")]
+    pub unread: Unread,
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -73,12 +75,17 @@ impl Record {
 impl Store {
     /// Takes the kinds that the snapshot read to be complete where it read them.
     pub fn add_record(&mut self, record: &Record) {
+        for (plural, reason) in record.unread.iter() {
+            self.mark_unread(plural, &format!("the snapshot could not read them: {reason}"));
+        }
         for (fact, declaration) in FactId::all() {
             let (kind, name) = (declaration.source.kind, resource_name(declaration.source.kind));
             if record.read.contains(&name) {
                 self.complete(fact, record.metadata.namespace.as_deref().filter(|_| kind.is_namespaced));
             } else if record.not_installed.contains(&name) {
                 self.cover(fact, Coverage::NotInstalled);
+            } else if declaration.source.names == Names::All {
+                self.mark_unread(kind.plural, "the snapshot did not read them");
             }
         }
     }

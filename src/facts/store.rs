@@ -6,8 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use super::{ALL, FactId, Stored};
-use crate::api::kinds::Kind;
+use super::{ALL, FactId, Stored, Unread};
 
 /// Which of a kind's objects a table has.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -77,12 +76,20 @@ pub struct Store {
     /// It was filled from a dump that does not say which kinds were read. `kubectl get` prints nothing for a kind with no objects.
     pub(super) is_a_bare_dump: bool,
     pub(super) is_untouched: bool,
+    /// The kinds that a command tried to read, and could not.
+    pub unread: Arc<Unread>,
 }
 
 /// Nothing is known.
 impl Default for Store {
     fn default() -> Self {
-        Self { tables: vec![Arc::default(); ALL.len()], is_stale: false, is_a_bare_dump: false, is_untouched: true }
+        Self {
+            tables: vec![Arc::default(); ALL.len()],
+            is_stale: false,
+            is_a_bare_dump: false,
+            is_untouched: true,
+            unread: Arc::default(),
+        }
     }
 }
 
@@ -96,14 +103,13 @@ impl Store {
         self.table(fact).filter(|table| !self.is_stale && table.coverage != Coverage::Stale)
     }
 
-    /// The watched kinds of which a survey of this namespace, or of all, got no full list.
-    pub fn unlisted(&self, namespace: Option<&str>) -> Vec<Kind> {
-        let is_known = |table: &Table| {
-            table.coverage == Coverage::NotInstalled || table.is_complete_in(namespace.unwrap_or_default())
-        };
-        let unknown = FactId::all()
-            .filter(|(fact, declaration)| declaration.source.is_watched() && !self.table(*fact).is_some_and(is_known));
-        unknown.map(|(_, declaration)| declaration.source.kind).collect()
+    pub fn mark_unread(&mut self, plural: &str, reason: &str) {
+        Arc::make_mut(&mut self.unread).add(plural, reason);
+    }
+
+    /// Has the rules ask about the cluster even if nothing is added, so that what they miss is known.
+    pub fn expect_a_cluster(&mut self) {
+        self.is_untouched = false;
     }
 
     /// The same objects, none of which can be relied on.

@@ -2,10 +2,10 @@
 
 use std::any::Any;
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Coverage, Fact, FactId, Feed, Question, Replies, Reply, Right, Store, Table};
+use super::{Coverage, Fact, FactId, Feed, Names, Question, Replies, Reply, Right, Store, Table, Unread};
 use crate::api::{KubeVersion, Timestamp};
 use crate::text::format::OBJECT_NAME;
 
@@ -55,6 +55,8 @@ pub struct Facts<'a> {
     store: &'a Store,
     asking: Asking<'a>,
     questions: RefCell<BTreeSet<Question>>,
+    /// The kinds that a rule needed and heard "unknown" about, each with the error of its look-up, if there was one.
+    missed: RefCell<BTreeMap<&'static str, Option<String>>>,
 }
 
 /// Objects of a cluster-wide kind are in no namespace, whichever one the rule is about.
@@ -64,27 +66,37 @@ fn home_of<T: Fact>(namespace: &str) -> &str {
 
 impl<'a> Facts<'a> {
     pub fn new(store: &'a Store, asking: Asking<'a>, kubernetes: Option<KubeVersion>, now: Timestamp) -> Self {
-        Self { kubernetes, now, no_api_server: false, store, asking, questions: RefCell::default() }
+        Self {
+            kubernetes,
+            now,
+            no_api_server: false,
+            store,
+            asking,
+            questions: RefCell::default(),
+            missed: RefCell::default(),
+        }
     }
 
     /// One object, for a rule that finds nothing wrong if it is absent.
     pub fn get<T: Fact>(&self, namespace: &str, name: &str) -> Answer<'a, &'a T> {
-        match (self.stored(namespace, name), self.asking) {
+        let answer = match (self.stored(namespace, name), self.asking) {
             (Answer::Unknown(_), _) if T::SOURCE.feed == Feed::GetOnRequest => self.look_up(namespace, name),
             (Answer::Unknown(_), Asking::AfterLists(_)) if T::SOURCE.is_watched() && self.is_installed::<T>() => {
                 self.look_up(namespace, name)
             }
             (answer, _) => answer,
-        }
+        };
+        self.note_if_unknown::<T, _>(answer)
     }
 
     /// One object that ought to exist. It is absent only once that is certain.
     pub fn require<T: Fact>(&self, namespace: &str, name: &str) -> Answer<'a, &'a T> {
-        match (self.stored(namespace, name), self.asking) {
+        let answer = match (self.stored(namespace, name), self.asking) {
             (Answer::Absent, Asking::BehindWatches(_)) => self.look_up(namespace, name),
             (Answer::Unknown(_), Asking::AfterLists(_)) if self.is_installed::<T>() => self.look_up(namespace, name),
             (answer, _) => answer,
-        }
+        };
+        self.note_if_unknown::<T, _>(answer)
     }
 
     /// One object that is about to be found at fault. A watch may not have seen the change that mends it.
@@ -106,6 +118,9 @@ impl<'a> Facts<'a> {
     /// The objects that are known to be in the namespace. There may be more.
     pub fn some<T: Fact>(&self, namespace: &str) -> impl Iterator<Item = (&'a str, &'a T)> + Clone + use<'a, T> {
         let table = self.store.current(FactId::of::<T>());
+        if !table.is_some_and(|table| table.is_complete_in(home_of::<T>(namespace))) {
+            self.note_missed::<T>(None);
+        }
         let objects = table.and_then(|table| table.objects(home_of::<T>(namespace))).into_iter().flatten();
         objects.filter_map(|(name, object)| Some((&**name, object.downcast_ref()?)))
     }
@@ -113,7 +128,7 @@ impl<'a> Facts<'a> {
     /// The namespace's objects as they are this moment. The API server leaves out those without the `labels`; a file does not.
     pub fn list_afresh<T: Fact>(&self, namespace: &str, labels: &str) -> Answer<'a, Vec<Arc<T>>> {
         let is_watched = matches!(self.asking, Asking::BehindWatches(_));
-        if !is_watched && self.is_complete::<T>(namespace) {
+        if !is_watched && self.has_all::<T>(namespace) {
             return Answer::Present(self.last_seen(namespace));
         }
         let (namespace, labels) = (home_of::<T>(namespace).to_owned(), labels.to_owned());
@@ -121,7 +136,7 @@ impl<'a> Facts<'a> {
             Some(Reply::Objects(objects)) => {
                 Answer::Present(objects.iter().filter_map(|object| Arc::clone(object).downcast().ok()).collect())
             }
-            other => unknown(other),
+            other => self.note_if_unknown::<T, _>(unknown(other)),
         }
     }
 
@@ -141,6 +156,14 @@ impl<'a> Facts<'a> {
     }
 
     pub fn is_complete<T: Fact>(&self, namespace: &str) -> bool {
+        let is_complete = self.has_all::<T>(namespace);
+        if !is_complete {
+            self.note_missed::<T>(None);
+        }
+        is_complete
+    }
+
+    fn has_all<T: Fact>(&self, namespace: &str) -> bool {
         self.store.current(FactId::of::<T>()).is_some_and(|table| table.is_complete_in(home_of::<T>(namespace)))
     }
 
@@ -156,7 +179,7 @@ impl<'a> Facts<'a> {
 
     /// What `summarize` makes of every object of a cluster-wide kind. It is kept until one of them changes.
     pub fn summary<T: Fact, S: Any + Send + Sync>(&self, summarize: fn(Vec<Arc<T>>) -> S) -> Option<&'a S> {
-        let table = self.store.current(FactId::of::<T>()).filter(|table| table.is_complete_in(""))?;
+        let table = self.store.current(FactId::of::<T>()).filter(|_| self.is_complete::<T>(""))?;
         table.summary.get_or_init(|| Arc::new(summarize(self.last_seen("")))).downcast_ref()
     }
 
@@ -173,6 +196,35 @@ impl<'a> Facts<'a> {
     /// What the rules heard "unknown" about, and the API server could answer.
     pub fn into_questions(self) -> BTreeSet<Question> {
         self.questions.into_inner()
+    }
+
+    /// The kinds that the rules have needed so far, and had to do without.
+    pub fn unread(&self) -> Unread {
+        let mut unread = Unread::default();
+        for (plural, error) in self.missed.borrow().iter() {
+            let reason = error.as_deref().or(self.store.unread.reason(plural)).unwrap_or("the facts do not have them");
+            unread.add(plural, reason);
+        }
+        unread
+    }
+
+    fn note_if_unknown<T: Fact, A>(&self, answer: Answer<'a, A>) -> Answer<'a, A> {
+        if let Answer::Unknown(error) = answer {
+            self.note_missed::<T>(error);
+        }
+        answer
+    }
+
+    #[cold]
+    fn note_missed<T: Fact>(&self, error: Option<&str>) {
+        // A single named object only refines a rule, and few users may read one.
+        if T::SOURCE.names == Names::All && self.is_installed::<T>() {
+            let mut missed = self.missed.borrow_mut();
+            let known = missed.entry(T::SOURCE.kind.plural).or_default();
+            if known.is_none() {
+                *known = error.map(str::to_owned);
+            }
+        }
     }
 
     fn table<T: Fact>(&self) -> Option<&'a Table> {

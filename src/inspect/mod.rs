@@ -18,6 +18,7 @@ pub use self::job_name::JobName;
 use self::jobset::JobSetOutcome;
 pub use self::window::Window;
 use crate::api::Timestamp;
+use crate::facts::Unread;
 
 /// What has become of a job so far.
 #[derive(Serialize)]
@@ -53,13 +54,15 @@ pub struct Explained<'a> {
     cause: Option<why::CauseKind>,
     #[serde(rename = "causeMessage")]
     message: Option<&'a str>,
+    #[serde(skip_serializing_if = "Unread::is_empty")]
+    unread: &'a Unread,
 }
 
 impl<'a> Explained<'a> {
-    pub fn new(outcome: &'a Outcome, diagnosis: Option<&'a why::Diagnosis>) -> Self {
+    pub fn new(outcome: &'a Outcome, diagnosis: Option<&'a why::Diagnosis>, unread: &'a Unread) -> Self {
         let first = diagnosis.and_then(|diagnosis| diagnosis.causes.first());
         let (cause, message) = first.map(|cause| (cause.kind, cause.message.as_str())).unzip();
-        Self { outcome, state: diagnosis.map(|diagnosis| diagnosis.state), cause, message }
+        Self { outcome, state: diagnosis.map(|diagnosis| diagnosis.state), cause, message, unread }
     }
 }
 

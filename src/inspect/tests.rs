@@ -28,7 +28,9 @@ fn jobset(status: Value) -> Value {
 fn verdicts(records: &Records, seconds_old: u32) -> Verdicts {
     let (store, settings) = (&Store::default(), &Settings::default());
     let now = format!("2027-01-01T00:00:{seconds_old:02}Z").parse().unwrap();
-    Inquiry { records, store, settings, kubernetes: None, now, is_a_dump: false }.verdicts(None, None).unwrap()
+    Inquiry { records, store, settings, kubernetes: None, now, is_a_dump: false, holders: Default::default() }
+        .verdicts(None, None)
+        .unwrap()
 }
 
 fn verdict(jobset: &Value, mut records: Records, seconds_old: u32) -> (State, Option<CauseKind>) {
@@ -48,11 +50,9 @@ fn a_controller_gets_five_seconds_to_take_notice() {
 fn with_no_sight_of_its_pods_a_jobset_runs_once_every_job_is_ready_or_done() {
     let with_ready = |ready: u32| {
         let status = json!({"replicatedJobsStatus": [{"name": "w", "ready": ready, "succeeded": 1}]});
-        verdict(
-            &jobset(status),
-            Records { unread: [("pods", "forbidden".to_owned())].into(), ..Records::default() },
-            30,
-        )
+        let mut records = Records::default();
+        records.unread.add("pods", "forbidden");
+        verdict(&jobset(status), records, 30)
     };
     assert_eq!(with_ready(0), (State::Starting, None));
     assert_eq!(with_ready(1), (State::Running, None));

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
 
-use super::{nested_json, sarif};
+use super::{nested_json, sarif, unread};
 use crate::check::diagnostic::{Diagnostic, Excerpt, Severity, Summary, UNREADABLE};
+use crate::facts::Unread;
 use crate::text::words::{self, counted, harmless};
 
 const JSON_START: &str = "{\n  \"diagnostics\": [";
@@ -48,8 +49,14 @@ impl Renderer {
     pub fn end(self, totals: &Summary) -> anyhow::Result<String> {
         let before = |start| if self.has_begun { "\n  " } else { start };
         Ok(match self.format {
-            Format::Text | Format::Github => summary(totals),
-            Format::Json => format!("{}],\n  \"summary\": {}\n}}\n", before(JSON_START), nested_json(totals, "\n  ")?),
+            Format::Text => summary(totals) + &unread::text(&totals.unread),
+            Format::Github => github_unread(&totals.unread) + &summary(totals),
+            Format::Json => format!(
+                "{}],\n  \"summary\": {},\n  \"unread\": {}\n}}\n",
+                before(JSON_START),
+                nested_json(totals, "\n  ")?,
+                nested_json(&totals.unread, "\n  ")?
+            ),
             Format::Sarif => format!("{}]{}", before(sarif::START), self.sarif.end(totals)?),
         })
     }
@@ -116,6 +123,14 @@ fn summary(summary: &Summary) -> String {
     ];
     line.extend(notes.into_iter().filter(|(count, _)| *count > 0).map(|(_, note)| note));
     line + "\n"
+}
+
+fn github_unread(unread: &Unread) -> String {
+    let mut text = String::new();
+    for sentence in unread::sentences(unread) {
+        text += &format!("::warning title=unread::{}\n", sentence.replace('%', "%25"));
+    }
+    text
 }
 
 fn github(diagnostic: &Diagnostic) -> String {

@@ -9,6 +9,7 @@ pub mod rules;
 mod sarif;
 mod table;
 mod time;
+pub mod unread;
 pub mod why;
 
 use anstyle::{AnsiColor, Style};

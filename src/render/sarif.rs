@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
-use super::{nested_json, rules};
+use super::{nested_json, rules, unread};
 use crate::check::diagnostic::{Diagnostic, Summary, UNREADABLE};
 use crate::policy::Mode;
 use crate::rules::catalogue;
@@ -61,8 +61,16 @@ impl Log {
     pub fn end(&self, summary: &Summary) -> anyhow::Result<String> {
         let rules: Vec<Value> = self.rules.iter().copied().map(descriptor).collect();
         let tool = json!({"driver": {"name": "jobgate", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
-        let (tool, properties) = (nested_json(&tool, "\n  ")?, nested_json(&json!({"summary": summary}), "\n  ")?);
-        Ok(format!(",\n  \"tool\": {tool},\n  \"properties\": {properties}\n  }}]\n}}\n"))
+        let notifications: Vec<Value> = unread::sentences(&summary.unread)
+            .map(|sentence| json!({"level": "warning", "message": {"text": escaped(&sentence)}}))
+            .collect();
+        let invocations = json!([{"executionSuccessful": true, "toolExecutionNotifications": notifications}]);
+        let properties = json!({"summary": summary, "unread": summary.unread});
+        let mut text = String::new();
+        for (key, value) in [("tool", tool), ("invocations", invocations), ("properties", properties)] {
+            text += &format!(",\n  \"{key}\": {}", nested_json(&value, "\n  ")?);
+        }
+        Ok(text + "\n  }]\n}\n")
     }
 
     /// Relative, unless the file was given by an absolute path outside the root.
@@ -75,10 +83,14 @@ impl Log {
     }
 }
 
-/// In a SARIF message, `{0}` would be an argument and `[a](b)` a link.
 fn message(diagnostic: &Diagnostic) -> String {
     let object = diagnostic.object.as_ref().map(|object| format!("{object}, ")).unwrap_or_default();
-    harmless(&(object + &diagnostic.sentence())).replace('{', "{{").replace('}', "}}").replace("](", "] (")
+    escaped(&(object + &diagnostic.sentence()))
+}
+
+/// In a SARIF message, `{0}` would be an argument and `[a](b)` a link.
+fn escaped(text: &str) -> String {
+    harmless(text).replace('{', "{{").replace('}', "}}").replace("](", "] (")
 }
 
 fn region(diagnostic: &Diagnostic) -> Value {

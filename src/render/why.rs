@@ -7,11 +7,11 @@ use anstyle::Style;
 
 use super::table::Table;
 use super::time::duration;
-use super::{BOLD, DIM, GREEN, RED, YELLOW};
+use super::{BOLD, DIM, GREEN, RED, YELLOW, unread};
 use crate::api::Timestamp;
 use crate::inspect::Period;
-use crate::inspect::why::{Cause, Diagnosis, State, Verdicts};
-use crate::text::words::{Quoted, clipped, counted, harmless};
+use crate::inspect::why::{Cause, Diagnosis, DoomedClaim, State, Verdicts};
+use crate::text::words::{Quoted, clipped, counted, harmless, shell_word};
 
 /// As many as fit on one screen.
 const MAX_CAUSES: usize = 4;
@@ -40,6 +40,9 @@ fn amounts(held: &BTreeMap<String, String>) -> String {
 /// One job in full, or several as a table. `looked_at` counts the healthy ones too.
 pub fn text(verdicts: &Verdicts, looked_at: usize) -> String {
     let mut text = match verdicts.reports.as_slice() {
+        [] if verdicts.may_miss_jobs && looked_at == 0 => {
+            "No job was found, but not all jobs could be listed.\n".to_owned()
+        }
         [] if looked_at == 0 => match &verdicts.namespace {
             Some(namespace) => {
                 format!("There are no jobs in the namespace {}; try -n NAME or -A.\n", Quoted(namespace))
@@ -50,14 +53,8 @@ pub fn text(verdicts: &Verdicts, looked_at: usize) -> String {
         [only] => one(only, verdicts.now),
         several => list(several, verdicts.now) + "\nName a job to see its field, its fix and the evidence.\n",
     };
-    text += &unread(verdicts);
+    text += &unread::text(&verdicts.unread);
     text
-}
-
-pub fn unread(verdicts: &Verdicts) -> String {
-    let Some(reason) = verdicts.unread.values().max_by_key(|reason| reason.len()) else { return String::new() };
-    let kinds: Vec<&str> = verdicts.unread.keys().copied().collect();
-    format!("\nThis leaves out what could not be read: {}.\n  {DIM}{}{DIM:#}\n", kinds.join(", "), harmless(reason))
 }
 
 fn one(diagnosis: &Diagnosis, now: Timestamp) -> String {
@@ -91,10 +88,26 @@ fn one(diagnosis: &Diagnosis, now: Timestamp) -> String {
         _ = writeln!(text, "\n-o json has {}.", counted(more, "more cause"));
     }
     let is_in_a_template = |cause: &Cause| cause.field.as_ref().is_some_and(|field| field.contains(".template."));
-    if diagnosis.state <= State::Failed && diagnosis.causes.iter().any(is_in_a_template) {
-        text += "\nA template cannot be changed in place. `kubectl replace --force -f FILE` deletes the job and makes it again.\n";
+    if diagnosis.state <= State::Failed {
+        if diagnosis.causes.iter().any(is_in_a_template) {
+            text += "\nA template cannot be changed in place, so a fix there needs a new job. Deleting this job deletes its pods, \
+                     their logs, and the files that are not on a claim of your own. Save what you need first.\n";
+        }
+        for claim in &diagnosis.claims_deleted_with_it {
+            text += &how_to_keep(claim, &diagnosis.namespace);
+        }
     }
     text
+}
+
+fn how_to_keep(claim: &DoomedClaim, namespace: &str) -> String {
+    let (name, namespace) = (shell_word(&claim.name), shell_word(namespace));
+    format!(
+        "\nDeleting this job also deletes the claim {name}, with all its data. To keep it, do this before you delete the job:\n  \
+         1. Run: kubectl patch pvc -n {namespace} {name} --type merge -p '{{\"metadata\":{{\"ownerReferences\":null}}}}'\n  \
+         2. In your file, set {} to Retain. A new job of the same name then uses the claim.\n",
+        claim.field
+    )
 }
 
 fn of_cause(cause: &Cause) -> String {

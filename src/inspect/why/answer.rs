@@ -144,6 +144,14 @@ pub struct Holdings {
     pub kueue_quota: BTreeMap<String, String>,
 }
 
+/// A PersistentVolumeClaim that Kubernetes deletes, with its data, when the job is deleted.
+#[derive(Clone, Debug, Serialize)]
+pub struct DoomedClaim {
+    pub name: String,
+    /// What must say `Retain` for a new job to reuse the claim.
+    pub field: String,
+}
+
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Diagnosis {
@@ -154,6 +162,8 @@ pub struct Diagnosis {
     pub pods: PodCounts,
     pub holds: Holdings,
     pub restarts: i64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub claims_deleted_with_it: Vec<DoomedClaim>,
     pub created_at: Option<Timestamp>,
 }
 

@@ -49,7 +49,7 @@ impl Case<'_> {
         if gang.workload.runs_elsewhere() {
             return queue::managed_elsewhere(self);
         }
-        if ["jobs", "pods"].iter().any(|kind| self.inquiry.records.unread.contains_key(kind)) {
+        if ["jobs", "pods"].iter().any(|kind| self.inquiry.records.unread.has(kind)) {
             return self.by_status_alone();
         }
         for group in gang.due_groups() {
@@ -108,7 +108,7 @@ impl Case<'_> {
         let jobs = gang.groups.iter().flat_map(|group| &group.members).map(|member| member.job.created);
         let admitted = gang.queue_entry.and_then(|entry| entry.reservation.as_ref()?.since);
         let last_move = gang.pods().map(|pod| pod.created).chain(jobs).chain([gang.created, admitted]).max().flatten();
-        let is_seen = ["jobs", "pods"].iter().all(|kind| !self.inquiry.records.unread.contains_key(kind));
+        let is_seen = ["jobs", "pods"].iter().all(|kind| !self.inquiry.records.unread.has(kind));
         let has_no_node = gang.due_groups().any(|group| group.stage() < Stage::Startup);
         let complaints = gang
             .pods()

@@ -3,7 +3,7 @@
 use super::answer::{Cause, CauseKind, Evidence, State};
 use super::case::Case;
 use super::gang::{Group, Stage};
-use super::holders::held_by;
+use super::holders::Pool;
 use super::records::Event;
 use crate::api::{Quantity, SignedDuration};
 use crate::text::words::Quoted;
@@ -114,11 +114,18 @@ fn over_quota(case: &Case<'_>, lead: &str, event: &Event) -> Cause {
 
 fn waiting_for_quota(case: &Case<'_>, lead: &str, quota: &str, resource: &str) -> Cause {
     let (title, plain) = (case.gang.title(), resource.trim_start_matches("requests.").trim_start_matches("limits."));
-    let others = case.gang.namespace.pods.values().flatten().filter(|pod| !pod.is_over && pod.owner != title);
-    let shares = others.filter_map(|pod| {
-        Some((pod.owner.clone(), if plain.ends_with("pods") { Quantity::ONE } else { pod.requests.get(plain)? }))
-    });
-    let holders = held_by(shares)
+    let list_shares = || {
+        let pods = case.gang.namespace.pods.values().flatten().filter(|pod| !pod.is_over);
+        let shares = pods.filter_map(|pod| {
+            let amount = if plain.ends_with("pods") { Quantity::ONE } else { pod.requests.get(plain)? };
+            Some(((case.namespace, pod.owner.as_str()), amount))
+        });
+        shares.collect()
+    };
+    let holders = case
+        .inquiry
+        .holders
+        .describe(Pool::Namespace(case.namespace.to_owned()), plain, (case.namespace, &title), list_shares)
         .filter(|_| !case.foreseen.has(CauseKind::Quota))
         .map(|holders| format!(", {holders}"))
         .unwrap_or_default();
@@ -167,7 +174,7 @@ fn lingering(case: &Case<'_>, group: &Group<'_>, lead: &str) -> Option<Cause> {
         CauseKind::Held,
         State::Stuck,
         message,
-        "see to that node and the pod's finalizers, or delete it with --force",
+        "ask an admin to look at that node and the pod's finalizers; do not force the deletion while the node may be up, or two pods could write to one volume",
     ))
 }
 

@@ -20,6 +20,22 @@ impl Records {
         Ok(records)
     }
 
+    /// A dump does not say which kinds were asked for. One was left out if the dump has none of it, and an owner counts some.
+    pub fn note_missing_children(&mut self) {
+        let namespaces = || self.namespaces.values();
+        let has_jobs = namespaces().any(|namespace| !namespace.batch_jobs.is_empty());
+        let has_pods = namespaces().any(|namespace| !namespace.pods.is_empty());
+        let counts_jobs = namespaces().flat_map(|namespace| &namespace.jobs).any(|job| job.has_active_jobs);
+        let counts_pods =
+            namespaces().flat_map(|namespace| namespace.batch_jobs.values().flatten()).any(|job| job.active_pods > 0);
+        if counts_jobs && !has_jobs {
+            self.unread.add("jobs", "the files have none, although a JobSet counts some");
+        }
+        if counts_pods && !has_pods {
+            self.unread.add("pods", "the files have none, although a Job counts some");
+        }
+    }
+
     fn add_file(&mut self, file: &File, are_pods: bool) -> anyhow::Result<()> {
         let mut faults = Vec::new();
         file.manifest.for_each_object(|object| match object {

@@ -32,7 +32,7 @@ pub fn diagnose(inquiry: &Inquiry<'_>, object: Field<'_>, namespace: &Namespace,
     if !outcome.is_final() {
         let is_untouched =
             object.get("status").is_empty() && outcome.runs.is_empty() && inquiry.has_had_time(created_at);
-        let sees_pods = !inquiry.records.unread.contains_key("pods");
+        let sees_pods = !inquiry.records.unread.has("pods");
         causes.extend(of_the_job(&outcome, object, is_untouched, sees_pods));
     }
     causes.sort_by_key(|cause| (cause.state, cause.kind));
@@ -60,6 +60,7 @@ pub fn diagnose(inquiry: &Inquiry<'_>, object: Field<'_>, namespace: &Namespace,
         pods: PodCounts { wanted: left.max(0), running: outcome.running.into() },
         holds: Holdings::default(),
         restarts: 0,
+        claims_deleted_with_it: Vec::new(),
         created_at,
     }
 }

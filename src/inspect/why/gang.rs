@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::answer::{Holdings, PodCounts};
+use super::answer::{DoomedClaim, Holdings, PodCounts};
 use super::records::{BatchJob, Namespace, Pod, QueueEntry};
 use crate::api::{Quantity, Timestamp, controller, timestamp};
 use crate::document::Field;
@@ -157,6 +157,20 @@ impl<'a> Gang<'a> {
 
     pub fn restarts(&self) -> i64 {
         self.object.get("status").get("restarts").int().unwrap_or(0)
+    }
+
+    pub fn claims_deleted_with_it(&self) -> Vec<DoomedClaim> {
+        let mut claims = Vec::new();
+        for policy in self.workload.spec.get("volumeClaimPolicies").items() {
+            if policy.get("retentionPolicy").get("whenDeleted").text() == "Retain" {
+                continue;
+            }
+            for template in policy.get("templates").items() {
+                let field = format!("{}.retentionPolicy.whenDeleted", policy.path());
+                claims.push(DoomedClaim { name: self.workload.claim_name(template), field });
+            }
+        }
+        claims
     }
 
     pub fn counts(&self) -> PodCounts {

@@ -19,15 +19,16 @@ mod scheduling;
 mod startup;
 mod verdicts;
 
-pub use answer::{Cause, CauseKind, Diagnosis, Evidence, LogSource, State};
+pub use answer::{Cause, CauseKind, Diagnosis, DoomedClaim, Evidence, LogSource, State};
 use case::Case;
 use foreseen::Foreseen;
 use gang::{Gang, Stage};
+pub use holders::Holders;
 use records::{Condition, Namespace, Records, StoredJob};
 pub use verdicts::Verdicts;
 
 use super::JobName;
-use crate::api::{KubeVersion, SignedDuration, Timestamp, ephemeral_job};
+use crate::api::{KubeVersion, SignedDuration, Timestamp, ephemeral_job, kinds};
 use crate::document::{Document, Field};
 use crate::facts::{Asking, Facts, Store};
 use crate::policy::Settings;
@@ -44,6 +45,7 @@ pub struct Inquiry<'a> {
     pub now: Timestamp,
     /// Its "now" is the last thing that happened, so it cannot show how long nothing has.
     pub is_a_dump: bool,
+    pub holders: Holders,
 }
 
 impl Inquiry<'_> {
@@ -72,6 +74,8 @@ impl Inquiry<'_> {
         Ok(Verdicts {
             reports: diagnoses,
             unread: self.records.unread.clone(),
+            may_miss_jobs: job.is_none()
+                && [kinds::JOBSET, kinds::JOB].iter().any(|kind| self.records.unread.has(kind.plural)),
             now: self.now,
             namespace: namespace.map(str::to_owned),
         })
@@ -110,6 +114,7 @@ impl Inquiry<'_> {
             pods: gang.counts(),
             holds: gang.holdings(),
             restarts: gang.restarts(),
+            claims_deleted_with_it: gang.claims_deleted_with_it(),
             created_at: gang.created,
         }
     }

@@ -3,7 +3,7 @@
 use super::answer::{Cause, CauseKind, Evidence, State};
 use super::case::Case;
 use super::gang::Stage;
-use super::holders::{held_by, name_from};
+use super::holders::Pool;
 use super::records::QueueEntry;
 use crate::facts::local_queue::LocalQueue;
 use crate::text::words::Quoted;
@@ -58,7 +58,7 @@ pub fn suspended(case: &mut Case<'_>) {
 
 fn not_in_the_queue(case: &Case<'_>) -> Cause {
     let complaint = case.gang.namespace.events_of(case.gang.uid).first().map(|event| event.evidence());
-    let (state, message, fix) = if case.inquiry.records.unread.contains_key("workloads") {
+    let (state, message, fix) = if case.inquiry.records.unread.has("workloads") {
         (State::Waiting, "Kueue has not admitted it", "ask somebody who may read its Workload")
     } else {
         let state =
@@ -118,17 +118,18 @@ fn in_the_queue(case: &Case<'_>, entry: &QueueEntry) -> Option<Cause> {
 fn holders(case: &Case<'_>, entry: &QueueEntry, said: &str) -> Option<String> {
     let resource = said.split_once("unused quota for ")?.1.split(' ').next()?;
     let queue = &case.facts.get::<LocalQueue>(case.namespace, &entry.local_queue).present()?.cluster_queue;
-    let entries = case
-        .inquiry
-        .records
-        .namespaces
-        .iter()
-        .flat_map(|(name, namespace)| namespace.queue_entries.values().map(move |other| (name, other)));
-    let shares = entries.filter(|(_, other)| other.cluster_queue.as_ref() == Some(queue));
-    let shares = shares.filter_map(|(namespace, other)| {
-        Some((name_from(case.namespace, namespace, &other.owner), *other.quota.get(resource)?))
-    });
-    Some(held_by(shares).map_or(resource.to_owned(), |holders| format!("{resource}, {holders}")))
+    let list_shares = || {
+        let mut shares = Vec::new();
+        for (name, namespace) in &case.inquiry.records.namespaces {
+            for other in namespace.queue_entries.values().filter(|other| other.cluster_queue.as_ref() == Some(queue)) {
+                shares.extend(other.quota.get(resource).map(|amount| ((name.as_str(), other.owner.as_str()), *amount)));
+            }
+        }
+        shares
+    };
+    let pool = Pool::ClusterQueue(queue.clone());
+    let holders = case.inquiry.holders.describe(pool, resource, (case.namespace, &entry.owner), list_shares);
+    Some(holders.map_or(resource.to_owned(), |holders| format!("{resource}, {holders}")))
 }
 
 /// Its Jobs and pods are another controller's to make, perhaps in another cluster, so only its status can be seen.

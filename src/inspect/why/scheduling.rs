@@ -3,7 +3,7 @@
 use super::answer::{Cause, CauseKind, Evidence, State};
 use super::case::{Case, alike, pods_that};
 use super::gang::{Group, Stage};
-use super::holders::{held_by, name_from};
+use super::holders::Pool;
 use super::records::{Event, Pod};
 use crate::api::Quantity;
 use crate::facts::node::Node;
@@ -78,8 +78,7 @@ fn no_place(case: &Case<'_>, group: &Group<'_>, first: &Pod, pods: &[&Pod], said
         || says("ResourceClaim")
     {
         // A claim is unbound for a moment while its volume is made.
-        let has_failed =
-            case.gang.namespace.events.values().flatten().any(|event| event.reason == "ProvisioningFailed");
+        let has_failed = case.gang.namespace.has_failed_to_provision;
         let is_brief = says("unbound")
             && !has_failed
             && !case.foreseen.has(CauseKind::Reference)
@@ -132,19 +131,19 @@ fn holders(case: &Case<'_>, group: &Group<'_>, reasons: &str) -> Option<String> 
             group.set.pod.get("nodeSelector").fields().all(|entry| node.labels.get(entry.key()) == Some(entry.text()))
         })
     };
-    let title = case.gang.title();
-    let mut shares = Vec::new();
-    for (name, namespace) in &case.inquiry.records.namespaces {
-        let others = namespace
-            .pods
-            .values()
-            .flatten()
-            .filter(|pod| pod.holds_a_node() && (name != case.namespace || pod.owner != title));
-        for pod in others {
-            let amount = if resource == "pods" { Some(Quantity::ONE) } else { pod.requests.get(resource) };
-            let amount = amount.filter(|_| pod.node.as_deref().is_some_and(is_selected));
-            shares.extend(amount.map(|amount| (name_from(case.namespace, name, &pod.owner), amount)));
+    let list_shares = || {
+        let mut shares = Vec::new();
+        for (name, namespace) in &case.inquiry.records.namespaces {
+            for pod in namespace.pods.values().flatten().filter(|pod| pod.holds_a_node()) {
+                let amount = if resource == "pods" { Some(Quantity::ONE) } else { pod.requests.get(resource) };
+                let amount = amount.filter(|_| pod.node.as_deref().is_some_and(is_selected));
+                shares.extend(amount.map(|amount| ((name.as_str(), pod.owner.as_str()), amount)));
+            }
         }
-    }
-    Some(held_by(shares.into_iter()).map_or(resource.to_owned(), |holders| format!("{resource}, {holders}")))
+        shares
+    };
+    let selector = group.set.pod.get("nodeSelector").fields();
+    let pool = Pool::Nodes(selector.map(|entry| (entry.key().to_owned(), entry.text().to_owned())).collect());
+    let holders = case.inquiry.holders.describe(pool, resource, (case.namespace, &case.gang.title()), list_shares);
+    Some(holders.map_or(resource.to_owned(), |holders| format!("{resource}, {holders}")))
 }

@@ -1,14 +1,14 @@
 //! The answers of one inquiry.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
 use super::Inquiry;
 use super::answer::{CauseKind, Diagnosis, State};
+use super::holders::Holders;
 use super::records::Records;
 use crate::api::Timestamp;
 use crate::check::input::Input;
+use crate::facts::Unread;
 use crate::inspect::JobName;
 use crate::policy::Settings;
 
@@ -17,8 +17,11 @@ pub struct Verdicts {
     /// The worst first.
     pub reports: Vec<Diagnosis>,
     /// What could not be read, with the reason.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub unread: BTreeMap<&'static str, String>,
+    #[serde(skip_serializing_if = "Unread::is_empty")]
+    pub unread: Unread,
+    /// No job was named, and there may be some that could not be listed.
+    #[serde(skip)]
+    pub may_miss_jobs: bool,
     #[serde(skip)]
     pub now: Timestamp,
     /// Where it looked, unless that is everywhere.
@@ -34,15 +37,25 @@ impl Verdicts {
         job: Option<&JobName>,
         settings: &Settings,
     ) -> anyhow::Result<Self> {
-        let (records, store) = (Records::of_dumps(&input.dumps)?, input.facts(input.home_namespace()));
+        let (mut records, store) = (Records::of_dumps(&input.dumps)?, input.facts(input.home_namespace()));
+        records.unread.add_all(&store.unread);
+        records.note_missing_children();
         let has_a_job = records.namespaces.values().any(|namespace| !namespace.jobs.is_empty());
         anyhow::ensure!(
             has_a_job,
             "the files hold no JobSet, Job or EphemeralJob; `jobgate snapshot jobset/NAME` saves one"
         );
         let now = records.newest.unwrap_or(Timestamp::UNIX_EPOCH);
-        Inquiry { records: &records, store: &store, settings, kubernetes: input.kubernetes(), now, is_a_dump: true }
-            .verdicts(namespace, job)
+        Inquiry {
+            records: &records,
+            store: &store,
+            settings,
+            kubernetes: input.kubernetes(),
+            now,
+            is_a_dump: true,
+            holders: Holders::default(),
+        }
+        .verdicts(namespace, job)
     }
 
     pub fn keep_the_unhealthy(&mut self) {

@@ -22,5 +22,6 @@ mod rehearsal;
 mod run;
 mod settings;
 mod stuck;
+mod unread;
 mod why;
 mod zero_values;

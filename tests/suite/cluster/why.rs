@@ -9,11 +9,11 @@ use crate::rig::process::jobgate;
 use crate::rig::shared::{SHARED, api_in};
 use crate::rig::{Ran, eventually, run, text, with};
 
-fn command(kubeconfig: &str, args: &str, input: &str) -> Ran {
+pub fn command(kubeconfig: &str, args: &str, input: &str) -> Ran {
     run(jobgate().env("KUBECONFIG", SHARED.cluster.file(kubeconfig)).args(args.split(' ')), input)
 }
 
-fn json_of(ran: &Ran) -> Value {
+pub fn json_of(ran: &Ran) -> Value {
     serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"))
 }
 
@@ -27,7 +27,7 @@ fn owned_by(owner: &Value) -> Value {
 }
 
 /// A kubeconfig for somebody who may read only these resources.
-fn reader(cluster: &Cluster, user: &str, resources: &str) {
+pub fn reader(cluster: &Cluster, user: &str, resources: &str) {
     cluster.grant(user, "get,list", resources);
     let mut config: Value =
         serde_saphyr::from_str(&std::fs::read_to_string(cluster.file("kubeconfig")).unwrap()).unwrap();

@@ -37,6 +37,11 @@ pub fn without(objects: &[Value], kinds: &[&str]) -> Vec<Value> {
     objects.iter().filter(|object| !kinds.contains(&text(&object["kind"]))).cloned().collect()
 }
 
+/// As they were when the Jobs had been created, and their pods had not.
+pub fn before_any_pod(objects: &[Value]) -> Vec<Value> {
+    changed(&without(objects, &["Pod"]), "Job", json!({"status": {"active": 0, "ready": 0}}))
+}
+
 pub fn first(objects: &[Value], kind: &str) -> Value {
     objects.iter().find(|object| object["kind"] == kind).unwrap().clone()
 }
@@ -147,7 +152,7 @@ fn an_event_that_was_overcome_and_a_rule_that_came_too_late_are_no_cause() {
     objects.push(about("Job", "FailedCreate", "pods is forbidden: exceeded quota: team"));
     objects.push(about("Pod", "FailedMount", "configmap \"settings\" not found"));
     assert_eq!(verdict(&report(&objects)), ("Running", ""));
-    assert_eq!(verdict(&report(&without(&objects, &["Pod", "Event"]))), ("Stuck", "pod-security"));
+    assert_eq!(verdict(&report(&before_any_pod(&without(&objects, &["Event"])))), ("Stuck", "pod-security"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::why::{changed, dump, first, report, verdict, why, without};
+use super::why::{before_any_pod, changed, dump, first, report, verdict, why, without};
 use crate::rig::answer::assert_says;
 use crate::rig::objects::{ephemeral_job, pod};
 use crate::rig::{items, text, with};
@@ -74,7 +74,7 @@ fn a_long_silence_is_stuck_only_before_the_pods_have_nodes() {
     assert_eq!(verdict(&report(&placed)), ("Starting", ""));
     let placed = [placed, vec![later]].concat();
     assert_eq!(verdict(&report(&placed)), ("Starting", "unknown"));
-    assert_eq!(verdict(&report(&without(&placed, &["Pod"]))), ("Stuck", "unknown"));
+    assert_eq!(verdict(&report(&before_any_pod(&placed))), ("Stuck", "unknown"));
 }
 
 #[test]

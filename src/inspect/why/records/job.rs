@@ -8,6 +8,8 @@ pub struct StoredJob {
     pub kind: String,
     pub name: String,
     pub is_of_a_jobset: bool,
+    /// It is a JobSet whose status counts Jobs that are at work.
+    pub has_active_jobs: bool,
     pub json: String,
 }
 
@@ -19,7 +21,9 @@ impl StoredJob {
             fields.insert("kind".to_owned(), kind.into());
         }
         let name = object.get("metadata").get("name").text().to_owned();
-        Self { kind: kind.to_owned(), name, is_of_a_jobset, json: whole.to_string() }
+        let mut counts = object.get("status").get("replicatedJobsStatus").each("active");
+        let has_active_jobs = counts.any(|active| active.int().is_some_and(|active| active > 0));
+        Self { kind: kind.to_owned(), name, is_of_a_jobset, has_active_jobs, json: whole.to_string() }
     }
 }
 
@@ -32,6 +36,7 @@ pub struct BatchJob {
     /// How many pods it wants just now.
     pub wanted: i64,
     pub failed_pods: i64,
+    pub active_pods: i64,
     pub is_deleted: bool,
     pub is_complete: bool,
     pub failure: Option<Condition>,
@@ -63,6 +68,7 @@ impl BatchJob {
             created: timestamp(metadata.get("creationTimestamp")),
             wanted: wanted.max(0),
             failed_pods: count(status.get("failed")),
+            active_pods: count(status.get("active")),
             is_deleted: metadata.get("deletionTimestamp").exists(),
             is_complete,
             failure,

@@ -15,6 +15,7 @@ pub use queue::{Condition, QueueEntry};
 
 use crate::api::{self, Amounts, Timestamp, controller, ephemeral_job, group_of, jobset, timestamp};
 use crate::document::Field;
+use crate::facts::Unread;
 
 /// A ResourceQuota's status.
 pub struct QuotaUse {
@@ -39,6 +40,7 @@ pub struct Namespace {
     /// The pods as an EphemeralJob sees them. They are kept only where there is one.
     pub debug_targets: Vec<Arc<api::pod::Pod>>,
     has_an_ephemeral_job: bool,
+    pub has_failed_to_provision: bool,
 }
 
 impl Namespace {
@@ -55,8 +57,7 @@ pub struct Records {
     pub namespaces: BTreeMap<String, Namespace>,
     /// The newest time in any object.
     pub newest: Option<Timestamp>,
-    /// The plural of each kind that could not be read, with the reason.
-    pub unread: BTreeMap<&'static str, String>,
+    pub unread: Unread,
 }
 
 impl Records {
@@ -86,6 +87,7 @@ impl Records {
             }
             "Event" => {
                 if let Some((about, event)) = Event::read(object) {
+                    namespace.has_failed_to_provision |= event.reason == "ProvisioningFailed";
                     namespace.events.entry(about.to_owned()).or_default().push(event);
                 }
             }
