@@ -5,6 +5,7 @@ pub mod fleet;
 pub mod floor;
 #[path = "../../tests/suite/rig/mod.rs"]
 pub mod rig;
+pub mod worlds;
 
 use std::time::{Duration, Instant};
 
@@ -36,8 +37,18 @@ pub fn seconds(work: impl FnOnce()) -> f64 {
 
 /// User and system time of all of a process's threads. Linux counts it in hundredths of a second.
 pub fn cpu_time(pid: u32) -> Duration {
+    two_times_from_stat(pid, 11)
+}
+
+/// The same for the commands that this process has run to their end.
+pub fn cpu_time_of_children() -> Duration {
+    two_times_from_stat(std::process::id(), 13)
+}
+
+/// `first` counts from the field after the command's name.
+fn two_times_from_stat(pid: u32, first: usize) -> Duration {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
     let ticks =
-        stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap());
+        stat.rsplit_once(") ").unwrap().1.split(' ').skip(first).take(2).map(|ticks| ticks.parse::<u64>().unwrap());
     Duration::from_millis(ticks.sum::<u64>() * 10)
 }

@@ -3,8 +3,8 @@
 //! Every node has a label of its own, so no one grouping suits all jobs. Nodes are grouped by the few label keys that
 //! a job mentions, and that grouping is kept until a node changes. A request then costs as much as there are groups.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::node::{Node, Signs};
 use crate::api::node_selector::NAME_KEY;
@@ -12,12 +12,15 @@ use crate::api::taints::Taint;
 use crate::api::{Amounts, Quantity};
 
 const MAX_GROUPINGS: usize = 16;
+/// Up to this many groups, a grouping is cheap enough to use, and serves jobs that name other values too.
+const FEW_GROUPS: usize = 256;
 
 pub struct Fleet {
     /// In the order of their names.
     pub nodes: Vec<Arc<Node>>,
     pub signs: Signs,
     groupings: Mutex<Vec<Arc<Grouping>>>,
+    label_keys: OnceLock<BTreeSet<String>>,
 }
 
 /// The label keys that a job mentions, each list sorted.
@@ -27,12 +30,16 @@ pub struct Keys<'a> {
     pub selected: Vec<&'a str>,
     /// Those that it divides the nodes by, as it does by racks.
     pub topology: Vec<&'a str>,
+    /// For a selected key that it only compares with lists of values, every value in them.
+    pub named: BTreeMap<&'a str, BTreeSet<&'a str>>,
 }
 
 pub struct Grouping {
     selected: Vec<String>,
     topology: Vec<String>,
-    /// The topology keys that no two nodes have the same value for. They do not split a group.
+    /// The keys and values by which nodes were told apart, where the other values of such a key were not.
+    named: Vec<(String, Vec<String>)>,
+    /// The keys that no two nodes have the same value for. As topology keys, they do not split a group.
     per_node: Vec<String>,
     pub groups: Vec<Group>,
 }
@@ -64,28 +71,59 @@ impl Node {
 impl Fleet {
     pub fn of(nodes: Vec<Arc<Node>>) -> Self {
         let signs = nodes.iter().fold(Signs::default(), |signs, node| signs.or(node.signs));
-        Self { nodes, signs, groupings: Mutex::default() }
+        Self { nodes, signs, groupings: Mutex::default(), label_keys: OnceLock::new() }
+    }
+
+    /// Every key that some node has.
+    pub fn label_keys(&self) -> impl Iterator<Item = &str> + Clone {
+        let keys = self.label_keys.get_or_init(|| {
+            let all: HashSet<&str> =
+                self.nodes.iter().flat_map(|node| node.labels.iter()).map(|(key, _)| key).collect();
+            all.into_iter().map(str::to_owned).collect()
+        });
+        keys.iter().map(String::as_str)
     }
 
     pub fn grouped_by(&self, keys: &Keys<'_>) -> Arc<Grouping> {
+        let by_every_value = self.kept_grouping(keys, &[]);
+        if by_every_value.groups.len() <= FEW_GROUPS {
+            return by_every_value;
+        }
+        // To a job that shuns three hosts by name, all the other hosts are alike.
+        let named = keys.named.iter().filter(|(key, _)| by_every_value.is_per_node(key));
+        let named: Vec<_> = named
+            .map(|(key, values)| ((*key).to_owned(), values.iter().copied().map(str::to_owned).collect()))
+            .collect();
+        self.kept_grouping(keys, &named)
+    }
+
+    fn kept_grouping(&self, keys: &Keys<'_>, named: &[(String, Vec<String>)]) -> Arc<Grouping> {
         let known = || self.groupings.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(found) =
-            known().iter().find(|known| known.selected == keys.selected && known.topology == keys.topology)
-        {
+        let is_it = |known: &&Arc<Grouping>| {
+            known.selected == keys.selected && known.topology == keys.topology && known.named == named
+        };
+        if let Some(found) = known().iter().find(is_it) {
             return Arc::clone(found);
         }
-        let grouping = Arc::new(self.group(keys));
+        let grouping = Arc::new(self.group(keys, named));
         let mut known = known();
         known.insert(0, Arc::clone(&grouping));
         known.truncate(MAX_GROUPINGS);
         grouping
     }
 
-    fn group(&self, keys: &Keys<'_>) -> Grouping {
-        let (per_node, shared): (Vec<&str>, Vec<&str>) = keys.topology.iter().partition(|key| self.is_per_node(key));
+    fn group(&self, keys: &Keys<'_>, named: &[(String, Vec<String>)]) -> Grouping {
+        let per_node: Vec<&str> =
+            keys.topology.iter().chain(&keys.selected).copied().filter(|key| self.is_per_node(key)).collect();
+        let shared: Vec<&str> = keys.topology.iter().copied().filter(|key| !per_node.contains(key)).collect();
+        let is_unnamed = |key: &str, value: &str| {
+            let values = named.iter().find(|(known, _)| known == key).map(|(_, values)| values);
+            values.is_some_and(|values| values.binary_search_by(|known| known.as_str().cmp(value)).is_err())
+        };
         let (mut groups, mut positions) = (Vec::<Group>::new(), HashMap::new());
         for node in &self.nodes {
-            let values = keys.selected.iter().chain(&shared).map(|key| node.label(key));
+            let values =
+                keys.selected.iter().chain(&shared).map(|key| node.label(key).filter(|value| !is_unnamed(key, value)));
             let presences = per_node.iter().map(|key| node.label(key).map(|_| ""));
             let size = node.allocatable.iter().map(|(resource, amount)| (resource, amount.roughly())).collect();
             let likeness = Likeness { labels: values.chain(presences).collect(), taints: &node.taints, size };
@@ -104,6 +142,7 @@ impl Fleet {
         Grouping {
             selected: owned(&keys.selected),
             topology: owned(&keys.topology),
+            named: named.to_vec(),
             per_node: owned(&per_node),
             groups,
         }
@@ -154,12 +193,21 @@ mod tests {
     fn splits_only_by_what_a_job_can_see_and_keeps_the_grouping() {
         let fleet = Fleet::of((0..100).map(|index| Arc::new(node(index, ""))).collect());
         let by = |selected: &[&'static str], topology: &[&'static str]| {
-            fleet.grouped_by(&Keys { selected: selected.to_vec(), topology: topology.to_vec() })
+            fleet.grouped_by(&Keys { selected: selected.to_vec(), topology: topology.to_vec(), ..Keys::default() })
         };
         let sizes = [by(&[], &[]), by(&["pool"], &["host"]), by(&["pool"], &["rack"]), by(&[NAME_KEY], &[])];
         assert_eq!(sizes.each_ref().map(|grouping| grouping.groups.len()), [1, 2, 20, 100]);
         assert_eq!(sizes[0].groups[0].allocatable.get("memory"), Quantity::parse("1000000099Ki"));
         assert!(Arc::ptr_eq(&sizes[1], &by(&["pool"], &["host"])));
+    }
+
+    #[test]
+    fn hosts_that_a_job_does_not_name_stay_in_one_group() {
+        let fleet = Fleet::of((0..1000).map(|index| Arc::new(node(index, ""))).collect());
+        let named = BTreeMap::from([("host", BTreeSet::from(["n1", "n7"]))]);
+        let grouping = fleet.grouped_by(&Keys { selected: vec!["host"], named, ..Keys::default() });
+        let groups: Vec<_> = grouping.groups.iter().map(|group| (&*group.first.name, group.count)).collect();
+        assert_eq!(groups, [("n0", 998), ("n1", 1), ("n7", 1)]);
     }
 
     #[test]

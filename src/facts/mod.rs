@@ -22,6 +22,7 @@ pub use view::{Answer, Asking, Completeness, Facts};
 pub mod admission_check;
 pub mod claim;
 pub mod cluster_queue;
+pub mod cohort_tree;
 pub mod config_map;
 pub mod ephemeral_job;
 pub mod fleet;

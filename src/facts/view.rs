@@ -107,14 +107,6 @@ impl<'a> Facts<'a> {
         }
     }
 
-    /// Every object in the namespace with its name, from the store alone.
-    pub fn list<T: Fact>(
-        &self,
-        namespace: &str,
-    ) -> Answer<'a, impl Iterator<Item = (&'a str, &'a T)> + Clone + use<'a, T>> {
-        if self.is_complete::<T>(namespace) { Answer::Present(self.some(namespace)) } else { Answer::Unknown(None) }
-    }
-
     /// The objects that are known to be in the namespace. There may be more.
     pub fn some<T: Fact>(&self, namespace: &str) -> impl Iterator<Item = (&'a str, &'a T)> + Clone + use<'a, T> {
         let table = self.store.current(FactId::of::<T>());
@@ -181,6 +173,12 @@ impl<'a> Facts<'a> {
     pub fn summary<T: Fact, S: Any + Send + Sync>(&self, summarize: fn(Vec<Arc<T>>) -> S) -> Option<&'a S> {
         let table = self.store.current(FactId::of::<T>()).filter(|_| self.is_complete::<T>(""))?;
         table.summary.get_or_init(|| Arc::new(summarize(self.last_seen("")))).downcast_ref()
+    }
+
+    /// Whether a server left some look-ups out, because one request needed too many.
+    pub fn has_skipped_look_ups(&self) -> bool {
+        let Asking::BehindWatches(replies) = self.asking else { return false };
+        replies.iter().any(|asked| matches!(asked, (Question::Get { .. }, Reply::NotAsked)))
     }
 
     /// There is no cluster, and no file has said anything of one.

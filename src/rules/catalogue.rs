@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{container, debug, ephemeral_job, job, jobset, kueue, metadata, pod, preflight, schema};
+use super::{container, debug, ephemeral_job, job, jobset, kueue, metadata, not_judged, pod, preflight, schema};
 use crate::policy::{Rule, Settings, SettingsError};
 
 /// In the order of the manual. A file that is left out makes its `RULES` unused, which does not pass CI.
@@ -61,6 +61,7 @@ static FILES: &[&[&Rule]] = &[
     preflight::limit_range::RULES,
     preflight::quota::RULES,
     preflight::rehearsal::RULES,
+    not_judged::RULES,
 ];
 
 /// The rules of one family, such as `pod/`, are together.

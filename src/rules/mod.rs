@@ -28,6 +28,8 @@ pub mod catalogue;
 mod check;
 mod container;
 pub mod debug;
+mod disclosure;
+mod downsizing;
 pub mod ephemeral_job;
 #[cfg(test)]
 mod examples;
@@ -35,6 +37,7 @@ mod job;
 pub mod jobset;
 pub mod kueue;
 mod metadata;
+mod not_judged;
 mod pod;
 pub mod preflight;
 mod repeats;

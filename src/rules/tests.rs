@@ -74,3 +74,25 @@ fn a_missing_right_is_named_with_the_place_where_it_is_needed() {
     assert!(nodes.starts_with("metadata.annotations[") && nodes.contains("nodes/status in the cluster,"), "{nodes}");
     assert!(pods.starts_with("spec") && pods.contains("pods/ephemeralcontainers in shop,"), "{pods}");
 }
+
+#[test]
+fn look_ups_that_the_server_left_out_are_said() {
+    let mut store = Store::default();
+    read(&json!({"metadata": {"name": "other"}}), |claim| {
+        store.add("", "PersistentVolumeClaim", claim, "lab", Trust::Dump)
+    });
+    let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
+    let pod = json!({"containers": [{"name": "main", "image": "busybox:1"}], "volumes": volumes});
+    let job = json!({"kind": "Job", "spec": {"template": {"spec": pod}}});
+    let settings = Settings::default();
+    let judge = |replies: &Replies| {
+        let facts = Facts::new(&store, Asking::BehindWatches(replies), None, Timestamp::UNIX_EPOCH);
+        let report = super::Report::new(&settings, "lab", None);
+        read(&job, |job| super::foresee(&report, job, &facts));
+        (report.finish().violations.iter().map(|found| found.rule.id).collect::<Vec<_>>(), facts.into_questions())
+    };
+    let told =
+        |reply: fn() -> Reply| judge(&judge(&Replies::new()).1.into_iter().map(|asked| (asked, reply())).collect()).0;
+    assert_eq!(told(|| Reply::NotAsked), ["preflight/not-judged"]);
+    assert_eq!(told(|| Reply::Objects(Vec::new())), ["jobset/missing-reference"]);
+}

@@ -46,11 +46,15 @@ fn fits(check: Check<'_>, template: Field<'_>, spec: Field<'_>, name: &str) {
     let retention = template.parent().parent().get("retentionPolicy").get("whenDeleted");
     if retention.text() != "Retain" {
         let problem = format_args!("must be Retain, because the claim {} already exists", Quoted(name));
-        check.fail(retention, problem, "set retentionPolicy.whenDeleted: Retain, or delete the claim");
+        check.fail(
+            retention,
+            problem,
+            "set retentionPolicy.whenDeleted: Retain, or rename the template to get a new claim",
+        );
     }
     unmet(template.get("spec"), spec, &CLAIM_SPEC, &|field| {
         let problem = format_args!("differs from the existing claim {}", Quoted(name));
-        check.fail(field, problem, "match the claim, or delete it");
+        check.fail(field, problem, "match the claim, or rename the template to get a new, empty claim");
     });
 }
 

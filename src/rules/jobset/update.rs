@@ -1,12 +1,14 @@
 //! What an update may change.
 
 use std::cell::LazyCell;
+use std::fmt::{self, Display};
 
 use crate::api::jobset::is_schema_default;
 use crate::api::meaning::{differences, is_same, typed_differences};
 use crate::document::{Field, Step};
 use crate::rules::{Check, POSITIVE, Report};
-use crate::workload::{JobSet, PodSet};
+use crate::text::words::{Plain, some_of};
+use crate::workload::{JobSet, PodSet, Workload};
 
 rules! {
     /// What Jobs were made from does not change, apart from the placement fields that Kueue edits around a suspension.
@@ -29,35 +31,54 @@ rules! {
 
 const FIXED: [&str; 6] =
     ["network", "successPolicy", "failurePolicy", "startupPolicy", "managedBy", "volumeClaimPolicies"];
-const RECREATE: &str = "restore it, or delete the JobSet and create it again";
+
+/// The other way to make a change, with what deleting the stored JobSet would lose.
+fn start_anew(stored: Workload<'_>) -> String {
+    let is_retained =
+        |template: &Field<'_>| template.parent().parent().get("retentionPolicy").get("whenDeleted").text() == "Retain";
+    let doomed: Vec<String> = stored
+        .claim_templates()
+        .filter(|template| !is_retained(template))
+        .map(|template| stored.claim_name(template))
+        .collect();
+    let lost = match doomed.as_slice() {
+        [] => "its pods' logs and local files".to_owned(),
+        [only] => format!("its pods' logs and the claim {} with all its data", Plain(only)),
+        _ => {
+            format!("its pods' logs and the claims {} with all their data", some_of(doomed.iter().map(String::as_str)))
+        }
+    };
+    format!("create a JobSet with another name (deleting this one also deletes {lost}, so copy what you need first)")
+}
 
 pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
     let check = report.check(&JOBSET_IMMUTABLE);
+    let restore = fmt::from_fn(|f| write!(f, "restore it, or {}", start_anew(old.workload())));
     for key in FIXED {
         let (now, before) = (new.spec.get(key), old.spec.get(key));
         // JobSet compares a failure policy only when both versions have one, and copes without.
         if key != "failurePolicy" || (now.exists() && before.exists()) {
             differences(now, before, is_schema_default, &mut |field, _| {
-                check.fail(field, "cannot be changed", RECREATE)
+                check.fail(field, "cannot be changed", &restore)
             });
         }
     }
 
     let list = new.spec.get("replicatedJobs");
     if list.len() != old.spec.get("replicatedJobs").len() {
-        return check.fail(list, "cannot gain or lose entries", RECREATE);
+        return check.fail(list, "cannot gain or lose entries", &restore);
     }
     let is_around_suspension = new.workload().is_suspended() || old.workload().is_suspended();
     let is_queued = !old.workload().queue_label().is_empty();
     let would_conflict = LazyCell::new(|| conflicts_with_kueue(new, old));
     let to_change_placement = |field: Field<'_>| {
         if !is_queued {
-            "set spec.suspend to true first"
+            "set spec.suspend to true first (that deletes the running pods, so save a checkpoint before)".to_owned()
         } else if field.exists() || *would_conflict {
-            "Kueue edits this when it admits a JobSet, so keep the stored value and change the rest with kubectl patch, \
-             or delete the JobSet and create it again"
+            let patch = "keep the stored value and change the rest with kubectl patch";
+            format!("Kueue edits this when it admits a JobSet, so {patch}, or {}", start_anew(old.workload()))
         } else {
-            "Kueue edits this when it admits a JobSet, and a plain apply undoes that, so use kubectl apply --server-side"
+            "Kueue edits this when it admits a JobSet, and a plain apply undoes that, so use kubectl apply --server-side".to_owned()
         }
     };
     let (gates, outcome) = (report.settings.job_set_feature_gates, old.outcome());
@@ -68,13 +89,13 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
                     check.fail(field, "can change only while the JobSet is suspended", to_change_placement(field));
                 }
             } else if matches!(field.key(), "parallelism" | "completions") && job.is_indexed() {
-                if gated_change(check, field, "ElasticJobSet", gates.elastic_job_set) {
+                if gated_change(check, field, "ElasticJobSet", gates.elastic_job_set, &restore) {
                     resize(check.under(&JOBSET_ELASTIC), field, job, outcome);
                 }
             } else if is_around_suspension && is_container_resource(field, job) {
-                gated_change(check, field, "SuspendedJobResourceMutation", gates.resource_mutation());
+                gated_change(check, field, "SuspendedJobResourceMutation", gates.resource_mutation(), &restore);
             } else {
-                check.fail(field, "cannot be changed", RECREATE);
+                check.fail(field, "cannot be changed", &restore);
             }
         });
     }
@@ -91,11 +112,11 @@ fn conflicts_with_kueue(new: JobSet<'_>, old: JobSet<'_>) -> bool {
 }
 
 /// A change that only one of JobSet's feature gates allows. Returns whether the gate may be on.
-fn gated_change(check: Check<'_>, field: Field<'_>, gate: &str, is_on: Option<bool>) -> bool {
+fn gated_change(check: Check<'_>, field: Field<'_>, gate: &str, is_on: Option<bool>, restore: impl Display) -> bool {
     match is_on {
         Some(true) => {}
         Some(false) => {
-            check.fail(field, format_args!("cannot be changed while jobSetFeatureGates.{gate} is off"), RECREATE)
+            check.fail(field, format_args!("cannot be changed while jobSetFeatureGates.{gate} is off"), restore)
         }
         None => check.warning("which jobgate cannot see").fail(
             field,

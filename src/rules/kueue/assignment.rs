@@ -1,7 +1,7 @@
 //! The flavors that Kueue could give each pod set.
 
 use super::flavors::{self, KUEUE_FLAVOR};
-use super::needs::Needs;
+use super::needs::{KUEUE_NEVER_FITS, Needs};
 use super::queues;
 use super::quota::Reaches;
 use crate::api::kueue;
@@ -11,11 +11,11 @@ use crate::facts::cluster_queue::ClusterQueue;
 use crate::facts::local_queue::LocalQueue;
 use crate::facts::resource_flavor::ResourceFlavor;
 use crate::facts::topology::Topology;
-use crate::rules::Check;
+use crate::rules::{Check, not_judged};
 use crate::workload::{CompletedPod, Workload};
 
 /// With more ways than this to combine the flavors of a queue's resource groups, the nodes are judged without them.
-const MAX_CHOICES: usize = 64;
+const MAX_CHOICES: usize = 256;
 
 /// One flavor from each resource group that a pod set draws on.
 #[derive(Clone, Default)]
@@ -72,11 +72,24 @@ pub fn assign<'f>(
     for (pod, needs) in pods.iter().zip(&needs) {
         let usable = flavors::usable(check.under(&KUEUE_FLAVOR), pod, needs, queue, facts);
         let affordable = usable.as_ref().and_then(|usable| needs.affordable(check, usable, &reaches, is_within_quota));
-        by_set.push(affordable.as_deref().and_then(|groups| combine(groups, facts)));
+        let ways = affordable.iter().flatten().map(Vec::len).fold(1, usize::saturating_mul);
+        if ways > MAX_CHOICES {
+            let problem = format_args!(
+                "the queue's flavors combine in more than {MAX_CHOICES} ways, so the nodes were checked without their labels and taints"
+            );
+            let fix = "narrow the flavors down with a nodeSelector, or run `jobgate why` if the job does not start";
+            not_judged::report(check.under(&KUEUE_FLAVOR), workload.queue_label(), problem, fix);
+        }
+        by_set.push(affordable.as_deref().filter(|_| ways <= MAX_CHOICES).and_then(|groups| combine(groups, facts)));
         usable_by_set.push(affordable);
     }
     if is_within_quota {
         super::needs::within_usable_flavors(check, workload, &needs, &usable_by_set, &reaches);
+    }
+    if reaches.has_met_a_cycle() {
+        let problem = "the job has to borrow, and that was not checked, because the queue's Cohorts form a cycle";
+        let fix = "ask the queue's owner to correct the Cohorts' parentName";
+        not_judged::report(check.under(&KUEUE_NEVER_FITS), workload.queue_label(), problem, fix);
     }
     if sends_jobs_away(queue, facts) {
         return Assignment::AnotherCluster;
@@ -95,13 +108,10 @@ fn sends_jobs_away(queue: &ClusterQueue, facts: &Facts<'_>) -> bool {
         .any(|check| check.is_multi_cluster)
 }
 
-/// Every way to take one flavor from each group. `None` if there are too many, or a topology is unknown.
+/// Every way to take one flavor from each group. `None` if a topology is unknown.
 fn combine<'f>(groups: &[Vec<&'f ResourceFlavor>], facts: &Facts<'f>) -> Option<Vec<Choice<'f>>> {
     let mut choices = vec![Choice::default()];
     for flavors in groups {
-        if choices.len() * flavors.len() > MAX_CHOICES {
-            return None;
-        }
         let mut longer = Vec::new();
         for (choice, flavor) in choices.iter().flat_map(|choice| flavors.iter().map(move |flavor| (choice, *flavor))) {
             let mut choice = choice.clone();

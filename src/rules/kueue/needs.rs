@@ -7,10 +7,10 @@ use crate::api::Quantity;
 use crate::document::Field;
 use crate::facts::cluster_queue::ClusterQueue;
 use crate::facts::resource_flavor::ResourceFlavor;
-use crate::rules::Check;
+use crate::rules::{Check, downsizing};
 use crate::text::words::{Plain, Quoted, some_of};
 use crate::workload::requests::Resources;
-use crate::workload::{CompletedPod, Workload};
+use crate::workload::{CompletedPod, PodSet, Workload};
 
 rules! {
     /// The ClusterQueue has quota for every resource that the pods request.
@@ -30,14 +30,16 @@ rules! {
     }
 }
 
-const FIX: &str = "ask for less, use another queue, or raise its quota";
+fn fix(workload: Workload<'_>) -> String {
+    format!("{}, ask for less in each, use another queue, or raise its quota", downsizing::fewer_pods(workload))
+}
 
 /// For each resource group that a set draws on, the flavors that it could be given.
 type Flavors<'f> = Vec<Vec<&'f ResourceFlavor>>;
 
 /// What the pods of one set need at the least. Kueue admits them together, and on one flavor of each resource.
 pub(super) struct Needs<'a> {
-    at: Field<'a>,
+    set: PodSet<'a>,
     totals: Resources<'a>,
 }
 
@@ -50,7 +52,7 @@ impl<'a> Needs<'a> {
         }
         totals.values_mut().for_each(|amount| *amount = amount.times(pod.set.fewest_admitted()));
         totals.retain(|_, amount| *amount > Quantity::ZERO);
-        Self { at: pod.set.origin, totals }
+        Self { set: pod.set, totals }
     }
 
     pub fn has(&self, resource: &str) -> bool {
@@ -81,7 +83,7 @@ impl<'a> Needs<'a> {
                 let problem = format_args!(
                     "can never fit a flavor that suits it: it needs {amount} {resource}, and the ClusterQueue {queue} can reach {most} of {name}"
                 );
-                reaches.doubting(check).under(&KUEUE_NEVER_FITS).fail(self.at, problem, FIX);
+                reaches.doubting(check).under(&KUEUE_NEVER_FITS).fail(self.set.origin, problem, fix(self.set.workload));
                 return None;
             }
             groups.push(enough);
@@ -102,9 +104,9 @@ pub(super) fn within_quota(
     reaches: &Reaches<'_>,
 ) -> bool {
     let mut by_resource: BTreeMap<&str, Vec<(Field<'_>, Quantity)>> = BTreeMap::new();
-    for set in needs {
-        for (resource, amount) in &set.totals {
-            by_resource.entry(resource).or_default().push((set.at, *amount));
+    for Needs { set, totals } in needs {
+        for (resource, amount) in totals {
+            by_resource.entry(resource).or_default().push((set.origin, *amount));
         }
     }
     let faults = by_resource.iter().filter(|(resource, of_sets)| !fits(check, workload, resource, of_sets, reaches));
@@ -136,7 +138,7 @@ fn fits(
         check.fail(
             list,
             format_args!("can never fit: it needs {total} {shown}, and the ClusterQueue {name} can reach {most}"),
-            FIX,
+            fix(workload),
         );
         return false;
     }
@@ -145,7 +147,7 @@ fn fits(
         let problem = format_args!(
             "can never fit: it needs {amount} {shown} of one flavor, and the ClusterQueue {name} can reach {largest}"
         );
-        check.fail(*at, problem, FIX);
+        check.fail(*at, problem, fix(workload));
     }
     too_large.count() == 0
 }
@@ -180,7 +182,11 @@ pub(super) fn within_usable_flavors(
                     "can never fit: its pod sets need {total} {shown}, which the ClusterQueue {queue} cannot share out from {}",
                     some_of(names.iter().copied())
                 );
-                return reaches.doubting(check).under(&KUEUE_NEVER_FITS).fail(workload.sets_field(), problem, FIX);
+                return reaches.doubting(check).under(&KUEUE_NEVER_FITS).fail(
+                    workload.sets_field(),
+                    problem,
+                    fix(workload),
+                );
             }
         }
     }

@@ -11,8 +11,8 @@ use crate::facts::resource_flavor::ResourceFlavor;
 use crate::facts::topology::Topology;
 use crate::facts::workload_priority_class::WorkloadPriorityClass;
 use crate::facts::{Fact, Facts};
-use crate::rules::Check;
-use crate::text::words::{Plain, Quoted, nearest};
+use crate::rules::{Check, disclosure};
+use crate::text::words::{Quoted, some_of};
 use crate::workload::Workload;
 
 rules! {
@@ -117,14 +117,16 @@ fn selects_the_namespace(check: Check<'_>, label: Field<'_>, queue: &ClusterQueu
     let name = Quoted(&queue.holder.name);
     match &queue.namespace_selector {
         Some(selector) if selector.selects(&namespace.labels) => {}
-        Some(selector) => check.fail(
-            label,
-            format_args!(
-                "the ClusterQueue {name} admits only from namespaces with {}, so the job will wait",
-                Plain(&selector.to_string())
-            ),
-            "use another queue, or have the namespace labelled",
-        ),
+        Some(selector) => {
+            // The selector's values are other teams' names.
+            let requirements = selector.requirements().iter();
+            let unmet = requirements.filter(|wanted| !wanted.is_met_by(namespace.labels.get(&wanted.key)));
+            let keys = some_of(unmet.map(|wanted| &*wanted.key));
+            let problem = format_args!(
+                "the ClusterQueue {name} does not admit from this namespace, going by its label {keys}, so the job will wait"
+            );
+            check.fail(label, problem, "use another queue, or ask the queue's owner to admit the namespace");
+        }
         None => check.fail(
             label,
             format_args!("the ClusterQueue {name} has no namespaceSelector, so it admits from no namespace"),
@@ -142,9 +144,13 @@ fn require<'f, T: Fact>(
 ) -> Option<&'f T> {
     let answer = facts.require::<T>(check.namespace(), name);
     if answer.is_absent() {
-        let fix = fmt::from_fn(|f| match nearest(name, facts.some::<T>(check.namespace()).map(|(name, _)| name)) {
-            Some((near, _)) => write!(f, "create it, or did you mean {}?", Quoted(near)),
-            None => f.write_str("create it"),
+        let known = || facts.some::<T>(check.namespace()).map(|(name, _)| name);
+        let fix = fmt::from_fn(|f| match disclosure::name_meant::<T>(name, check.namespace(), facts) {
+            Some(meant) => write!(f, "create it, or did you mean {}?", Quoted(meant)),
+            None if T::SOURCE.kind.is_namespaced && known().next().is_some() => {
+                write!(f, "create it, or use one that the namespace has: {}", some_of(known()))
+            }
+            None => f.write_str("create it, or correct the name"),
         });
         check.fail(at, format_args!("{what} {} does not exist, so the job will wait", Quoted(name)), fix);
     }

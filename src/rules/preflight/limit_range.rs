@@ -12,6 +12,8 @@ use crate::text::words::{Plain, Quoted};
 use crate::workload::requests::{self, Resources};
 use crate::workload::{CompletedPod, Workload};
 
+const BOTH: &str = "request and the limit";
+
 rules! {
     /// Once the namespace's LimitRanges have filled in their defaults, each container, pod and claim is still valid, and is within
     /// their minimums, maximums and ratios. The API server refuses any other.
@@ -90,14 +92,16 @@ impl Bounds<'_> {
         if let Some(min) = self.item.min.get(self.resource) {
             let below = [request, limit].into_iter().find(|side| side.certain().is_some_and(|amount| amount < min));
             if let Some(side) = below.or(request.is_unset().then_some(request)) {
-                let fix = format_args!("make the {} {min} or more", side.noun);
+                let are_both = [request, limit].iter().all(|side| side.amount.is_some_and(|amount| amount < min));
+                let fix = format_args!("make the {} {min} or more", if are_both { BOTH } else { side.noun });
                 return self.fail(side, format_args!("needs at least {min}"), fix);
             }
         }
         if let Some(max) = self.item.max.get(self.resource) {
             let above = [limit, request].into_iter().find(|side| side.certain().is_some_and(|amount| amount > max));
             if let Some(side) = above.or(limit.is_unset().then_some(limit)) {
-                let fix = format_args!("make the {} {max} or less", side.noun);
+                let are_both = [request, limit].iter().all(|side| side.amount.is_some_and(|amount| amount > max));
+                let fix = format_args!("make the {} {max} or less", if are_both { BOTH } else { side.noun });
                 return self.fail(side, format_args!("allows at most {max}"), fix);
             }
         }

@@ -13,7 +13,7 @@ use crate::facts::secret::Secret;
 use crate::facts::service_account::ServiceAccount;
 use crate::facts::storage_class::StorageClass;
 use crate::facts::{Fact, Facts};
-use crate::rules::Check;
+use crate::rules::{Check, disclosure, not_judged};
 use crate::text::words::{Quoted, misspelt, some_of};
 use crate::workload::{CompletedPod, Workload};
 
@@ -69,6 +69,11 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedP
                 references.volume(volume);
             }
         }
+    }
+    if facts.has_skipped_look_ups() {
+        let problem =
+            "names more objects that seem to be missing than one request can look up, so some were not checked";
+        not_judged::report(check, workload.sets_field(), problem, "run `jobgate check --live` to see them all");
     }
 }
 
@@ -188,7 +193,7 @@ impl<'a, 'f> References<'a, 'f> {
         {
             let (name, class) = (Quoted(name), Quoted(class));
             let problem = format_args!("the claim {name} waits for the StorageClass {class}, which does not exist");
-            let fix = "create that class, or make the claim again with another";
+            let fix = "create that class, or use a new claim with a class that exists";
             self.check.warning(UNLESS_A_VOLUME_IS_FREE).fail(field, problem, fix);
         }
     }
@@ -210,8 +215,7 @@ impl<'a, 'f> References<'a, 'f> {
         }
         let answer = facts.require::<T>(check.namespace(), name);
         if answer.is_absent() && self.seen.claim((kind, name, ""), ()).is_none() {
-            let others = || facts.some::<T>(check.namespace()).map(|(other, _)| other).filter(|other| *other != name);
-            let fix = fmt::from_fn(|f| match misspelt(name, others()) {
+            let fix = fmt::from_fn(|f| match disclosure::name_meant::<T>(name, check.namespace(), facts) {
                 Some(meant) => write!(f, "create it, or did you mean {}?", Quoted(meant)),
                 None => f.write_str("create it, or correct the name"),
             });

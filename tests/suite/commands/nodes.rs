@@ -80,7 +80,7 @@ fn a_configured_pool_counts_up_to_its_size() {
     let pools = json!({"nodePools": [{"labels": {"pool": "gpu"}, "allocatable": {"cpu": 2}, "maxNodes": 3}]});
     let judge = |pods| findings(&[node("a", json!({}))], pools.clone(), &[on_pool("gpu", pods)]);
     assert_none(&judge(6));
-    assert_one(&judge(7), "error", PARALLELISM, "lower it to 6");
+    assert_one(&judge(7), "error", PARALLELISM, "lower parallelism and completions to 3");
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn another_scheduler_is_not_second_guessed() {
     let judge =
         |name: &str| findings(&[node("a", json!({}))], json!({}), &[set("work", 5, json!({"schedulerName": name}))]);
     assert_none(&judge("volcano"));
-    assert_one(&judge("default-scheduler"), "error", PARALLELISM, "lower it to 4");
+    assert_one(&judge("default-scheduler"), "error", PARALLELISM, "holds 4");
 }
 
 #[test]
@@ -143,7 +143,7 @@ fn a_resource_claim_is_not_judged_and_makes_no_room() {
     let claims = json!({"resourceClaims": [{"name": "gpu", "resourceClaimTemplateName": "one-gpu"}]});
     let judge = |pods| findings(&[node("a", json!({}))], json!({}), &[set("work", pods, claims.clone())]);
     assert_none(&judge(4));
-    assert_one(&judge(5), "error", PARALLELISM, "lower it to 4");
+    assert_one(&judge(5), "error", PARALLELISM, "holds 4");
 }
 
 #[test]
@@ -219,8 +219,8 @@ fn the_fix_for_a_large_pod_leaves_room_for_its_other_containers() {
     };
     let field = format!("{POD}.containers[0].resources.requests[cpu]");
     assert_none(&judge(3, 1));
-    assert_one(&judge(5, 1), "error", &field, "lower it to 3 or less");
-    assert_one(&judge(5, 4), "error", &field, "lower the pod's requests to 4 in all");
+    assert_one(&judge(5, 1), "error", &field, "lower it to 2500m or less");
+    assert_one(&judge(5, 4), "error", &field, "lower the pod's requests to 3500m in all");
 }
 
 #[test]

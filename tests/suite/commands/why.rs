@@ -88,7 +88,12 @@ fn the_readme_shows_a_gang_that_holds_its_gpus() {
     let ran = why("", items(&serde_json::from_str(&renamed).unwrap()));
     assert_says(
         &ran.stdout,
-        &["is stuck: 4 of 5 pods are running", "holds 32 nvidia.com/gpu", "lower it to 4", "FailedScheduling"],
+        &[
+            "is stuck: 4 of 5 pods are running",
+            "holds 32 nvidia.com/gpu",
+            "lower parallelism and completions to 4",
+            "FailedScheduling",
+        ],
     );
     let shown = ran.stdout.lines().filter(|line| !line.contains("FailedScheduling"));
     shown.for_each(|line| assert!(read("README.md").contains(line), "{line}"));

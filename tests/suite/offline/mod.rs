@@ -1,9 +1,12 @@
 mod cases;
 mod cost;
 mod debugging;
+mod disclosure;
+mod fixes;
 mod kueue;
 mod kueue_topology;
 mod layers;
+mod not_judged;
 mod patches;
 mod pod_fields;
 mod pod_security;

@@ -1,17 +1,15 @@
 //! The most pods of one set that can run at once, with the nodes to themselves. Each bound is a function of its own.
 
-use super::Obstacle;
 use super::demand::{Demand, Filter, Origin, hard_spreads};
 use super::hosts::{Hosts, Site, describe, verb};
 use super::terms::{Kin, anti_affinities, selects};
+use super::{Obstacle, headroom};
 use crate::api::node_selector::NodeLabel;
 use crate::api::pod_spec;
 use crate::document::Field;
+use crate::rules::downsizing;
 use crate::text::words::{Plain, counted};
 use crate::workload::{Exclusive, PodSet};
-
-/// Each is looked up on every group of nodes.
-const MAX_APART_BY: usize = 4;
 
 /// One set on one site.
 pub struct Fit<'a, 's> {
@@ -58,7 +56,6 @@ impl<'a, 's> Fit<'a, 's> {
             .filter(|term| repels(*term, Kin::SameJob) && (has_one_job_a_node() || repels(*term, Kin::SameSet)))
             .filter(|_| set.pod.get("nodeName").is_empty())
             .map(|term| term.get("topologyKey").text())
-            .take(MAX_APART_BY)
             .collect();
         let has_a_host_port = host_ports(set.pod).next().is_some();
         Self { demand, set, site, namespace, per_node, has_a_host_port, apart_by }
@@ -99,7 +96,13 @@ impl<'a, 's> Fit<'a, 's> {
         };
         let holding =
             format!("{} {} {most} {limit}", describe(&used, " that can take them"), verb(&used, "holds", "hold"));
-        Some(self.too_many(most, &holding, "add nodes"))
+        let advised = self.site.total(&self.with_headroom());
+        let (at, lower) = self.lower_to(advised);
+        Some(Obstacle {
+            at,
+            problem: format!("needs {} at once, and {holding}", pods(self.wanted())),
+            fix: format!("{}, or add nodes", with_reason(lower, advised < most)),
+        })
     }
 
     fn by_host_port(&self) -> Option<Obstacle<'a>> {
@@ -113,7 +116,7 @@ impl<'a, 's> Fit<'a, 's> {
                 pods(self.wanted()),
                 nodes_of(nodes)
             ),
-            fix: format!("do without the host port, or run at most {}", pods(nodes)),
+            fix: format!("do without the host port, or {}", self.lower_to(nodes).1),
         })
     }
 
@@ -121,7 +124,8 @@ impl<'a, 's> Fit<'a, 's> {
         let (set, key) = (self.set, term.get("topologyKey").text());
         let repels =
             |kin| set.pod.get("nodeName").is_empty() && selects(term, set, set, kin, self.namespace) == Some(true);
-        let wanted = match (repels(Kin::SameJob), repels(Kin::SameSet)) {
+        let repelled = (repels(Kin::SameJob), repels(Kin::SameSet));
+        let wanted = match repelled {
             (true, true) => self.wanted(),
             (true, false) => set.pods_per_job(),
             // One pod of each Job.
@@ -130,6 +134,11 @@ impl<'a, 's> Fit<'a, 's> {
         };
         let domains = self.site.domains(key, |position| self.room_at(position))?;
         let most = domains.total(|_| 1).saturating_add(domains.outside);
+        let lower = || match repelled {
+            (true, true) => self.lower_to(most).1,
+            (true, false) => downsizing::lower_job_size(set, most),
+            (false, _) => downsizing::lower_replicas(set, most),
+        };
         (most < wanted).then(|| Obstacle {
             at: term,
             problem: format!(
@@ -137,7 +146,7 @@ impl<'a, 's> Fit<'a, 's> {
                 pods(wanted),
                 Plain(key)
             ),
-            fix: format!("make it a preferred term, or run at most {}", pods(most)),
+            fix: format!("make it a preferred term, or {}", lower()),
         })
     }
 
@@ -147,20 +156,23 @@ impl<'a, 's> Fit<'a, 's> {
         let domains = self.site.domains(topology.text(), |position| self.room_at(position))?;
         let large_enough = domains.total(|room| i64::from(room >= size));
         if large_enough == 0 {
-            let largest = domains.largest();
+            let (largest, spare) = (domains.largest(), self.with_headroom());
+            let room = |position| self.room_at(position).min(spare.get(position).copied());
+            let advised = self.site.domains(topology.text(), room)?.largest();
+            let lower = with_reason(downsizing::lower_job_size(self.set, advised), advised < largest);
             return Some(Obstacle {
                 at: self.set.job.get("parallelism"),
                 problem: format!(
                     "exclusive placement keeps a Job's {} in one {key}, and the largest holds {largest}",
                     pods(size)
                 ),
-                fix: format!("lower it to {largest}, or place Jobs by a wider topology"),
+                fix: format!("{lower}, or place Jobs by a wider topology"),
             });
         }
         (large_enough < jobs).then(|| Obstacle {
             at: self.set.origin.get("replicas"),
             problem: format!("exclusive placement gives each of {jobs} Jobs its own {key}, and {large_enough} of those can take a Job"),
-            fix: format!("lower it to {large_enough}, or place Jobs by a narrower topology"),
+            fix: format!("{}, or place Jobs by a narrower topology", downsizing::lower_replicas(self.set, large_enough)),
         })
     }
 
@@ -231,20 +243,29 @@ impl<'a, 's> Fit<'a, 's> {
         self.has_a_host_port || self.apart_by.iter().any(has_key)
     }
 
-    /// Points at the count that is the easier to lower.
-    pub fn too_many(&self, most: i64, holding: &str, or_else: &str) -> Obstacle<'a> {
-        let (jobs, size) = (self.set.replicas(), self.set.pods_per_job());
-        let (at, lowered) = match most.checked_div(size) {
-            Some(fitting @ 1..) if jobs > 1 => (self.set.origin.get("replicas"), fitting),
-            _ => (self.set.job.get("parallelism"), most.checked_div(jobs).unwrap_or(0)),
+    /// Like `per_node`, beside each node's DaemonSets. A node that holds one pod is still taken to.
+    pub fn with_headroom(&self) -> Vec<i64> {
+        let on_one = |(hosts, whole): (&Hosts<'_>, &i64)| {
+            let held = self.demand.filters.iter().filter_map(|filter| match filter {
+                Filter::Room(resource, amount) => Some(headroom::usable(resource, hosts.room(resource)).holds(*amount)),
+                _ => None,
+            });
+            if *whole > 1 { held.fold(*whole, i64::min).max(1) } else { *whole }
         };
-        let fix = if lowered > 0 {
-            format!("lower it to {lowered}, or {or_else}")
-        } else {
-            format!("run fewer pods, or {or_else}")
-        };
-        Obstacle { at, problem: format!("needs {} at once, and {holding}", pods(self.wanted())), fix }
+        self.site.hosts.iter().zip(self.per_node).map(on_one).collect()
     }
+
+    /// The count to lower so that `most` pods are wanted, and how.
+    pub fn lower_to(&self, most: i64) -> (Field<'a>, String) {
+        let has_own_nodes = matches!(self.set.exclusive(), Exclusive::ByNodeSelector);
+        let jobs = if has_own_nodes { 1 } else { self.set.replicas() };
+        downsizing::to_at_most(self.set, jobs, self.set.pods_per_job(), most)
+    }
+}
+
+/// Says why the advice is below the number in the problem, if it is.
+pub fn with_reason(advice: String, leaves_headroom: bool) -> String {
+    if leaves_headroom { format!("{advice} {}", headroom::STATED) } else { advice }
 }
 
 pub fn pods(count: i64) -> String {

@@ -164,22 +164,12 @@ impl<'a> Demand<'a> {
         most
     }
 
-    /// The label keys whose values decide where the pods may go.
-    pub fn selected_keys(&self) -> impl Iterator<Item = &'a str> {
-        self.requirements().filter(|requirement| requirement.operator != "Exists").map(|requirement| requirement.key)
-    }
-
-    /// The label keys that a node only needs to have.
-    pub fn present_keys(&self) -> impl Iterator<Item = &'a str> {
-        self.requirements().filter(|requirement| requirement.operator == "Exists").map(|requirement| requirement.key)
-    }
-
     /// Roughly the steps that it takes to judge one node.
     pub fn weight(&self) -> usize {
         self.requirements().count() + self.filters.len() + self.tolerations.len()
     }
 
-    fn requirements(&self) -> impl Iterator<Item = &Requirement<'a>> {
+    pub fn requirements(&self) -> impl Iterator<Item = &Requirement<'a>> {
         self.filters.iter().flat_map(|filter| {
             let (own, terms) = match filter {
                 Filter::Label(requirement, _) => (Some(requirement), [].as_slice()),

@@ -8,11 +8,8 @@ use super::topology::{self, KUEUE_TOPOLOGY_FIT};
 use super::{Candidate, Obstacle, no_place, runs, terms};
 use crate::api::pod_spec;
 use crate::facts::fleet::Fleet;
-use crate::rules::Check;
+use crate::rules::{Check, not_judged};
 use crate::workload::{CompletedPod, Exclusive, Workload, phases};
-
-/// Each explanation may search every node's labels.
-const MAX_REPORTED: usize = 8;
 
 pub struct Judge<'j> {
     pub check: Check<'j>,
@@ -27,21 +24,19 @@ pub struct Judge<'j> {
 
 impl Judge<'_> {
     pub(super) fn all<'a>(&self, candidates: &[Candidate<'a>], pods: &'a [CompletedPod<'a>]) {
-        let mut reported = 0;
+        let mut all_fit = true;
         let mut rooms: Vec<Vec<i64>> = Vec::new();
         for (demands, run) in runs(candidates) {
             let per_node = |demand: &Demand<'_>| self.site.hosts.iter().map(|hosts| demand.per_node(*hosts)).collect();
             let by_choice: Vec<Vec<i64>> = demands.iter().map(per_node).collect();
             for candidate in run {
-                if reported < MAX_REPORTED && !self.fits_alone(candidate, &by_choice, pods) {
-                    reported += 1;
-                }
+                all_fit &= self.fits_alone(candidate, &by_choice, pods);
             }
             let under_any_choice =
                 |position: usize| by_choice.iter().filter_map(|rooms| rooms.get(position)).max().copied();
             rooms.push((0..self.site.hosts.len()).map(|position| under_any_choice(position).unwrap_or(0)).collect());
         }
-        if reported == 0 && candidates.len() > 1 {
+        if all_fit && candidates.len() > 1 {
             self.fit_together(candidates, &rooms, pods);
         }
     }
@@ -60,6 +55,9 @@ impl Judge<'_> {
                 let is_a_repeat = demand.pod.set.origin.anchor() != set.origin.anchor();
                 if is_a_repeat {
                     return false;
+                }
+                if first_obstacle.is_some() {
+                    continue;
                 }
                 self.no_place(demand).map(|obstacle| (obstacle, is_kueues))
             } else if set.runs_as_one() {
@@ -97,10 +95,17 @@ impl Judge<'_> {
         }
         for phase in phases(pods.iter().map(|pod| pod.set)).into_iter().filter(|phase| phase.len() > 1) {
             let at_once: Vec<Member<'_>> = phase.into_iter().filter_map(|position| *members.get(position)?).collect();
-            if !self.is_roomy(&at_once)
-                && let Some((problem, fix)) = together::excess(&at_once, self.site, self.check.namespace())
-            {
-                return self.report(self.check, &Obstacle { at: self.workload.sets_field(), problem, fix });
+            if self.is_roomy(&at_once) {
+                continue;
+            }
+            let at = self.workload.sets_field();
+            if let Some((problem, fix)) = together::excess(&at_once, self.site, self.check.namespace()) {
+                return self.report(self.check, &Obstacle { at, problem, fix });
+            }
+            if let Some(limit) = together::limit_passed(&at_once) {
+                let problem =
+                    format_args!("each set fits alone, but not all were added up, because the job has {limit}");
+                not_judged::report(self.check, at, problem, "run `jobgate why` if some pods do not start");
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod capacity;
 mod demand;
+mod headroom;
 mod hosts;
 mod judge;
 mod no_place;
@@ -9,6 +10,7 @@ mod terms;
 mod together;
 pub mod topology;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use self::demand::{Additions, Demand};
@@ -20,8 +22,9 @@ use crate::facts::fleet::{Fleet, Keys};
 use crate::facts::node::Node;
 use crate::facts::node_pool::NodePool;
 use crate::facts::{Completeness, Facts};
-use crate::rules::Check;
 use crate::rules::kueue::Assignment;
+use crate::rules::{Check, not_judged};
+use crate::text::words::some_of;
 use crate::workload::{CompletedPod, Exclusive, Workload};
 
 rules! {
@@ -34,8 +37,8 @@ rules! {
     }
 }
 
-/// Past this many steps over the groups of nodes, or this many label keys, the nodes are not checked.
-const MAX_WORK: usize = 1_000_000;
+/// The sets that would take a job past this many steps over the groups of nodes, or this many label keys, are left out.
+const MAX_WORK: usize = 5_000_000;
 const MAX_KEYS: usize = 32;
 
 pub struct Obstacle<'a> {
@@ -73,16 +76,13 @@ pub(super) fn check<'a>(
     let job_labels: Vec<Option<String>> = pods.iter().map(|pod| job_label(pod, check.namespace())).collect();
     let candidates = candidates(pods, assignment, &job_labels, additions);
 
-    let keys = keys(&candidates);
-    if keys.selected.len() + keys.topology.len() > MAX_KEYS {
-        return;
-    }
-    let grouping = fleet.grouped_by(&keys);
+    let (candidates, with_many_keys) = within_key_limit(candidates);
+    report_left_out(check, &with_many_keys, &format!("the job selects nodes by more than {MAX_KEYS} labels"));
+    let grouping = fleet.grouped_by(&keys(&candidates));
     let hosts = grouping.groups.iter().map(Hosts::Nodes).chain(pools.into_iter().map(Hosts::Pool));
     let site = Site { hosts: hosts.filter(|hosts| hosts.count() > 0).collect(), grouping: &grouping };
-    if work(&candidates).saturating_mul(site.hosts.len()) > MAX_WORK {
-        return;
-    }
+    let (candidates, too_costly) = within_work_limit(candidates, site.hosts.len());
+    report_left_out(check, &too_costly, "the job has too many different sets and terms for a cluster of this size");
     let has_unread_pools = fleet.signs.has_karpenter && facts.completeness::<NodePool>("") != Completeness::Known;
     let may_grow = fleet.signs.has_an_autoscaler || has_unread_pools || assignment.may_provision_nodes();
     let may_get_devices_by_claim = facts.kubernetes.is_some_and(|version| version.0 >= 36);
@@ -128,12 +128,25 @@ fn runs<'c, 'a>(candidates: &'c [Candidate<'a>]) -> impl Iterator<Item = (&'c [D
 }
 
 fn keys<'a>(candidates: &[Candidate<'a>]) -> Keys<'a> {
-    let mut keys = Keys::default();
+    let (mut keys, mut compared_as_numbers) = (Keys::default(), BTreeSet::new());
     for demand in runs(candidates).flat_map(|(demands, _)| demands) {
-        keys.selected.extend(demand.selected_keys());
-        keys.topology.extend(demand.present_keys());
+        for requirement in demand.requirements() {
+            let key = requirement.key;
+            match requirement.operator {
+                "Exists" => keys.topology.push(key),
+                "In" | "NotIn" | "DoesNotExist" => {
+                    keys.selected.push(key);
+                    keys.named.entry(key).or_default().extend(&requirement.values);
+                }
+                _ => {
+                    keys.selected.push(key);
+                    compared_as_numbers.insert(key);
+                }
+            }
+        }
         keys.topology.extend(terms::anti_affinities(demand.pod.set).map(|term| term.get("topologyKey").text()));
     }
+    keys.named.retain(|key, _| !compared_as_numbers.contains(key));
     for list in [&mut keys.selected, &mut keys.topology] {
         list.sort_unstable();
         list.dedup();
@@ -141,13 +154,53 @@ fn keys<'a>(candidates: &[Candidate<'a>]) -> Keys<'a> {
     keys
 }
 
-fn work(candidates: &[Candidate<'_>]) -> usize {
-    let of_run = |(demands, run): (&[Demand<'_>], &[Candidate<'_>])| {
-        let weight: usize = demands.iter().map(Demand::weight).sum();
-        let spec = run.first().map(|first| first.pod.set.pod);
-        let terms = spec.map_or(0, |spec| spec.get("topologySpreadConstraints").len() * weight.max(candidates.len()));
-        let repelling = run.first().map_or(0, |first| terms::anti_affinities(first.pod.set).count());
-        weight + run.len() * (1 + terms + repelling)
-    };
-    runs(candidates).map(of_run).sum()
+/// The candidates that are judged, and those that are left out.
+type Split<'a> = (Vec<Candidate<'a>>, Vec<Candidate<'a>>);
+
+/// Asks `is_judged` about each run in turn.
+fn split<'a>(candidates: Vec<Candidate<'a>>, mut is_judged: impl FnMut(&[Candidate<'a>]) -> bool) -> Split<'a> {
+    let mut verdicts = Vec::new();
+    for (_, run) in runs(&candidates) {
+        verdicts.extend(std::iter::repeat_n(is_judged(run), run.len()));
+    }
+    let mut verdicts = verdicts.into_iter();
+    candidates.into_iter().partition(|_| verdicts.next() == Some(true))
+}
+
+fn within_key_limit(candidates: Vec<Candidate<'_>>) -> Split<'_> {
+    let mut taken = BTreeSet::new();
+    split(candidates, |run| {
+        let own = keys(run);
+        let with_its_own: BTreeSet<&str> = taken.iter().copied().chain(own.selected).chain(own.topology).collect();
+        let fits = with_its_own.len() <= MAX_KEYS;
+        if fits {
+            taken = with_its_own;
+        }
+        fits
+    })
+}
+
+fn within_work_limit(candidates: Vec<Candidate<'_>>, groups: usize) -> Split<'_> {
+    let (sets, mut left) = (candidates.len(), MAX_WORK);
+    split(candidates, |run| {
+        let after = left.checked_sub(steps_for_a_group(run, sets).saturating_mul(groups));
+        left = after.unwrap_or(left);
+        after.is_some()
+    })
+}
+
+fn steps_for_a_group(run: &[Candidate<'_>], sets: usize) -> usize {
+    let Some(Candidate { pod, demands }) = run.first() else { return 0 };
+    let weight: usize = demands.iter().map(Demand::weight).sum();
+    let spreading = pod.set.pod.get("topologySpreadConstraints").len().saturating_mul(weight.max(sets));
+    let repelling = terms::anti_affinities(pod.set).count().saturating_pow(2).saturating_mul(demands.len());
+    let alone = 1 + capacity::host_ports(pod.set.pod).count();
+    run.len().saturating_mul(spreading.saturating_add(repelling).saturating_add(alone)).saturating_add(weight)
+}
+
+fn report_left_out(check: Check<'_>, left_out: &[Candidate<'_>], why: &str) {
+    let Some(first) = left_out.first() else { return };
+    let names = some_of(left_out.iter().map(|candidate| candidate.pod.set.name));
+    let problem = format_args!("the pods of {names} were not checked against the nodes, because {why}");
+    not_judged::report(check, first.pod.set.origin, problem, "check them in a smaller job, or with fewer terms");
 }

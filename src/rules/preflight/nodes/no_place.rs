@@ -2,14 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use super::Obstacle;
+use super::capacity::with_reason;
 use super::demand::{Demand, Filter, Origin};
 use super::hosts::{Hosts, describe, verb};
+use super::{Obstacle, headroom};
 use crate::api::node_selector::{NAME_KEY, NodeLabel, Requirement};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
 use crate::facts::fleet::Fleet;
-use crate::text::words::{Plain, Quoted, misspelt, some_of};
+use crate::rules::disclosure::{describes_hardware, hides_value, shown_taint};
+use crate::rules::downsizing;
+use crate::text::words::{Plain, Quoted, misspelt, one_edit_away, some_of};
+
+const OTHER_VALUE: &str = "remove it, or ask the cluster's admin which value to use";
 
 /// The nodes that are left before a filter, and what they were last picked out by.
 struct Left<'a> {
@@ -79,7 +84,12 @@ fn label<'a>(
         false => format!("none has {wanted}"),
     };
     let fix = match origin {
-        Origin::Template | Origin::TopologyKey => nearest_label(requirement, among, fleet),
+        Origin::Template | Origin::TopologyKey => match values_among(requirement.key, among) {
+            values if values.is_empty() => other_key(requirement.key, fleet),
+            values if describes_hardware(requirement.key) => other_hardware(requirement, &values),
+            _ if is_anywhere => OTHER_VALUE.to_owned(),
+            values => other_value(requirement, &values, fleet),
+        },
         Origin::RuntimeClass => {
             problem += ", which the RuntimeClass selects";
             "use another RuntimeClass, or label the nodes that support it".to_owned()
@@ -93,26 +103,45 @@ fn label<'a>(
     Obstacle { at: requirement.at, problem, fix }
 }
 
-fn nearest_label(requirement: &Requirement<'_>, among: &[Hosts<'_>], fleet: &Fleet) -> String {
+fn values_among<'h>(key: &str, among: &[Hosts<'h>]) -> BTreeSet<&'h str> {
     let mut values = BTreeSet::new();
     for hosts in among {
-        match hosts.label(requirement.key) {
+        match hosts.label(key) {
             NodeLabel::Is(value) => _ = values.insert(value),
             NodeLabel::OneOf(possible) => values.extend(possible.iter().map(String::as_str)),
             NodeLabel::Absent => {}
         }
     }
-    if values.is_empty() {
-        let keys: BTreeSet<&str> = fleet.nodes.iter().flat_map(|node| node.labels.iter()).map(|(key, _)| key).collect();
-        return match like(requirement.key, &keys) {
-            Some(key) => format!("did you mean the label {}?", Plain(key)),
-            None => "remove it, or label the nodes".to_owned(),
-        };
+    values
+}
+
+fn other_key(key: &str, fleet: &Fleet) -> String {
+    let of_hardware = fleet.label_keys().filter(|known| describes_hardware(known)).collect();
+    match one_edit_away(key, fleet.label_keys().filter(|known| *known != key)).or_else(|| like(key, &of_hardware)) {
+        Some(meant) => format!("did you mean the label {}?", Plain(meant)),
+        None => "remove it, or label the nodes".to_owned(),
     }
-    let meant = requirement.values.iter().take(5).find_map(|value| misspelt(value, values.iter().copied()));
-    match (requirement.operator, meant) {
-        ("In", Some(value)) if value.len() > 2 => format!("did you mean {}?", Quoted(value)),
-        _ => format!("remove it, or go by the values that there are: {}", some_of(values)),
+}
+
+/// The values that a near miss is looked for.
+fn wanted_values<'r>(requirement: &'r Requirement<'_>) -> impl Iterator<Item = &'r str> {
+    requirement.values.iter().copied().filter(|_| requirement.operator == "In").take(5)
+}
+
+fn other_hardware(requirement: &Requirement<'_>, values: &BTreeSet<&str>) -> String {
+    match wanted_values(requirement).find_map(|value| misspelt(value, values.iter().copied())) {
+        Some(meant) if meant.len() > 2 => format!("did you mean {}?", Quoted(meant)),
+        _ => format!("remove it, or go by the values that there are: {}", some_of(values.iter().copied())),
+    }
+}
+
+/// Such a label may say whose job is on a node, so its values are not listed.
+fn other_value(requirement: &Requirement<'_>, of_groups: &BTreeSet<&str>, fleet: &Fleet) -> String {
+    // A group may stand for hosts of many names.
+    let known = || of_groups.iter().copied().chain(fleet.nodes.iter().filter_map(|node| node.label(requirement.key)));
+    match wanted_values(requirement).find_map(|value| one_edit_away(value, known())) {
+        Some(meant) => format!("did you mean {}?", Quoted(meant)),
+        None => OTHER_VALUE.to_owned(),
     }
 }
 
@@ -156,13 +185,24 @@ fn room<'a>(
             fix: "select other nodes, or remove the request".to_owned(),
         };
     }
+    let fix = lower_request(at, resource, amount, largest);
+    Obstacle { at, problem: format!("each needs {amount} {name}, and {nodes} {has} at most {largest}"), fix }
+}
+
+/// `at` holds the largest share of the pod's `amount`, and the largest node has `room`.
+fn lower_request(at: Field<'_>, resource: &str, amount: Quantity, room: Quantity) -> String {
+    let usable = headroom::usable(resource, room);
     // Other containers, defaults and overhead take their share first.
     let own = Quantity::read_resource(at).unwrap_or_default();
-    let fix = match largest + own + amount.times(-1) {
-        fitting if own > Quantity::ZERO && fitting > Quantity::ZERO => format!("lower it to {fitting} or less"),
-        _ => format!("lower the pod's requests to {largest} in all"),
+    let fitting = downsizing::rounded_down(resource, usable.less(amount.less(own)));
+    let has_limit = downsizing::has_equal_limit(at);
+    let advice = if own > Quantity::ZERO && fitting > Quantity::ZERO {
+        format!("lower it{} to {fitting} or less", if has_limit { " and its limit" } else { "" })
+    } else {
+        let limits = if has_limit { " and limits" } else { "" };
+        format!("lower the pod's requests{limits} to {} in all", downsizing::rounded_down(resource, usable))
     };
-    Obstacle { at, problem: format!("each needs {amount} {name}, and {nodes} {has} at most {largest}"), fix }
+    with_reason(advice, usable < room)
 }
 
 fn taints<'a>(demand: &Demand<'a>, left: &Left<'_>) -> Obstacle<'a> {
@@ -185,7 +225,7 @@ fn taints<'a>(demand: &Demand<'a>, left: &Left<'_>) -> Obstacle<'a> {
         };
     }
     let have_them = |hosts: &Hosts<'_>| against.iter().all(|taint| hosts.taints().contains(taint));
-    let names: Vec<String> = against.iter().take(3).map(ToString::to_string).collect();
+    let names: Vec<String> = against.iter().take(3).map(|taint| shown_taint(taint)).collect();
     let (noun, fix) =
         if names.len() == 1 { ("taint", "add a toleration for it") } else { ("taints", "add a toleration for each") };
     let has = verb(&left.hosts, "has", "have");
@@ -195,5 +235,11 @@ fn taints<'a>(demand: &Demand<'a>, left: &Left<'_>) -> Obstacle<'a> {
             format!("{nodes} are all tainted or cordoned, and the best suited have the {noun} {}", names.join(" and "))
         }
     };
-    Obstacle { at: spec.get("tolerations"), problem, fix: fix.to_owned() }
+    let is_hidden = against.iter().any(|taint| hides_value(taint));
+    let value = if is_hidden {
+        " if these nodes are meant for you, with operator: Exists or the value from their admin"
+    } else {
+        ""
+    };
+    Obstacle { at: spec.get("tolerations"), problem, fix: format!("{fix}{value}") }
 }

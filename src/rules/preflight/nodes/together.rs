@@ -2,17 +2,23 @@
 //!
 //! The best packing is too costly to find. These bounds hold for every packing, so a job that breaks one cannot run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::capacity::{host_ports, pods};
 use super::hosts::{Site, describe, verb};
 use super::terms::{Kin, anti_affinities, selects};
 use crate::api::Quantity;
+use crate::rules::downsizing;
 use crate::text::words::{Plain, some_of};
 use crate::workload::{CompletedPod, Exclusive};
 
-/// The bounds compare every two sorts of pod. With more sorts than this, only the first are counted.
+// The bounds compare every two sorts of pod, for each resource, port or key. Past these, only the first are counted.
 const MAX_SORTS: usize = 16;
+const MAX_RESOURCES: usize = 16;
+const MAX_PORTS: usize = 16;
+const MAX_REPELLING_SETS: usize = 32;
+const MAX_TERMS: usize = 8;
+const MAX_TOPOLOGY_KEYS: usize = 4;
 
 /// A set, with how many of its pods one node of each of the site's hosts holds.
 #[derive(Clone, Copy)]
@@ -27,18 +33,49 @@ pub struct Member<'a> {
 type Excess = (String, String);
 
 pub fn excess(members: &[Member<'_>], site: &Site<'_>, namespace: &str) -> Option<Excess> {
-    let sorts = sorts(members);
-    let first = members.get(..MAX_SORTS).unwrap_or(members);
-    let by_resources = || circles(&sorts).into_iter().find_map(|circle| by_resources(&circle, site));
+    let mut sorts = sorts(members);
+    sorts.truncate(MAX_SORTS);
+    let by_resources = || circles(&sorts, &sorts).into_iter().find_map(|circle| by_resources(&circle, site));
     let by_the_rest = |circle: Vec<Member<'_>>| {
         by_host_ports(&circle, site)
             .or_else(|| by_anti_affinity(&circle, site, namespace))
             .or_else(|| by_exclusive_placement(&circle, site))
     };
-    by_resources().or_else(|| circles(first).into_iter().find_map(by_the_rest))
+    by_resources().or_else(|| circles(members, &sorts).into_iter().find_map(by_the_rest))
 }
 
-/// Sets with the same requests and the same nodes count as one.
+/// The limit, if any, for which [`excess`] leaves something out.
+pub fn limit_passed(members: &[Member<'_>]) -> Option<String> {
+    let most = |count: fn(&Member<'_>) -> usize| members.iter().map(count).max().unwrap_or(0);
+    let terms = most(|member| anti_affinities(member.pod.set).count());
+    let counts = [
+        (sorts(members).len(), MAX_SORTS, "sets that differ in their requests or their nodes"),
+        (resources(members).len(), MAX_RESOURCES, "resources"),
+        (most(|member| host_ports(member.pod.set.pod).count()), MAX_PORTS, "host ports in a pod"),
+        (if terms > 0 { members.len() } else { 0 }, MAX_REPELLING_SETS, "sets, with anti-affinity"),
+        (terms, MAX_TERMS, "anti-affinity terms in a pod"),
+        (topology_keys(members).len(), MAX_TOPOLOGY_KEYS, "topology keys in its anti-affinity"),
+    ];
+    counts
+        .into_iter()
+        .find(|(count, limit, _)| count > limit)
+        .map(|(_, limit, what)| format!("more than {limit} {what}"))
+}
+
+fn resources<'a>(members: &[Member<'a>]) -> BTreeSet<&'a str> {
+    members.iter().flat_map(|member| member.pod.requests.keys().copied()).chain(["pods"]).collect()
+}
+
+fn topology_keys<'a>(members: &[Member<'a>]) -> BTreeSet<&'a str> {
+    let terms = members.iter().flat_map(|member| anti_affinities(member.pod.set));
+    terms.map(|term| term.get("topologyKey").text()).collect()
+}
+
+fn fewer_pods(members: &[Member<'_>]) -> &'static str {
+    members.first().map_or("run fewer pods", |member| downsizing::fewer_pods(member.pod.set.workload))
+}
+
+/// Sets with the same requests and the same nodes count as one. It stops at one sort past the limit.
 fn sorts<'a>(members: &[Member<'a>]) -> Vec<Member<'a>> {
     let mut sorts: Vec<Member<'_>> = Vec::new();
     for member in members {
@@ -46,20 +83,20 @@ fn sorts<'a>(members: &[Member<'a>]) -> Vec<Member<'a>> {
             |sort: &&mut Member<'_>| sort.pod.requests == member.pod.requests && sort.per_node == member.per_node;
         if let Some(sort) = sorts.iter_mut().find(is_alike) {
             sort.count = sort.count.saturating_add(member.count);
-        } else if sorts.len() < MAX_SORTS {
+        } else if sorts.len() <= MAX_SORTS {
             sorts.push(*member);
         }
     }
     sorts
 }
 
-/// For each member, those that can use no node but its nodes; and then all of them.
-fn circles<'a>(members: &[Member<'a>]) -> Vec<Vec<Member<'a>>> {
+/// For each sort, the members that can use no node but its nodes; and then all of them.
+fn circles<'a>(members: &[Member<'a>], sorts: &[Member<'a>]) -> Vec<Vec<Member<'a>>> {
     let is_within = |inner: &Member<'_>, outer: &Member<'_>| {
         inner.per_node.iter().zip(outer.per_node).all(|(inner, outer)| *inner == 0 || *outer > 0)
     };
     let mut circles: Vec<Vec<Member<'_>>> = vec![members.to_vec()];
-    for outer in members {
+    for outer in sorts {
         let circle: Vec<Member<'_>> = members.iter().copied().filter(|inner| is_within(inner, outer)).collect();
         if circle.len() < members.len() {
             circles.insert(0, circle);
@@ -88,11 +125,7 @@ fn by_resources(members: &[Member<'_>], site: &Site<'_>) -> Option<Excess> {
         "pods" => Quantity::ONE,
         _ => member.pod.requests.get(resource).copied().unwrap_or_default(),
     };
-    let mut resources: Vec<&str> =
-        members.iter().flat_map(|member| member.pod.requests.keys().copied()).chain(["pods"]).collect();
-    resources.sort_unstable();
-    resources.dedup();
-    for resource in resources.into_iter().take(MAX_SORTS) {
+    for resource in resources(members).into_iter().take(MAX_RESOURCES) {
         let mut takers: Vec<Member<'_>> =
             members.iter().copied().filter(|member| request(member, resource) > Quantity::ZERO).collect();
         takers.sort_by_key(|member| request(member, resource));
@@ -106,7 +139,7 @@ fn by_resources(members: &[Member<'_>], site: &Site<'_>) -> Option<Excess> {
                 format!("the pods need {needed} {name} at once, and {nodes} {} {there}", verb(&used, "has", "have"));
             return Some((
                 problem,
-                "run fewer or smaller pods, start some later with dependsOn, or add nodes".to_owned(),
+                format!("{}, ask for less in each, start some later with dependsOn, or add nodes", fewer_pods(members)),
             ));
         }
         for smallest in 0..takers.len() {
@@ -119,7 +152,10 @@ fn by_resources(members: &[Member<'_>], site: &Site<'_>) -> Option<Excess> {
                 let nodes = describe(&used, " that can take them");
                 let problem =
                     format!("{} of {piece} {name} or more each cannot be packed onto {nodes}", pods(count(large)));
-                return Some((problem, "run fewer pods, size them to divide a node evenly, or add nodes".to_owned()));
+                return Some((
+                    problem,
+                    format!("{}, size them to divide a node evenly, or add nodes", fewer_pods(members)),
+                ));
             }
         }
     }
@@ -134,7 +170,7 @@ fn by_host_ports(members: &[Member<'_>], site: &Site<'_>) -> Option<Excess> {
             .collect();
         own.sort_unstable();
         own.dedup();
-        own.into_iter().take(MAX_SORTS).for_each(|port| takers.entry(port).or_default().push(*member));
+        own.into_iter().take(MAX_PORTS).for_each(|port| takers.entry(port).or_default().push(*member));
     }
     takers.into_iter().find_map(|((number, ..), takers)| {
         let nodes = site.total(&usable(&takers, site));
@@ -146,7 +182,7 @@ fn by_host_ports(members: &[Member<'_>], site: &Site<'_>) -> Option<Excess> {
             )
         };
         (nodes < count(&takers))
-            .then(|| (problem(), "give the sets different host ports, or run fewer pods".to_owned()))
+            .then(|| (problem(), format!("give the sets different host ports, or {}", fewer_pods(members))))
     })
 }
 
@@ -154,14 +190,11 @@ fn by_host_ports(members: &[Member<'_>], site: &Site<'_>) -> Option<Excess> {
 fn by_anti_affinity(members: &[Member<'_>], site: &Site<'_>, namespace: &str) -> Option<Excess> {
     let repels = |own: &Member<'_>, other: &Member<'_>, key: &str, kin: Kin| {
         let mut terms =
-            anti_affinities(own.pod.set).take(MAX_SORTS).filter(|term| term.get("topologyKey").text() == key);
+            anti_affinities(own.pod.set).take(MAX_TERMS).filter(|term| term.get("topologyKey").text() == key);
         terms.any(|term| selects(term, own.pod.set, other.pod.set, kin, namespace) == Some(true))
     };
-    let terms = members.iter().flat_map(|member| anti_affinities(member.pod.set));
-    let mut keys: Vec<&str> = terms.map(|term| term.get("topologyKey").text()).collect();
-    keys.sort_unstable();
-    keys.dedup();
-    keys.into_iter().take(4).find_map(|key| {
+    let members = members.get(..MAX_REPELLING_SETS).unwrap_or(members);
+    topology_keys(members).into_iter().take(MAX_TOPOLOGY_KEYS).find_map(|key| {
         let mut apart: Vec<Member<'_>> = Vec::new();
         for member in members.iter().filter(|member| member.pod.set.pod.get("nodeName").is_empty()) {
             let shuns = |other: &Member<'_>| {
@@ -184,7 +217,7 @@ fn by_anti_affinity(members: &[Member<'_>], site: &Site<'_>, namespace: &str) ->
                 Plain(key)
             )
         };
-        (most < count(&apart)).then(|| (problem(), "make the terms preferred, or run fewer pods".to_owned()))
+        (most < count(&apart)).then(|| (problem(), format!("make the terms preferred, or {}", fewer_pods(members))))
     })
 }
 
@@ -209,7 +242,7 @@ fn by_exclusive_placement(members: &[Member<'_>], site: &Site<'_>) -> Option<Exc
             )
         };
         (most < count(&rivals)).then(|| {
-            (problem(), "run fewer Jobs, or set the annotation only on the replicatedJobs that need it".to_owned())
+            (problem(), "lower replicas, or set the annotation only on the replicatedJobs that need it".to_owned())
         })
     })
 }

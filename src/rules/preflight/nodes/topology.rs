@@ -1,7 +1,7 @@
 //! Kueue's topology-aware scheduling, which admits a pod set only if its nodes can take it as asked.
 
 use super::Obstacle;
-use super::capacity::{Fit, pods};
+use super::capacity::{Fit, pods, with_reason};
 use crate::rules::kueue::topology::TopologyRequest;
 use crate::text::words::Plain;
 
@@ -27,6 +27,10 @@ pub fn obstacle<'a>(fit: &Fit<'a, '_>) -> Option<Obstacle<'a>> {
         && let Some(largest) =
             domains(level.text()).map(|domains| domains.largest()).filter(|largest| *largest < wanted)
     {
+        let spare = fit.with_headroom();
+        let advised =
+            fit.site.domains(level.text(), |position| spare.get(position).copied().filter(|room| *room > 0))?.largest();
+        let lower = with_reason(fit.lower_to(advised).1, advised < largest);
         return Some(Obstacle {
             at: level,
             problem: format!(
@@ -34,7 +38,7 @@ pub fn obstacle<'a>(fit: &Fit<'a, '_>) -> Option<Obstacle<'a>> {
                 pods(wanted),
                 Plain(level.text())
             ),
-            fix: format!("ask for a wider level, make it preferred, or run at most {}", pods(largest)),
+            fix: format!("ask for a wider level, make it preferred, or {lower}"),
         });
     }
     request.slices.iter().find_map(|slice| {

@@ -8,8 +8,8 @@ use super::usage::charge_of_claim;
 use crate::api::Quantity;
 use crate::document::Field;
 use crate::facts::resource_quota::ResourceQuota;
-use crate::rules::Check;
 use crate::rules::preflight::claims;
+use crate::rules::{Check, downsizing};
 use crate::text::words::{Plain, Quoted};
 use crate::workload::{PodSet, Workload};
 
@@ -31,11 +31,27 @@ struct Part<'a> {
     each: Quantity,
     size_at: Field<'a>,
     count_at: Field<'a>,
+    /// The set whose Jobs each have an equal share of them. A shared claim has none.
+    set: Option<PodSet<'a>>,
 }
 
 impl Part<'_> {
     fn total(&self) -> Quantity {
         self.each.times(self.count)
+    }
+
+    /// How to have no more of them than fit in `room`.
+    fn fewer(&self, room: Quantity) -> Option<String> {
+        let (set, most) = (self.set?, room.holds(self.each));
+        let per_job = self.count.checked_div(set.replicas())?;
+        (most > 0).then(|| downsizing::to_at_most(set, set.replicas(), per_job, most).1)
+    }
+
+    /// How to make each so small that they all fit in `room`.
+    fn smaller(&self, resource: &str, room: Quantity) -> Option<String> {
+        let each = downsizing::rounded_down(resource, room.share(self.count));
+        let limit = if downsizing::has_equal_limit(self.size_at) { " and its limit" } else { "" };
+        (each > Quantity::ZERO).then(|| format!("lower it{limit} until each {} needs {each} or less", self.noun))
     }
 }
 
@@ -73,11 +89,19 @@ impl<'a> Ceiling<'a> {
         match (self.measure, member.covered) {
             (Measure::Jobs, _) if self.quota.scopes.is_empty() => {
                 let (check, size_at) = (self.check, set.origin);
-                vec![Part { check, noun: "Job", count: jobs, each: Quantity::ONE, size_at, count_at: replicas }]
+                vec![Part {
+                    check,
+                    noun: "Job",
+                    count: jobs,
+                    each: Quantity::ONE,
+                    size_at,
+                    count_at: replicas,
+                    set: Some(set),
+                }]
             }
-            (Measure::Claims(_) | Measure::Storage(_), _) => {
-                claims::of_each_pod(set).map(|claim| self.claim(claim, pods, count_at)).collect()
-            }
+            (Measure::Claims(_) | Measure::Storage(_), _) => claims::of_each_pod(set)
+                .map(|claim| Part { set: Some(set), ..self.claim(claim, pods, count_at) })
+                .collect(),
             (_, Some(covered)) => {
                 let size_at = match self.measure {
                     Measure::Requests(resource) => member.pod.field_of(resource),
@@ -86,7 +110,7 @@ impl<'a> Ceiling<'a> {
                 };
                 let count = if covered.leaders_only { jobs.min(pods) } else { pods };
                 let each = member.usage.charge(self.measure);
-                vec![Part { check: covered.check, noun: "pod", count, each, size_at, count_at }]
+                vec![Part { check: covered.check, noun: "pod", count, each, size_at, count_at, set: Some(set) }]
             }
             (_, None) => Vec::new(),
         }
@@ -96,7 +120,7 @@ impl<'a> Ceiling<'a> {
         let is_a_size = matches!(self.measure, Measure::Storage(_));
         let size_at = if is_a_size { claims::requests(template).get("storage") } else { template };
         let each = charge_of_claim(self.quota, self.measure, template);
-        Part { check: self.check, noun: "claim", count, each, size_at, count_at }
+        Part { check: self.check, noun: "claim", count, each, size_at, count_at, set: None }
     }
 
     /// Reports the largest part, if together they are too much.
@@ -106,22 +130,21 @@ impl<'a> Ceiling<'a> {
         if total <= self.hard {
             return true;
         }
-        let is_a_size = matches!(self.measure, Measure::Requests(_) | Measure::Limits(_) | Measure::Storage(_));
+        let room_for = |part: &Part<'_>| self.hard.less(total.less(part.total()));
+        let or_raise = |lower: Option<String>| match lower {
+            Some(lower) => format!("{lower}, or raise the quota"),
+            None => format!("raise the quota to {total}, or make the job smaller"),
+        };
         if let Some(part) = parts.iter().find(|part| part.each > self.hard) {
-            let need = format_args!("one {} needs {}", part.noun, part.each);
-            if is_a_size && self.hard > Quantity::ZERO {
-                let fix = format_args!("bring it to {} or less, or raise the quota", self.hard);
-                self.fail(part.check, part.size_at, need, fix);
-            } else {
-                self.fail(part.check, part.size_at, need, "raise the quota, or use another namespace");
-            }
-        } else if let Some((position, part)) = parts.iter().enumerate().max_by_key(|(_, part)| part.total()) {
-            let others = parts.iter().enumerate().filter(|(other, _)| *other != position);
-            let room = self.hard.less(others.fold(Quantity::ZERO, |sum, (_, other)| sum + other.total()));
-            let fix = match room.holds(part.each) {
-                0 => format!("raise the quota to {total}, or make the job smaller"),
-                most => format!("keep to {most} of these {} {}s, or raise the quota", part.count, part.noun),
+            let fix = match self.measure {
+                _ if self.hard <= Quantity::ZERO => "raise the quota, or use another namespace".to_owned(),
+                Measure::Requests(name) | Measure::Limits(name) => or_raise(part.smaller(name, room_for(part))),
+                Measure::Storage(_) => or_raise(part.smaller("storage", room_for(part))),
+                _ => or_raise(None),
             };
+            self.fail(part.check, part.size_at, format_args!("one {} needs {}", part.noun, part.each), fix);
+        } else if let Some(part) = parts.iter().max_by_key(|part| part.total()) {
+            let fix = or_raise(part.fewer(room_for(part)));
             self.fail(part.check, part.count_at, format_args!("the job needs {total} in all"), fix);
         }
         false

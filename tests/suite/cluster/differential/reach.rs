@@ -32,7 +32,8 @@ const NOT_COMPARED: &[(&str, &str)] = &[
         "needs other objects in the cluster, and these cases are judged alone",
         "ephemeraljob/rights ephemeraljob/name-clash ephemeraljob/name-claimed ephemeraljob/missing-target
          ephemeraljob/few-matches ephemeraljob/preview ephemeraljob/lookup-failed ephemeraljob/kruise-ignores
-         debug/reserved-name jobset/existing-claim jobset/missing-reference preflight/rehearsal",
+         debug/reserved-name jobset/existing-claim jobset/missing-reference preflight/rehearsal
+         preflight/not-judged",
     ),
     (
         "has Kueue for its judge, which is not run",

@@ -1,0 +1,87 @@
+//! Advice to make a job smaller. It names everything that must change together, or the smaller job would hang too.
+
+use crate::api::Quantity;
+use crate::document::Field;
+use crate::workload::{PodSet, Workload, WorkloadKind};
+
+/// How to run fewer pods, where no one number can be given.
+pub fn fewer_pods(workload: Workload<'_>) -> &'static str {
+    match workload.kind {
+        WorkloadKind::JobSet => "run fewer pods (lower replicas, or both parallelism and completions)",
+        WorkloadKind::Job | WorkloadKind::CronJob => "run fewer pods (lower both parallelism and completions)",
+    }
+}
+
+/// How `jobs` Jobs of `per_job` pods each come down to `most` pods, and the count that is the easier to lower.
+pub fn to_at_most<'a>(set: PodSet<'a>, jobs: i64, per_job: i64, most: i64) -> (Field<'a>, String) {
+    let parallelism = set.job.get("parallelism");
+    match (most.checked_div(per_job), most.checked_div(jobs)) {
+        (Some(fitting @ 1..), _) if jobs > 1 => (set.origin.get("replicas"), lower_replicas(set, fitting)),
+        (_, Some(size @ 1..)) if per_job > set.parallelism() => (parallelism, lower_completions(set, size)),
+        (_, Some(size @ 1..)) => (parallelism, lower_job_size(set, size)),
+        _ => (parallelism, fewer_pods(set.workload).to_owned()),
+    }
+}
+
+pub fn lower_replicas(set: PodSet<'_>, jobs: i64) -> String {
+    let mut dependents = vec![PROGRAM];
+    dependents.extend(is_coordinator_beyond(set, "jobIndex", jobs).then_some("coordinator.jobIndex"));
+    dependents.extend(has_slices(set).then_some(SLICES));
+    format!("lower replicas to {jobs}{}", and_adjust(&dependents))
+}
+
+/// How each Job comes to run `size` pods at once.
+pub fn lower_job_size(set: PodSet<'_>, size: i64) -> String {
+    // With more completions than that, the pods already take turns, and fewer completions would drop work.
+    let all_run_at_once = set.completions().is_some_and(|completions| completions <= set.parallelism());
+    match (all_run_at_once, set.is_indexed()) {
+        (true, true) => lower_completions(set, size),
+        (true, false) => format!("lower parallelism to {size}, and completions too if the pods work together"),
+        (false, _) => format!("lower parallelism to {size}"),
+    }
+}
+
+fn lower_completions(set: PodSet<'_>, size: i64) -> String {
+    let mut dependents = vec![PROGRAM];
+    dependents.extend(set.job.get("successPolicy").exists().then_some("successPolicy"));
+    dependents.extend((set.job.get("maxFailedIndexes").int() > Some(size)).then_some("maxFailedIndexes"));
+    dependents.extend(is_coordinator_beyond(set, "podIndex", size).then_some("coordinator.podIndex"));
+    dependents.extend(has_slices(set).then_some(SLICES));
+    let counts = if set.parallelism() > size { "parallelism and completions" } else { "completions" };
+    format!("lower {counts} to {size}{}", and_adjust(&dependents))
+}
+
+const PROGRAM: &str = "any pod count in the command or env";
+const SLICES: &str = "Kueue's slice size";
+
+fn and_adjust(dependents: &[&str]) -> String {
+    format!(" (and {})", dependents.join(", and "))
+}
+
+fn is_coordinator_beyond(set: PodSet<'_>, index: &'static str, count: i64) -> bool {
+    let coordinator = set.workload.spec.get("coordinator");
+    coordinator.get("replicatedJob").text() == set.name && coordinator.get(index).int() >= Some(count)
+}
+
+fn has_slices(set: PodSet<'_>) -> bool {
+    set.pod_metadata.get("annotations").fields().any(|entry| entry.key().starts_with("kueue.x-k8s.io/podset-slice-"))
+}
+
+/// Whether this is a request with a limit of the same amount. A device's must stay equal, and others were meant to.
+pub fn has_equal_limit(request: Field<'_>) -> bool {
+    let limit = request.parent().parent().get("limits").get(request.key());
+    request.parent().key() == "requests" && limit.exists() && Quantity::read(limit) == Quantity::read(request)
+}
+
+/// The amount, rounded down to one that a person would write for the resource.
+pub fn rounded_down(resource: &str, amount: Quantity) -> Quantity {
+    let steps: &[&str] = match resource {
+        "cpu" => &["1", "100m", "1m"],
+        "memory" | "storage" | "ephemeral-storage" => &["1Gi", "1Mi", "1"],
+        // A whole number of pages.
+        _ => &[resource.strip_prefix("hugepages-").unwrap_or("1")],
+    };
+    let steps = steps.iter().filter_map(|step| Quantity::parse(step));
+    let step = steps.clone().find(|step| amount.holds(*step) >= 10).or(steps.min());
+    step.map_or(amount, |step| step.times(amount.holds(step)))
+}
