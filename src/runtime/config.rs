@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::ensure;
 use arc_swap::ArcSwap;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
+use serde_json::Value;
 
-use super::poll;
+use super::poll::{self, Followed};
 use crate::manifest;
 use crate::policy::Settings;
 
@@ -36,8 +38,7 @@ impl ConfigFile {
         let live = Arc::new(ArcSwap::from_pointee(self.settings));
         let reloader = Reloader::register(registry, Arc::clone(&live));
         if let Some((file, content)) = self.source {
-            let read = move || Ok(std::fs::read(&file)?);
-            poll::on_change("config", content, read, move |content| reloader.take(content.and_then(parse)))?;
+            poll::follow("config", FollowedConfig { file, in_force: tree(&content), reloader }, content)?;
         }
         Ok(live)
     }
@@ -45,6 +46,60 @@ impl ConfigFile {
 
 fn parse(content: Vec<u8>) -> anyhow::Result<Settings> {
     Ok(Settings::from_yaml(&manifest::decode(content)?)?)
+}
+
+/// What a file says, without the defaults. It is null for one that has only blanks and comments.
+fn tree(content: &[u8]) -> Value {
+    let text = manifest::decode(content.to_vec()).unwrap_or_default();
+    serde_saphyr::from_str(&text).unwrap_or_default()
+}
+
+/// Whether `new` lacks a key, a list's entry, or the end of a text.
+fn has_lost_a_part(old: &Value, new: &Value) -> bool {
+    match (old, new) {
+        (Value::Object(old), _) => old.iter().any(|(key, value)| has_lost_a_part(value, &new[key])),
+        (Value::Array(old), _) => old.iter().enumerate().any(|(index, item)| has_lost_a_part(item, &new[index])),
+        (Value::String(old), Value::String(new)) => old != new && old.starts_with(new),
+        _ => new.is_null() && !old.is_null(),
+    }
+}
+
+struct FollowedConfig {
+    file: PathBuf,
+    /// The [`tree`] of the last good content.
+    in_force: Value,
+    reloader: Reloader,
+}
+
+impl FollowedConfig {
+    fn settings(&self, content: &[u8]) -> anyhow::Result<Settings> {
+        let settings = parse(content.to_vec())?;
+        // A shell empties the file before the command that fills it starts, and leaves it so if that fails.
+        let was_emptied = tree(content).is_null() && !self.in_force.is_null();
+        ensure!(!was_emptied, "the file is empty; to go back to the default settings, write {{}} in it");
+        Ok(settings)
+    }
+}
+
+impl Followed for FollowedConfig {
+    type Content = Vec<u8>;
+
+    fn read(&self) -> anyhow::Result<Vec<u8>> {
+        Ok(std::fs::read(&self.file)?)
+    }
+
+    fn may_be_cut_short(&self, content: &Vec<u8>) -> bool {
+        self.settings(content).is_ok() && has_lost_a_part(&self.in_force, &tree(content))
+    }
+
+    fn take(&mut self, content: anyhow::Result<Vec<u8>>) {
+        let settings = content.and_then(|content| {
+            let settings = self.settings(&content)?;
+            self.in_force = tree(&content);
+            Ok(settings)
+        });
+        self.reloader.take(settings);
+    }
 }
 
 struct Reloader {
@@ -96,6 +151,19 @@ mod tests {
     use std::os::fd::AsRawFd;
 
     use super::*;
+
+    #[test]
+    fn every_cut_of_a_file_is_a_loss_unless_it_is_refused() {
+        let whole = "rules:\n  preflight/*: enforce\n  kueue/*: enforce\nnamespaces:\n- names:\n  - lab\n  - team-a\n\
+                     debugPolicy:\n  denyPrivileged: true\n  allowedImages:\n  - registry.example/ops/";
+        let reloader = Reloader::register(&mut Registry::default(), Arc::default());
+        let config = FollowedConfig { file: PathBuf::new(), in_force: tree(whole.as_bytes()), reloader };
+        for cut in (0..whole.len()).map(|end| whole[..end].as_bytes().to_vec()) {
+            assert!(config.settings(&cut).is_err() || config.may_be_cut_short(&cut), "{}", cut.escape_ascii());
+        }
+        let edited = whole.replace("enforce", "warn").into_bytes();
+        assert!(config.settings(&edited).is_ok() && !config.may_be_cut_short(&edited));
+    }
 
     #[test]
     fn a_file_is_followed_and_a_pipe_is_read_once() {

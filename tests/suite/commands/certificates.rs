@@ -60,3 +60,18 @@ fn follows_the_kubelets_swap_with_any_usual_key_and_keeps_the_last_good_pair() {
         assert!(serves(&good) && server.is_ready());
     }
 }
+
+#[test]
+fn a_chain_that_is_cut_after_its_leaf_is_not_served_at_once() {
+    let (folder, ca) = (tempfile::tempdir().unwrap(), authority());
+    let (old, new) = (ca.sign("localhost"), ca.sign("localhost"));
+    let [certificate, key] =
+        Pair { certificate: old.certificate.clone() + &ca.certificate, ..old.clone() }.write(folder.path());
+    let server = Process::start([&ON_FREE_PORTS[..], &["--tls-cert", &certificate, "--tls-key", &key]].concat());
+    new.write(folder.path());
+    until("a reaction", || {
+        server.output().contains("half written") || server.logged("serving a certificate").len() > 1
+    });
+    let connection = Connection::open(&server.address("address"), "localhost", &ca.certificate, None).unwrap();
+    assert_eq!(connection.server_certificate(), old.der());
+}

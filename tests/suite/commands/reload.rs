@@ -14,6 +14,7 @@ use crate::rig::{text, until, with};
 
 const BROKEN: &str = "cannot use --config, so keeping the last good settings";
 const HELD_BACK: &str = "some changed settings take effect only after a restart";
+const WAITING: &str = "a part of the file is gone, so waiting in case it is half written";
 const LENIENT: &str = "rules: {pod/dns: warn}";
 
 /// As the kubelet updates a mounted ConfigMap: `config.yaml` leads through `..data`, which is swapped.
@@ -94,4 +95,28 @@ fn a_setting_that_needs_a_restart_is_named_and_the_rest_take_effect() {
     await_reloads(&server, 2);
     assert_eq!(server.process.logged(HELD_BACK).len(), 1);
     assert_eq!(server.process.metric("jobgate_config_needs_restart"), 0);
+}
+
+#[test]
+fn a_file_that_is_emptied_keeps_its_settings() {
+    let (server, volume) = serve(LENIENT);
+    fs::write(volume.path().join("config.yaml"), "# rewriting\n").unwrap();
+    let reacted = ["jobgate_config_broken", "jobgate_config_reloads_total"];
+    until("a reaction", || reacted.iter().any(|metric| server.process.metric(metric) == 1));
+    assert!(is_lenient(&server));
+    assert_says(text(&server.process.logged(BROKEN)[0]["error"]), &["is empty", "write {}"]);
+}
+
+#[test]
+fn a_half_written_file_that_parses_is_not_taken_in() {
+    let (start, end) = ("rules:\n  '*': warn\n", "  pod/dns: enforce\n");
+    let (server, volume) = serve(&[start, end].concat());
+    let (process, file) = (&server.process, volume.path().join("config.yaml"));
+    fs::write(&file, start).unwrap();
+    until("a reaction", || !process.logged(WAITING).is_empty() || process.metric("jobgate_config_reloads_total") > 0);
+    assert!(!is_lenient(&server));
+
+    fs::write(&file, [start, end, "  kueue/*: audit\n"].concat()).unwrap();
+    await_reloads(&server, 1);
+    assert!(!is_lenient(&server));
 }
