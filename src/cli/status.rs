@@ -13,6 +13,7 @@ use super::options::{Config, Kubectl, moment};
 use super::why::{self, Format};
 use super::{output, usage};
 use crate::api::Timestamp;
+use crate::cluster::lookup;
 use crate::facts::Unread;
 use crate::inspect::{Explained, Window};
 use crate::policy::Settings;
@@ -21,6 +22,8 @@ use crate::{cluster, render};
 const POLL: Duration = Duration::from_secs(1);
 /// An inquiry lists some thirty kinds, so it is made less often.
 const INQUIRY_POLL: Duration = Duration::from_secs(15);
+/// An API server that has just started may not know its roles and CRDs yet, and so answer 403 or 404.
+const STARTUP: Duration = Duration::from_secs(15);
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 #[derive(clap::Args)]
@@ -70,7 +73,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (mut diagnosis, mut inquired) = (None, None::<Instant>);
     let mut unread = Unread::default();
     loop {
-        let outcome = cluster::outcome::of(&client, &namespace, &job, &settings, &window).await?;
+        let look = || cluster::outcome::of(&client, &namespace, &job, &settings, &window);
+        // The first look fails at once, because a wrong address would look like an outage that never ends.
+        let outcome = if last_json.is_empty() { look().await? } else { outlast_outage(look).await? };
         if outcome.is_final() || inquired.is_none_or(|at| at.elapsed() > INQUIRY_POLL) {
             let verdicts =
                 cluster::inquiry::of(&client, Some(&namespace), Some(&job), &settings, &ProgressBar::hidden()).await;
@@ -104,6 +109,30 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             return Ok(if args.exit_status && outcome.has_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS });
         }
         last_json = json;
+        tokio::time::sleep(POLL).await;
+    }
+}
+
+/// Looks again for as long as the API server is away.
+async fn outlast_outage<T, F: Future<Output = anyhow::Result<T>>>(look: impl Fn() -> F) -> anyhow::Result<T> {
+    let mut last_away = None::<Instant>;
+    loop {
+        let error = match look().await {
+            Ok(seen) => {
+                if last_away.is_some() {
+                    output::note("the API server answers again");
+                }
+                return Ok(seen);
+            }
+            Err(error) => error,
+        };
+        if error.downcast_ref().is_some_and(lookup::Error::is_an_outage) {
+            if last_away.replace(Instant::now()).is_none() {
+                output::note(&format!("{error:#}; the last report may be out of date, and jobgate keeps trying"));
+            }
+        } else if last_away.is_none_or(|at| at.elapsed() > STARTUP) {
+            return Err(error);
+        }
         tokio::time::sleep(POLL).await;
     }
 }

@@ -31,6 +31,11 @@ impl Error {
     pub fn code(&self) -> Option<u16> {
         if let Self::Refused { code, .. } = self { Some(*code) } else { None }
     }
+
+    /// The API server is away or unwell, and has not turned the request itself down.
+    pub fn is_an_outage(&self) -> bool {
+        self.code().is_none_or(|code| code == 429 || code >= 500)
+    }
 }
 
 impl From<kube::Error> for Error {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # etcd + kube-apiserver on loopback, for tests.
 #
-#   control-plane.sh up | down
+#   control-plane.sh up | restart | down
 #
 # STATE_DIR        keys, logs, etcd data and the kubeconfig        (required)
 # BIN_DIR          holds kube-apiserver; kubectl may be on PATH    (required for up)
@@ -12,6 +12,7 @@
 # EXTRA_SANS       more names for the API server's certificate, such as IP:10.96.0.1
 #
 # `up` also writes STATE_DIR/pki/{ca.crt,ca.key}, and tls.{crt,key} for localhost.
+# `restart` kills the API server and starts it again, without waiting for it.
 # `down` stops the two processes and deletes the etcd data; logs and keys stay.
 set -euo pipefail
 
@@ -107,6 +108,14 @@ YAML
   echo "$state/kubeconfig"
 }
 
+restart() {
+  local pid command
+  read -r pid _ <"$state/apiserver.pid"
+  mapfile -d '' command <"/proc/$pid/cmdline"
+  stop apiserver
+  spawn apiserver "${command[@]}"
+}
+
 down() {
   stop apiserver
   stop etcd
@@ -115,6 +124,7 @@ down() {
 
 case ${1:-} in
   up) up ;;
+  restart) restart ;;
   down) down ;;
-  *) echo "usage: $0 up|down" >&2; exit 2 ;;
+  *) echo "usage: $0 up|restart|down" >&2; exit 2 ;;
 esac

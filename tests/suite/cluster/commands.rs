@@ -190,6 +190,25 @@ fn status_shows_a_jobsets_pod_sets_and_each_pods_run() {
 }
 
 #[test]
+fn status_watch_outlives_a_restart_of_the_api_server() {
+    let cluster = Cluster::bare();
+    cluster.install_crds("jobsets");
+    let jobset = cluster.api().create(&jobset_of(json!({}))).allowed();
+    let log = cluster.file("watch.log");
+    let (output, said) = (std::fs::File::create(&log).unwrap(), || std::fs::read_to_string(&log).unwrap());
+    let mut watching = jobgate();
+    watching.env("KUBECONFIG", cluster.file("kubeconfig")).args(["status", "jobset/demo", "--watch"]);
+    let mut watching = watching.stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap();
+    until("the first report", || said().contains("default/demo"));
+
+    cluster.restart_api_server();
+    until("the watch to notice", || said().contains("answers again") || watching.try_wait().unwrap().is_some());
+    cluster.api().delete(&jobset).allowed();
+    assert_eq!(watching.wait().unwrap().code(), Some(2));
+    assert_says(&said(), &["keeps trying", "answers again", "there is no JobSet"]);
+}
+
+#[test]
 fn check_live_shows_what_enforcing_would_refuse() {
     let cluster = Cluster::bare();
     assert_says(&command(&cluster, "check --live").ok(), &["Nothing to check"]);

@@ -128,6 +128,12 @@ impl Cluster {
         }
     }
 
+    /// Returns once the new one is ready. etcd keeps the objects.
+    pub fn restart_api_server(&self) {
+        run(tool(path("tests/cluster/control-plane.sh")).arg("restart").env("STATE_DIR", self.state.path()), "").ok();
+        until("the API server", || self.api().fetch("/readyz").is_allowed());
+    }
+
     pub fn file(&self, name: &str) -> PathBuf {
         self.state.path().join(name)
     }
@@ -146,10 +152,12 @@ impl Cluster {
         server
     }
 
-    /// Whether a JobSet comes back with jobgate's defaults or its denial.
+    /// Whether both configurations reach jobgate. A JobSet shows that only by its defaults, because it fails open.
     pub fn webhooks_answer(&self) -> bool {
         let answer = self.api().dry_run().create(&objects::jobset_of(json!({})));
-        answer.body["spec"]["network"].is_object() || text(&answer.body["message"]).contains("denied the request")
+        let fails_closed = self.api().dry_run().create(&objects::ephemeral_job("webhooks-answer", json!({})));
+        (answer.body["spec"]["network"].is_object() || text(&answer.body["message"]).contains("denied the request"))
+            && !text(&fails_closed.body["message"]).contains("failed calling webhook")
     }
 
     pub fn kubectl(&self, args: &str, input: impl AsRef<[u8]>) -> Ran {
