@@ -67,6 +67,9 @@ service:
 
 webhooks:
   timeoutSeconds: 10
+  # While jobgate is down or too busy, Ignore admits JobSets unchecked. Fail refuses them, and Kueue can then start none.
+  # EphemeralJobs are always refused, and Jobs and CronJobs always admitted.
+  jobFailurePolicy: Ignore
   # The longest that jobgate can delay the creation of a pod.
   podTimeoutSeconds: 2
   # While jobgate is down, Ignore creates pods without their markers, and Fail refuses them.

@@ -132,7 +132,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         confirm(count)?;
     }
 
-    let mut stop = std::pin::pin!(process::stop_signal()?);
+    let mut stop = std::pin::pin!(process::stop_or_hangup_signal()?);
     let launch = Launch { client: &client, request: &request, settings: &settings };
     launch.create(&aim.manifest).await?;
     let job = JobName { kind: kinds::EPHEMERAL_JOB, name: request.name.clone() };
@@ -213,4 +213,5 @@ fn say_what_runs_on(job: &EphemeralJobOutcome) {
         output::note(&format!("still running or starting in {count}, where it cannot be stopped: {}", some_of(open)));
     }
     output::note(&format!("see the output with `jobgate logs ejob/{} -n {}`", job.name, job.namespace));
+    output::note("that works only while the job and its pods exist; add --output-dir DIR to keep a copy");
 }

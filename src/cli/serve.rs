@@ -33,6 +33,9 @@ pub struct Args {
     /// Time allowed for listing a job's pods and checking its creator's rights
     #[arg(long, env = "JOBGATE_LOOKUP_TIMEOUT", value_name = "TIME", default_value = "4s", value_parser = duration)]
     lookup_timeout: Duration,
+    /// The failurePolicy of the JobSet webhooks, which also decides when jobgate is too busy to check a JobSet
+    #[arg(long, env = "JOBGATE_JOB_FAILURE_POLICY", value_name = "POLICY", default_value = "Fail", ignore_case = true)]
+    job_failure_policy: server::FailurePolicy,
     /// The most HTTPS connections at once; a further one replaces an idle one, or else gets a 503
     #[arg(long, env = "JOBGATE_MAX_CONNECTIONS", value_name = "N", default_value = "1000")]
     max_connections: NonZeroU16,
@@ -90,6 +93,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         client: args.connection.client().await?,
         kubernetes: args.kube_version,
         lookup_timeout: args.lookup_timeout,
+        job_failure_policy: args.job_failure_policy,
         max_connections: args.max_connections.get(),
         shutdown_delay: args.shutdown_delay,
         certificates: Sources {

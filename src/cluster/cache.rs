@@ -8,7 +8,7 @@ use std::time::Instant;
 use kube::Client;
 
 use super::list::Scope;
-use super::watch::{self, Event};
+use super::watch::{self, Event, Schedule};
 use crate::api::kinds::Kind;
 use crate::document::{Document, Field};
 
@@ -69,13 +69,13 @@ impl<T: Send + Sync + 'static> Cache<T> {
         let state = State { freshness: Freshness::Stale(Instant::now()), listing: 0, by_namespace: HashMap::new() };
         let cache = Self(Arc::new(RwLock::new(state)));
         let (filled, mut has_complained) = (cache.clone(), false);
-        tokio::spawn(watch::follow(client.clone(), kind, scope, move |event| {
+        tokio::spawn(watch::follow(client.clone(), kind, scope, Schedule::default(), move |event| {
             match &event {
                 Event::Broken(error) if !has_complained && !matches!(error.code(), Some(404 | 410)) => {
                     tracing::warn!(kind = kind.name, %error, "the watch failed and will be retried");
                     has_complained = true;
                 }
-                Event::Resumed => has_complained = false,
+                Event::Resumed | Event::CaughtUp(_) => has_complained = false,
                 _ => {}
             }
             filled.apply(event, kind, read, &changed);
@@ -128,7 +128,7 @@ impl<T: Send + Sync + 'static> Cache<T> {
                 let gone: Vec<Arc<T>> = unlisted.map(|(_, (_, object))| object).collect();
                 gone.iter().for_each(|object| changed(Some(object), None));
             }
-            Event::Resumed => self.write().freshness = Freshness::Current,
+            Event::Resumed | Event::CaughtUp(_) => self.write().freshness = Freshness::Current,
             Event::NotInstalled => {
                 let mut state = self.write();
                 state.by_namespace.clear();

@@ -3,12 +3,14 @@
 //! kube's watcher holds a whole page while it lists, and never says that a broken watch has recovered or that a
 //! connection has gone quiet. Memory and "is this still true?" both depend on those.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use futures_util::StreamExt;
 use kube::Client;
 use kube::api::{WatchEvent, WatchParams};
+use tokio::sync::watch::Receiver;
 
 use super::Raw;
 use super::list::{self, Listed, Scope};
@@ -16,7 +18,9 @@ use super::lookup::{Error, within};
 use crate::api::kinds::Kind;
 
 /// Each watch is asked to end after about this long. One that does not end has lost its connection.
-const WATCH_SECONDS: std::ops::Range<u32> = 50..60;
+pub const USUAL_SECONDS: Range<u32> = 50..60;
+/// The shortest watch that can be asked for. Its end proves that every change before its start has arrived.
+const CATCH_UP_SECONDS: u32 = 1;
 const LATE: Duration = Duration::from_secs(5);
 /// With jitter, a pause is up to twice this. It is also how soon a CRD that is installed later is noticed.
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
@@ -31,21 +35,65 @@ pub enum Event<'a> {
     Listed,
     /// Changes are arriving again.
     Resumed,
+    /// Every change before this moment has arrived.
+    CaughtUp(Instant),
     NotInstalled,
     Broken(&'a Error),
 }
 
-pub async fn follow(client: Client, kind: Kind, scope: Scope, mut tell: impl FnMut(Event<'_>)) {
+/// When one watch ends and the next begins.
+pub struct Schedule {
+    pub seconds: Range<u32>,
+    /// Each message drops the open connection, and asks for an [`Event::CaughtUp`].
+    pub catch_up: Option<Receiver<()>>,
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Self { seconds: USUAL_SECONDS, catch_up: None }
+    }
+}
+
+impl Schedule {
+    async fn asked_to_catch_up(&mut self) {
+        if let Some(requests) = &mut self.catch_up
+            && requests.changed().await.is_ok()
+        {
+            return;
+        }
+        std::future::pending().await
+    }
+}
+
+pub async fn follow(client: Client, kind: Kind, scope: Scope, mut schedule: Schedule, mut tell: impl FnMut(Event<'_>)) {
     let pauses = ExponentialBuilder::new()
         .with_min_delay(Duration::from_millis(250))
         .with_max_delay(LONGEST_PAUSE)
         .with_jitter()
         .without_max_times();
     let (mut pause, mut position) = (pauses.build(), None);
+    let mut must_catch_up = false;
     loop {
         let started = Instant::now();
+        let seconds = fastrand::u32(schedule.seconds.clone());
         let step = match &mut position {
-            Some(position) => watch(&client, &scope, position, &mut tell).await,
+            Some(position) if must_catch_up => {
+                // A connection that opens may still hang, so only the end counts.
+                let mut tell_changes = |event: Event<'_>| {
+                    if !matches!(event, Event::Resumed) {
+                        tell(event);
+                    }
+                };
+                watch(&client, &scope, position, CATCH_UP_SECONDS, &mut tell_changes).await
+            }
+            Some(position) => tokio::select! {
+                biased;
+                () = schedule.asked_to_catch_up() => {
+                    must_catch_up = true;
+                    continue;
+                }
+                ended = watch(&client, &scope, position, seconds, &mut tell) => ended,
+            },
             None => match relist(&client, kind, &scope, &mut tell).await {
                 Ok(Some(listed)) => {
                     position = Some(listed);
@@ -56,7 +104,10 @@ pub async fn follow(client: Client, kind: Kind, scope: Scope, mut tell: impl FnM
         };
         match step {
             // A watch that lasted is followed at once. One that the server ended early must not spin.
-            Ok(()) if position.is_some() && started.elapsed() > LATE => {
+            Ok(()) if position.is_some() && started.elapsed().as_secs() >= CATCH_UP_SECONDS.into() => {
+                if std::mem::take(&mut must_catch_up) {
+                    tell(Event::CaughtUp(started));
+                }
                 pause = pauses.build();
                 continue;
             }
@@ -67,6 +118,7 @@ pub async fn follow(client: Client, kind: Kind, scope: Scope, mut tell: impl FnM
                 if matches!(error.code(), Some(404 | 410 | 504)) {
                     position = None;
                 }
+                must_catch_up |= matches!(error, Error::TimedOut(_));
                 tell(Event::Broken(&error));
             }
         }
@@ -93,9 +145,9 @@ async fn watch(
     client: &Client,
     scope: &Scope,
     position: &mut Listed,
+    seconds: u32,
     tell: &mut impl FnMut(Event<'_>),
 ) -> Result<(), Error> {
-    let seconds = fastrand::u32(WATCH_SECONDS);
     let mut params = WatchParams::default().timeout(seconds);
     (params.label_selector, params.field_selector) = (scope.labels.clone(), scope.fields.clone());
     let (requests, version) = (position.kind.requests(scope.namespace.as_deref()), &position.resource_version);

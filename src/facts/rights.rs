@@ -25,24 +25,38 @@ fn verbs(source: &Source) -> &'static [&'static str] {
     }
 }
 
+fn rule(source: &Source, verbs: &[&str]) -> String {
+    let names = match source.names {
+        Names::All => String::new(),
+        Names::Only(name) => format!(" resourceNames: [{name}],"),
+        Names::KruiseLease => " resourceNames: [{{ include \"jobgate.kruiseLeaseName\" . }}],".to_owned(),
+    };
+    let (group, plural, verbs) = (source.kind.group, source.kind.plural, verbs.join(", "));
+    format!("- {{apiGroups: [\"{group}\"], resources: [{plural}],{names} verbs: [{verbs}]}}")
+}
+
 fn chart_rules() -> String {
     let mut text = "{{- /* Generated from src/facts/ by `UPDATE_GENERATED=1 cargo test`. */ -}}\n".to_owned();
     text += "{{- define \"jobgate.factRules\" -}}\n";
     for (source, verbs, _) in grants() {
-        let names = match source.names {
-            Names::All => String::new(),
-            Names::Only(name) => format!(" resourceNames: [{name}],"),
-            Names::KruiseLease => " resourceNames: [{{ include \"jobgate.kruiseLeaseName\" . }}],".to_owned(),
-        };
-        let (group, plural, verbs) = (source.kind.group, source.kind.plural, verbs.join(", "));
-        let rule = format!("- {{apiGroups: [\"{group}\"], resources: [{plural}],{names} verbs: [{verbs}]}}");
+        let rule = rule(&source, &verbs);
         match source.switch {
             Some(key) => writeln!(text, "{{{{- if (.Values.config.preflight).{key} }}}}\n{rule}\n{{{{- end }}}}"),
             None => writeln!(text, "{rule}"),
         }
         .unwrap();
     }
-    text + "{{- end -}}\n"
+    text + "{{- end -}}\n\n{{- define \"jobgate.readerRules\" -}}\n" + &reader_rules() + "{{- end -}}\n"
+}
+
+/// A binding of this role holds in every namespace, so it has no namespaced kind. Commands do not watch.
+fn reader_rules() -> String {
+    let mut text = String::new();
+    for (source, mut verbs, _) in grants().into_iter().filter(|(source, ..)| !source.kind.is_namespaced) {
+        verbs.retain(|verb| *verb != "watch");
+        writeln!(text, "{}", rule(&source, &verbs)).unwrap();
+    }
+    text
 }
 
 fn manual_rows() -> String {

@@ -10,13 +10,17 @@ use tokio::runtime::Runtime;
 const BACKLOG: u32 = 4096;
 
 /// A few threads. One for each core of a large node would only add memory.
-pub fn threads() -> std::io::Result<Runtime> {
-    let count = std::thread::available_parallelism().map_or(2, |cores| cores.get().min(4));
+pub fn thread_count() -> usize {
+    std::thread::available_parallelism().map_or(2, |cores| cores.get().min(4))
+}
+
+pub fn threads(count: usize) -> std::io::Result<Runtime> {
     tokio::runtime::Builder::new_multi_thread().worker_threads(count).enable_all().build()
 }
 
 pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = threads()?;
+    // The server keeps one free for pods.
+    let runtime = threads(thread_count() + 1)?;
     let result = runtime.block_on(work);
     runtime.shutdown_background();
     result
@@ -75,6 +79,33 @@ pub fn stop_signal() -> anyhow::Result<impl Future<Output = Stop>> {
         _ = tokio::signal::ctrl_c().await;
         Stop::Interrupted
     })
+}
+
+/// As [`stop_signal`], for a command that must also stop when its terminal closes.
+#[cfg(unix)]
+pub fn stop_or_hangup_signal() -> anyhow::Result<impl Future<Output = Stop>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let stop = stop_signal()?;
+    let hangup = if ignores_hangups() { None } else { Some(signal(SignalKind::hangup())?) };
+    Ok(async move {
+        let Some(mut hangup) = hangup else { return stop.await };
+        tokio::select! {
+            stop = stop => stop,
+            _ = hangup.recv() => Stop::Interrupted,
+        }
+    })
+}
+
+#[cfg(not(unix))]
+pub use stop_signal as stop_or_hangup_signal;
+
+/// Whether the process runs under `nohup`, which a handler would undo. Only Linux says.
+#[cfg(unix)]
+fn ignores_hangups() -> bool {
+    const SIGHUP_BIT: u128 = 1;
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask & SIGHUP_BIT != 0)
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ pub struct Apart(Option<Runtime>);
 
 impl Apart {
     pub fn start() -> std::io::Result<Self> {
-        Ok(Self(Some(process::threads()?)))
+        Ok(Self(Some(process::threads(process::thread_count())?)))
     }
 
     /// The work cannot be stopped, so it keeps its turn even if nobody waits for it.

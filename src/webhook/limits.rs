@@ -24,6 +24,8 @@ pub fn in_flight_ceiling(size: usize) -> usize {
 pub const ORDINARY_SHARE: usize = 16 << 20;
 /// Memory for reviews that may need up to `MEDIUM_WEIGHT`, which covers a real one of 400 KB.
 pub const MEDIUM_SHARE: usize = 32 << 20;
+/// The same for mutations, so that a large pod waits for no validation.
+pub const MUTATION_SHARE: usize = 16 << 20;
 pub const MEDIUM_WEIGHT: usize = 6 << 20;
 /// Memory for the rest. One that may need more runs alone.
 pub const LARGE_SHARE: usize = 64 << 20;

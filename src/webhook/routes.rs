@@ -1,7 +1,7 @@
 //! `POST /mutate` and `POST /validate`.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use axum::Router;
 use axum::body::Body;
@@ -11,22 +11,25 @@ use axum::http::{self, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use tokio::task::block_in_place;
-use tokio::time::{timeout, timeout_at};
+use tokio::time::timeout;
 
 use super::apart::Apart;
 use super::body::{Budget, Held};
+use super::call::Call;
 use super::limits::LARGE_BODY;
 use super::metrics::Metrics;
 use super::recorder::Recorder;
+use super::review::Review;
 use super::turns::{Size, Turns};
-use super::unjudged::{Unjudged, time_allowed};
+use super::unjudged::{FailurePolicy, Unjudged, time_allowed};
+use super::validation_slots::{Slot, ValidationSlots};
 use super::warned::Warned;
 use crate::admission::{self, Stage, Verdict};
 use crate::api::review::Request;
 use crate::api::{KubeVersion, Timestamp};
-use crate::cluster::{Cluster, MAX_ROUNDS};
+use crate::cluster::Cluster;
 use crate::document::{Document, ParseError};
-use crate::facts::{Asking, Facts, Replies, Store};
+use crate::facts::{Asking, Facts, Store};
 use crate::policy::Mode;
 use crate::runtime::config::LiveSettings;
 use crate::runtime::http::places::Caller;
@@ -36,6 +39,7 @@ pub struct Webhook {
     pub settings: LiveSettings,
     /// Overrides the cluster's own.
     pub kubernetes: Option<KubeVersion>,
+    pub job_failure_policy: FailurePolicy,
     pub cluster: Option<Arc<Cluster>>,
     pub metrics: Metrics,
     pub recorder: Option<Arc<Recorder>>,
@@ -45,28 +49,10 @@ struct Shared {
     webhook: Webhook,
     bodies: Arc<Budget>,
     turns: Turns,
-    apart: Apart,
+    validation_slots: ValidationSlots,
+    large_mutations: Apart,
+    large_validations: Apart,
     nothing_known: Store,
-}
-
-#[derive(Clone, Copy)]
-struct Call {
-    stage: Stage,
-    started: Instant,
-    time_allowed: Duration,
-}
-
-impl Call {
-    async fn until_deadline<T>(self, work: impl Future<Output = T>) -> Result<T, Unjudged> {
-        let deadline = self.started + self.time_allowed;
-        timeout_at(deadline.into(), work).await.map_err(|_| Unjudged::Late(self.time_allowed))
-    }
-
-    /// The time taken so far, if the deadline has not passed.
-    fn elapsed(self) -> Result<Duration, Unjudged> {
-        let elapsed = self.started.elapsed();
-        if elapsed < self.time_allowed { Ok(elapsed) } else { Err(Unjudged::Late(self.time_allowed)) }
-    }
 }
 
 pub fn router(webhook: Webhook) -> std::io::Result<Router> {
@@ -75,7 +61,6 @@ pub fn router(webhook: Webhook) -> std::io::Result<Router> {
             shared.handle(stage, request).await
         })
     };
-    let (turns, apart) = (Turns::new(), Apart::start()?);
     Ok(Router::new()
         .route("/mutate", route(Stage::Mutate))
         .route("/validate", route(Stage::Validate))
@@ -84,15 +69,18 @@ pub fn router(webhook: Webhook) -> std::io::Result<Router> {
         .with_state(Arc::new(Shared {
             webhook,
             bodies: Arc::default(),
-            turns,
-            apart,
+            turns: Turns::new(),
+            validation_slots: ValidationSlots::start()?,
+            large_mutations: Apart::start()?,
+            large_validations: Apart::start()?,
             nothing_known: Store::default(),
         })))
 }
 
 /// Drops the headers, which no budget counts.
 fn unpack(stage: Stage, request: http::Request<Body>) -> (Call, Option<Arc<Caller>>, Body) {
-    let call = Call { stage, started: Instant::now(), time_allowed: time_allowed(request.uri().query()) };
+    let is_http2 = request.version() == http::Version::HTTP_2;
+    let call = Call { stage, started: Instant::now(), time_allowed: time_allowed(request.uri().query()), is_http2 };
     (call, request.extensions().get().cloned(), request.into_body())
 }
 
@@ -108,7 +96,7 @@ impl Shared {
         let _awaiting = caller.await_verdict();
         let size = Size::of(&body.bytes);
         if size.is_ordinary() {
-            match self.judge(call, &body.bytes, || self.turns.park(size)).await {
+            match self.judge_here(call, &body.bytes, size).await {
                 Ok(response) => return response,
                 // It waits its turn as bytes, like a larger one.
                 Err(Unjudged::Busy) => {}
@@ -121,19 +109,39 @@ impl Shared {
         judged.flatten().unwrap_or_else(|why| self.unjudged(stage, &body.bytes, &why))
     }
 
+    async fn judge_here(&self, call: Call, body: &[u8], size: Size) -> Result<Response, Unjudged> {
+        let mut slot = Slot::default();
+        if call.stage == Stage::Validate {
+            if call.is_http2 {
+                // Reading the body woke the connection's task, which only this thread can run. It carries pods too.
+                tokio::task::yield_now().await;
+            }
+            slot = call.until_deadline(self.validation_slots.take()).await?;
+        }
+        self.judge(call, body, slot, || self.turns.park(size)).await
+    }
+
     async fn judge_apart(self: Arc<Self>, call: Call, body: Arc<Held>, size: Size) -> Result<Response, Unjudged> {
-        let turn = timeout(body.patience, self.turns.take(size)).await.ok().flatten().ok_or(Unjudged::Busy)?;
+        let turn =
+            timeout(body.patience, self.turns.take(call.stage, size)).await.ok().flatten().ok_or(Unjudged::Busy)?;
         let shared = Arc::clone(&self);
         let work = async move {
             call.elapsed()?;
-            shared.judge(call, &body.bytes, || Some(())).await
+            shared.judge(call, &body.bytes, Slot::default(), || Some(())).await
         };
-        self.apart.run(turn, work).await.map_err(|_| Unjudged::Failed)?
+        let threads = if call.stage == Stage::Mutate { &self.large_mutations } else { &self.large_validations };
+        threads.run(turn, work).await.map_err(|_| Unjudged::Failed)?
     }
 
     /// `park` is asked for room if the parsed review has to wait on a look-up.
-    async fn judge<R>(&self, call: Call, body: &[u8], park: impl FnOnce() -> Option<R>) -> Result<Response, Unjudged> {
-        let Webhook { settings, kubernetes, cluster, metrics, recorder } = &self.webhook;
+    async fn judge<R>(
+        &self,
+        call: Call,
+        body: &[u8],
+        mut slot: Slot<'_>,
+        park: impl FnOnce() -> Option<R>,
+    ) -> Result<Response, Unjudged> {
+        let Webhook { settings, kubernetes, cluster, metrics, recorder, .. } = &self.webhook;
         let stage = call.stage;
         let document = match Document::parse(body) {
             Ok(document) => document,
@@ -149,7 +157,11 @@ impl Shared {
                 let facts = Facts::new(&self.nothing_known, Asking::Nobody, *kubernetes, Timestamp::now());
                 admission::judge(stage, &request, &settings.load(), &facts)
             }
-            Some(cluster) => self.judge_in(cluster, call, &request, park).await?,
+            Some(cluster) => {
+                let settings = settings.load_full();
+                let review = Review { cluster, call, request: &request, settings: &settings, kubernetes: *kubernetes };
+                review.judge(&mut slot, park).await?
+            }
         };
         let response = admission::respond(&request, &verdict);
         // A late verdict reaches nobody, so it must not be logged as given.
@@ -164,40 +176,8 @@ impl Shared {
         Ok(json(response))
     }
 
-    /// Judges from the store, and again each time that the rules' questions have been answered.
-    async fn judge_in<R>(
-        &self,
-        cluster: &Cluster,
-        call: Call,
-        request: &Request<'_>,
-        park: impl FnOnce() -> Option<R>,
-    ) -> Result<Verdict, Unjudged> {
-        let (store, version) = cluster.now();
-        let settings = self.webhook.settings.load_full();
-        let judge = |replies: &Replies| {
-            let kubernetes = self.webhook.kubernetes.or(version);
-            let facts = Facts::new(&store, Asking::BehindWatches(replies), kubernetes, Timestamp::now());
-            (admission::judge(call.stage, request, &settings, &facts), facts.into_questions())
-        };
-        let mut replies = Replies::new();
-        let (mut verdict, mut questions) = judge(&replies);
-        if questions.is_empty() {
-            return Ok(verdict);
-        }
-        let _room = park().ok_or(Unjudged::Busy)?;
-        for _ in 0..MAX_ROUNDS {
-            // Boxed, so that the look-ups' state is not part of every request's future.
-            replies.extend(Box::pin(call.until_deadline(cluster.asker.ask(questions, Some(request.user)))).await?);
-            (verdict, questions) = judge(&replies);
-            if questions.is_empty() {
-                break;
-            }
-        }
-        Ok(verdict)
-    }
-
     fn unjudged(&self, stage: Stage, body: &[u8], why: &Unjudged) -> Response {
-        let answer = || why.answer(stage, body);
+        let answer = || why.answer(stage, body, self.webhook.job_failure_policy);
         let answer = if body.len() > LARGE_BODY { block_in_place(answer) } else { answer() };
         match (answer, why) {
             (Some(answer), _) => {

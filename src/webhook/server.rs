@@ -12,6 +12,7 @@ use super::health::Health;
 use super::metrics::Metrics;
 use super::recorder::Recorder;
 use super::routes::{self, Webhook};
+pub use super::unjudged::FailurePolicy;
 use crate::api::KubeVersion;
 use crate::cluster::Cluster;
 use crate::policy::Needs;
@@ -31,6 +32,7 @@ pub struct Options {
     pub client: Option<Client>,
     pub kubernetes: Option<KubeVersion>,
     pub lookup_timeout: Duration,
+    pub job_failure_policy: FailurePolicy,
     pub max_connections: u16,
     pub shutdown_delay: Duration,
     pub certificates: Sources,
@@ -61,7 +63,8 @@ pub async fn run(options: Options, stop: impl Future<Output = Stop>) -> anyhow::
     let recorder = options.client.map(|client| Recorder::register(&mut registry, client));
     tokio::spawn(admin::serve(admin_socket, registry, Arc::new(health)));
 
-    let router = routes::router(Webhook { settings, kubernetes: options.kubernetes, cluster, metrics, recorder })?;
+    let (kubernetes, job_failure_policy) = (options.kubernetes, options.job_failure_policy);
+    let router = routes::router(Webhook { settings, kubernetes, job_failure_policy, cluster, metrics, recorder })?;
     let server =
         tokio::spawn(listener::tls(socket, tls.into(), router, options.max_connections.into(), shutdown.clone()));
     tracing::info!(%address, admin = %admin_address, version = env!("CARGO_PKG_VERSION"), "listening");

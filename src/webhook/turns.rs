@@ -7,7 +7,10 @@ use std::sync::Arc;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 use super::body::return_freed_memory;
-use super::limits::{LARGE_SHARE, MEDIUM_SHARE, MEDIUM_WEIGHT, ORDINARY_BODY, ORDINARY_SHARE, ORDINARY_VALUES};
+use super::limits::{
+    LARGE_SHARE, MEDIUM_SHARE, MEDIUM_WEIGHT, MUTATION_SHARE, ORDINARY_BODY, ORDINARY_SHARE, ORDINARY_VALUES,
+};
+use crate::admission::Stage;
 
 /// A value's 32 bytes, in a table that grows by doubling.
 const PARSED_VALUE: usize = 64;
@@ -55,6 +58,7 @@ fn most_values(json: &[u8]) -> usize {
 pub struct Turns {
     ordinary: Semaphore,
     medium: Arc<Semaphore>,
+    mutations: Arc<Semaphore>,
     large: Arc<Semaphore>,
 }
 
@@ -77,8 +81,8 @@ impl Drop for Turn {
 
 impl Turns {
     pub fn new() -> Self {
-        let [ordinary, medium, large] = [ORDINARY_SHARE, MEDIUM_SHARE, LARGE_SHARE].map(Semaphore::new);
-        Self { ordinary, medium: Arc::new(medium), large: Arc::new(large) }
+        let [medium, mutations, large] = [MEDIUM_SHARE, MUTATION_SHARE, LARGE_SHARE].map(Semaphore::new).map(Arc::new);
+        Self { ordinary: Semaphore::new(ORDINARY_SHARE), medium, mutations, large }
     }
 
     /// Room for an ordinary review to stay parsed during its look-ups. With none to wait for, it needs no room.
@@ -86,9 +90,13 @@ impl Turns {
         self.ordinary.try_acquire_many(size.weight(PARSED_VALUE).try_into().ok()?).ok()
     }
 
-    pub async fn take(&self, size: Size) -> Option<Turn> {
+    pub async fn take(&self, stage: Stage, size: Size) -> Option<Turn> {
         let weight = size.weight(JUDGED_VALUE).clamp(LEAST_WEIGHT, LARGE_SHARE);
-        let share = if weight > MEDIUM_WEIGHT { &self.large } else { &self.medium };
+        let share = match stage {
+            _ if weight > MEDIUM_WEIGHT => &self.large,
+            Stage::Mutate => &self.mutations,
+            Stage::Validate => &self.medium,
+        };
         Arc::clone(share).acquire_many_owned(weight as u32).await.ok().map(Turn)
     }
 }

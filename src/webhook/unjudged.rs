@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::limits::{ANSWER_TIME, REVIEW_TIME};
 use crate::admission::{self, Stage};
-use crate::api::SignedDuration;
+use crate::api::{SignedDuration, jobset};
 use crate::document::ParseError;
 
 /// The time for a verdict, which ends early enough for the caller to hear that there is none.
@@ -27,6 +27,14 @@ pub enum Unjudged {
     Late(Duration),
     #[error("it failed while judging")]
     Failed,
+}
+
+/// A webhook's `failurePolicy`. The API server applies it only when no answer comes, so an answer must apply it too.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[value(rename_all = "PascalCase")]
+pub enum FailurePolicy {
+    Ignore,
+    Fail,
 }
 
 /// The little that an answer needs. Reading it keeps nothing of the objects.
@@ -52,12 +60,15 @@ struct Kind {
 impl Heading {
     /// What is lost by admitting the request unjudged, if that is to be done. Pod creates and debug mutations only
     /// get markers, batch Jobs are judged as a courtesy, and nothing should wait on either.
-    fn admitted_without(&self, stage: Stage) -> Option<&'static str> {
+    fn admitted_without(&self, stage: Stage, admits_jobsets: bool) -> Option<&'static str> {
         let kind = self.kind.as_ref()?;
         let gets_only_markers = stage == Stage::Mutate || self.operation.as_deref() == Some("CREATE");
         match (kind.group.as_deref().unwrap_or_default(), kind.kind.as_deref()?) {
             ("", "Pod") if gets_only_markers => Some("markers"),
             ("batch", "Job" | "CronJob") => Some("being checked"),
+            (jobset::GROUP, jobset::KIND) if admits_jobsets => {
+                Some(if stage == Stage::Mutate { "jobgate's defaults" } else { "being checked" })
+            }
             _ => None,
         }
     }
@@ -65,10 +76,12 @@ impl Heading {
 
 impl Unjudged {
     /// An AdmissionReview that says why, if the request's uid can be read.
-    pub fn answer(&self, stage: Stage, body: &[u8]) -> Option<Vec<u8>> {
+    pub fn answer(&self, stage: Stage, body: &[u8], jobsets: FailurePolicy) -> Option<Vec<u8>> {
         let heading = serde_json::from_slice::<Envelope>(body).ok()?.request;
         let message = format!("jobgate cannot judge this request: {self}");
-        if let Some(lost) = heading.admitted_without(stage) {
+        // Its author chooses whether a JobSet is over a limit, and must not get past the rules that way.
+        let admits_jobsets = jobsets == FailurePolicy::Ignore && !matches!(self, Self::OverLimit(_));
+        if let Some(lost) = heading.admitted_without(stage, admits_jobsets) {
             return Some(admission::waiver(&heading.uid, format!("{message}; it is admitted without {lost}")));
         }
         Some(match self {
@@ -86,7 +99,7 @@ mod tests {
     fn admits_a_batch_job_unjudged_but_not_a_jobset() {
         let is_admitted = |why: Unjudged, group: &str, kind: &str| {
             let review = serde_json::json!({"request": {"uid": "1", "kind": {"group": group, "kind": kind}}});
-            let answer = why.answer(Stage::Validate, review.to_string().as_bytes()).unwrap();
+            let answer = why.answer(Stage::Validate, review.to_string().as_bytes(), FailurePolicy::Fail).unwrap();
             serde_json::from_slice::<serde_json::Value>(&answer).unwrap()["response"]["allowed"] == true
         };
         assert!(is_admitted(Unjudged::Busy, "batch", "Job"));

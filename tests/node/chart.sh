@@ -16,7 +16,7 @@ upgrade_from_the_release() {
   wait_for refuses
   before=$(broken_rules)
   start_stream
-  release upgrade --reuse-values --set-string "image.tag=${version:?}"
+  release upgrade --reuse-values --set "${fail_closed:?}" --set-string "image.tag=${version:?}"
   wait_for has_replicas 2
   end_stream "upgraded from the released chart with its values"
   [ "$(broken_rules)" = "$before" ] || fail "the rules broken were $before, and are now $(broken_rules)"

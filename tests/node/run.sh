@@ -13,6 +13,8 @@ BIN_DIR=$(dirname "$(command -v kubelet)")
 export STATE_DIR BIN_DIR
 binary=${JOBGATE:-${CARGO_TARGET_DIR:-target}/release/jobgate}
 node=tests/cluster/node.sh
+# For the streams of applies, where a call that failed open would go unseen.
+fail_closed=webhooks.jobFailurePolicy=Fail
 
 kube() { "$node" exec kubectl --kubeconfig "$STATE_DIR/kubeconfig" --cache-dir "$STATE_DIR/cache" "$@"; }
 release() {
@@ -125,11 +127,12 @@ if [ "${1:-}" = chart ]; then
 fi
 
 release install
-expect "$(kube apply -f examples/refused/jobset.yaml 2>&1 || true)" "[job/completion-mode]"
+wait_for refuses
 step "installed with only the image set, and refused a bad JobSet"
 
+release upgrade --set "$fail_closed"
 start_stream
-release upgrade --set tls.selfManaged.lifetime=30s --set reconciler.enabled=true
+release upgrade --set "$fail_closed" --set tls.selfManaged.lifetime=30s --set reconciler.enabled=true
 # An old replica that is still draining would issue another long-lived leaf.
 wait_for has_replicas 2
 step "upgraded"
@@ -141,7 +144,7 @@ step "rotated the CA"
 wait_for has_changed 'tls\.crt' "$(secret 'tls\.crt')"
 step "renewed the leaf"
 # New pods make the API server connect afresh, and so verify the new certificate.
-release upgrade --set reconciler.enabled=true
+release upgrade --set "$fail_closed" --set reconciler.enabled=true
 end_stream "upgraded again"
 
 for index in 0 1 2; do kube run "shop-$index" --labels app=shop --image localhost/busybox:test -- sleep 3600 >/dev/null; done

@@ -31,3 +31,19 @@
 - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [get, list, watch]}
 - {apiGroups: ["storage.k8s.io"], resources: [storageclasses], verbs: [get, list, watch]}
 {{- end -}}
+
+{{- define "jobgate.readerRules" -}}
+- {apiGroups: [""], resources: [namespaces], verbs: [get, list]}
+- {apiGroups: [""], resources: [nodes], verbs: [get, list]}
+- {apiGroups: ["apiextensions.k8s.io"], resources: [customresourcedefinitions], resourceNames: [workloads.kueue.x-k8s.io], verbs: [get, list]}
+- {apiGroups: ["karpenter.sh"], resources: [nodepools], verbs: [get, list]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [admissionchecks], verbs: [get, list]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [clusterqueues], verbs: [get, list]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [cohorts], verbs: [get, list]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [resourceflavors], verbs: [get, list]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [topologies], verbs: [get, list]}
+- {apiGroups: ["kueue.x-k8s.io"], resources: [workloadpriorityclasses], verbs: [get, list]}
+- {apiGroups: ["node.k8s.io"], resources: [runtimeclasses], verbs: [get, list]}
+- {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [get, list]}
+- {apiGroups: ["storage.k8s.io"], resources: [storageclasses], verbs: [get, list]}
+{{- end -}}

@@ -3,6 +3,10 @@
 {{- .Values.fullnameOverride | default $name | trunc 50 | trimSuffix "-" -}}
 {{- end -}}
 
+{{- define "jobgate.readerRole" -}}
+{{- .Values.fullnameOverride | default .Release.Name }}-reader
+{{- end -}}
+
 {{- define "jobgate.labels" -}}
 app.kubernetes.io/name: jobgate
 app.kubernetes.io/instance: {{ .Release.Name | quote }}

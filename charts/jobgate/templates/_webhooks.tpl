@@ -41,13 +41,18 @@ request.operation == 'CREATE' || (!has(oldObject.metadata.deletionTimestamp) && 
   object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations))
 {{- end -}}
 
-{{/* The JobSet and EphemeralJob webhooks. Takes (list $ PATH). */}}
+{{/* The default is repeated, because `helm upgrade --reuse-values` skips values.yaml. */}}
+{{- define "jobgate.jobFailurePolicy" -}}
+{{- .Values.webhooks.jobFailurePolicy | default "Ignore" -}}
+{{- end -}}
+
+{{/* The JobSet and EphemeralJob webhooks. Takes (list $ PATH). An EphemeralJob enters pods, so it never fails open. */}}
 {{- define "jobgate.jobWebhooks" -}}
 {{- $ := first . -}}
 {{- $path := last . -}}
 {{- range list (list "jobset.x-k8s.io" "v1alpha2" "jobsets") (list "apps.kruise.io" "v1alpha1" "ephemeraljobs") }}
 {{ include "jobgate.webhook" (list $ (last .) $path) }}
-  failurePolicy: Fail
+  failurePolicy: {{ if eq (last .) "ephemeraljobs" }}Fail{{ else }}{{ include "jobgate.jobFailurePolicy" $ }}{{ end }}
   timeoutSeconds: {{ $.Values.webhooks.timeoutSeconds }}
   rules:
     - apiGroups: [{{ first . }}]

@@ -3,6 +3,7 @@
 {{- $selfManaged := eq .Values.tls.mode "selfManaged" -}}
 {{ include "jobgate.deployment" (list . "" "webhook" .Values) }}
             - --listen=[::]:{{ $ports.webhook }}
+            - --job-failure-policy={{ include "jobgate.jobFailurePolicy" . }}
             - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
             {{- if $selfManaged }}
             - --cert-secret={{ .Release.Namespace }}/{{ include "jobgate.tlsSecret" . }}

@@ -39,7 +39,8 @@ spec:
           expr: absent(jobgate_certificate_expiry_timestamp_seconds{ {{- $ours -}} } > 0)
           for: 5m
           labels: {severity: critical}
-          annotations: {summary: "No jobgate replica is serving, so JobSets and EphemeralJobs cannot be created."}
+          {{- $jobSets := ternary "are refused too" "are admitted without being checked" (eq (include "jobgate.jobFailurePolicy" .) "Fail") }}
+          annotations: {summary: "No jobgate replica is serving. EphemeralJobs are refused, and JobSets {{ $jobSets }}."}
         - alert: JobgateCertificateExpiring
           expr: (jobgate_certificate_expiry_timestamp_seconds{ {{- $ours -}} } > 0) - time() < 3 * 86400
           for: 15m

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::rig::answer::assert_says;
 use crate::rig::cluster::{Cluster, tool};
-use crate::rig::objects::jobset_of;
+use crate::rig::objects::ephemeral_job;
 use crate::rig::process::jobgate;
 use crate::rig::{Ran, path, read, run, text, until, with, yaml};
 
@@ -60,6 +60,18 @@ fn pods_restart_for_the_settings_that_shape_other_objects_and_reload_the_rest() 
         "debugPolicy": {"exemptGroups": ["ops"]}, "preflight": {"nodePools": [{"maxNodes": 3}]},
     });
     assert_eq!(render(&reloaded), (pods, others));
+}
+
+#[test]
+fn the_server_is_told_the_failure_policy_of_its_jobset_webhooks() {
+    for (given, expected) in [(Value::Null, "Ignore"), (json!("Fail"), "Fail")] {
+        let all = objects(json!({"webhooks": {"jobFailurePolicy": given}}));
+        for kind in ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"] {
+            let webhooks = &find(&all, kind, "jobgate")["webhooks"];
+            assert_eq!([&webhooks[0]["failurePolicy"], &webhooks[1]["failurePolicy"]], [expected, "Fail"]);
+        }
+        assert_says(&find(&all, "Deployment", "jobgate").to_string(), &[&format!("--job-failure-policy={expected}")]);
+    }
 }
 
 #[test]
@@ -161,7 +173,7 @@ fn installs_under_restricted_pod_security_and_leaves_only_the_crd_behind() {
         let template = cluster.api().fetch(&format!("/apis/apps/v1/namespaces/gate/deployments/{name}")).allowed()["spec"]["template"].take();
         cluster.api().create(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "gate"}, "spec": template["spec"]})).silent();
     }
-    let is_admitted = || cluster.api().dry_run().create(&jobset_of(json!({}))).is_allowed();
+    let is_admitted = || cluster.api().dry_run().create(&ephemeral_job("probe", json!({}))).is_allowed();
     until("the webhooks to be in force", || !is_admitted());
     helm("uninstall jobgate -n gate");
     until("the webhooks to go", is_admitted);

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::rig::answer::{Answer, assert_says};
 use crate::rig::cluster::Cluster;
-use crate::rig::objects::{KRUISE, ephemeral_job, jobset_of, pod};
+use crate::rig::objects::{KRUISE, env, ephemeral_job, jobset_of, pod};
 use crate::rig::process::Process;
 use crate::rig::tls::{self, Connection};
 use crate::rig::{items, text, until, with};
@@ -139,9 +139,12 @@ fn with_jobgate_down_only_what_needs_it_fails() {
     api.create_all(&[jobs[0].clone(), jobs[1].clone(), shop.clone()]);
     drop(server);
 
-    for (job, webhook) in jobs.iter().zip(["jobsets", "ephemeraljobs"]) {
-        assert_fails_closed(&api.create(&with(job, json!({"metadata": {"name": "new"}}))), webhook);
-        assert_fails_closed(&api.patch(job, json!({"spec": {"ttlSecondsAfterFinished": 5}})), webhook);
+    let queued = with(&jobset_of(json!({})), json!({"metadata": {"name": "queued"}, "spec": {"suspend": true}}));
+    api.create(&queued).allowed();
+    assert_eq!(api.patch(&queued, json!({"spec": {"suspend": false}})).allowed()["spec"]["suspend"], false);
+    assert_fails_closed(&api.create(&with(&jobs[1], json!({"metadata": {"name": "new"}}))), "ephemeraljobs");
+    assert_fails_closed(&api.patch(&jobs[1], json!({"spec": {"ttlSecondsAfterFinished": 5}})), "ephemeraljobs");
+    for job in &jobs {
         api.patch(job, json!({"metadata": {"finalizers": ["example.com/a"]}})).allowed();
         api.delete(job).allowed();
         api.patch(job, json!({"metadata": {"finalizers": null}})).allowed();
@@ -157,10 +160,37 @@ fn with_jobgate_down_only_what_needs_it_fails() {
     api.user(KRUISE, &[]).add_ephemeral(&shop, marked("KRUISE_EJOB_ID")).allowed();
     cluster.kubectl("debug shop-0 --profile general --image busybox", "").ok();
 
-    cluster.install_chart(json!({"config": {"debugPolicy": {"denyPrivileged": true}}}));
+    a_jobset_from_the_outage_gains_nothing_by_forging(&cluster);
+
+    let closed = json!({"jobFailurePolicy": "Fail"});
+    cluster.install_chart(json!({"webhooks": closed, "config": {"debugPolicy": {"denyPrivileged": true}}}));
     let plain = || api.dry_run().add_ephemeral(&shop, json!([{"name": "plain", "image": "busybox"}]));
     until("the new policy", || !plain().is_allowed());
     assert_fails_closed(&plain(), "debug");
+    assert_fails_closed(&api.patch(&queued, json!({"spec": {"suspend": true}})), "jobsets");
+}
+
+/// Starts and ends with jobgate down.
+fn a_jobset_from_the_outage_gains_nothing_by_forging(cluster: &Cluster) {
+    let api = cluster.api();
+    let forged = json!([{"name": "JOBGATE_OWNER_NAME", "value": "victim"}, {"name": "KRUISE_EJOB_ID", "value": "x"}]);
+    let container = |name: &str| json!([{"name": name, "image": "busybox:1", "env": forged}]);
+    let annotations = json!({"jobgate.dev/requested-by": "admin", "jobgate.dev/ignore": "debug/*"});
+    let template = jobset_of(json!({"containers": container("main"), "ephemeralContainers": container("entry")}));
+    let stored =
+        api.create(&with(&template, json!({"metadata": {"name": "forger", "annotations": annotations}}))).allowed();
+    let its_pod = json!({
+        "apiVersion": "v1", "kind": "Pod",
+        "metadata": {"name": "forger-0", "labels": {"jobset.sigs.k8s.io/jobset-name": "forger"}, "annotations": annotations},
+        "spec": stored["spec"]["replicatedJobs"][0]["template"]["spec"]["template"]["spec"],
+    });
+    assert_says(text(&api.create(&its_pod).body["message"]), &["spec.ephemeralContainers: Forbidden"]);
+
+    let _server = cluster.serve(&[]);
+    let created = api.create(&with(&its_pod, json!({"spec": {"ephemeralContainers": null}}))).allowed();
+    assert_eq!(env(&created["spec"]["containers"][0])["JOBGATE_OWNER_NAME"], "forger");
+    let entry = api.add_ephemeral(&created, container("entry"));
+    assert!(entry.denials().iter().any(|(rule, _)| *rule == "debug/forged-marker"), "{entry:#?}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `jobgate run` and `jobgate logs`, with the reconciler and a simulated kubelet, which serves no logs.
 
+use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
@@ -86,7 +87,10 @@ fn runs_a_command_in_every_pod_and_says_how_it_went() {
     let first = widens_after_the_first_pod(&cluster, 0, 0);
     assert_ne!(widens_after_the_first_pod(&cluster, 3, 1), first);
     goes_no_further_than_a_pod_that_cannot_start(&cluster);
-    pauses_on_ctrl_c(&cluster);
+    for signal in ["INT", "TERM", "HUP"] {
+        pauses_on(&cluster, signal);
+    }
+    pauses_on_a_hangup_with_nobody_reading(&cluster);
 
     cluster.kubectl("create namespace kruise-system", "");
     cluster.kubectl("create -f -", kruise_lease().to_string()).ok();
@@ -147,11 +151,23 @@ fn goes_no_further_than_a_pod_that_cannot_start(cluster: &Cluster) {
     assert_eq!(cluster.pods_with(&name).len(), 1);
 }
 
-fn pauses_on_ctrl_c(cluster: &Cluster) {
+fn pauses_on(cluster: &Cluster, signal: &str) {
     let mut running_job = Running::start(cluster);
     let name = running_job.name();
     let first = entered(cluster, &name, 1);
-    run(Command::new("sh").args(["-c", &format!("kill -INT {}", running_job.child.id())]), "").ok();
+    run(Command::new("sh").args(["-c", &format!("kill -{signal} {}", running_job.child.id())]), "").ok();
     exits(&running_job.end(), 130, &["paused", "still running", names(&first)[0]]);
+    assert_eq!(spec(cluster, &name)["paused"], true);
+}
+
+fn pauses_on_a_hangup_with_nobody_reading(cluster: &Cluster) {
+    let mut command = command(cluster, "run", "-l app=shop --image busybox:1 -- true");
+    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    let lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let name = lines.filter_map(|line| Some(line.split_once("created ejob/")?.1.split(' ').next()?.to_owned())).take(1);
+    let name: String = name.collect();
+    run(Command::new("sh").args(["-c", &format!("kill -HUP {}", child.id())]), "").ok();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(spec(cluster, &name)["paused"], true);
 }

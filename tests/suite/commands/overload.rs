@@ -1,10 +1,16 @@
 //! Reviews that parse into far more than their bytes, or that outlast their deadline.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
-use crate::rig::answer::assert_says;
-use crate::rig::server::{HungApiServer, Server, one_load_at_a_time, recorded_review};
+use crate::rig::answer::{assert_says, review};
+use crate::rig::objects::{jobset, replicated_job};
+use crate::rig::process::jobgate;
+use crate::rig::server::{HungApiServer, ON_FREE_PORTS, Server, one_load_at_a_time, recorded_review};
 use crate::rig::text;
+use crate::rig::tls::Connection;
 
 /// A recorded review with this many more values, of two bytes each, where no rule looks.
 fn padded(name: &str, values: usize) -> Vec<u8> {
@@ -95,4 +101,47 @@ fn of_the_reviews_that_cannot_be_judged_only_pod_creates_and_debug_mutations_are
         let in_time = ask(&server, &format!("{path}?timeout=30s"), &review);
         assert!(!in_time.to_string().contains("cannot judge"), "{name}: {in_time}");
     }
+}
+
+#[test]
+fn where_jobsets_fail_open_only_one_that_is_over_a_limit_is_refused_unjudged() {
+    let server = Server::start(&["--job-failure-policy=Ignore"]);
+    let late = |name| ask(&server, "/validate?timeout=1ns", &padded(name, 0));
+    assert_says(text(&late("jobset-create-validate")["warnings"][0]), &["admitted without being checked"]);
+    assert_eq!(late("ephemeraljob-create-validate")["allowed"], false);
+    assert_eq!(ask(&server, "/validate", &padded("jobset-create-validate", 1_100_000))["allowed"], false);
+}
+
+/// A denial is logged by the thread that judged it. With a log that nobody reads, it never ends.
+#[test]
+fn a_pod_is_answered_while_other_reviews_never_end() {
+    let _alone = one_load_at_a_time();
+    let certs = tempfile::tempdir().unwrap();
+    let mut command = jobgate();
+    command.args(ON_FREE_PORTS).arg("--log-format=json").arg("--cert-dir").arg(certs.path());
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
+    let listening: Value = serde_json::from_str(&log.find(|line| line.contains("\"listening\"")).unwrap()).unwrap();
+    let authority = std::fs::read_to_string(certs.path().join("ca.crt")).unwrap();
+    let connect = || Connection::open(text(&listening["address"]), "localhost", &authority, None);
+
+    // Each logs over 4 KB, and a pipe holds 64 KB. The last ones are too large for a request thread.
+    let jobs: Vec<Value> =
+        (0..50).map(|at| replicated_job(&format!("w{at}"), json!({"hostname": "Not_A_Host"}))).collect();
+    let mut denied = review(&jobset("demo", json!(jobs)), None, "dev");
+    let mut endless: Vec<Connection> = (0..160).map(|_| connect().unwrap()).collect();
+    for (index, connection) in endless.iter_mut().enumerate() {
+        denied["request"]["options"] = json!(vec![0; if index < 80 { 0 } else { 5_000 }]);
+        let body = denied.to_string();
+        connection.send_head("/validate", body.len()).and_then(|()| connection.send(body.as_bytes())).unwrap();
+    }
+
+    let replies: std::io::Result<Vec<_>> = [0, 5_000]
+        .repeat(10)
+        .into_iter()
+        .map(|values| connect()?.post("/mutate", &padded("pod-create-mutate", values)))
+        .collect();
+    let logged_so_far = child.kill().and_then(|()| child.wait()).map(|_| log.count()).unwrap();
+    assert!(logged_so_far < 40, "the other reviews did end");
+    replies.unwrap().iter().for_each(|reply| assert_says(&reply.body, &["JSONPatch"]));
 }

@@ -6,6 +6,7 @@ pub mod kubelet;
 pub mod objects;
 pub mod preflight;
 pub mod process;
+pub mod proxy;
 pub mod server;
 pub mod shapes;
 pub mod shared;

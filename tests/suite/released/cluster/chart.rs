@@ -44,8 +44,12 @@ fn an_upgrade_with_the_released_values_keeps_the_webhooks_and_the_verdicts() {
     let before = webhooks(&cluster);
     helm(&cluster, &["upgrade", "jobgate", "charts/jobgate", "--reuse-values"]);
     let after = webhooks(&cluster);
-    for webhook in &before {
-        assert!(after.contains(webhook), "{webhook:#} is not among {after:#?}");
+    for mut webhook in before {
+        // The changelog has this one.
+        if webhook["name"] == "jobsets.jobgate.dev" {
+            webhook["failurePolicy"] = json!("Ignore");
+        }
+        assert!(after.contains(&webhook), "{webhook:#} is not among {after:#?}");
     }
     let manifest = helm(&cluster, &["get", "manifest", "jobgate"]);
     assert!(manifest.contains("--listen=[::]:8443\n") && manifest.contains("--admin-listen=[::]:8081\n"));
