@@ -158,7 +158,7 @@ mod tests {
                      debugPolicy:\n  denyPrivileged: true\n  allowedImages:\n  - registry.example/ops/";
         let reloader = Reloader::register(&mut Registry::default(), Arc::default());
         let config = FollowedConfig { file: PathBuf::new(), in_force: tree(whole.as_bytes()), reloader };
-        for cut in (0..whole.len()).map(|end| whole[..end].as_bytes().to_vec()) {
+        for cut in (0..whole.len()).map(|end| whole.as_bytes()[..end].to_vec()) {
             assert!(config.settings(&cut).is_err() || config.may_be_cut_short(&cut), "{}", cut.escape_ascii());
         }
         let edited = whole.replace("enforce", "warn").into_bytes();
