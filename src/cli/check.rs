@@ -80,7 +80,7 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         ensure!(!std::io::stdin().is_terminal(), "name files or folders to check, or - for standard input");
         args.paths.push("-".into());
     }
-    let input = Input { files: manifests(&args), dumps: files::manifests(&args.facts) };
+    let input = Input { files: manifests(&args), dumps: files::dumps(&args.facts) };
     let home = args.kubectl.namespace.as_deref().unwrap_or_else(|| input.home_namespace());
     let contested = input.contested_titles(home);
     if !contested.is_empty() {

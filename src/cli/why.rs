@@ -51,7 +51,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         let namespace = if args.all_namespaces { None } else { Some(home.as_str()) };
         cluster::inquiry::of(&client, namespace, job.as_ref(), &settings, &output::spinner()).await?
     } else {
-        let input = Input { files: Vec::new(), dumps: files::manifests(&args.file) };
+        let input = Input { files: Vec::new(), dumps: files::dumps(&args.file) };
         let namespace = args.kubectl.namespace.as_deref().filter(|_| !args.all_namespaces);
         Verdicts::of_dumps(&input, namespace, job.as_ref(), &settings)?
     };

@@ -5,6 +5,7 @@
 
 mod encoding;
 mod helm;
+mod json;
 mod lines;
 mod objects;
 pub mod placeholder;
@@ -16,13 +17,13 @@ mod yaml;
 pub use encoding::decode;
 pub use lines::Place;
 pub use objects::Object;
-pub use table::Span;
+pub use table::{MAX_TEXT, Span};
 
 use std::sync::OnceLock;
 
 use self::helm::Templates;
 use self::lines::Lines;
-use self::table::Table;
+use self::table::{MAX_DEPTH, Table};
 use self::tree::Tree;
 
 /// Why the rest of a file, or one object in it, could not be read.
@@ -35,6 +36,10 @@ pub struct Unreadable {
 impl Unreadable {
     fn at(span: Span, problem: impl Into<String>) -> Self {
         Self { span: Some(span), problem: problem.into() }
+    }
+
+    fn too_deep(span: Span) -> Self {
+        Self::at(span, format!("this is nested more than {MAX_DEPTH} levels deep"))
     }
 }
 
@@ -51,7 +56,10 @@ pub struct Manifest {
 impl Manifest {
     /// The documents up to the first fault, and that fault.
     pub fn read(text: String) -> (Self, Option<Unreadable>) {
-        let (table, fault) = yaml::read(&text);
+        if text.len() > MAX_TEXT {
+            return (Self::default(), Some(Unreadable { span: None, problem: "it is larger than 1 GiB".to_owned() }));
+        }
+        let (table, fault) = json::read(&text).unwrap_or_else(|| yaml::read(&text));
         (Self { text, table, ..Self::default() }, fault)
     }
 

@@ -53,11 +53,14 @@ pub struct Table {
 
 /// Keeps every offset within 32 bits, those of unescaped copies included.
 pub const MAX_TEXT: usize = 1 << 30;
+pub const MAX_DEPTH: usize = 64;
+/// A system may refuse to set aside gigabytes, even if they are never used.
+const MAX_RESERVED_ENTRIES: usize = 1 << 25;
 
 impl Table {
     /// Room that is never written to costs nothing, and growing would hold two tables at once.
     pub fn for_text(text: &str) -> Self {
-        Self { entries: Vec::with_capacity(text.len() / 2 + 16), ..Self::default() }
+        Self { entries: Vec::with_capacity((text.len() / 2).min(MAX_RESERVED_ENTRIES) + 16), ..Self::default() }
     }
 
     pub fn len(&self) -> u32 {

@@ -9,8 +9,6 @@ use super::scalar;
 use super::table::{Entry, Kind, Span, Table};
 use crate::document::{Path, Step};
 
-pub const MERGE_KEY: &str = "<<";
-
 #[derive(Clone, Copy)]
 pub struct Tree<'a> {
     source: &'a str,
@@ -59,6 +57,11 @@ impl<'a> Tree<'a> {
 
     pub fn is_null(self) -> bool {
         self.literal().is_some_and(|value| value.is_null())
+    }
+
+    /// In quotes, and so in JSON, `<<` is a key like any other.
+    pub fn is_merge_key(self) -> bool {
+        self.entry().kind == Kind::Bare && self.content() == "<<"
     }
 
     fn content(self) -> &'a str {
@@ -112,7 +115,7 @@ impl<'a> Tree<'a> {
     /// Visits this map and those merged into it.
     fn for_each_source(self, visit: &mut impl FnMut(Self)) {
         visit(self);
-        for key in self.written_keys().filter(|key| key.text() == MERGE_KEY) {
+        for key in self.written_keys().filter(|key| key.is_merge_key()) {
             key.value().merged().for_each(|map| map.for_each_source(visit));
         }
     }
@@ -120,7 +123,7 @@ impl<'a> Tree<'a> {
     /// Visits the keys so that each overrides those before it. In a list of merged maps, the first wins.
     fn for_each_key(self, visit: &mut impl FnMut(Self)) {
         for key in self.written_keys() {
-            if key.text() == MERGE_KEY {
+            if key.is_merge_key() {
                 let maps: Vec<u32> = key.value().merged().map(|map| map.index).collect();
                 maps.into_iter().rev().for_each(|map| self.at(map).for_each_key(visit));
             } else {
@@ -199,8 +202,7 @@ impl<'a> Tree<'a> {
     }
 
     fn repeats(self) -> impl Iterator<Item = (Self, Self)> {
-        let mut keys: Vec<u32> =
-            self.written_keys().filter(|key| key.text() != MERGE_KEY).map(|key| key.index).collect();
+        let mut keys: Vec<u32> = self.written_keys().filter(|key| !key.is_merge_key()).map(|key| key.index).collect();
         keys.sort_by_key(|key| self.at(*key).name());
         let neighbours = (1..keys.len()).map(move |second| (self.at(keys[second - 1]), self.at(keys[second])));
         neighbours.filter(|(earlier, key)| earlier.name() == key.name())

@@ -1,47 +1,23 @@
-//! Fills the table from a YAML parser's events. JSON goes the same way, to get its positions.
+//! Fills the table from a YAML parser's events.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarStyle};
-use serde::de::IgnoredAny;
 
-use super::table::{Kind, MAX_TEXT, Span, Table};
-use super::tree::{MERGE_KEY, Tree};
+use super::table::{Kind, MAX_DEPTH, Span, Table};
+use super::tree::Tree;
 use super::{Unreadable, placeholder, scalar};
 use crate::text::words::Plain;
 
-const MAX_DEPTH: usize = 64;
 /// What aliases may add to one file, in bytes of JSON.
 const MAX_EXPANSION: usize = 16 << 20;
 
 /// The documents up to the first fault, and that fault.
 pub fn read(text: &str) -> (Table, Option<Unreadable>) {
-    if text.len() > MAX_TEXT {
-        return (Table::default(), Some(Unreadable { span: None, problem: "it is larger than 1 GiB".to_owned() }));
-    }
     let mut builder = Builder { text, table: Table::for_text(text), ..Builder::default() };
-    let outcome = if is_all_json(text) {
-        json_values(text).try_for_each(|part| builder.read(part))
-    } else {
-        builder.read(0..text.len())
-    };
+    let outcome = builder.read();
     builder.table.finish(builder.complete);
     (builder.table, outcome.err())
-}
-
-/// kubectl also takes JSON objects one after another, as jq prints them, which is not YAML.
-fn is_all_json(text: &str) -> bool {
-    text.trim_start().starts_with('{') && json_values(text).last().is_some_and(|last| last.end >= text.trim_end().len())
-}
-
-fn json_values(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
-    std::iter::from_fn(move || {
-        let start = values.byte_offset();
-        values.next()?.ok()?;
-        Some(start..values.byte_offset())
-    })
 }
 
 /// A value, measured with every alias in it expanded.
@@ -74,15 +50,15 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn read(&mut self, part: Range<usize>) -> Result<(), Unreadable> {
+    fn read(&mut self) -> Result<(), Unreadable> {
         let in_text = |span: granit_parser::Span| {
             let bytes = span.byte_range().unwrap_or_default();
-            Span { start: part.start + bytes.start, end: part.start + bytes.end }
+            Span { start: bytes.start, end: bytes.end }
         };
         // The parser would have to buffer comments to report them, and refuses a long run of them.
         let mut options = granit_parser::Options::default();
         options.set_emit_comments(false);
-        for event in Parser::new_from_str_with_options(self.text.get(part.clone()).unwrap_or_default(), options) {
+        for event in Parser::new_from_str_with_options(self.text, options) {
             let (event, span) = event.map_err(|error| {
                 let span = in_text(granit_parser::Span::empty(*error.marker()));
                 let hint = placeholder::around(self.text, span.start).map(|found| {
@@ -137,7 +113,7 @@ impl Builder<'_> {
 
     fn within_depth(&self, height: usize, span: Span) -> Result<(), Unreadable> {
         if self.open.len() + height > MAX_DEPTH {
-            return Err(Unreadable::at(span, format!("this is nested more than {MAX_DEPTH} levels deep")));
+            return Err(Unreadable::too_deep(span));
         }
         Ok(())
     }
@@ -169,7 +145,7 @@ fn check_field(key: Tree<'_>) -> Result<(), Unreadable> {
         // This is how YAML reads `{{ .Values.name }}`.
         return Err(Unreadable::at(key.span(), "a key cannot be a list or a map; is this an unrendered template?"));
     }
-    if key.text() == MERGE_KEY && !key.value().merged().all(Tree::is_map) {
+    if key.is_merge_key() && !key.value().merged().all(Tree::is_map) {
         return Err(Unreadable::at(key.span(), "only a map, or a list of maps, can be merged"));
     }
     Ok(())

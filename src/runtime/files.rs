@@ -13,22 +13,27 @@ use crate::check::input;
 use crate::manifest;
 use crate::policy::Settings;
 
-const MAX_FILE: u64 = 64 << 20;
+const MAX_MANIFEST: u64 = 64 << 20;
 
 pub fn settings(file: &Path) -> anyhow::Result<Settings> {
     let text = manifest::decode(fs::read(file)?)?;
     Ok(Settings::from_yaml(&text)?)
 }
 
-pub fn manifests(arguments: &[PathBuf]) -> Vec<input::File> {
-    manifests_except(arguments, &Exclusions::default())
+/// A cluster's objects, which may be as large as any snapshot.
+pub fn dumps(arguments: &[PathBuf]) -> Vec<input::File> {
+    read_all(arguments, &Exclusions::default(), manifest::MAX_TEXT as u64)
 }
 
 pub fn manifests_except(arguments: &[PathBuf], exclusions: &Exclusions<'_>) -> Vec<input::File> {
+    read_all(arguments, exclusions, MAX_MANIFEST)
+}
+
+fn read_all(arguments: &[PathBuf], exclusions: &Exclusions<'_>, max_bytes: u64) -> Vec<input::File> {
     let files = expand(arguments, exclusions).into_par_iter().map(|(path, listed)| {
         let name = if path == *"-" { "<stdin>".to_owned() } else { path.display().to_string() };
         let text = match listed {
-            Ok(()) => read(&path),
+            Ok(()) => read(&path, max_bytes),
             Err(error) => Err(error.into()),
         };
         input::File::new(name, text)
@@ -86,15 +91,17 @@ fn is_manifest(file: &Path) -> bool {
 }
 
 /// `-` is standard input.
-fn read(path: &Path) -> anyhow::Result<String> {
-    let (source, size): (Box<dyn Read>, u64) = if path == "-" {
-        (Box::new(io::stdin()), MAX_FILE)
+fn read(path: &Path, max_bytes: u64) -> anyhow::Result<String> {
+    let (source, expected_size): (Box<dyn Read>, u64) = if path == "-" {
+        (Box::new(io::stdin()), MAX_MANIFEST)
     } else {
-        (Box::new(File::open(path)?), path.metadata()?.len().min(MAX_FILE))
+        (Box::new(File::open(path)?), path.metadata()?.len())
     };
+    let too_large = || format!("it is larger than {} MiB", max_bytes >> 20);
+    ensure!(expected_size <= max_bytes, too_large());
     // Room that is never written to costs nothing, and growing would hold two copies at once.
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    source.take(MAX_FILE + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MAX_FILE, "it is larger than {} MiB", MAX_FILE >> 20);
+    let mut bytes = Vec::with_capacity(expected_size as usize + 1);
+    source.take(max_bytes + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= max_bytes, too_large());
     manifest::decode(bytes)
 }
