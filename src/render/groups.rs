@@ -67,7 +67,7 @@ pub fn preview(selection: &Selection<'_>) -> String {
         text += &format!("#   {} on {}\n", harmless(&pod.name), harmless(&pod.node));
     }
     if !selection.left_out.is_empty() {
-        text += &format!("# Left out: {}\n", selection.why_left_out());
+        text += &format!("# Left out: {}\n", harmless(&selection.why_left_out()));
     }
     text
 }
@@ -93,6 +93,24 @@ mod tests {
         assert_eq!(head("w-0-17 w-0-18", Some("gpu-7")), "2 pods, exit 0 (w-0-17, -18; all on gpu-7)");
         assert_eq!(head("w-0-1 w-1-1", None), "2 pods, exit 0 (w-0-1, w-1-1)");
         assert_eq!(head("a b c d e f", None), "6 pods, exit 0 (a and 5 more)");
+    }
+
+    #[test]
+    fn output_has_no_power_over_a_ci_runner() {
+        let group = Group {
+            pods: vec!["a".to_owned()],
+            node: None,
+            exit_code: Some(1),
+            reason: None,
+            message: Some("::warning::a".to_owned()),
+            output: "::error::b\n\t:\x1b[0m:error \t::c\nd ##vso[task.complete]".to_owned(),
+            truncated: false,
+        };
+        let mut report = crate::inspect::groups::Grouping::default().report("lab", "look");
+        report.groups.push(group);
+        let shown = text(&report);
+        let lines: Vec<&str> = shown.lines().skip(1).map(str::trim).collect();
+        assert_eq!(lines, ["_:warning::a", "_:error::b", "_:error \t_:c", "d ##vso(task.complete]"]);
     }
 
     #[test]

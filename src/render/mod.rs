@@ -17,7 +17,7 @@ use anstyle::{AnsiColor, Style};
 use crate::api::Timestamp;
 use crate::inspect::Outcome;
 use crate::inspect::why::{Diagnosis, State};
-use crate::text::words::is_unsafe_to_print;
+use crate::text::words::harmless_json;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -41,16 +41,9 @@ pub fn outcome(outcome: &Outcome, diagnosis: Option<&Diagnosis>, now: Timestamp)
     }
 }
 
-/// JSON for tools. serde_json leaves some terminal controls unescaped.
+/// JSON for tools.
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<String> {
-    let mut text = String::new();
-    for character in serde_json::to_string_pretty(value)?.replace("##[", "##\\u005b").chars().chain(['\n']) {
-        match character {
-            '\u{7f}'.. if is_unsafe_to_print(character) => text.push_str(&format!("\\u{:04x}", u32::from(character))),
-            _ => text.push(character),
-        }
-    }
-    Ok(text)
+    Ok(harmless_json(&serde_json::to_string_pretty(value)?) + "\n")
 }
 
 /// The same, for a place within a larger text. `new_line` ends in that place's indentation.

@@ -111,7 +111,7 @@ fn how_to_keep(claim: &DoomedClaim, namespace: &str) -> String {
 }
 
 fn of_cause(cause: &Cause) -> String {
-    let mut text = format!("\n{BOLD}{}{BOLD:#}: {}\n", cause.kind.name(), cause.message);
+    let mut text = format!("\n{BOLD}{}{BOLD:#}: {}\n", cause.kind.name(), harmless(&cause.message));
     let mut row = |label: &str, content: &str| _ = writeln!(text, "  {DIM}{label:<5}{DIM:#}  {}", harmless(content));
     cause.field.iter().for_each(|field| row("field", field));
     row("fix", &cause.fix);
@@ -123,7 +123,7 @@ fn of_cause(cause: &Cause) -> String {
 /// The state and the first cause, if there is one.
 pub fn line(diagnosis: &Diagnosis) -> Option<String> {
     let ((word, colour), cause) = (word(diagnosis.state), diagnosis.causes.first()?);
-    Some(format!("{colour}{word}{colour:#}, {}: {}", cause.kind.name(), cause.message))
+    Some(format!("{colour}{word}{colour:#}, {}: {}", cause.kind.name(), harmless(&cause.message)))
 }
 
 pub fn list(diagnoses: &[Diagnosis], now: Timestamp) -> String {
