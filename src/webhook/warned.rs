@@ -8,6 +8,7 @@ use crate::api::review::{Request, Subject};
 use crate::cluster::event::MAX_NOTE_BYTES;
 use crate::document::Field;
 use crate::policy::Mode;
+use crate::rules::preflight::references::is_about_a_secret_key;
 use crate::rules::{Findings, Violation};
 use crate::text::format::is_dns_part;
 use crate::text::words::{clipped, counted};
@@ -119,7 +120,9 @@ fn notes(findings: &Findings, subject: Subject) -> Vec<String> {
 
 /// As kubectl prints the warning. One that is too long keeps its rule.
 fn note(violation: &Violation) -> String {
-    let text = format!("{}: {}; {}", violation.path, violation.problem, violation.fix);
+    // Many may read Events who may not read Secrets.
+    let fix = if is_about_a_secret_key(violation) { "add the key, or correct its name" } else { &violation.fix };
+    let text = format!("{}: {}; {fix}", violation.path, violation.problem);
     let rule = format!(" [{}]", violation.rule.id);
     format!("{}{rule}", clipped(&text, MAX_NOTE_BYTES - rule.len()))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::api::pod_spec;
-use crate::document::{Field, SmallSet};
+use crate::document::{Field, SmallSet, Step};
 use crate::facts::claim::{Claim, class_to_provision};
 use crate::facts::config_map::ConfigMap;
 use crate::facts::priority_class::PriorityClass;
@@ -13,7 +13,7 @@ use crate::facts::secret::Secret;
 use crate::facts::service_account::ServiceAccount;
 use crate::facts::storage_class::StorageClass;
 use crate::facts::{Fact, Facts};
-use crate::rules::{Check, disclosure, not_judged};
+use crate::rules::{Check, Violation, disclosure, not_judged};
 use crate::text::words::{Quoted, misspelt, some_of};
 use crate::workload::{CompletedPod, Workload};
 
@@ -77,6 +77,18 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedP
     }
 }
 
+/// Whether the finding is about a key that a Secret lacks, so that its fix may name one that the Secret has.
+pub fn is_about_a_secret_key(violation: &Violation) -> bool {
+    let names: Vec<&str> = violation
+        .path
+        .0
+        .iter()
+        .filter_map(|step| if let Step::Key(name) = step { Some(name.as_str()) } else { None })
+        .collect();
+    violation.rule.id == JOBSET_MISSING_REFERENCE.id
+        && matches!(names.as_slice(), [.., "secretKeyRef", "key"] | [.., "secret", "items", "key"])
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
     Variable,
@@ -85,11 +97,16 @@ enum Use {
 
 /// A ConfigMap or a Secret.
 trait Keyed: Fact {
+    /// Whoever applies a job may have no right to read the object.
+    const MAY_LIST_KEYS: bool;
+
     fn keys(&self, used_as: Use) -> impl Iterator<Item = &str>;
     fn has(&self, key: &str, used_as: Use) -> bool;
 }
 
 impl Keyed for ConfigMap {
+    const MAY_LIST_KEYS: bool = true;
+
     fn keys(&self, used_as: Use) -> impl Iterator<Item = &str> {
         self.text_keys.iter().chain(self.binary_keys.iter().filter(move |_| used_as == Use::File))
     }
@@ -100,6 +117,8 @@ impl Keyed for ConfigMap {
 }
 
 impl Keyed for Secret {
+    const MAY_LIST_KEYS: bool = false;
+
     fn keys(&self, _: Use) -> impl Iterator<Item = &str> {
         self.keys.iter()
     }
@@ -175,6 +194,7 @@ impl<'a, 'f> References<'a, 'f> {
         let fix = fmt::from_fn(|f| match misspelt(key, object.keys(used_as)) {
             _ if object.has(key, Use::File) => f.write_str("a variable cannot read binaryData, so move it to data"),
             Some(meant) => write!(f, "did you mean {}?", Quoted(meant)),
+            None if !T::MAY_LIST_KEYS => f.write_str("add the key, or correct its name"),
             None if object.keys(used_as).next().is_none() => f.write_str("add the key"),
             None => write!(f, "add the key, or use one that it has: {}", some_of(object.keys(used_as))),
         });

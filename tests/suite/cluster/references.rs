@@ -6,7 +6,7 @@ use crate::rig::answer::assert_says;
 use crate::rig::cluster::Cluster;
 use crate::rig::objects::{POD, jobset_of, pod};
 use crate::rig::process::jobgate;
-use crate::rig::{Ran, eventually, items, run, text, with, yaml};
+use crate::rig::{Ran, eventually, items, run, text, until, with, yaml};
 
 const RULE: &str = "jobset/missing-reference";
 const VALUE: &str = "hunter2-hunter2";
@@ -110,7 +110,7 @@ fn the_webhook_a_live_check_and_a_snapshot_agree_and_show_no_value() {
     for (field, words) in [
         ("containers[0].env[0].valueFrom.configMapKeyRef.key", "did you mean \"lr\"?"),
         ("containers[0].env[1].valueFrom.configMapKeyRef.key", "binaryData"),
-        ("containers[0].env[2].valueFrom.secretKeyRef.key", "one that it has: token"),
+        ("containers[0].env[2].valueFrom.secretKeyRef.key", "add the key, or correct its name"),
         ("containers[0].envFrom[0].secretRef.name", "\"wandb\" does not exist"),
         ("volumes[0].configMap.name", "did you mean \"settings\"?"),
         ("volumes[1].projected.sources[0].secret.items[0].key", "did you mean \"token\"?"),
@@ -149,6 +149,33 @@ fn the_webhook_a_live_check_and_a_snapshot_agree_and_show_no_value() {
     let of_config_maps: Vec<String> =
         answer.warnings.iter().filter(|line| line.contains("ConfigMap")).cloned().collect();
     assert_eq!(check(&offline, &[&stuck()]), of_config_maps);
+}
+
+#[test]
+fn an_event_names_no_key_of_a_secret() {
+    let (cluster, _server) = Cluster::start(json!({"config": {"preflight": {"secrets": true}}}));
+    cluster.add_namespace("lab", json!({}));
+    let api = cluster.api().within("lab");
+    api.create(&object("Secret", "hub", json!({"stringData": {"payroll-token": VALUE}}))).allowed();
+    let jobset = jobset_of(yaml(
+        "
+containers:
+  - name: main
+    image: busybox:1
+    env:
+      - {name: A, valueFrom: {secretKeyRef: {name: hub, key: password}}}
+      - {name: B, valueFrom: {secretKeyRef: {name: hub, key: payroll_token}}}
+    volumeMounts: [{name: a, mountPath: /a}, {name: b, mountPath: /b}]
+volumes:
+  - {name: a, secret: {secretName: hub, items: [{key: payroll-tokn, path: t}]}}
+  - {name: b, projected: {sources: [{secret: {name: hub, items: [{key: payrol-token, path: t}]}}]}}",
+    ));
+    until("the watch", || api.dry_run().create(&jobset).warnings.concat().matches("has no key").count() == 4);
+    assert_eq!(api.create(&jobset).warnings.concat().matches("payroll-token").count(), 3, "only near misses");
+
+    let fetch = || api.fetch("/apis/events.k8s.io/v1/namespaces/lab/events").allowed().to_string();
+    let events = eventually("the Events", || Some(fetch()).filter(|events| events.matches("has no key").count() == 4));
+    assert!(!events.contains("payroll-token"), "{events}");
 }
 
 #[test]
