@@ -111,7 +111,7 @@ fn list(item: Shape) -> Shape {
     Shape::List(Box::new(item))
 }
 
-fn of<T: JsonSchema>() -> Shape {
+pub(super) fn of<T: JsonSchema>() -> Shape {
     let root = schemars::schema_for!(T).to_value();
     convert(&root, &root["$defs"])
 }

@@ -4,19 +4,22 @@ use std::time::Duration;
 
 use anyhow::Context;
 use kube::Client;
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 use super::list::{self, Scope};
 use super::lookup::{self, Error, within};
 use crate::api::jobset::label;
 use crate::api::kinds::{self, Kind};
-use crate::api::redaction::redact;
+use crate::api::redaction::redacted;
 use crate::api::{Timestamp, kueue};
 use crate::document::{Document, Field};
+use crate::facts::claim::Claim;
 use crate::facts::namespace::Namespace;
 use crate::facts::record::Record;
 use crate::facts::{ALL, Fact, Feed, Names, Source};
 use crate::inspect::JobName;
+use crate::manifest::MAX_TEXT;
+use crate::text::words::harmless_json;
 
 const BUDGET: Duration = Duration::from_secs(120);
 
@@ -70,9 +73,11 @@ impl Snapshot {
             lists.push((kinds::JOB, scope(Some(format!("{}={}", label::NAME, job.name)))));
         }
         for (kind, scope) in lists {
-            // The names of a job's Jobs, pods and Workload all hold its own.
+            // The names of a job's Jobs, pods and Workload all hold its own. A claim may have any name.
             let is_its_own = |object: Field<'_>| {
-                object.get("involvedObject").get("name").str().is_none_or(|name| name.contains(&job.name))
+                let about = object.get("involvedObject");
+                about.get("kind").text() == Claim::SOURCE.kind.name
+                    || about.get("name").str().is_none_or(|name| name.contains(&job.name))
             };
             let mut take = |json: &[u8]| {
                 if Document::parse(json).is_ok_and(|document| is_its_own(document.root())) {
@@ -92,7 +97,11 @@ impl Snapshot {
             Ok(line) => self.objects.push(line),
             Err(_) => is_whole = false,
         };
-        match within(BUDGET, list::each(client, kind, &Scope::of(source, namespace), &mut take)).await {
+        let mut scope = Scope::of(source, namespace);
+        if kind == Namespace::SOURCE.kind {
+            scope.fields = namespace.map(|own| format!("metadata.name={own}"));
+        }
+        match within(BUDGET, list::each(client, kind, &scope, &mut take)).await {
             Ok(Some(_)) if is_whole => self.record.mark_read(kind),
             Ok(Some(_)) => self.unreadable.push((kind, Error::Other("an object cannot be decoded".to_owned()))),
             Ok(None) => self.record.mark_not_installed(kind),
@@ -101,21 +110,28 @@ impl Snapshot {
     }
 
     /// A List in JSON, with an object on each line.
-    pub fn into_list(mut self) -> serde_json::Result<String> {
+    pub fn into_list(mut self) -> anyhow::Result<String> {
         for (kind, error) in &self.unreadable {
             self.record.unread.add(kind.plural, &error.to_string());
         }
-        self.objects.insert(0, serde_json::to_string(&self.record)?);
-        Ok(format!("{{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [\n{}\n]}}\n", self.objects.join(",\n")))
+        self.objects.insert(0, harmless_json(&serde_json::to_string(&self.record)?));
+        let list =
+            format!("{{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [\n{}\n]}}\n", self.objects.join(",\n"));
+        anyhow::ensure!(
+            list.len() <= MAX_TEXT,
+            "the snapshot would be larger than {} MiB, which jobgate cannot read; take one for each namespace with -n",
+            MAX_TEXT >> 20
+        );
+        Ok(list)
     }
 }
 
 fn line(kind: Kind, json: &[u8]) -> serde_json::Result<String> {
-    let mut object = Value::Object(serde_json::from_slice(json)?);
+    let mut object: Map<String, Value> = serde_json::from_slice(json)?;
     // The items of a list of a built-in kind, or of metadata, do not say what they are.
-    if object["kind"] != kind.name {
-        json_patch::merge(&mut object, &json!({"apiVersion": kind.api_version(), "kind": kind.name}));
+    if object.get("kind").is_none_or(|written| written != kind.name) {
+        object.insert("apiVersion".to_owned(), kind.api_version().into());
+        object.insert("kind".to_owned(), kind.name.into());
     }
-    redact(&mut object);
-    Ok(object.to_string())
+    Ok(harmless_json(&serde_json::to_string(&redacted(&object))?))
 }

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Coverage, FactId, Names, Store, Unread};
+use super::namespace::Namespace;
+use super::{Coverage, Fact, FactId, Names, Store, Unread};
 use crate::api::kinds::Kind;
 use crate::api::{KubeVersion, Timestamp};
 
@@ -81,7 +82,9 @@ impl Store {
         for (fact, declaration) in FactId::all() {
             let (kind, name) = (declaration.source.kind, resource_name(declaration.source.kind));
             if record.read.contains(&name) {
-                self.complete(fact, record.metadata.namespace.as_deref().filter(|_| kind.is_namespaced));
+                // A snapshot of one namespace says nothing of the others, not even whether they exist.
+                let is_local = kind.is_namespaced || kind == Namespace::SOURCE.kind;
+                self.complete(fact, record.metadata.namespace.as_deref().filter(|_| is_local));
             } else if record.not_installed.contains(&name) {
                 self.cover(fact, Coverage::NotInstalled);
             } else if declaration.source.names == Names::All {

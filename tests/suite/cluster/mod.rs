@@ -23,6 +23,7 @@ mod references;
 mod rehearsal;
 mod run;
 mod settings;
+mod snapshot;
 mod stuck;
 mod unread;
 mod why;

@@ -15,6 +15,7 @@ mod pod_security_fixtures;
 mod quotas;
 mod reload;
 mod serve;
+mod snapshots;
 mod unread;
 mod usage;
 mod why;

@@ -1,0 +1,232 @@
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use k8s_openapi::api::batch::v1::Job;
+use k8s_openapi::api::core::v1::{Namespace, Pod};
+use serde_json::{Value, json};
+
+use super::fields::{ALLOW_LIST, AllowList};
+use super::messages;
+use crate::api::Timestamp;
+use crate::api::schema::{self, Shape};
+use crate::check::input::{File, Input};
+use crate::document::Document;
+use crate::facts::{ALL, Asking, Facts, Names, Store};
+use crate::inspect::why::Verdicts;
+use crate::policy::Settings;
+use crate::rules::{self, Report};
+
+const PLANTED: &str = "planted";
+
+fn redacted(object: &Value) -> Value {
+    super::redacted(object.as_object().unwrap()).into()
+}
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+fn items_in(file: &Path) -> Vec<Value> {
+    let list: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+    list["items"].as_array().unwrap().clone()
+}
+
+/// Has every field of the shape, and a field that no schema knows.
+fn planted(shape: &Shape) -> Value {
+    match shape {
+        Shape::Bool => json!(true),
+        Shape::Int32 | Shape::Int64 => json!(1),
+        Shape::Any | Shape::Text | Shape::IntOrText | Shape::Quantity => json!(PLANTED),
+        Shape::List(item) => json!([planted(item)]),
+        Shape::Map(entry) => json!({"KEY": planted(entry)}),
+        Shape::Object(fields) => {
+            let known = fields.iter().map(|(name, field)| (&**name, planted(field)));
+            known.chain([("unknownField", json!(PLANTED))]).collect()
+        }
+    }
+}
+
+fn add_planted_paths(value: &Value, path: &str, found: &mut BTreeSet<String>) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| add_planted_paths(item, path, found)),
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, field)| add_planted_paths(field, &format!("{path}.{name}"), found));
+        }
+        _ if value == PLANTED => _ = found.insert(path.to_owned()),
+        _ => {}
+    }
+}
+
+/// Names a field of a template, or of any list of containers, as the pod's own, so that each is listed once.
+fn shortened(path: &str) -> String {
+    let path = match path.rsplit_once(".template.") {
+        Some((_, field)) if field.starts_with("ephemeralContainers") => format!("Pod.spec.{field}"),
+        Some((_, field)) => format!("Pod.{field}"),
+        None => path.to_owned(),
+    };
+    path.replace(".initContainer", ".container").replace(".ephemeralContainer", ".container")
+}
+
+#[test]
+fn the_allow_lists_can_be_read() {
+    AllowList::parse().unwrap();
+    messages::parse().unwrap();
+}
+
+#[test]
+fn every_kind_of_fact_is_on_the_allow_list() {
+    let sources = ALL.iter().map(|declaration| declaration.source).filter(|source| source.names != Names::KruiseLease);
+    for kind in sources.map(|source| source.kind.name) {
+        assert!(ALLOW_LIST.kinds.rule_for(kind).is_some(), "add {kind} to src/api/redaction/fields.yaml");
+    }
+}
+
+#[test]
+fn of_a_marker_in_every_string_only_the_listed_ones_stay() {
+    let mut kept = BTreeSet::new();
+    for (kind, shape) in [
+        ("Pod", schema::of::<Pod>()),
+        ("Job", schema::of::<Job>()),
+        ("Namespace", schema::of::<Namespace>()),
+        ("JobSet", schema::JOBSET.clone()),
+        ("EphemeralJob", schema::EPHEMERAL_JOB.clone()),
+    ] {
+        let mut object = planted(&shape);
+        object["kind"] = kind.into();
+        add_planted_paths(&redacted(&object), kind, &mut kept);
+    }
+    let kept: BTreeSet<String> =
+        kept.iter().map(|path| shortened(&path.replace("JobSet.spec.replicatedJobs.template", "Job"))).collect();
+    let never = [
+        "command",
+        "args",
+        "env.value",
+        "message",
+        "annotations",
+        "managedFields",
+        "volumeAttributes",
+        "flexVolume.options",
+        "httpGet.path",
+        "httpHeaders.value",
+        "repository",
+        "unknownField",
+    ];
+    for field in never {
+        assert_eq!(kept.iter().find(|path| format!("{path}.").contains(&format!(".{field}."))), None);
+    }
+
+    let (file, listed) =
+        (fixture("snapshots/kept-fields.txt"), kept.into_iter().map(|path| path + "\n").collect::<String>());
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
+        std::fs::write(&file, &listed).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(file).unwrap() == listed,
+        "run the test with UPDATE_GENERATED=1, and read the diff"
+    );
+}
+
+#[test]
+fn a_secret_keeps_only_names() {
+    let metadata = json!({"name": "a", "labels": {"copy": "x"}, "annotations": {"jobgate.dev/copy": "x"}});
+    assert_eq!(
+        redacted(&json!({"kind": "Secret", "metadata": metadata, "data": {"k": "x"}, "stringData": {"s": "x"}})),
+        json!({"kind": "Secret", "metadata": {"name": "a"}, "data": {"k": ""}})
+    );
+}
+
+#[test]
+fn of_the_variables_only_markers_keep_their_value() {
+    let pod = |value: &str| {
+        let env = json!([{"name": "A", "value": value}, {"name": "B", "value": ""}, {"name": "KRUISE_EJOB_ID", "value": "1"}]);
+        json!({"kind": "Pod", "spec": {"ephemeralContainers": [{"env": env}]}})
+    };
+    assert_eq!(redacted(&pod("x")), pod("redacted"));
+}
+
+#[test]
+fn a_value_of_an_unexpected_shape_is_left_out() {
+    let job =
+        |container: Value| json!({"kind": "EphemeralJob", "spec": {"template": {"ephemeralContainers": [container]}}});
+    let odd = json!({"image": {"a": {"b": "x"}}, "args": [["x"], {"a": "x"}], "env": "A=x"});
+    assert_eq!(redacted(&job(odd)), job(json!({"args": []})));
+}
+
+#[test]
+fn a_message_loses_what_it_quotes() {
+    for (reason, message, expected) in [
+        ("RunContainerError", r#"exec: "train --token=x": not found"#, "redacted"),
+        ("Failed", r#"Error: exec: "train --token=x": executable file not found in $PATH"#, "redacted"),
+        ("FailedPostStartHook", "Exec lifecycle hook ([login x]) failed", "redacted"),
+        ("SomethingNew", "forbidden: x", "redacted"),
+        ("Unhealthy", "Liveness probe errored: x probe failed", "Liveness probe errored: redacted"),
+        ("FailedMount", "SetUp failed: mount failed: -o password=x", "SetUp failed: mount failed: redacted"),
+        (
+            "FailedCreate",
+            r#"webhook "a" denied the request: x not found"#,
+            r#"webhook "a" denied the request: redacted"#,
+        ),
+        ("ErrImagePull", r#"Get "https://me:x@host/blob?sig=x": EOF"#, r#"Get "https://host/blob": EOF"#),
+        ("FailedScheduling", "0/2 nodes are available", "0/2 nodes are available"),
+    ] {
+        assert_eq!(redacted(&json!({"kind": "Event", "reason": reason, "message": message}))["message"], expected);
+    }
+}
+
+#[test]
+fn of_a_crd_only_the_limit_on_pod_sets_stays() {
+    let crd = |pod_sets: Value| {
+        let schema = json!({"openAPIV3Schema": {"properties": {"spec": {"properties": {"podSets": pod_sets}}}}});
+        json!({"kind": "CustomResourceDefinition", "spec": {"versions": [{"storage": true, "schema": schema}]}})
+    };
+    let whole = crd(json!({"maxItems": 8, "description": "x", "items": {"type": "object"}}));
+    assert_eq!(redacted(&whole), crd(json!({"maxItems": 8})));
+}
+
+/// All but the wording of the evidence.
+fn verdicts(objects: Vec<Value>) -> Value {
+    let list = json!({"kind": "List", "items": objects}).to_string();
+    let input = Input { files: Vec::new(), dumps: vec![File::new("dump".to_owned(), Ok(list))] };
+    let mut reports = json!(Verdicts::of_dumps(&input, None, None, &Settings::default()).unwrap().reports);
+    for report in reports.as_array_mut().unwrap() {
+        report["causes"].as_array_mut().unwrap().iter_mut().for_each(|cause| cause["evidence"] = Value::Null);
+    }
+    reports
+}
+
+#[test]
+fn every_recorded_job_gets_the_same_answer_once_redacted() {
+    let fleet = items_in(&fixture("stuck/fleet.json"));
+    let files: Vec<PathBuf> = fixture("stuck/dumps").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!files.is_empty());
+    for file in files {
+        let whole = [fleet.clone(), items_in(&file)].concat();
+        assert_eq!(verdicts(whole.iter().map(redacted).collect()), verdicts(whole), "{}", file.display());
+    }
+}
+
+#[test]
+fn redaction_gives_a_job_no_new_finding() {
+    let findings = |job: &Value| {
+        let (json, settings, store) = (job.to_string(), Settings::default(), Store::default());
+        let facts = Facts::new(&store, Asking::Nobody, None, Timestamp::UNIX_EPOCH);
+        let report = Report::new(&settings, "lab", None);
+        rules::foresee(&report, Document::parse(json.as_bytes()).unwrap().root(), &facts);
+        report.finish().violations.iter().map(|found| format!("{}: {found}", found.path)).collect::<BTreeSet<_>>()
+    };
+    let mut jobsets = Vec::new();
+    for entry in fixture("rich").read_dir().unwrap() {
+        let object: Value = serde_saphyr::from_str(&std::fs::read_to_string(entry.unwrap().path()).unwrap()).unwrap();
+        let set = json!({"name": "w", "template": {"spec": {"template": {"spec": object}}}});
+        let around_a_pod = json!({"kind": "JobSet", "metadata": {"name": "a"}, "spec": {"replicatedJobs": [set]}});
+        jobsets.push(if object["kind"].is_null() { around_a_pod } else { object });
+    }
+    for line in std::fs::read_to_string(fixture("cases/jobset.jsonl")).unwrap().lines() {
+        let mut case: Value = serde_json::from_str(line).unwrap();
+        jobsets.extend((case["expect"] == "allow").then(|| case["object"].take()));
+    }
+    for jobset in jobsets.iter().filter(|object| object["kind"] == "JobSet") {
+        let new: Vec<String> = findings(&redacted(jobset)).difference(&findings(jobset)).cloned().collect();
+        assert_eq!(new, [""; 0]);
+    }
+}
