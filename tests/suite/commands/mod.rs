@@ -10,6 +10,7 @@ mod manual;
 mod nodes;
 mod overlays;
 mod overload;
+mod pinned;
 mod plugin;
 mod pod_security_fixtures;
 mod quotas;
