@@ -13,9 +13,11 @@ mod api;
 
 mod facts;
 
-mod workload;
+mod finding;
 
 mod policy;
+
+mod workload;
 
 mod ephemeral;
 
@@ -27,7 +29,11 @@ mod manifest;
 
 mod check;
 
-mod inspect;
+mod why;
+
+mod status;
+
+mod run;
 
 mod render;
 

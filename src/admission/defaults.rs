@@ -44,11 +44,11 @@ fn new_jobset(patch: &mut Patch, jobset: JobSet<'_>) {
         }
     }
     for job in jobset.replicated_jobs() {
-        let (mode, restart) = (job.job.get("completionMode"), job.pod.get("restartPolicy"));
-        if job.job.json_type() == JsonType::Object && !mode.exists() {
+        let (mode, restart) = (job.spec.get("completionMode"), job.set.pod.get("restartPolicy"));
+        if job.spec.json_type() == JsonType::Object && !mode.exists() {
             patch.set(mode, "Indexed");
         }
-        if job.pod.json_type() == JsonType::Object && restart.is_empty() {
+        if job.set.pod.json_type() == JsonType::Object && restart.is_empty() {
             patch.set(restart, "OnFailure");
         }
     }

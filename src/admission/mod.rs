@@ -11,13 +11,14 @@ use std::sync::Arc;
 use crate::api::review::{Request, Subject};
 use crate::document::{MAX_PATCH, Patch};
 use crate::facts::Facts;
-use crate::policy::{Ignored, Mode, Modes, Settings};
+use crate::finding::{Findings, Mode};
+use crate::policy::{Ignored, Modes, Settings};
 use crate::rules::debug::{Origin, Write};
 use crate::rules::ephemeral_job::EJOB_CONTAINERS;
 use crate::rules::jobset::JOBSET_REPLICATED_JOBS;
-use crate::rules::{self, Findings, Report};
+use crate::rules::{self, Report};
 use crate::text::words::clipped;
-use crate::workload::Workload;
+use crate::workload::JobSet;
 
 /// Which of the two webhooks is being called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +55,7 @@ impl Verdict {
 }
 
 pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &Facts<'_>) -> Verdict {
-    let runs_elsewhere = request.subject == Subject::JobSet && Workload::of(request.object).runs_elsewhere();
+    let runs_elsewhere = request.subject == Subject::JobSet && JobSet::new(request.object).workload().runs_elsewhere();
     let kubernetes = facts.kubernetes.filter(|_| !runs_elsewhere);
     let report = Report::with_modes(modes(request, settings, facts), request.namespace, kubernetes);
     let mut verdict = Verdict::default();

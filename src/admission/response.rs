@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 
 use super::Verdict;
 use crate::api::review::Request;
-use crate::policy::Mode;
-use crate::rules::{Findings, Violation};
+use crate::finding::{Finding, Findings, Mode};
 use crate::text::words::{Plain, clipped};
 
 /// Past 4,096 characters in all, the API server cuts every warning to 256.
@@ -84,8 +83,8 @@ fn to_json(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).unwrap_or_default()
 }
 
-fn line(violation: &Violation) -> String {
-    format!("{}: {violation}", violation.path)
+fn line(finding: &Finding) -> String {
+    format!("{}: {finding}", finding.path)
 }
 
 /// kubectl prints the causes and hides the message. Most other clients do the reverse.
@@ -93,8 +92,8 @@ fn invalid(request: &Request<'_>, findings: &Findings) -> Value {
     let cause =
         |field: String, message: String| json!({"reason": "FieldValueInvalid", "field": field, "message": message});
     let mut causes: Vec<Value> =
-        findings.of(Mode::Enforce).map(|found| cause(found.path.to_string(), found.to_string())).collect();
-    let mut lines: Vec<String> = findings.of(Mode::Enforce).map(line).collect();
+        findings.in_mode(Mode::Enforce).map(|found| cause(found.path.to_string(), found.to_string())).collect();
+    let mut lines: Vec<String> = findings.in_mode(Mode::Enforce).map(line).collect();
     if let more @ 1.. = findings.count(Mode::Enforce) - lines.len() {
         lines.push(format!("and {more} more"));
         causes.push(cause("spec".to_owned(), format!("and {more} more; fix these first")));
@@ -114,7 +113,7 @@ fn warnings(findings: &Findings) -> Vec<String> {
         spent += warning.len();
         spent <= WARNING_BUDGET
     };
-    let mut warnings: Vec<String> = findings.of(Mode::Warn).map(line).take_while(within_budget).collect();
+    let mut warnings: Vec<String> = findings.in_mode(Mode::Warn).map(line).take_while(within_budget).collect();
     if let more @ 1.. = findings.count(Mode::Warn) - warnings.len() {
         warnings.push(format!("and {more} more warnings"));
     }
@@ -125,8 +124,8 @@ fn audit_annotations(verdict: &Verdict) -> serde_json::Map<String, Value> {
     let mut annotations = serde_json::Map::new();
     let mut add =
         |key: &str, value: Vec<u8>| annotations.insert(key.to_owned(), String::from_utf8_lossy(&value).into());
-    let admitted = verdict.findings.violations.iter().filter(|found| found.mode != Mode::Enforce);
-    let entry = |found: &Violation, mode| json!({"rule": found.rule.id, "mode": mode, "field": found.path.to_string()});
+    let admitted = verdict.findings.listed.iter().filter(|found| found.mode != Mode::Enforce);
+    let entry = |found: &Finding, mode| json!({"rule": found.rule.id, "mode": mode, "field": found.path.to_string()});
     // An object's author decides what they are told, and not what the audit log is.
     let ignored = verdict.findings.ignored.iter().map(|found| entry(found, "ignored"));
     let admitted: Vec<Value> = admitted.map(|found| entry(found, found.mode.name())).chain(ignored).collect();

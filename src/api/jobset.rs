@@ -56,3 +56,7 @@ pub fn is_schema_default(field: Field<'_>) -> bool {
 pub fn default_rule_name(index: usize) -> String {
     format!("failurePolicyRule{index}")
 }
+
+pub fn group_name(replicated_job: Field<'_>) -> &str {
+    replicated_job.get("groupName").str().unwrap_or("default")
+}

@@ -8,6 +8,7 @@ pub struct Kind {
     pub version: &'static str,
     pub name: &'static str,
     pub plural: &'static str,
+    pub short_name: Option<&'static str>,
     pub is_namespaced: bool,
     older_versions: &'static [&'static str],
 }
@@ -37,7 +38,8 @@ pub const VALIDATING_WEBHOOKS: Kind = Kind::cluster_wide(
 );
 pub const JOBSET: Kind = Kind::namespaced(jobset::GROUP, jobset::VERSION, jobset::KIND, "jobsets");
 pub const EPHEMERAL_JOB: Kind =
-    Kind::namespaced(ephemeral_job::GROUP, ephemeral_job::VERSION, ephemeral_job::KIND, "ephemeraljobs");
+    Kind::namespaced(ephemeral_job::GROUP, ephemeral_job::VERSION, ephemeral_job::KIND, "ephemeraljobs")
+        .or_short("ejob");
 
 /// Whether an object is a Job or a CronJob. Other projects have kinds of those names too.
 pub fn is_batch(api_version: &str, kind: &str) -> bool {
@@ -51,7 +53,7 @@ impl Kind {
         name: &'static str,
         plural: &'static str,
     ) -> Self {
-        Self { group, version, name, plural, is_namespaced: true, older_versions: &[] }
+        Self { group, version, name, plural, short_name: None, is_namespaced: true, older_versions: &[] }
     }
 
     pub const fn cluster_wide(
@@ -66,6 +68,10 @@ impl Kind {
     /// The versions to try, in this order, where the cluster does not serve the first.
     pub const fn also_in(self, older_versions: &'static [&'static str]) -> Self {
         Self { older_versions, ..self }
+    }
+
+    pub const fn or_short(self, short_name: &'static str) -> Self {
+        Self { short_name: Some(short_name), ..self }
     }
 
     pub fn in_each_version(self) -> impl Iterator<Item = Self> {

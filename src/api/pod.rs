@@ -1,6 +1,7 @@
 //! The few facts about a live pod that target selection and run records need. Thousands are held at once.
 
 use super::inherited::Inherited;
+use super::pod_status::{ContainerState, ContainerStatus, Phase, Role};
 use super::{Labels, Packed, Timestamp, controller, marker, pod_spec, timestamp};
 use crate::document::Field;
 use crate::text::words::clipped;
@@ -39,15 +40,9 @@ pub struct Ephemeral {
     pub job_uid: Option<String>,
     /// Who added it, to finish the sentence "it belongs to".
     pub owner: String,
-    pub state: State,
-}
-
-/// A container's state, as its status gives it.
-#[derive(Clone, Debug, PartialEq)]
-pub enum State {
-    Waiting { reason: String, message: String, exit_code: Option<i64> },
-    Running { since: Option<Timestamp> },
-    Terminated { started: Option<Timestamp>, ended: Option<Timestamp>, exit_code: i64, reason: String },
+    pub state: ContainerState,
+    /// Of a start that failed, while it waits for the next.
+    pub last_exit_code: Option<i64>,
 }
 
 impl Pod {
@@ -56,11 +51,14 @@ impl Pod {
         let statuses = status.get("ephemeralContainerStatuses").by_name();
         let ephemeral = spec.get("ephemeralContainers").items().map(|container| {
             let name = container.get("name").text();
+            let entry = statuses.get(name).unwrap_or(status.absent("ephemeralContainerStatuses"));
+            let ContainerStatus { state, previous, .. } = ContainerStatus::read(entry, Role::Ephemeral);
             Ephemeral {
                 name: name.to_owned(),
                 job_uid: marker::read(container, marker::JOB_ID).map(|uid| clipped(uid, MAX_SHOWN).to_owned()),
                 owner: owner_of(container),
-                state: State::read(statuses.get(name).unwrap_or(status.absent("ephemeralContainerStatuses"))),
+                state,
+                last_exit_code: previous.map(|end| end.exit_code),
             }
         });
         let ephemeral: Vec<Ephemeral> = ephemeral.collect();
@@ -73,7 +71,7 @@ impl Pod {
             resource_version: metadata.get("resourceVersion").text().into(),
             created: timestamp(metadata.get("creationTimestamp")),
             is_deleting: metadata.get("deletionTimestamp").exists(),
-            is_finished: matches!(status.get("phase").text(), "Succeeded" | "Failed"),
+            is_finished: Phase::read(status).is_final(),
             is_mirror: metadata.get("annotations").get("kubernetes.io/config.mirror").exists(),
             node: spec.get("nodeName").text().into(),
             controller_uid: controller(metadata).map_or("", |owner| owner.get("uid").text()).into(),
@@ -125,44 +123,4 @@ fn owner_of(container: Field<'_>) -> String {
         (None, _, Some(user)) => format!("a debug container of {user}"),
         (None, _, None) => "an earlier debug container".to_owned(),
     }
-}
-
-impl State {
-    pub fn started(&self) -> Option<Timestamp> {
-        match self {
-            Self::Waiting { .. } => None,
-            Self::Running { since: started } | Self::Terminated { started, .. } => *started,
-        }
-    }
-
-    pub fn ended(&self) -> Option<Timestamp> {
-        if let Self::Terminated { ended, .. } = self { *ended } else { None }
-    }
-
-    /// Reads one entry of a list of container statuses.
-    pub fn read(status: Field<'_>) -> Self {
-        let state = status.get("state");
-        let text = |field: Field<'_>| clipped(field.text(), MAX_SHOWN).to_owned();
-        if let Some(end) = state.get("terminated").present() {
-            return Self::Terminated {
-                started: start_time(end),
-                ended: timestamp(end.get("finishedAt")),
-                exit_code: end.get("exitCode").int().unwrap_or(0),
-                reason: text(end.get("reason")),
-            };
-        }
-        if let Some(running) = state.get("running").present() {
-            return Self::Running { since: start_time(running) };
-        }
-        Self::Waiting {
-            reason: text(state.get("waiting").get("reason")),
-            message: text(state.get("waiting").get("message")),
-            exit_code: status.get("lastState").get("terminated").get("exitCode").int(),
-        }
-    }
-}
-
-/// A container that failed to start is said to have started in 1970.
-pub fn start_time(state: Field<'_>) -> Option<Timestamp> {
-    timestamp(state.get("startedAt")).filter(|time| *time > Timestamp::UNIX_EPOCH)
 }

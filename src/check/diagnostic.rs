@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::input::File;
 use crate::facts::Unread;
+use crate::finding::Edit;
 use crate::manifest::{Place, Span};
 use crate::text::words::harmless;
 
@@ -74,7 +75,7 @@ pub enum Severity {
     Note,
 }
 
-/// A violation or, with no rule, a file that could not be read.
+/// A finding or, with no rule, a file that could not be read.
 #[derive(Default, Serialize)]
 pub struct Diagnostic {
     pub severity: Severity,
@@ -89,6 +90,12 @@ pub struct Diagnostic {
     pub field: Option<String>,
     pub message: String,
     pub fix: Option<String>,
+    /// The fix as a JSON Patch on the object.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<Edit>,
+    /// Whether the edits can mean only one thing. `None` if there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub safe: Option<bool>,
     #[serde(skip)]
     pub excerpt: Option<Excerpt>,
     /// Just after the marked text.

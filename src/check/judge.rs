@@ -14,10 +14,11 @@ use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, Timestamp};
 use crate::document::Document;
 use crate::facts::{Asking, Facts, Question, Store};
+use crate::finding::{Finding, Findings, Mode};
 use crate::manifest::{Object, Span, Unreadable};
-use crate::policy::{Ignored, Mode, Modes, Settings};
+use crate::policy::{Ignored, Modes, Settings};
 use crate::rules::schema::{SCHEMA_DUPLICATE_KEY, SCHEMA_MISSPELT, SCHEMA_UNKNOWN};
-use crate::rules::{self, Findings, Report, Violation};
+use crate::rules::{self, Report};
 use crate::text::words::Plain;
 
 /// As many as a report keeps of other findings.
@@ -182,7 +183,7 @@ impl<'a> Judge<'a> {
     }
 
     fn record(&mut self, file: &File, object: &Object<'_>, namespace: &str, mut findings: Findings) {
-        let dropped = unrendered::explain(object, &mut findings.violations);
+        let dropped = unrendered::explain(object, &mut findings.listed);
         let mut found = 0;
         let mut count = |mode: Mode, more: usize| {
             found += more;
@@ -193,7 +194,7 @@ impl<'a> Judge<'a> {
             count(mode, findings.count(mode) - dropped.iter().filter(|its| **its == mode).count());
         }
 
-        let mut listed: Vec<(Span, Violation)> = Vec::new();
+        let mut listed: Vec<(Span, Finding)> = Vec::new();
         let modes = modes(object, namespace, &self.options.facts(), self.options.settings);
         let mode = modes.unless_ignored(&SCHEMA_DUPLICATE_KEY, modes.of(&SCHEMA_DUPLICATE_KEY));
         if mode != Mode::Off {
@@ -205,13 +206,13 @@ impl<'a> Judge<'a> {
             });
         }
         let refusals = self.options.rehearsal.into_iter().flat_map(|tried| tried.refusals_of(&file.name, object));
-        for violation in refusals.filter_map(|refusal| refusal.violation(&findings, &modes)) {
-            count(violation.mode, 1);
-            listed.push((object.locate(&violation.path, true), violation));
+        for finding in refusals.filter_map(|refusal| refusal.finding(&findings, &modes)) {
+            count(finding.mode, 1);
+            listed.push((object.locate(&finding.path, true), finding));
         }
-        for violation in findings.violations {
-            let is_about_the_key = [SCHEMA_MISSPELT.id, SCHEMA_UNKNOWN.id].contains(&violation.rule.id);
-            listed.push((object.locate(&violation.path, is_about_the_key), violation));
+        for finding in findings.listed {
+            let is_about_the_key = [SCHEMA_MISSPELT.id, SCHEMA_UNKNOWN.id].contains(&finding.rule.id);
+            listed.push((object.locate(&finding.path, is_about_the_key), finding));
         }
         self.summary.checked += 1;
         self.summary.unlisted += found - listed.len();
@@ -219,8 +220,8 @@ impl<'a> Judge<'a> {
         let name = [object.metadata("name"), object.metadata("generateName")].concat();
         let title = format!("{}/{}", Plain(object.kind), Plain(&name));
         listed.sort_by_key(|(span, _)| span.start);
-        for (span, violation) in listed {
-            self.diagnostics.push(diagnostic(file, &title, span, violation));
+        for (span, finding) in listed {
+            self.diagnostics.push(diagnostic(file, &title, span, finding));
         }
     }
 }
@@ -269,18 +270,20 @@ pub(super) fn with_defaults(
     patched(&json, &operations)
 }
 
-fn diagnostic(file: &File, object: &str, span: Span, violation: Violation) -> Diagnostic {
+fn diagnostic(file: &File, object: &str, span: Span, finding: Finding) -> Diagnostic {
     Diagnostic {
-        severity: match violation.mode {
+        severity: match finding.mode {
             Mode::Enforce => Severity::Error,
             Mode::Warn => Severity::Warning,
             Mode::Audit | Mode::Off => Severity::Note,
         },
-        rule: Some(violation.rule.id),
+        rule: Some(finding.rule.id),
         object: Some(object.to_owned()),
-        field: Some(violation.path.to_string()),
-        message: violation.problem,
-        fix: Some(violation.fix),
+        field: Some(finding.path.to_string()),
+        message: finding.problem,
+        safe: (!finding.fix.edits.is_empty()).then_some(finding.fix.is_safe),
+        fix: Some(finding.fix.advice),
+        edits: finding.fix.edits,
         ..Diagnostic::at(file, Some(span))
     }
 }

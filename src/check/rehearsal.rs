@@ -9,10 +9,10 @@ use super::judge::{self, Options};
 use crate::api::kinds;
 use crate::api::refusal::Cause;
 use crate::document::{Document, Path};
+use crate::finding::Mode;
 use crate::manifest::Object;
-use crate::policy::Mode;
 use crate::rules::preflight::rehearsal::{PREFLIGHT_REHEARSAL, Refusal};
-use crate::workload::Workload;
+use crate::workload;
 
 /// A file's name, and where in it an object starts.
 type Position = (String, usize);
@@ -60,16 +60,21 @@ fn trials_of(file: &str, job: &Object<'_>, options: &Options<'_>) -> Option<Vec<
         job.to_json().ok()?
     };
     let document = Document::parse(json.as_bytes()).ok()?;
-    let workload = Workload::of(document.root());
-    if workload.runs_elsewhere() || workload.is_judged_with_its_owner() {
+    let workload = workload::kinds::read(document.root())?;
+    if workload.runs_elsewhere() || workload::kinds::is_judged_with_its_owner(workload) {
         return None;
     }
-    let trials = workload.pod_sets().filter(|set| set.pod_count() > 0).map(|set| Trial {
-        position: (file.to_owned(), job.span().start),
-        namespace: namespace.to_owned(),
-        job: set.first_job(namespace),
-        job_template: if set.is_of_a_jobset() { set.origin.get("template") } else { set.origin }.path(),
-        pod_template: set.job.get("template").path(),
+    let trials = workload.pod_sets().filter(|set| set.pod_count() > 0).filter_map(|set| {
+        let spec = set.job_spec?;
+        // A Job is its own template, and the whole object is no place to point at.
+        let template = Some(spec.parent().path()).filter(|path| !path.0.is_empty());
+        Some(Trial {
+            position: (file.to_owned(), job.span().start),
+            namespace: namespace.to_owned(),
+            job: set.first_job(namespace)?,
+            job_template: template.unwrap_or_else(|| spec.path()),
+            pod_template: spec.get("template").path(),
+        })
     });
     Some(trials.collect())
 }

@@ -5,52 +5,51 @@
 use std::collections::BTreeMap;
 
 use crate::document::{Path, Step};
+use crate::finding::{Finding, Fix, Mode};
 use crate::manifest::{Object, placeholder};
-use crate::policy::Mode;
-use crate::rules::Violation;
 use crate::rules::schema::SCHEMA_TYPE;
 use crate::text::words::Plain;
 
 /// Keeps the gravest finding about each value with a placeholder, and gives it the fix. Returns the others' modes.
-pub fn explain(object: &Object<'_>, violations: &mut Vec<Violation>) -> Vec<Mode> {
-    let mut by_value: BTreeMap<usize, Vec<Violation>> = BTreeMap::new();
-    for violation in std::mem::take(violations) {
-        let Some((offset, placeholder)) = cause(object, &violation) else {
-            violations.push(violation);
+pub fn explain(object: &Object<'_>, findings: &mut Vec<Finding>) -> Vec<Mode> {
+    let mut by_value: BTreeMap<usize, Vec<Finding>> = BTreeMap::new();
+    for finding in std::mem::take(findings) {
+        let Some((offset, placeholder)) = cause(object, &finding) else {
+            findings.push(finding);
             continue;
         };
         let fix = format!(
             "render this template before checking it, or replace the unrendered placeholder {}",
             Plain(placeholder)
         );
-        by_value.entry(offset).or_default().push(Violation { fix, ..violation });
+        by_value.entry(offset).or_default().push(Finding { fix: Fix::advice(fix), ..finding });
     }
     let mut dropped = Vec::new();
     for mut alike in by_value.into_values() {
         // The rules about metadata say it most plainly.
-        alike.sort_by_key(|violation| (violation.mode, violation.rule.family() != "metadata"));
+        alike.sort_by_key(|finding| (finding.mode, finding.rule.family() != "metadata"));
         let mut alike = alike.into_iter();
-        violations.extend(alike.next());
-        dropped.extend(alike.map(|violation| violation.mode));
+        findings.extend(alike.next());
+        dropped.extend(alike.map(|finding| finding.mode));
     }
     dropped
 }
 
 /// The placeholder that a finding is about, and where its value starts. A finding that does not quote it, such as one
 /// about a forbidden field, would still be there after rendering.
-fn cause<'a>(object: &Object<'a>, violation: &Violation) -> Option<(usize, &'a str)> {
-    if is_expanded_in_the_pod(&violation.path) {
+fn cause<'a>(object: &Object<'a>, finding: &Finding) -> Option<(usize, &'a str)> {
+    if is_expanded_in_the_pod(&finding.path) {
         return None;
     }
-    let (span, value) = object.written(&violation.path, false);
-    if violation.rule.id == SCHEMA_TYPE.id && placeholder::first_in(value) == Some(value) {
+    let (span, value) = object.written(&finding.path, false);
+    if finding.rule.id == SCHEMA_TYPE.id && placeholder::first_in(value) == Some(value) {
         return Some((span.start, value));
     }
     // Other names are built from the object's own.
     let name = Path(vec![Step::Key("metadata".to_owned()), Step::Key("name".to_owned())]);
-    [(&violation.path, false), (&violation.path, true), (&name, false)].into_iter().find_map(|(path, at_key)| {
+    [(&finding.path, false), (&finding.path, true), (&name, false)].into_iter().find_map(|(path, at_key)| {
         let (span, text) = object.written(path, at_key);
-        placeholder::first_in(text).filter(|found| violation.problem.contains(found)).map(|found| (span.start, found))
+        placeholder::first_in(text).filter(|found| finding.problem.contains(found)).map(|found| (span.start, found))
     })
 }
 

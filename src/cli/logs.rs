@@ -13,11 +13,13 @@ use super::why::Format;
 use super::{output, usage};
 use crate::api::job_status::condition;
 use crate::api::kinds;
+use crate::api::window::Window;
 use crate::cluster::logs::Reader;
-use crate::inspect::ephemeral_job::EphemeralJobOutcome;
-use crate::inspect::{JobName, Outcome, Window};
+use crate::ephemeral::outcome::EphemeralJobOutcome;
 use crate::policy::Settings;
+use crate::status::Outcome;
 use crate::text::words::{counted, some_of};
+use crate::workload::JobName;
 use crate::{cluster, render};
 
 #[derive(clap::Args)]

@@ -16,14 +16,14 @@ use super::why::Format;
 use crate::api::{kinds, selector_text};
 use crate::cluster::aim::{self, Aim, Pods};
 use crate::cluster::launch::Launch;
+use crate::ephemeral::outcome::EphemeralJobOutcome;
 use crate::ephemeral::request::{Profile, Request};
-use crate::inspect::JobName;
-use crate::inspect::ephemeral_job::EphemeralJobOutcome;
-use crate::inspect::pace::{Ending, Progress};
 use crate::render;
+use crate::run::next_step::{Ending, Progress};
 use crate::runtime::process;
 use crate::text::format::ENV_NAME;
 use crate::text::words::{counted, some_of};
+use crate::workload::JobName;
 
 /// More pods than this need a yes.
 const MAX_UNASKED: usize = 20;

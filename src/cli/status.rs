@@ -13,10 +13,11 @@ use super::options::{Config, Kubectl, moment};
 use super::why::{self, Format};
 use super::{output, usage};
 use crate::api::Timestamp;
+use crate::api::window::Window;
 use crate::cluster::lookup;
 use crate::facts::Unread;
-use crate::inspect::{Explained, Window};
 use crate::policy::Settings;
+use crate::status::Explained;
 use crate::{cluster, render};
 
 const POLL: Duration = Duration::from_secs(1);

@@ -7,7 +7,7 @@ use clap::builder::{FalseyValueParser, StyledStr, TypedValueParser};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Command, Error};
 
-use crate::inspect::JobName;
+use crate::workload::JobName;
 
 pub const ANY_JOB: &str = "jobset/NAME, job/NAME or ejob/NAME";
 

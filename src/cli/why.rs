@@ -9,8 +9,8 @@ use clap::builder::BoolishValueParser;
 use super::options::{Config, Kubectl};
 use super::{TROUBLE, output, usage};
 use crate::check::input::Input;
-use crate::inspect::why::Verdicts;
 use crate::runtime::files;
+use crate::why::{Answer, answer_from_dumps};
 use crate::{cluster, render};
 
 #[derive(clap::Args)]
@@ -53,7 +53,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     } else {
         let input = Input { files: Vec::new(), dumps: files::dumps(&args.file) };
         let namespace = args.kubectl.namespace.as_deref().filter(|_| !args.all_namespaces);
-        Verdicts::of_dumps(&input, namespace, job.as_ref(), &settings)?
+        answer_from_dumps(&input, namespace, job.as_ref(), &settings)?
     };
     let looked_at = verdicts.reports.len();
     if job.is_none() {
@@ -66,7 +66,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(exit_code(&verdicts))
 }
 
-pub fn exit_code(verdicts: &Verdicts) -> ExitCode {
+pub fn exit_code(verdicts: &Answer) -> ExitCode {
     if verdicts.is_any_bad() {
         ExitCode::FAILURE
     } else if verdicts.may_miss_jobs {

@@ -17,9 +17,9 @@ use crate::api::{Selector, Timestamp, kinds};
 use crate::document::Document;
 use crate::ephemeral::request::{self, Request};
 use crate::ephemeral::targets::{self, Scene, Selection};
-use crate::inspect::JobName;
 use crate::policy::Settings;
 use crate::text::words::Quoted;
+use crate::workload::JobName;
 
 const BUDGET: Duration = Duration::from_secs(60);
 

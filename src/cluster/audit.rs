@@ -15,7 +15,9 @@ use crate::check::rehearsal::{self, Rehearsal};
 use crate::document::Field;
 use crate::facts::{Asking, Replies, Store, Trust};
 use crate::policy::Settings;
-use crate::workload::{Workload, WorkloadKind};
+use crate::workload::Workload;
+use crate::workload::kinds::is_judged_with_its_owner;
+use crate::workload::kinds::job::JobKind;
 
 const VERSION_BUDGET: Duration = Duration::from_secs(15);
 const LIST_BUDGET: Duration = Duration::from_secs(120);
@@ -132,9 +134,6 @@ async fn stored_batch_jobs(client: &Client, namespace: Option<&str>, settings: &
 }
 
 fn needs_no_verdict(job: Field<'_>) -> bool {
-    let ends_it = |condition: Field<'_>| {
-        matches!(condition.get("type").text(), "Complete" | "Failed") && condition.get("status").text() == "True"
-    };
-    job.get("status").get("conditions").items().any(ends_it)
-        || Workload { kind: WorkloadKind::Job, ..Workload::of(job) }.is_judged_with_its_owner()
+    let job = Workload::new(&JobKind, job);
+    job.lifecycle().outcome.is_some() || is_judged_with_its_owner(job)
 }

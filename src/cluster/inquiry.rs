@@ -12,18 +12,15 @@ use kube::api::LogParams;
 
 use super::list::{self, Scope};
 use super::lookup::{self, Error, within};
-use super::survey;
-use crate::api::jobset::label;
-use crate::api::kinds::{self, Kind};
-use crate::api::{Timestamp, kueue};
+use crate::api::{Timestamp, kinds, kueue};
 use crate::document::Document;
 use crate::facts::namespace::Namespace;
-use crate::facts::resource_quota::ResourceQuota;
-use crate::facts::{Fact, Store, Trust};
-use crate::inspect::JobName;
-use crate::inspect::why::records::{Event, Records};
-use crate::inspect::why::{CauseKind, Holders, Inquiry, LogSource, Verdicts};
+use crate::facts::{Coverage, Fact, FactId, Store};
+use crate::finding::CauseKind;
 use crate::policy::Settings;
+use crate::why::reads::{self, Read};
+use crate::why::{self, Answer, LogSource};
+use crate::workload::JobName;
 
 const BUDGET: Duration = Duration::from_secs(15);
 const LOG_LINES: i64 = 10;
@@ -32,7 +29,7 @@ const LOG_BYTES: i64 = 64 << 10;
 struct Reader<'a> {
     client: &'a Client,
     namespace: Option<&'a str>,
-    records: RefCell<Records>,
+    store: RefCell<Store>,
     progress: &'a ProgressBar,
 }
 
@@ -43,28 +40,30 @@ pub async fn of(
     job: Option<&JobName>,
     settings: &Settings,
     progress: &ProgressBar,
-) -> anyhow::Result<Verdicts> {
+) -> anyhow::Result<Answer> {
     let kubernetes = within(BUDGET, lookup::version(client)).await?;
-    let reader = Reader { client, namespace, records: RefCell::default(), progress };
-    reader.jobs(job).await?;
-    let (store, ()) = tokio::join!(reader.facts(), reader.surroundings(job));
-
-    let judge = || {
-        let records = &reader.records.borrow();
-        Inquiry {
-            records,
-            store: &store,
-            settings,
-            kubernetes,
-            now: Timestamp::now(),
-            is_a_dump: false,
-            holders: Holders::default(),
+    let reader = Reader { client, namespace, store: RefCell::default(), progress };
+    let has_ephemeral_jobs = match job {
+        Some(job) => {
+            reader.get_job(job).await?;
+            job.kind == kinds::EPHEMERAL_JOB
         }
-        .verdicts(namespace, job)
+        None => {
+            reader.list_here(&reads::ephemeral_jobs()).await;
+            reader.store.borrow().jobs().next().is_some()
+        }
     };
-    let mut verdicts = judge()?;
-    if reader.rivals(&verdicts).await {
-        verdicts = judge()?;
+    let lists = reads::lists(job, has_ephemeral_jobs);
+    join_all(lists.iter().map(|read| reader.list_here(read))).await;
+    reader.get_own_namespace().await;
+
+    let answer = || {
+        let store = reader.store.borrow();
+        Answer::new(&why::Context::new(&store, settings, kubernetes, Timestamp::now()), namespace, job)
+    };
+    let mut verdicts = answer()?;
+    if reader.list_other_namespaces(&verdicts, &lists).await {
+        verdicts = answer()?;
     }
     for diagnosis in verdicts.reports.iter_mut().filter(|_| job.is_some()) {
         for cause in &mut diagnosis.causes {
@@ -94,97 +93,76 @@ async fn log(client: &Client, namespace: &str, source: &LogSource) -> Result<Str
 }
 
 impl Reader<'_> {
-    fn here(&self, labels: Option<String>, fields: Option<String>) -> Scope {
-        Scope {
-            namespace: self.namespace.map(str::to_owned),
-            labels,
-            fields,
-            only_metadata: false,
-            has_long_pages: true,
-        }
-    }
-
-    async fn list(&self, kind: Kind, scope: Scope, is_asked_about: bool) -> Result<(), Error> {
+    /// Returns whether the cluster serves the kind.
+    async fn list(&self, read: &Read, scope: &Scope) -> Result<bool, Error> {
         let mut take = |json: &[u8]| {
             if let Ok(document) = Document::parse(json) {
-                self.records.borrow_mut().add(kind.name, document.root(), is_asked_about);
+                read.add_to(&mut self.store.borrow_mut(), document.root());
                 self.progress.inc(1);
             }
         };
-        list::each(self.client, kind, &scope, &mut take).await.map(drop)
+        Ok(list::each(self.client, read.source.kind, scope, &mut take).await?.is_some())
     }
 
     /// What cannot be read is noted, and the rest is still answered.
-    async fn try_list(&self, kind: Kind, scope: Scope, is_asked_about: bool) {
-        if let Err(error) = self.list(kind, scope, is_asked_about).await {
-            self.records.borrow_mut().unread.add(kind.plural, &error.to_string());
+    async fn list_here(&self, read: &Read) {
+        let kind = read.source.kind;
+        let namespace = self.namespace.filter(|_| kind.is_namespaced);
+        let whole = Scope { has_long_pages: true, ..Scope::of(&read.source, namespace) };
+        let narrowed = |selector: &&str| Scope { fields: Some((*selector).to_owned()), ..whole.clone() };
+        let scopes: Vec<Scope> = match read.source.selectors {
+            [] => vec![whole.clone()],
+            selectors => selectors.iter().map(narrowed).collect(),
+        };
+        let results = join_all(scopes.iter().map(|scope| self.list(read, scope))).await;
+        let mut store = self.store.borrow_mut();
+        match results.into_iter().collect::<Result<Vec<bool>, Error>>() {
+            Ok(served) if served.contains(&false) => {
+                read.facts.iter().for_each(|fact| store.cover(*fact, Coverage::NotInstalled))
+            }
+            Ok(_) => read.facts.iter().for_each(|fact| store.complete(*fact, namespace)),
+            Err(error) => store.mark_unread(kind.plural, &error.to_string()),
         }
     }
 
-    async fn jobs(&self, job: Option<&JobName>) -> anyhow::Result<()> {
-        let Some(job @ JobName { kind, name }) = job else {
-            let all = [kinds::JOBSET, kinds::JOB, kinds::EPHEMERAL_JOB];
-            join_all(all.map(|kind| self.try_list(kind, self.here(None, None), true))).await;
-            let unread = &self.records.borrow().unread;
-            return match unread.reason(kinds::JOB.plural) {
-                Some(error) if all.iter().all(|kind| unread.has(kind.plural)) => {
-                    Err(anyhow::anyhow!("cannot list jobs of any kind: {error}"))
-                }
-                _ => Ok(()),
-            };
-        };
-        let json = within(BUDGET, lookup::get(self.client, *kind, self.namespace, name)).await?;
+    async fn get_job(&self, job: &JobName) -> anyhow::Result<()> {
+        let json = within(BUDGET, lookup::get(self.client, job.kind, self.namespace, &job.name)).await?;
         let json = json.with_context(|| job.not_found(self.namespace))?;
-        self.records.borrow_mut().add(kind.name, Document::parse(json.as_bytes())?.root(), true);
+        self.store.borrow_mut().add_job(job.kind, Document::parse(json.as_bytes())?.root(), "");
         Ok(())
     }
 
-    async fn surroundings(&self, job: Option<&JobName>) {
-        let mut lists = vec![(kinds::POD, self.here(None, None))];
-        if job.is_none_or(|job| job.kind != kinds::EPHEMERAL_JOB) {
-            let reasons = Event::SCALE_UP.map(|reason| format!("reason={reason}"));
-            let events = reasons.into_iter().chain(["type=Warning".to_owned()]);
-            lists.extend(events.map(|fields| (kinds::CORE_EVENT, self.here(None, Some(fields)))));
-            lists.extend([kueue::WORKLOAD, ResourceQuota::SOURCE.kind].map(|kind| (kind, self.here(None, None))));
-        }
-        if let Some(jobset) = job.filter(|job| job.kind == kinds::JOBSET) {
-            lists.push((kinds::JOB, self.here(Some(format!("{}={}", label::NAME, jobset.name)), None)));
-        }
-        join_all(lists.into_iter().map(|(kind, scope)| self.try_list(kind, scope, false))).await;
-    }
-
-    async fn facts(&self) -> Store {
-        let mut store = survey(self.client, self.namespace.as_ref().map(std::slice::from_ref)).await;
-        let mut unread = (*store.unread).clone();
-        // Many who may not list namespaces may read their own.
+    /// Many who may not list namespaces may read their own.
+    async fn get_own_namespace(&self) {
         let kind = Namespace::SOURCE.kind;
-        if let Some(own) = self.namespace.filter(|_| unread.has(kind.plural))
+        let is_unread = self.store.borrow().unread.has(kind.plural);
+        if let Some(own) = self.namespace.filter(|_| is_unread)
             && let Ok(Some(json)) = within(BUDGET, lookup::get(self.client, kind, None, own)).await
             && let Ok(document) = Document::parse(json.as_bytes())
         {
-            store.add(kind.version, kind.name, document.root(), own, Trust::Overlay);
-            unread.remove(kind.plural);
+            let mut store = self.store.borrow_mut();
+            store.read_into(FactId::for_type::<Namespace>(), document.root(), "");
+            std::sync::Arc::make_mut(&mut store.unread).remove(kind.plural);
         }
-        self.records.borrow_mut().unread.add_all(&unread);
-        store
     }
 
-    /// Reads who holds what the jobs wait for in other namespaces, as far as the caller may see. Returns whether it tried.
-    async fn rivals(&self, verdicts: &Verdicts) -> bool {
+    /// Reads who holds what the jobs wait for, as far as the caller may see. Returns whether it tried.
+    async fn list_other_namespaces(&self, answer: &Answer, lists: &[Read]) -> bool {
         let Some(home) = self.namespace else { return false };
-        let elsewhere =
-            |more: &str| Scope { fields: Some(format!("metadata.namespace!={home}{more}")), ..Scope::default() };
-        let (for_nodes, for_kueue) = (verdicts.wait_for(CauseKind::Nodes), verdicts.wait_for(CauseKind::Kueue));
-        if for_nodes
-            && let Err(error) = self
-                .list(kinds::POD, elsewhere(",spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"), false)
-                .await
-        {
-            self.records.borrow_mut().unread.add("other namespaces' pods", &error.to_string());
+        let mut has_tried = false;
+        for (cause, kind, more) in [
+            (CauseKind::Nodes, kinds::POD, ",spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"),
+            (CauseKind::Kueue, kueue::WORKLOAD, ""),
+        ] {
+            let Some(read) = lists.iter().find(|read| read.source.kind == kind && answer.wait_for(cause)) else {
+                continue;
+            };
+            let scope = Scope { fields: Some(format!("metadata.namespace!={home}{more}")), ..Scope::default() };
+            has_tried = true;
+            if let Err(error) = self.list(read, &scope).await {
+                self.store.borrow_mut().mark_unread(&format!("other namespaces' {}", kind.plural), &error.to_string());
+            }
         }
-        if for_kueue && let Err(error) = self.list(kueue::WORKLOAD, elsewhere(""), false).await {
-            self.records.borrow_mut().unread.add("other namespaces' workloads", &error.to_string());
-        }
-        for_nodes || for_kueue
+        has_tried
     }
 }

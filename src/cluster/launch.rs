@@ -12,13 +12,13 @@ use super::outcome;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::Status;
 use crate::api::kinds::EPHEMERAL_JOB;
+use crate::api::window::Window;
 use crate::document::Document;
 use crate::ephemeral::ledger;
+use crate::ephemeral::outcome::KRUISE_FINALIZER;
 use crate::ephemeral::request::Request;
-use crate::inspect::Window;
-use crate::inspect::ephemeral_job::KRUISE_FINALIZER;
-use crate::inspect::pace::{PICKUP, Progress, Step};
 use crate::policy::Settings;
+use crate::run::next_step::{PICKUP, Progress, Step};
 
 const BUDGET: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(500);

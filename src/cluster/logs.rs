@@ -16,9 +16,9 @@ use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::Run;
 use crate::api::kinds;
 use crate::document::Document;
-use crate::inspect::JobName;
-use crate::inspect::groups::{self, Digest, Grouping, Report};
+use crate::run::output_groups::{self, Digest, Grouping, Report};
 use crate::text::format::OBJECT_NAME;
+use crate::workload::JobName;
 
 const LOGS_AT_ONCE: usize = 16;
 /// How long a log may send nothing.
@@ -62,7 +62,7 @@ impl Reader<'_> {
     /// The logs of the job's containers in one pod, one after another.
     async fn pod(&self, job: &EphemeralJob, run: &Run) -> anyhow::Result<Digest> {
         let mut digest = Digest::new(self.ignores_numbers);
-        if !groups::has_log(run) {
+        if !output_groups::has_log(run) {
             return Ok(digest);
         }
         // It comes from the job's status, and goes into a path.

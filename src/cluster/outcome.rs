@@ -6,18 +6,18 @@ use anyhow::Context;
 use kube::Client;
 
 use super::lookup::{self, within};
-use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::jobset::label;
-use crate::api::kinds;
+use crate::api::window::Window;
+use crate::api::{Timestamp, kinds};
 use crate::document::{Document, Field};
+use crate::ephemeral::outcome::{EphemeralJobOutcome, StoredStatus};
 use crate::ephemeral::targets::Scene;
-use crate::inspect::ephemeral_job::{EphemeralJobOutcome, StoredStatus};
-use crate::inspect::jobset::{JobSetOutcome, PodRun};
-use crate::inspect::nodes::FleetResults;
-use crate::inspect::{JobName, Outcome, Window};
 use crate::policy::Settings;
-use crate::workload::JobSet;
+use crate::status::Outcome;
+use crate::status::jobset::{JobSetOutcome, PodRun};
+use crate::status::nodes::FleetResults;
+use crate::workload::{JobName, JobSet};
 
 /// For each look-up.
 const BUDGET: Duration = Duration::from_secs(60);

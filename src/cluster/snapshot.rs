@@ -8,18 +8,18 @@ use serde_json::{Map, Value};
 
 use super::list::{self, Scope};
 use super::lookup::{self, Error, within};
-use crate::api::jobset::label;
+use crate::api::Timestamp;
 use crate::api::kinds::{self, Kind};
 use crate::api::redaction::redacted;
-use crate::api::{Timestamp, kueue};
 use crate::document::{Document, Field};
 use crate::facts::claim::Claim;
 use crate::facts::namespace::Namespace;
 use crate::facts::record::Record;
-use crate::facts::{ALL, Fact, Feed, Names, Source};
-use crate::inspect::JobName;
+use crate::facts::{ALL, Fact, Feed, Names, Reader, Source};
 use crate::manifest::MAX_TEXT;
 use crate::text::words::harmless_json;
+use crate::why::reads;
+use crate::workload::{self, JobName};
 
 const BUDGET: Duration = Duration::from_secs(120);
 
@@ -33,8 +33,11 @@ pub struct Snapshot {
 /// One for each kind. Where several facts come from a kind, it is one that needs the whole object.
 fn sources() -> Vec<Source> {
     // A Lease says what is so at this moment, which a file cannot.
-    let mut sources: Vec<Source> =
-        ALL.iter().map(|declaration| declaration.source).filter(|source| source.names != Names::KruiseLease).collect();
+    let mut sources: Vec<Source> = ALL
+        .iter()
+        .map(|declaration| declaration.source)
+        .filter(|source| source.reader == Reader::Rules && source.names != Names::KruiseLease)
+        .collect();
     sources.sort_by_key(|source| (source.kind.group, source.kind.plural, source.feed == Feed::WatchMetadata));
     sources.dedup_by_key(|source| source.kind);
     sources
@@ -66,13 +69,19 @@ impl Snapshot {
             return Ok(());
         }
         self.objects.push(line(job.kind, json.as_bytes())?);
-        let scope =
-            |labels: Option<String>| Scope { namespace: Some(namespace.to_owned()), labels, ..Scope::default() };
-        let mut lists = vec![(kueue::WORKLOAD, scope(None)), (kinds::CORE_EVENT, scope(None))];
-        if job.kind == kinds::JOBSET {
-            lists.push((kinds::JOB, scope(Some(format!("{}={}", label::NAME, job.name)))));
-        }
-        for (kind, scope) in lists {
+        let labels = workload::kinds::find("", job.kind.name).and_then(|kind| kind.child_labels());
+        let already_taken = sources();
+        for read in reads::lists(Some(job), false) {
+            let kind = read.source.kind;
+            if already_taken.iter().any(|source| source.kind == kind) {
+                continue;
+            }
+            let mut scope = Scope { namespace: Some(namespace.to_owned()), ..Scope::default() };
+            if kind == kinds::JOB {
+                // Other jobs' Jobs say nothing of this one.
+                let Some(labels) = labels else { continue };
+                scope.labels = Some(format!("{}={}", labels.workload, job.name));
+            }
             // The names of a job's Jobs, pods and Workload all hold its own. A claim may have any name.
             let is_its_own = |object: Field<'_>| {
                 let about = object.get("involvedObject");

@@ -4,6 +4,7 @@ pub mod by_node;
 pub mod injection;
 pub mod ledger;
 pub mod node_condition;
+pub mod outcome;
 pub mod plan;
 pub mod request;
 pub mod revisions;

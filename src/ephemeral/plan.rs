@@ -11,7 +11,8 @@ use super::targets::{self, Reason, Scene, Selection};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Run, RunState, Status, condition, stored_time};
-use crate::api::pod::{Pod, State};
+use crate::api::pod::Pod;
+use crate::api::pod_status::ContainerState;
 use crate::text::words::{Plain, counted, some_of};
 
 /// Records in flight cannot be folded, and must fit in the status.
@@ -235,7 +236,7 @@ fn lingering(status: &Status, job: &EphemeralJob, selection: &Selection<'_>) -> 
         status.runs.iter().filter(|run| !run.state.is_final()).map(|run| run.uid.as_str()).collect();
     let is_running = |pod: &Pod| {
         !pod.is_finished
-            && pod.containers_of(&job.uid).any(|container| matches!(container.state, State::Running { .. }))
+            && pod.containers_of(&job.uid).any(|container| matches!(container.state, ContainerState::Running { .. }))
     };
     selection.chosen.iter().filter(|pod| is_running(pod) && !open.contains(&*pod.uid)).count()
 }

@@ -9,7 +9,8 @@ use super::{ledger, targets};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Folded, Run, RunState, Status, stored_time};
-use crate::api::pod::{Ephemeral, Pod, State};
+use crate::api::pod::{Ephemeral, Pod};
+use crate::api::pod_status::ContainerState;
 
 /// The kubelet never gets past these, so the container has failed although it is "waiting".
 const START_FAILURES: [&str; 4] = ["RunContainerError", "InvalidImageName", "ErrImageNeverPull", "StartError"];
@@ -111,11 +112,11 @@ impl Run {
 
     fn advance(&mut self, containers: &[&Ephemeral]) {
         let failure = containers.iter().find_map(|container| match &container.state {
-            State::Terminated { exit_code, reason, .. } if *exit_code != 0 => {
-                Some((container, Some(*exit_code), reason, ""))
+            ContainerState::Terminated(end) if end.exit_code != 0 => {
+                Some((container, Some(end.exit_code), &end.reason, ""))
             }
-            State::Waiting { reason, message, exit_code } if START_FAILURES.contains(&reason.as_str()) => {
-                Some((container, *exit_code, reason, message.as_str()))
+            ContainerState::Waiting { reason, message } if START_FAILURES.contains(&reason.as_str()) => {
+                Some((container, container.last_exit_code, reason, message.as_str()))
             }
             _ => None,
         });
@@ -123,15 +124,15 @@ impl Run {
             (self.state, self.exit_code) = (RunState::Failed, exit_code);
             return self.explain(Some(&container.name), if reason.is_empty() { "Error" } else { reason }, message);
         }
-        if containers.iter().all(|container| matches!(container.state, State::Terminated { .. })) {
+        if containers.iter().all(|container| matches!(container.state, ContainerState::Terminated(_))) {
             (self.state, self.exit_code) = (RunState::Succeeded, Some(0));
             return self.explain(None, "Completed", "");
         }
-        if containers.iter().any(|container| !matches!(container.state, State::Waiting { .. })) {
+        if containers.iter().any(|container| !matches!(container.state, ContainerState::Waiting { .. })) {
             self.state = RunState::Running;
         }
         let waits = containers.iter().filter_map(|container| match &container.state {
-            State::Waiting { reason, message, .. } => Some((container, reason.as_str(), message)),
+            ContainerState::Waiting { reason, message } => Some((container, reason.as_str(), message)),
             _ => None,
         });
         match waits.min_by_key(|(_, reason, _)| ["", STARTING].contains(reason)) {

@@ -3,7 +3,6 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
-use super::ALL;
 use crate::api::kinds::Kind;
 use crate::document::Field;
 
@@ -17,12 +16,18 @@ pub trait Fact: Any + PartialEq + Send + Sync + Sized {
     fn read_in(_namespace: &str, object: Field<'_>) -> Self {
         Self::read(object)
     }
+
+    /// The uid of the object that it belongs to, for a fact that is found through `Facts::children`.
+    fn parent_uid(&self) -> Option<&str> {
+        None
+    }
 }
 
 /// Where a fact comes from, which also decides the rights that it needs.
 #[derive(Clone, Copy, Debug)]
 pub struct Source {
     pub kind: Kind,
+    pub reader: Reader,
     pub feed: Feed,
     pub names: Names,
     /// Why jobgate reads it, for docs/permissions.md.
@@ -31,6 +36,19 @@ pub struct Source {
     pub is_complete_in_manifests: bool,
     /// The key under `preflight` without which a server neither reads the kind nor has the right to.
     pub switch: Option<&'static str>,
+    /// Another API group that serves the same objects.
+    pub other_group: Option<&'static str>,
+    /// Field selectors, if only the objects that meet one of them are of use.
+    pub selectors: &'static [&'static str],
+}
+
+/// Who needs a fact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reader {
+    /// The webhook, `check` and `why` alike.
+    Rules,
+    /// Only `why`. The webhook neither keeps it nor has the right to read it.
+    Diagnosis,
 }
 
 /// How a server learns of the objects.
@@ -55,7 +73,29 @@ pub enum Names {
 
 impl Source {
     pub const fn new(kind: Kind, feed: Feed, why: &'static str) -> Self {
-        Self { kind, feed, names: Names::All, why, is_complete_in_manifests: false, switch: None }
+        Self {
+            kind,
+            reader: Reader::Rules,
+            feed,
+            names: Names::All,
+            why,
+            is_complete_in_manifests: false,
+            switch: None,
+            other_group: None,
+            selectors: &[],
+        }
+    }
+
+    pub const fn for_diagnosis(kind: Kind, why: &'static str) -> Self {
+        Self { reader: Reader::Diagnosis, ..Self::new(kind, Feed::ListOnRequest, why) }
+    }
+
+    pub const fn also_in_group(self, group: &'static str) -> Self {
+        Self { other_group: Some(group), ..self }
+    }
+
+    pub const fn only_where(self, selectors: &'static [&'static str]) -> Self {
+        Self { selectors, ..self }
     }
 
     pub const fn only(self, names: Names) -> Self {
@@ -76,45 +116,49 @@ impl Source {
 }
 
 /// A fact of any kind.
-pub type Stored = Arc<dyn Any + Send + Sync>;
+pub type Stored = Arc<dyn StoredFact>;
+
+/// What the store needs of a fact, whatever its type.
+pub trait StoredFact: Any + Send + Sync {
+    fn parent(&self) -> Option<&str>;
+
+    fn is_same(&self, other: &dyn StoredFact) -> bool;
+}
+
+impl<T: Fact> StoredFact for T {
+    fn parent(&self) -> Option<&str> {
+        self.parent_uid()
+    }
+
+    fn is_same(&self, other: &dyn StoredFact) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+}
+
+impl dyn StoredFact {
+    pub fn downcast_ref<T: Any>(&self) -> Option<&T> {
+        (self as &dyn Any).downcast_ref()
+    }
+
+    pub fn downcast<T: Any + Send + Sync>(self: Arc<Self>) -> Option<Arc<T>> {
+        (self as Arc<dyn Any + Send + Sync>).downcast().ok()
+    }
+}
 
 /// A [`Fact`] without its type, for the code that treats every kind alike.
 pub struct Declaration {
     pub source: Source,
     /// Takes the namespace and the object.
     pub read: fn(&str, Field<'_>) -> Stored,
-    pub(super) is_same: fn(&Stored, &Stored) -> bool,
-    type_id: TypeId,
+    pub(super) type_id: TypeId,
 }
 
 impl Declaration {
-    pub(super) const fn of<T: Fact>() -> Self {
+    pub(super) const fn new<T: Fact>() -> Self {
         Self {
             source: T::SOURCE,
             read: |namespace, object| Arc::new(T::read_in(namespace, object)),
-            is_same: |one, other| one.downcast_ref::<T>() == other.downcast_ref::<T>(),
             type_id: TypeId::of::<T>(),
         }
-    }
-}
-
-/// A position in [`ALL`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FactId(pub(super) usize);
-
-impl FactId {
-    pub fn all() -> impl Iterator<Item = (Self, &'static Declaration)> {
-        ALL.iter().enumerate().map(|(position, declaration)| (Self(position), declaration))
-    }
-
-    /// A type that was left out of [`ALL`] gets an id that no store has, and so is always unknown.
-    pub(super) fn of<T: Fact>() -> Self {
-        let position = ALL.iter().position(|declaration| declaration.type_id == TypeId::of::<T>());
-        debug_assert!(position.is_some(), "{} is missing from facts::ALL", T::SOURCE.kind.name);
-        Self(position.unwrap_or(ALL.len()))
-    }
-
-    pub fn declaration(self) -> Option<&'static Declaration> {
-        ALL.get(self.0)
     }
 }

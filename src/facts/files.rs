@@ -1,6 +1,6 @@
 //! Filling the store from objects in files.
 
-use super::{Coverage, Declaration, FactId, Names, Store};
+use super::{Coverage, Declaration, FactId, Names, Reader, Store};
 use crate::api::{ephemeral_job, group_of};
 use crate::document::Field;
 
@@ -15,23 +15,30 @@ pub enum Trust {
     Overlay,
 }
 
-fn readers_of(api_version: &str, kind: &str, name: &str) -> impl Iterator<Item = (FactId, &'static Declaration)> {
+/// The facts that a reader takes from such an object.
+pub fn facts_from(
+    reader: Reader,
+    api_version: &str,
+    kind: &str,
+    name: &str,
+) -> impl Iterator<Item = (FactId, &'static Declaration)> {
+    let group = group_of(api_version);
     FactId::all().filter(move |(_, Declaration { source, .. })| {
         // A file that is written for a test may leave out the apiVersion of a kind.
-        let is_its_group = api_version.is_empty() || group_of(api_version) == source.kind.group;
+        let is_its_group = api_version.is_empty() || group == source.kind.group || Some(group) == source.other_group;
         let is_its_name = match source.names {
             Names::All => true,
             Names::Only(only) => only == name,
             Names::KruiseLease => false,
         };
-        source.kind.name == kind && is_its_group && is_its_name
+        source.kind.name == kind && source.reader == reader && is_its_group && is_its_name
     })
 }
 
 impl Store {
     /// Whether such an object says something that a rule can use.
     pub fn wants(api_version: &str, kind: &str, name: &str) -> bool {
-        readers_of(api_version, kind, name).next().is_some()
+        facts_from(Reader::Rules, api_version, kind, name).next().is_some()
     }
 
     /// Takes in one object. If it is namespaced and names no namespace, it is in `home`.
@@ -39,14 +46,14 @@ impl Store {
         self.is_a_bare_dump |= trust == Trust::Dump;
         let metadata = object.get("metadata");
         let name = metadata.get("name").text();
-        for (fact, Declaration { source, read, .. }) in readers_of(api_version, kind, name) {
+        for (fact, Declaration { source, .. }) in facts_from(Reader::Rules, api_version, kind, name) {
             let namespace = if source.kind.is_namespaced { metadata.get("namespace").text_or(home) } else { "" };
             // A job's manifest has no uid, and only the stored job's shows which containers are its own.
             let is_job_again = kind == ephemeral_job::KIND
                 && !metadata.get("uid").exists()
                 && self.table(fact).is_some_and(|table| table.get(namespace, name).is_some());
             if !is_job_again {
-                self.insert(fact, namespace, name, read(namespace, object));
+                self.read_into(fact, object, home);
             }
             let is_partial = self.table(fact).is_some_and(|table| table.coverage == Coverage::Partial);
             if trust == Trust::Dump || (is_partial && trust == Trust::Manifests && source.is_complete_in_manifests) {

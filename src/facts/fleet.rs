@@ -212,7 +212,7 @@ mod tests {
 
     #[test]
     fn a_heartbeat_changes_nothing_in_the_store() {
-        let (mut store, fact) = (Store::default(), FactId::of::<Node>());
+        let (mut store, fact) = (Store::default(), FactId::for_type::<Node>());
         store.insert(fact, "", "n0", Arc::new(node(0, "2026-01-01T00:00:00Z")));
         let has = |node: Node| store.has(fact, "", "n0", &(Arc::new(node) as Stored));
         assert!(has(node(0, "2026-01-01T00:00:10Z")));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::namespace::Namespace;
-use super::{Coverage, Fact, FactId, Names, Store, Unread};
+use super::{Coverage, Fact, FactId, Names, Reader, Store, Unread};
 use crate::api::kinds::Kind;
 use crate::api::{KubeVersion, Timestamp};
 
@@ -87,7 +87,7 @@ impl Store {
                 self.complete(fact, record.metadata.namespace.as_deref().filter(|_| is_local));
             } else if record.not_installed.contains(&name) {
                 self.cover(fact, Coverage::NotInstalled);
-            } else if declaration.source.names == Names::All {
+            } else if declaration.source.names == Names::All && declaration.source.reader == Reader::Rules {
                 self.mark_unread(kind.plural, "the snapshot did not read them");
             }
         }

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use super::{ALL, Feed, Names, Source};
+use super::{ALL, Feed, Names, Reader, Source};
 
 /// One for each kind, with the verbs and the reasons of every fact that comes from it.
 fn grants() -> Vec<(Source, Vec<&'static str>, Vec<&'static str>)> {
-    let mut sources: Vec<Source> = ALL.iter().map(|declaration| declaration.source).collect();
+    let mut sources: Vec<Source> =
+        ALL.iter().map(|declaration| declaration.source).filter(|source| source.reader == Reader::Rules).collect();
     sources.sort_by_key(|source| (source.kind.group, source.kind.plural));
     let grant = |of_one_kind: &[Source]| {
         let verbs: BTreeSet<&str> = of_one_kind.iter().flat_map(verbs).copied().collect();

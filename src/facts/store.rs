@@ -3,10 +3,14 @@
 //! A clone shares everything, and a change copies only the table and the namespace that it touches. So a review keeps
 //! the store that it started with, holds no lock, and cannot delay a watch or another review.
 
+use std::any::Any;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
+use super::stored_job::StoredJob;
 use super::{ALL, FactId, Stored, Unread};
+use crate::api::kinds::Kind;
+use crate::document::Field;
 
 /// Which of a kind's objects a table has.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,7 +26,34 @@ pub enum Coverage {
     NotInstalled,
 }
 
-pub(super) type Objects = BTreeMap<Arc<str>, Stored>;
+/// The objects of one kind in one namespace.
+#[derive(Clone, Default)]
+pub(super) struct Objects {
+    pub by_name: BTreeMap<Arc<str>, Stored>,
+    /// By the uid of the object that each belongs to, and then by name.
+    pub by_parent: HashMap<Box<str>, BTreeMap<Arc<str>, Stored>>,
+}
+
+impl Objects {
+    fn insert(&mut self, name: &str, fact: Stored) {
+        self.remove(name);
+        let name: Arc<str> = name.into();
+        if let Some(parent) = fact.parent() {
+            self.by_parent.entry(parent.into()).or_default().insert(Arc::clone(&name), Arc::clone(&fact));
+        }
+        self.by_name.insert(name, fact);
+    }
+
+    fn remove(&mut self, name: &str) {
+        let Some(fact) = self.by_name.remove(name) else { return };
+        let Some(parent) = fact.parent() else { return };
+        let Some(siblings) = self.by_parent.get_mut(parent) else { return };
+        siblings.remove(name);
+        if siblings.is_empty() {
+            self.by_parent.remove(parent);
+        }
+    }
+}
 
 /// The objects of one kind. Those of a cluster-wide kind are in the namespace `""`.
 #[derive(Clone, Default)]
@@ -30,7 +61,7 @@ pub struct Table {
     pub coverage: Coverage,
     by_namespace: HashMap<Arc<str>, Arc<Objects>>,
     /// Worked out from the objects when it is first asked for, and dropped when one of them changes.
-    pub(super) summary: OnceLock<Stored>,
+    pub(super) summary: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Table {
@@ -40,14 +71,14 @@ impl Table {
 
     pub fn insert(&mut self, namespace: &str, name: &str, fact: Stored) {
         self.summary.take();
-        Arc::make_mut(self.by_namespace.entry(namespace.into()).or_default()).insert(name.into(), fact);
+        Arc::make_mut(self.by_namespace.entry(namespace.into()).or_default()).insert(name, fact);
     }
 
     fn remove(&mut self, namespace: &str, name: &str) {
         let Some(objects) = self.by_namespace.get_mut(namespace) else { return };
         self.summary.take();
         Arc::make_mut(objects).remove(name);
-        if objects.is_empty() {
+        if objects.by_name.is_empty() {
             self.by_namespace.remove(namespace);
         }
     }
@@ -57,7 +88,16 @@ impl Table {
     }
 
     pub(super) fn get(&self, namespace: &str, name: &str) -> Option<&Stored> {
-        self.objects(namespace)?.get(name)
+        self.objects(namespace)?.by_name.get(name)
+    }
+
+    /// Every object with its namespace, in the order of the namespaces and then of the names.
+    pub(super) fn everywhere(&self) -> impl Iterator<Item = (&str, &Stored)> {
+        let mut namespaces: Vec<_> = self.by_namespace.iter().collect();
+        namespaces.sort_by_key(|(namespace, _)| *namespace);
+        namespaces
+            .into_iter()
+            .flat_map(|(namespace, objects)| objects.by_name.values().map(|fact| (&**namespace, fact)))
     }
 
     pub(super) fn is_complete_in(&self, namespace: &str) -> bool {
@@ -72,6 +112,8 @@ impl Table {
 #[derive(Clone)]
 pub struct Store {
     tables: Vec<Arc<Table>>,
+    /// The jobs that `why` may be asked about, by `Kind/name`.
+    jobs: Arc<Table>,
     is_stale: bool,
     /// It was filled from a dump that does not say which kinds were read. `kubectl get` prints nothing for a kind with no objects.
     pub(super) is_a_bare_dump: bool,
@@ -85,6 +127,7 @@ impl Default for Store {
     fn default() -> Self {
         Self {
             tables: vec![Arc::default(); ALL.len()],
+            jobs: Arc::default(),
             is_stale: false,
             is_a_bare_dump: false,
             is_untouched: true,
@@ -127,11 +170,31 @@ impl Store {
     /// Whether it has this object as it is. Most updates change nothing that is kept, and then nothing is copied.
     pub fn has(&self, fact: FactId, namespace: &str, name: &str, object: &Stored) -> bool {
         let stored = self.table(fact).and_then(|table| table.get(namespace, name));
-        stored.zip(fact.declaration()).is_some_and(|(stored, declaration)| (declaration.is_same)(stored, object))
+        stored.is_some_and(|stored| stored.is_same(&**object))
     }
 
     pub fn insert(&mut self, fact: FactId, namespace: &str, name: &str, object: Stored) {
         self.change(fact, |table| table.insert(namespace, name, object));
+    }
+
+    /// Keeps what one kind of fact takes from an object. If that is namespaced and names no namespace, it is in `home`.
+    pub fn read_into(&mut self, fact: FactId, object: Field<'_>, home: &str) {
+        let Some(declaration) = fact.declaration() else { return };
+        let metadata = object.get("metadata");
+        let is_namespaced = declaration.source.kind.is_namespaced;
+        let namespace = if is_namespaced { metadata.get("namespace").text_or(home) } else { "" };
+        self.insert(fact, namespace, metadata.get("name").text(), (declaration.read)(namespace, object));
+    }
+
+    pub fn add_job(&mut self, kind: Kind, object: Field<'_>, home: &str) {
+        let namespace = object.get("metadata").get("namespace").text_or(home);
+        let job = StoredJob::read(kind, object);
+        Arc::make_mut(&mut self.jobs).insert(namespace, &format!("{}/{}", kind.name, job.name), Arc::new(job));
+    }
+
+    /// Every job with its namespace.
+    pub fn jobs(&self) -> impl Iterator<Item = (&str, &StoredJob)> {
+        self.jobs.everywhere().filter_map(|(namespace, job)| Some((namespace, job.downcast_ref()?)))
     }
 
     pub fn remove(&mut self, fact: FactId, namespace: &str, name: &str) {

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{Coverage, Fact, FactId, Feed, Names, Question, Replies, Reply, Right, Store, Table, Unread};
+use crate::api::kinds::Kind;
 use crate::api::{KubeVersion, Timestamp};
 use crate::text::format::OBJECT_NAME;
 
@@ -109,12 +110,32 @@ impl<'a> Facts<'a> {
 
     /// The objects that are known to be in the namespace. There may be more.
     pub fn some<T: Fact>(&self, namespace: &str) -> impl Iterator<Item = (&'a str, &'a T)> + Clone + use<'a, T> {
-        let table = self.store.current(FactId::of::<T>());
+        let table = self.store.current(FactId::for_type::<T>());
         if !table.is_some_and(|table| table.is_complete_in(home_of::<T>(namespace))) {
             self.note_missed::<T>(None);
         }
-        let objects = table.and_then(|table| table.objects(home_of::<T>(namespace))).into_iter().flatten();
+        let objects = table
+            .and_then(|table| table.objects(home_of::<T>(namespace)))
+            .into_iter()
+            .flat_map(|objects| &objects.by_name);
         objects.filter_map(|(name, object)| Some((&**name, object.downcast_ref()?)))
+    }
+
+    /// The known objects that belong to the object with this uid, in the order of their names.
+    pub fn children<T: Fact>(&self, namespace: &str, uid: &str) -> impl Iterator<Item = &'a T> + Clone + use<'a, T> {
+        let children = self.table::<T>().and_then(|table| table.objects(namespace)?.by_parent.get(uid));
+        children.into_iter().flat_map(BTreeMap::values).filter_map(|object| object.downcast_ref())
+    }
+
+    /// The known objects of every namespace, each with its namespace.
+    pub fn everywhere<T: Fact>(&self) -> impl Iterator<Item = (&'a str, &'a T)> + use<'a, T> {
+        let objects = self.table::<T>().into_iter().flat_map(Table::everywhere);
+        objects.filter_map(|(namespace, object)| Some((namespace, object.downcast_ref()?)))
+    }
+
+    /// Whether a command tried to read the kind, and could not.
+    pub fn could_not_read(&self, kind: Kind) -> bool {
+        self.store.unread.has(kind.plural)
     }
 
     /// The namespace's objects as they are this moment. The API server leaves out those without the `labels`; a file does not.
@@ -124,9 +145,9 @@ impl<'a> Facts<'a> {
             return Answer::Present(self.last_seen(namespace));
         }
         let (namespace, labels) = (home_of::<T>(namespace).to_owned(), labels.to_owned());
-        match self.ask(Question::List { fact: FactId::of::<T>(), namespace, labels }) {
+        match self.ask(Question::List { fact: FactId::for_type::<T>(), namespace, labels }) {
             Some(Reply::Objects(objects)) => {
-                Answer::Present(objects.iter().filter_map(|object| Arc::clone(object).downcast().ok()).collect())
+                Answer::Present(objects.iter().filter_map(|object| Arc::clone(object).downcast()).collect())
             }
             other => self.note_if_unknown::<T, _>(unknown(other)),
         }
@@ -134,8 +155,12 @@ impl<'a> Facts<'a> {
 
     /// What the store has of the namespace, however old or partial. It must not be the reason for a denial.
     pub fn last_seen<T: Fact>(&self, namespace: &str) -> Vec<Arc<T>> {
-        let objects = self.table::<T>().and_then(|table| table.objects(home_of::<T>(namespace))).into_iter().flatten();
-        objects.filter_map(|(_, object)| Arc::clone(object).downcast().ok()).collect()
+        let objects = self
+            .table::<T>()
+            .and_then(|table| table.objects(home_of::<T>(namespace)))
+            .into_iter()
+            .flat_map(|objects| &objects.by_name);
+        objects.filter_map(|(_, object)| Arc::clone(object).downcast()).collect()
     }
 
     /// Present if the requester has the right, and absent if not.
@@ -156,7 +181,7 @@ impl<'a> Facts<'a> {
     }
 
     fn has_all<T: Fact>(&self, namespace: &str) -> bool {
-        self.store.current(FactId::of::<T>()).is_some_and(|table| table.is_complete_in(home_of::<T>(namespace)))
+        self.store.current(FactId::for_type::<T>()).is_some_and(|table| table.is_complete_in(home_of::<T>(namespace)))
     }
 
     pub fn completeness<T: Fact>(&self, namespace: &str) -> Completeness {
@@ -171,7 +196,7 @@ impl<'a> Facts<'a> {
 
     /// What `summarize` makes of every object of a cluster-wide kind. It is kept until one of them changes.
     pub fn summary<T: Fact, S: Any + Send + Sync>(&self, summarize: fn(Vec<Arc<T>>) -> S) -> Option<&'a S> {
-        let table = self.store.current(FactId::of::<T>()).filter(|_| self.is_complete::<T>(""))?;
+        let table = self.store.current(FactId::for_type::<T>()).filter(|_| self.is_complete::<T>(""))?;
         table.summary.get_or_init(|| Arc::new(summarize(self.last_seen("")))).downcast_ref()
     }
 
@@ -226,11 +251,11 @@ impl<'a> Facts<'a> {
     }
 
     fn table<T: Fact>(&self) -> Option<&'a Table> {
-        self.store.table(FactId::of::<T>())
+        self.store.table(FactId::for_type::<T>())
     }
 
     fn stored<T: Fact>(&self, namespace: &str, name: &str) -> Answer<'a, &'a T> {
-        let Some(table) = self.store.current(FactId::of::<T>()) else {
+        let Some(table) = self.store.current(FactId::for_type::<T>()) else {
             return Answer::Unknown(None);
         };
         let namespace = home_of::<T>(namespace);
@@ -247,7 +272,7 @@ impl<'a> Facts<'a> {
             return Answer::Unknown(None);
         }
         let (namespace, name) = (home_of::<T>(namespace).to_owned(), name.to_owned());
-        match self.ask(Question::Get { fact: FactId::of::<T>(), namespace, name }) {
+        match self.ask(Question::Get { fact: FactId::for_type::<T>(), namespace, name }) {
             Some(Reply::Objects(found)) => {
                 found.first().and_then(|object| object.downcast_ref()).map_or(Answer::Absent, Answer::Present)
             }
@@ -279,8 +304,8 @@ mod tests {
 
     fn store(coverage: Coverage) -> Store {
         let mut store = Store::default();
-        store.insert(FactId::of::<ServiceAccount>(), "lab", "there", Arc::new(ServiceAccount));
-        store.cover(FactId::of::<ServiceAccount>(), coverage);
+        store.insert(FactId::for_type::<ServiceAccount>(), "lab", "there", Arc::new(ServiceAccount));
+        store.cover(FactId::for_type::<ServiceAccount>(), coverage);
         store
     }
 

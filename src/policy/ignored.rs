@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Rule;
+use crate::finding::Rule;
 
 /// The annotation's entries. They are sorted once, because it can be as long as the object and is asked about each warning.
 #[derive(Default)]

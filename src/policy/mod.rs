@@ -4,13 +4,11 @@ mod ignored;
 mod modes;
 mod namespaces;
 mod preflight;
-mod rule;
 mod settings;
 mod spelling;
 mod values;
 
 pub(crate) use ignored::Ignored;
 pub(crate) use modes::Modes;
-pub use rule::{Example, Mode, Needs, Place, Rule};
 pub(crate) use settings::{DebugPolicy, JobSetFeatureGates, LeaseName};
 pub use settings::{Settings, SettingsError};

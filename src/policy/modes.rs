@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Ignored, Mode, Rule, Settings};
+use super::{Ignored, Settings};
 use crate::api::Labels;
 use crate::facts::namespace::Namespace;
 use crate::facts::{Answer, Facts};
+use crate::finding::{Mode, Rule};
 
 /// A `rules` key: modes by rule id, or by a prefix that ends in `*`.
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -8,8 +8,9 @@ use serde_json::Value;
 
 use super::modes::RuleModes;
 use super::preflight::Preflight;
-use super::{Rule, namespaces, spelling, values};
+use super::{namespaces, spelling, values};
 use crate::api::SignedDuration;
+use crate::finding::Rule;
 use crate::text::format::{DNS_LABEL, OBJECT_NAME};
 use crate::text::words::Quoted;
 

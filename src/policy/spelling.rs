@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
+use super::SettingsError;
 use super::modes::covers;
 use super::namespaces::Entry;
 use super::preflight::Preflight;
-use super::{Rule, SettingsError};
+use crate::finding::Rule;
 use crate::text::words::{Quoted, nearest};
 
 /// Those at the top of the file.

@@ -9,10 +9,9 @@ use kube::runtime::reflector::ObjectRef;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use crate::api::ephemeral_job::EphemeralJob;
-use crate::api::kinds;
 use crate::api::node::NodeHealth;
 use crate::api::pod::Pod;
-use crate::api::{SignedDuration, Timestamp};
+use crate::api::{SignedDuration, Timestamp, kinds};
 use crate::cluster::{Cache, Freshness, Raw};
 use crate::ephemeral::runs::Departed;
 use crate::ephemeral::targets;

@@ -6,7 +6,7 @@ use super::time::{duration, timeline};
 use crate::api::Timestamp;
 use crate::api::job_status::{Run, RunState, condition};
 use crate::ephemeral::by_node::Verdict;
-use crate::inspect::ephemeral_job::{EphemeralJobOutcome, period};
+use crate::ephemeral::outcome::{EphemeralJobOutcome, period};
 use crate::text::words::{harmless, shell_word, some_of};
 
 pub fn text(job: &EphemeralJobOutcome, now: Timestamp) -> String {

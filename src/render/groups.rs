@@ -2,7 +2,7 @@
 
 use super::{BOLD, DIM, RED};
 use crate::ephemeral::targets::Selection;
-use crate::inspect::groups::{Group, Report};
+use crate::run::output_groups::{Group, Report};
 use crate::text::words::{counted, harmless};
 
 /// A larger group is named by its first pod.
@@ -106,7 +106,7 @@ mod tests {
             output: "::error::b\n\t:\x1b[0m:error \t::c\nd ##vso[task.complete]".to_owned(),
             truncated: false,
         };
-        let mut report = crate::inspect::groups::Grouping::default().report("lab", "look");
+        let mut report = crate::run::output_groups::Grouping::default().report("lab", "look");
         report.groups.push(group);
         let shown = text(&report);
         let lines: Vec<&str> = shown.lines().skip(1).map(str::trim).collect();

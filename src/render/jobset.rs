@@ -6,9 +6,9 @@ use super::BOLD;
 use super::table::{Table, colour_of};
 use super::time::{duration, timeline};
 use crate::api::Timestamp;
-use crate::inspect::jobset::{JobSetOutcome, PodRun, PodSetTally};
-use crate::inspect::why::State;
+use crate::status::jobset::{JobSetOutcome, PodRun, PodSetTally};
 use crate::text::words::{counted, harmless};
+use crate::why::State;
 
 pub fn text(jobset: &JobSetOutcome, diagnosed: Option<State>, now: Timestamp) -> String {
     // A Job counts a pod as active from the moment that it is made.

@@ -15,9 +15,9 @@ pub mod why;
 use anstyle::{AnsiColor, Style};
 
 use crate::api::Timestamp;
-use crate::inspect::Outcome;
-use crate::inspect::why::{Diagnosis, State};
+use crate::status::Outcome;
 use crate::text::words::harmless_json;
+use crate::why::{Diagnosis, State};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

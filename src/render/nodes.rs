@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::table::{Table, colour_of};
-use crate::inspect::nodes::FleetResults;
+use crate::status::nodes::FleetResults;
 use crate::text::words::{counted, some_of};
 
 /// One row for each condition and status, so that a large fleet fits on a screen.

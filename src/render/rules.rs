@@ -3,7 +3,7 @@
 use anstream::adapter::strip_str;
 
 use super::{BOLD, GREEN, RED};
-use crate::policy::{Needs, Rule};
+use crate::finding::{Needs, Rule};
 use crate::rules::catalogue;
 use crate::text::words::{Quoted, nearest};
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{nested_json, rules, unread};
 use crate::check::diagnostic::{Diagnostic, Summary, UNREADABLE};
-use crate::policy::Mode;
+use crate::finding::Mode;
 use crate::rules::catalogue;
 use crate::text::words::harmless;
 

@@ -1,7 +1,7 @@
 //! Durations and timeline bars.
 
+use crate::api::window::Period;
 use crate::api::{SignedDuration, Timestamp};
-use crate::inspect::Period;
 
 const BAR_CELLS: i64 = 20;
 

@@ -9,9 +9,9 @@ use super::table::Table;
 use super::time::duration;
 use super::{BOLD, DIM, GREEN, RED, YELLOW, unread};
 use crate::api::Timestamp;
-use crate::inspect::Period;
-use crate::inspect::why::{Cause, Diagnosis, DoomedClaim, State, Verdicts};
+use crate::api::window::Period;
 use crate::text::words::{Quoted, clipped, counted, harmless, shell_word};
+use crate::why::{Answer, Cause, Diagnosis, DoomedClaim, State};
 
 /// As many as fit on one screen.
 const MAX_CAUSES: usize = 4;
@@ -38,7 +38,7 @@ fn amounts(held: &BTreeMap<String, String>) -> String {
 }
 
 /// One job in full, or several as a table. `looked_at` counts the healthy ones too.
-pub fn text(verdicts: &Verdicts, looked_at: usize) -> String {
+pub fn text(verdicts: &Answer, looked_at: usize) -> String {
     let mut text = match verdicts.reports.as_slice() {
         [] if verdicts.may_miss_jobs && looked_at == 0 => {
             "No job was found, but not all jobs could be listed.\n".to_owned()

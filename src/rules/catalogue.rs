@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use super::{container, debug, ephemeral_job, job, jobset, kueue, metadata, not_judged, pod, preflight, schema};
-use crate::policy::{Rule, Settings, SettingsError};
+use crate::finding::Rule;
+use crate::policy::{Settings, SettingsError};
 
 /// In the order of the manual. A file that is left out makes its `RULES` unused, which does not pass CI.
 static FILES: &[&[&Rule]] = &[

@@ -1,13 +1,14 @@
 //! The vocabulary that rules are written in. Nothing here allocates unless it finds a fault.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use super::Report;
+use super::report::{Fault, Report};
 use crate::api::KubeVersion;
 use crate::document::{Field, JsonType, SmallSet};
 use crate::facts::Completeness;
-use crate::policy::{Mode, Rule, Settings};
+use crate::finding::{Blocker, Certainty, Fix, Mode, Rule, Stage};
+use crate::policy::Settings;
 use crate::text::format::Format;
 use crate::text::words::{Quoted, alternatives, misspelt};
 
@@ -33,11 +34,23 @@ pub struct Check<'r> {
     doubt: Doubt,
 }
 
-impl<'r> Check<'r> {
-    pub(super) fn new(report: &'r Report<'r>, rule: &'static Rule) -> Self {
-        Self { report, rule, doubt: Doubt::None }
-    }
+/// What a finding says beyond its rule and its field.
+#[derive(Clone, Copy, Default)]
+pub struct Details<'a> {
+    /// The stage that it blocks, where that is not its rule's usual one.
+    pub stage: Option<Stage>,
+    /// The kind and the name of another object that it is about.
+    pub object: Option<(&'static str, &'a str)>,
+}
 
+impl Report<'_> {
+    /// A check that reports under `rule`.
+    pub fn check(&self, rule: &'static Rule) -> Check<'_> {
+        Check { report: self, rule, doubt: Doubt::None }
+    }
+}
+
+impl<'r> Check<'r> {
     /// The same check, with its doubts, under another rule.
     pub fn under(self, rule: &'static Rule) -> Self {
         Self { rule, ..self }
@@ -121,6 +134,12 @@ impl<'r> Check<'r> {
     /// Reports that the field `problem`, and that the user should `fix`.
     #[cold]
     pub fn fail(self, at: Field<'_>, problem: impl Display, fix: impl Display) {
+        self.fail_with(Details::default(), at, problem, || Fix::advice(fix));
+    }
+
+    /// The fix is made only if the finding is kept.
+    #[cold]
+    pub fn fail_with(self, details: Details<'_>, at: Field<'_>, problem: impl Display, fix: impl FnOnce() -> Fix) {
         let mode = match (self.doubt, self.report.mode(self.rule)) {
             (Doubt::NoFault, _) => return,
             (Doubt::None, mode) => mode,
@@ -133,7 +152,9 @@ impl<'r> Check<'r> {
             Doubt::Because(why) if !why.is_empty() => format!("{problem} ({why})"),
             _ => problem.to_string(),
         };
-        self.report.add(self.rule, mode, matches!(self.doubt, Doubt::None), at, problem, fix);
+        let certainty = if matches!(self.doubt, Doubt::None) { Certainty::Certain } else { Certainty::Doubtful };
+        let blocks = self.rule.blocks.map(|usual| Blocker { stage: details.stage.unwrap_or(usual.stage), ..usual });
+        self.report.add(Fault { rule: self.rule, mode, certainty, blocks, at, object: details.object }, problem, fix);
     }
 
     /// The string, list or map has something in it. Returns whether it does.
@@ -230,11 +251,11 @@ impl<'r> Check<'r> {
     /// Like [`Self::one_of`], for values that do not depend on the Kubernetes version.
     pub fn exactly_one_of(self, field: Field<'_>, known: &[&str]) {
         if let Some(text) = field.str().filter(|text| !known.contains(text)) {
-            let fix = fmt::from_fn(|f| match misspelt(text, known.iter().copied()) {
-                Some(meant) => write!(f, "did you mean {meant}?"),
-                None => write!(f, "use {}", alternatives(known)),
-            });
-            self.fail(field, format_args!("{} is not a known value", Quoted(text)), fix);
+            let fix = || match misspelt(text, known.iter().copied()) {
+                Some(meant) => Fix::correction(format_args!("did you mean {meant}?"), field, meant),
+                None => Fix::advice(format_args!("use {}", alternatives(known))),
+            };
+            self.fail_with(Details::default(), field, format_args!("{} is not a known value", Quoted(text)), fix);
         }
     }
 

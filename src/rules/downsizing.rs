@@ -1,23 +1,29 @@
 //! Advice to make a job smaller. It names everything that must change together, or the smaller job would hang too.
 
 use crate::api::Quantity;
-use crate::document::Field;
-use crate::workload::{PodSet, Workload, WorkloadKind};
+use crate::document::{Field, JsonType};
+use crate::workload::{JobTemplate, PodSet, Workload};
 
 /// How to run fewer pods, where no one number can be given.
 pub fn fewer_pods(workload: Workload<'_>) -> &'static str {
-    match workload.kind {
-        WorkloadKind::JobSet => "run fewer pods (lower replicas, or both parallelism and completions)",
-        WorkloadKind::Job | WorkloadKind::CronJob => "run fewer pods (lower both parallelism and completions)",
+    // Only a list of sets has replicas.
+    if workload.sets_field().json_type() == JsonType::List {
+        "run fewer pods (lower replicas, or both parallelism and completions)"
+    } else {
+        "run fewer pods (lower both parallelism and completions)"
     }
 }
 
 /// How `jobs` Jobs of `per_job` pods each come down to `most` pods, and the count that is the easier to lower.
 pub fn to_at_most<'a>(set: PodSet<'a>, jobs: i64, per_job: i64, most: i64) -> (Field<'a>, String) {
-    let parallelism = set.job.get("parallelism");
+    let parallelism = set.replica_size.field;
     match (most.checked_div(per_job), most.checked_div(jobs)) {
-        (Some(fitting @ 1..), _) if jobs > 1 => (set.origin.get("replicas"), lower_replicas(set, fitting)),
-        (_, Some(size @ 1..)) if per_job > set.parallelism() => (parallelism, lower_completions(set, size)),
+        (Some(fitting @ 1..), _) if jobs > 1 => (set.replicas.field, lower_replicas(set, fitting)),
+        (_, Some(size @ 1..))
+            if let Some(job) = JobTemplate::for_set(set).filter(|job| per_job > job.parallelism()) =>
+        {
+            (parallelism, lower_completions(job, size))
+        }
         (_, Some(size @ 1..)) => (parallelism, lower_job_size(set, size)),
         _ => (parallelism, fewer_pods(set.workload).to_owned()),
     }
@@ -32,22 +38,26 @@ pub fn lower_replicas(set: PodSet<'_>, jobs: i64) -> String {
 
 /// How each Job comes to run `size` pods at once.
 pub fn lower_job_size(set: PodSet<'_>, size: i64) -> String {
+    let Some(job) = JobTemplate::for_set(set) else {
+        return format!("lower {} to {size}", set.replica_size.field.key());
+    };
     // With more completions than that, the pods already take turns, and fewer completions would drop work.
-    let all_run_at_once = set.completions().is_some_and(|completions| completions <= set.parallelism());
-    match (all_run_at_once, set.is_indexed()) {
-        (true, true) => lower_completions(set, size),
+    let all_run_at_once = job.completions().is_some_and(|completions| completions <= job.parallelism());
+    match (all_run_at_once, set.is_indexed) {
+        (true, true) => lower_completions(job, size),
         (true, false) => format!("lower parallelism to {size}, and completions too if the pods work together"),
         (false, _) => format!("lower parallelism to {size}"),
     }
 }
 
-fn lower_completions(set: PodSet<'_>, size: i64) -> String {
+fn lower_completions(job: JobTemplate<'_>, size: i64) -> String {
+    let set = job.set;
     let mut dependents = vec![PROGRAM];
-    dependents.extend(set.job.get("successPolicy").exists().then_some("successPolicy"));
-    dependents.extend((set.job.get("maxFailedIndexes").int() > Some(size)).then_some("maxFailedIndexes"));
+    dependents.extend(job.spec.get("successPolicy").exists().then_some("successPolicy"));
+    dependents.extend((job.spec.get("maxFailedIndexes").int() > Some(size)).then_some("maxFailedIndexes"));
     dependents.extend(is_coordinator_beyond(set, "podIndex", size).then_some("coordinator.podIndex"));
     dependents.extend(has_slices(set).then_some(SLICES));
-    let counts = if set.parallelism() > size { "parallelism and completions" } else { "completions" };
+    let counts = if job.parallelism() > size { "parallelism and completions" } else { "completions" };
     format!("lower {counts} to {size}{}", and_adjust(&dependents))
 }
 

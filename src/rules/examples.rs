@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::Findings;
 use super::preflight::rehearsal::Refusal;
 use crate::admission::{self, Stage};
 use crate::api::refusal::Cause;
@@ -12,12 +11,11 @@ use crate::document::Document;
 use crate::ephemeral::targets::tests::{merged, read};
 use crate::facts::lease::KruiseLease;
 use crate::facts::{Asking, Fact, Facts, Question, Replies, Reply, Store, Trust};
+use crate::finding::{Example, Finding, Findings, Mode, Place};
 use crate::manifest::Manifest;
 use crate::policy::Settings;
-use crate::policy::{Example, Mode, Place};
-use crate::rules::catalogue;
-use crate::rules::{Report, Violation, schema};
-use crate::workload::Workload;
+use crate::rules::{Report, catalogue, schema};
+use crate::workload::JobSet;
 
 fn build(place: Place, fragment: &str) -> (Subject, Value) {
     let container = json!({"name": "probe", "image": "busybox:1"});
@@ -47,7 +45,7 @@ fn build(place: Place, fragment: &str) -> (Subject, Value) {
     (subject, object)
 }
 
-fn duplicate_keys(fragment: &str) -> Vec<Violation> {
+fn duplicate_keys(fragment: &str) -> Vec<Finding> {
     let ((manifest, _), mut found) = (Manifest::read(fragment.to_owned()), Vec::new());
     manifest.for_each_object(|object| {
         object.ok().unwrap().for_each_duplicate_key(|path, earlier, _| {
@@ -57,7 +55,7 @@ fn duplicate_keys(fragment: &str) -> Vec<Violation> {
     found
 }
 
-fn violations(example: &Example, fragment: &str, when: &str) -> Vec<Violation> {
+fn findings(example: &Example, fragment: &str, when: &str) -> Vec<Finding> {
     let duplicates = duplicate_keys(fragment);
     if !duplicates.is_empty() {
         return duplicates;
@@ -81,20 +79,20 @@ fn violations(example: &Example, fragment: &str, when: &str) -> Vec<Violation> {
     let judge = |replies: &Replies| {
         let facts =
             Facts::new(&store, Asking::AfterLists(replies), Some(KubeVersion::NEWEST_VERIFIED), Timestamp::UNIX_EPOCH);
-        (admission::judge(Stage::Validate, &request, &settings, &facts).findings.violations, facts.into_questions())
+        (admission::judge(Stage::Validate, &request, &settings, &facts).findings.listed, facts.into_questions())
     };
     if subject == Subject::JobSet && object["kind"] != "JobSet" {
         let (api_version, kind) =
             schema::intended_kind(object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap()).unwrap();
         let report = Report::new(&settings, "ns", None);
         read(&object, |object| schema::kind(&report, object, api_version, kind));
-        return report.finish().violations;
+        return report.finish().listed;
     }
     if when == "a policy refuses pods with no cost-center label" {
-        let template = Workload::of(request.object).pod_sets().next().unwrap().job.get("template");
+        let template = JobSet::new(request.object).replicated_jobs().next().unwrap().spec.get("template");
         let message = "ValidatingAdmissionPolicy 'costs' denied request: no cost-center".to_owned();
         let refusal = Refusal { child: "pod", path: template.path(), cause: Cause::of(422, &message), message };
-        return refusal.violation(&Findings::default(), &settings.modes("ns", None)).into_iter().collect();
+        return refusal.finding(&Findings::default(), &settings.modes("ns", None)).into_iter().collect();
     }
     let (_, questions) = judge(&Replies::new());
     judge(&questions.into_iter().map(|question| (question.clone(), reply(&question, when))).collect()).0
@@ -117,7 +115,7 @@ fn every_rule_rejects_its_failing_example_and_accepts_its_passing_one() {
     let mut wrong = Vec::new();
     for rule in catalogue::ALL.iter() {
         let example = &rule.example;
-        let failing = violations(example, example.fails, example.when);
+        let failing = findings(example, example.fails, example.when);
         if !matches!(&failing[..], [only] if only.rule.id == rule.id && only.path.to_string().ends_with(example.at)) {
             wrong.push(format!(
                 "{} should fail once, at {}: {:?}",
@@ -127,7 +125,7 @@ fn every_rule_rejects_its_failing_example_and_accepts_its_passing_one() {
             ));
         }
         wrong.extend(
-            violations(example, example.passes, "")
+            findings(example, example.passes, "")
                 .iter()
                 .map(|found| format!("{} should pass: {}: {found}", rule.id, found.path)),
         );

@@ -2,55 +2,28 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::Check;
 use crate::api::KubeVersion;
-use crate::document::{Field, Path, Step};
-use crate::policy::{Mode, Modes, Rule, Settings};
+use crate::document::{Field, Step};
+use crate::finding::{Blocker, Certainty, Finding, Findings, Fix, Mode, ObjectName, Rule};
+use crate::policy::{Modes, Settings};
 
-/// How many violations of each mode are kept. The rest are only counted.
+/// How many findings of each mode are kept. The rest are only counted.
 const MAX_KEPT: usize = 50;
 
-#[derive(Clone, Debug)]
-pub struct Violation {
+/// All that a check knows of a fault before it has put it into words.
+pub(super) struct Fault<'a> {
     pub rule: &'static Rule,
     pub mode: Mode,
-    pub path: Path,
-    pub problem: String,
-    pub fix: String,
-    /// It rests on nothing that is in doubt.
-    pub is_certain: bool,
+    pub certainty: Certainty,
+    pub blocks: Option<Blocker>,
+    pub at: Field<'a>,
+    /// A kind and a name.
+    pub object: Option<(&'static str, &'a str)>,
 }
 
-/// Everything but the path, which kubectl prints by itself.
-impl fmt::Display for Violation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}; {} [{}]", self.problem, self.fix, self.rule.id)
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct Findings {
-    pub violations: Vec<Violation>,
-    /// The warnings that the object asked to be spared. Their mode is `Off`.
-    pub ignored: Vec<Violation>,
-    /// How many were found in each mode, kept or not.
-    counts: [usize; 4],
-}
-
-impl Findings {
-    pub fn count(&self, mode: Mode) -> usize {
-        self.counts[mode as usize]
-    }
-
-    pub fn of(&self, mode: Mode) -> impl Iterator<Item = &Violation> {
-        self.violations.iter().filter(move |violation| violation.mode == mode)
-    }
-}
-
-/// Where violations go.
+/// Where findings go.
 #[derive(Default)]
 enum Sink {
     #[default]
@@ -90,11 +63,6 @@ impl<'a> Report<'a> {
         Self { settings, kubernetes, namespace, modes, state: RefCell::default(), faults_seen: Cell::new(0) }
     }
 
-    /// A check that reports under `rule`.
-    pub fn check(&self, rule: &'static Rule) -> Check<'_> {
-        Check::new(self, rule)
-    }
-
     pub fn mode(&self, rule: &Rule) -> Mode {
         self.modes.of(rule)
     }
@@ -120,15 +88,8 @@ impl<'a> Report<'a> {
     }
 
     /// The texts are built only if they are needed. A fix can be costly, and is needed only for the few that are kept.
-    pub(super) fn add(
-        &self,
-        rule: &'static Rule,
-        mode: Mode,
-        is_certain: bool,
-        at: Field<'_>,
-        problem: impl FnOnce() -> String,
-        fix: impl fmt::Display,
-    ) {
+    pub(super) fn add(&self, fault: Fault<'_>, problem: impl FnOnce() -> String, fix: impl FnOnce() -> Fix) {
+        let Fault { rule, mode, certainty, blocks, at, object } = fault;
         self.faults_seen.update(|count| count + 1);
         let State { findings, sink, mistyped } = &mut *self.state.borrow_mut();
         if mode == Mode::Off || mistyped.contains(&at.anchor()) {
@@ -140,26 +101,39 @@ impl<'a> Report<'a> {
             findings.counts[mode as usize] += 1;
             return;
         }
-        let violation = Violation { rule, mode, path: at.path(), problem: problem(), fix: String::new(), is_certain };
+        let finding = Finding {
+            rule,
+            mode,
+            certainty,
+            blocks,
+            path: at.path(),
+            object: object.map(|(kind, name)| ObjectName { kind, name: name.to_owned() }),
+            problem: problem(),
+            fix: Fix::default(),
+        };
         match sink {
-            Sink::Remember(stored) => return *stored.entry(fingerprint(&violation)).or_default() += 1,
+            Sink::Remember(stored) => {
+                *stored.entry(fingerprint(&finding)).or_default() += 1;
+                return;
+            }
             Sink::Except(stored) => {
-                if let Some(left @ 1..) = stored.get_mut(&fingerprint(&violation)) {
-                    return *left -= 1;
+                if let Some(left @ 1..) = stored.get_mut(&fingerprint(&finding)) {
+                    *left -= 1;
+                    return;
                 }
             }
             Sink::Findings => {}
         }
-        let is_repeat = |known: &Violation| {
+        let is_repeat = |known: &Finding| {
             let would_hide_it = known.mode == Mode::Off && mode != Mode::Off;
-            known.path == violation.path && known.problem == violation.problem && !would_hide_it
+            known.path == finding.path && known.problem == finding.problem && !would_hide_it
         };
-        if findings.violations.iter().any(is_repeat) {
+        if findings.listed.iter().any(is_repeat) {
             return;
         }
         findings.counts[mode as usize] += 1;
         if findings.count(mode) <= MAX_KEPT {
-            findings.violations.push(Violation { fix: fix.to_string(), ..violation });
+            findings.listed.push(Finding { fix: fix(), ..finding });
         }
     }
 
@@ -174,16 +148,16 @@ impl<'a> Report<'a> {
     /// The findings, ordered by path and then by rule.
     pub fn finish(self) -> Findings {
         let mut findings = self.state.into_inner().findings;
-        findings.violations.sort_by(|a, b| (&a.path, a.rule.id).cmp(&(&b.path, b.rule.id)));
-        findings.ignored = findings.violations.extract_if(.., |found| found.mode == Mode::Off).collect();
+        findings.listed.sort_by(|a, b| (&a.path, a.rule.id).cmp(&(&b.path, b.rule.id)));
+        findings.ignored = findings.listed.extract_if(.., |found| found.mode == Mode::Off).collect();
         findings
     }
 }
 
 /// Leaves out list positions, so that a stored fault is recognised after an item is inserted before it.
-fn fingerprint(violation: &Violation) -> u64 {
+fn fingerprint(finding: &Finding) -> u64 {
     let mut hasher = DefaultHasher::new();
-    (violation.rule.id, &violation.problem).hash(&mut hasher);
-    violation.path.0.iter().filter(|step| matches!(step, Step::Key(_))).for_each(|step| step.hash(&mut hasher));
+    (finding.rule.id, &finding.problem).hash(&mut hasher);
+    finding.path.0.iter().filter(|step| matches!(step, Step::Key(_))).for_each(|step| step.hash(&mut hasher));
     hasher.finish()
 }

@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 
-use super::{Report, Violation};
+use super::Report;
 use crate::api::Quantity;
 use crate::api::schema::Shape;
 use crate::document::{Field, JsonType, Path};
-use crate::policy::Mode;
+use crate::finding::{Finding, Mode};
 use crate::text::words::{Quoted, misspelt};
 
 rules! {
@@ -83,15 +83,9 @@ pub fn kind(report: &Report<'_>, object: Field<'_>, api_version: &str, kind: &st
 }
 
 /// A duplicate key is gone once its object is JSON, so it is the reader of the manifest that finds one.
-pub fn duplicate_key(mode: Mode, path: &Path, earlier_line: usize) -> Violation {
-    Violation {
-        is_certain: true,
-        rule: &SCHEMA_DUPLICATE_KEY,
-        mode,
-        path: path.clone(),
-        problem: format!("is also set on line {earlier_line}, and kubectl keeps only the last value"),
-        fix: "remove one of them".to_owned(),
-    }
+pub fn duplicate_key(mode: Mode, path: &Path, earlier_line: usize) -> Finding {
+    let problem = format!("is also set on line {earlier_line}, and kubectl keeps only the last value");
+    Finding::certain(&SCHEMA_DUPLICATE_KEY, mode, path.clone(), problem, "remove one of them")
 }
 
 /// How much a walk reports. Each level includes those before it.

@@ -57,7 +57,7 @@ fn a_missing_right_is_named_with_the_place_where_it_is_needed() {
         let facts = Facts::new(&store, Asking::AfterLists(replies), None, Timestamp::UNIX_EPOCH);
         let found = read(&job, |job| {
             let request = Request::creating(Subject::EphemeralJob, job, "shop");
-            admission::judge(Stage::Validate, &request, &settings, &facts).findings.violations
+            admission::judge(Stage::Validate, &request, &settings, &facts).findings.listed
         });
         let of_rights = found.iter().filter(|found| found.rule.id == "ephemeraljob/rights");
         (
@@ -88,8 +88,8 @@ fn look_ups_that_the_server_left_out_are_said() {
     let judge = |replies: &Replies| {
         let facts = Facts::new(&store, Asking::BehindWatches(replies), None, Timestamp::UNIX_EPOCH);
         let report = super::Report::new(&settings, "lab", None);
-        read(&job, |job| super::foresee(&report, job, &facts));
-        (report.finish().violations.iter().map(|found| found.rule.id).collect::<Vec<_>>(), facts.into_questions())
+        read(&job, |job| super::foresee(&report, crate::workload::kinds::read(job).unwrap(), &facts));
+        (report.finish().listed.iter().map(|found| found.rule.id).collect::<Vec<_>>(), facts.into_questions())
     };
     let told =
         |reply: fn() -> Reply| judge(&judge(&Replies::new()).1.into_iter().map(|asked| (asked, reply())).collect()).0;

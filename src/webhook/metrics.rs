@@ -34,7 +34,7 @@ struct Series {
 
 pub struct Metrics {
     series: Vec<Series>,
-    violations: Family<Labels<2>, Counter>,
+    findings: Family<Labels<2>, Counter>,
     ignored: Family<Labels<1>, Counter>,
     refusals: Family<[(&'static str, u16); 1], Counter>,
 }
@@ -54,10 +54,10 @@ impl Metrics {
             series.push(Series { key: (stage, subject), allowed: count("allowed"), denied: count("denied"), latency });
         }
         let metrics =
-            Self { series, violations: Family::default(), ignored: Family::default(), refusals: Family::default() };
+            Self { series, findings: Family::default(), ignored: Family::default(), refusals: Family::default() };
         registry.register("requests", "Reviews judged", requests);
         registry.register("request_duration_seconds", "Time from a request's headers to its verdict", latency);
-        registry.register("violations", "Violations reported, by rule and mode", metrics.violations.clone());
+        registry.register("violations", "Violations reported, by rule and mode", metrics.findings.clone());
         registry.register(
             "ignored_warnings",
             "Warnings that jobgate.dev/ignore silenced, by rule",
@@ -76,8 +76,8 @@ impl Metrics {
             if verdict.is_allowed() { &series.allowed } else { &series.denied }.inc();
             series.latency.observe(took.as_secs_f64());
         }
-        for violation in &verdict.findings.violations {
-            self.violations.get_or_create(&[("rule", violation.rule.id), ("mode", violation.mode.name())]).inc();
+        for finding in &verdict.findings.listed {
+            self.findings.get_or_create(&[("rule", finding.rule.id), ("mode", finding.mode.name())]).inc();
         }
         for warning in &verdict.findings.ignored {
             self.ignored.get_or_create(&[("rule", warning.rule.id)]).inc();

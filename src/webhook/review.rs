@@ -13,7 +13,8 @@ use crate::api::review::Request;
 use crate::api::{KubeVersion, Timestamp};
 use crate::cluster::{Cluster, MAX_ROUNDS};
 use crate::facts::{Asking, Facts, Question, Replies, Store};
-use crate::policy::{Mode, Settings};
+use crate::finding::Mode;
+use crate::policy::Settings;
 
 #[derive(Clone, Copy)]
 pub struct Review<'a> {
@@ -94,7 +95,7 @@ impl Review<'_> {
 
 fn have_the_same_denials(one: &Verdict, other: &Verdict) -> bool {
     let denials = |verdict: &Verdict| -> Vec<_> {
-        verdict.findings.of(Mode::Enforce).map(|denial| (denial.rule.id, denial.path.to_string())).collect()
+        verdict.findings.in_mode(Mode::Enforce).map(|denial| (denial.rule.id, denial.path.to_string())).collect()
     };
     denials(one) == denials(other)
 }

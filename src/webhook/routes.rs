@@ -30,7 +30,7 @@ use crate::api::{KubeVersion, Timestamp};
 use crate::cluster::Cluster;
 use crate::document::{Document, ParseError};
 use crate::facts::{Asking, Facts, Store};
-use crate::policy::Mode;
+use crate::finding::Mode;
 use crate::runtime::config::LiveSettings;
 use crate::runtime::http::places::Caller;
 use crate::text::words::Plain;
@@ -216,16 +216,16 @@ fn log(request: &Request<'_>, verdict: &Verdict) {
         let admission::Entry { user, pod, container, image, job } = entry;
         tracing::info!(user = &**user, pod = &**pod, container, image, job, "admitted an ephemeral container");
     }
-    let found = &verdict.findings.violations;
-    let violations = || {
+    let found = &verdict.findings.listed;
+    let findings = || {
         found
             .iter()
             .map(|found| format!("{} {} at {}", found.mode.name(), found.rule.id, found.path))
             .collect::<Vec<_>>()
     };
     if found.iter().any(|found| found.mode != Mode::Warn || !request.is_dry_run) {
-        tracing::info!(kind, namespace, name = %Plain(name), user, allowed = verdict.is_allowed(), violations = violations().join(", "), "judged");
+        tracing::info!(kind, namespace, name = %Plain(name), user, allowed = verdict.is_allowed(), findings = findings().join(", "), "judged");
     } else {
-        tracing::debug!(kind, namespace, name = %Plain(name), user, allowed = true, violations = violations().join(", "), "judged");
+        tracing::debug!(kind, namespace, name = %Plain(name), user, allowed = true, findings = findings().join(", "), "judged");
     }
 }

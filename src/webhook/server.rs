@@ -15,7 +15,7 @@ use super::routes::{self, Webhook};
 pub use super::unjudged::FailurePolicy;
 use crate::api::KubeVersion;
 use crate::cluster::Cluster;
-use crate::policy::Needs;
+use crate::finding::Needs;
 use crate::rules::catalogue;
 use crate::runtime::admin;
 use crate::runtime::config::ConfigFile;

@@ -6,10 +6,8 @@ use crate::admission::{Stage, Verdict};
 use crate::api::kinds::{self, Kind};
 use crate::api::review::{Request, Subject};
 use crate::cluster::event::MAX_NOTE_BYTES;
-use crate::document::Field;
-use crate::policy::Mode;
-use crate::rules::preflight::references::is_about_a_secret_key;
-use crate::rules::{Findings, Violation};
+use crate::document::{Field, Step};
+use crate::finding::{Finding, Findings, Mode};
 use crate::text::format::is_dns_part;
 use crate::text::words::{clipped, counted};
 
@@ -110,7 +108,7 @@ fn digest_of_annotations(metadata: Field<'_>) -> u64 {
 }
 
 fn notes(findings: &Findings, subject: Subject) -> Vec<String> {
-    let mut notes: Vec<String> = findings.of(Mode::Warn).take(MAX_NOTES).map(note).collect();
+    let mut notes: Vec<String> = findings.in_mode(Mode::Warn).take(MAX_NOTES).map(note).collect();
     if let more @ 1.. = findings.count(Mode::Warn) - notes.len() {
         let flag = if subject == Subject::Batch { " --batch-jobs" } else { "" };
         notes.push(format!("and {}; run jobgate check --live{flag} to see them", counted(more, "more warning")));
@@ -118,12 +116,18 @@ fn notes(findings: &Findings, subject: Subject) -> Vec<String> {
     notes
 }
 
+/// The fix of such a finding may name a key that the Secret has.
+fn is_about_a_secret_key(finding: &Finding) -> bool {
+    let is_about_a_secret = finding.object.as_ref().is_some_and(|object| object.kind == kinds::SECRET.name);
+    is_about_a_secret && matches!(finding.path.0.last(), Some(Step::Key(key)) if key == "key")
+}
+
 /// As kubectl prints the warning. One that is too long keeps its rule.
-fn note(violation: &Violation) -> String {
+fn note(finding: &Finding) -> String {
     // Many may read Events who may not read Secrets.
-    let fix = if is_about_a_secret_key(violation) { "add the key, or correct its name" } else { &violation.fix };
-    let text = format!("{}: {}; {fix}", violation.path, violation.problem);
-    let rule = format!(" [{}]", violation.rule.id);
+    let fix = if is_about_a_secret_key(finding) { "add the key, or correct its name" } else { &finding.fix.advice };
+    let text = format!("{}: {}; {fix}", finding.path, finding.problem);
+    let rule = format!(" [{}]", finding.rule.id);
     format!("{}{rule}", clipped(&text, MAX_NOTE_BYTES - rule.len()))
 }
 

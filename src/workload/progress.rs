@@ -1,49 +1,38 @@
-//! How far a JobSet's pod sets have got, counted as Kueue counts.
+//! How far a job's pod sets have got by its own status, counted as Kueue counts.
 
-use super::{JobSet, PodSet};
+use super::model::{PodSet, ReportedCounts, Workload};
 
 pub struct Progress<'a> {
     pub set: PodSet<'a>,
-    pub ready_jobs: i64,
-    pub active_jobs: i64,
-    pub succeeded_jobs: i64,
+    pub replicas: ReportedCounts,
 }
 
 impl Progress<'_> {
     /// Pods whose quota can be given back, because their Job has succeeded.
     pub fn reclaimable(&self) -> i64 {
-        if self.succeeded_jobs > self.set.replicas() {
-            0
-        } else {
-            self.succeeded_jobs.saturating_mul(self.set.pods_per_job())
+        if self.replicas.succeeded > self.set.replicas.value {
+            return 0;
         }
+        self.replicas.succeeded.saturating_mul(self.set.replica_size.value)
+    }
+
+    pub fn ready_or_done(&self) -> i64 {
+        self.replicas.ready.saturating_add(self.replicas.succeeded)
     }
 }
 
-pub fn of(jobset: JobSet<'_>) -> Vec<Progress<'_>> {
-    let statuses = jobset.status.get("replicatedJobsStatus").by_name();
-    let mut all = Vec::new();
-    for set in jobset.replicated_jobs() {
-        let status = statuses.get(set.name);
-        let jobs = |key: &'static str| status.and_then(|status| status.get(key).int()).unwrap_or(0).max(0);
-        all.push(Progress {
-            set,
-            ready_jobs: jobs("ready"),
-            active_jobs: jobs("active"),
-            succeeded_jobs: jobs("succeeded"),
-        });
-    }
-    all
+pub fn by_set(workload: Workload<'_>) -> Vec<Progress<'_>> {
+    let counts = workload.kind.reported_counts(workload);
+    workload.pod_sets().zip(counts).map(|(set, replicas)| Progress { set, replicas }).collect()
 }
 
 pub fn is_active(sets: &[Progress<'_>]) -> bool {
-    sets.iter().any(|set| set.active_jobs > 0)
+    sets.iter().any(|set| set.replicas.active > 0)
 }
 
 pub fn pods_ready(sets: &[Progress<'_>]) -> bool {
-    let there: i128 =
-        sets.iter().map(|progress| i128::from(progress.ready_jobs) + i128::from(progress.succeeded_jobs)).sum();
-    there == sets.iter().map(|progress| i128::from(progress.set.replicas())).sum()
+    let there: i128 = sets.iter().map(|progress| i128::from(progress.ready_or_done())).sum();
+    there == sets.iter().map(|progress| i128::from(progress.set.replicas.value)).sum()
 }
 
 #[cfg(test)]
@@ -52,6 +41,7 @@ mod tests {
 
     use super::*;
     use crate::document::Document;
+    use crate::workload::JobSet;
 
     #[test]
     fn counts_pods_as_kueue_does() {
@@ -68,7 +58,7 @@ mod tests {
         })
         .to_string();
         let document = Document::parse(text.as_bytes()).unwrap();
-        let sets = of(JobSet::new(document.root()));
+        let sets = by_set(JobSet::new(document.root()).workload());
         let counts: Vec<_> = sets.iter().map(|progress| (progress.set.pod_count(), progress.reclaimable())).collect();
         assert_eq!(counts, [(2, 0), (12, 8), (most * most, 0)]);
         assert!(is_active(&sets) && !is_active(&sets[..1]));

@@ -12,9 +12,9 @@ use crate::api::schema::{self, Shape};
 use crate::check::input::{File, Input};
 use crate::document::Document;
 use crate::facts::{ALL, Asking, Facts, Names, Store};
-use crate::inspect::why::Verdicts;
 use crate::policy::Settings;
 use crate::rules::{self, Report};
+use crate::why::answer_from_dumps;
 
 const PLANTED: &str = "planted";
 
@@ -187,7 +187,7 @@ fn of_a_crd_only_the_limit_on_pod_sets_stays() {
 fn verdicts(objects: Vec<Value>) -> Value {
     let list = json!({"kind": "List", "items": objects}).to_string();
     let input = Input { files: Vec::new(), dumps: vec![File::new("dump".to_owned(), Ok(list))] };
-    let mut reports = json!(Verdicts::of_dumps(&input, None, None, &Settings::default()).unwrap().reports);
+    let mut reports = json!(answer_from_dumps(&input, None, None, &Settings::default()).unwrap().reports);
     for report in reports.as_array_mut().unwrap() {
         report["causes"].as_array_mut().unwrap().iter_mut().for_each(|cause| cause["evidence"] = Value::Null);
     }
@@ -211,8 +211,9 @@ fn redaction_gives_a_job_no_new_finding() {
         let (json, settings, store) = (job.to_string(), Settings::default(), Store::default());
         let facts = Facts::new(&store, Asking::Nobody, None, Timestamp::UNIX_EPOCH);
         let report = Report::new(&settings, "lab", None);
-        rules::foresee(&report, Document::parse(json.as_bytes()).unwrap().root(), &facts);
-        report.finish().violations.iter().map(|found| format!("{}: {found}", found.path)).collect::<BTreeSet<_>>()
+        let document = Document::parse(json.as_bytes()).unwrap();
+        rules::foresee(&report, crate::workload::kinds::read(document.root()).unwrap(), &facts);
+        report.finish().listed.iter().map(|found| format!("{}: {found}", found.path)).collect::<BTreeSet<_>>()
     };
     let mut jobsets = Vec::new();
     for entry in fixture("rich").read_dir().unwrap() {

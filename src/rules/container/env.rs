@@ -12,7 +12,7 @@ use crate::text::words::Quoted;
 
 rules! {
     /// A variable has a valid name and one source that Kubernetes can read.
-    CONTAINER_ENV: "container/env", Enforce, needs Nothing, in Container {
+    CONTAINER_ENV: "container/env", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: status.nodeName}}}]",
         at: "fieldPath",
         passes: "env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]",

@@ -18,14 +18,14 @@ use crate::text::format::{DNS_LABEL, TRIMMED};
 
 rules! {
     /// A container's name is a DNS label, and unique among the pod's containers and init containers.
-    CONTAINER_NAME: "container/name", Enforce, needs Nothing, in Container {
+    CONTAINER_NAME: "container/name", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "name: data_loader",
         at: "name",
         passes: "name: data-loader",
     }
 
     /// A container names an image and a known pull policy.
-    CONTAINER_IMAGE: "container/image", Enforce, needs Nothing, in Container {
+    CONTAINER_IMAGE: "container/image", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "imagePullPolicy: always",
         at: "imagePullPolicy",
         passes: "imagePullPolicy: Always",

@@ -8,7 +8,7 @@ use crate::text::words::Quoted;
 
 rules! {
     /// Mounts and devices name volumes that exist, at distinct paths that stay inside them.
-    CONTAINER_MOUNTS: "container/mounts", Enforce, needs Nothing, in Pod {
+    CONTAINER_MOUNTS: "container/mounts", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "containers: [{name: main, image: busybox, volumeMounts: [{name: shm, mountPath: /dev/shm}]}]",
         at: "volumeMounts[0].name",
         passes: "{containers: [{name: main, image: busybox, volumeMounts: [{name: shm, mountPath: /dev/shm}]}], volumes: [{name: shm, emptyDir: {}}]}",

@@ -6,7 +6,7 @@ use crate::rules::Check;
 
 rules! {
     /// Restart, resize and termination message policies have values that fit the container.
-    CONTAINER_POLICIES: "container/policies", Enforce, needs Nothing, in Container {
+    CONTAINER_POLICIES: "container/policies", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "terminationMessagePolicy: Logs",
         at: "terminationMessagePolicy",
         passes: "terminationMessagePolicy: FallbackToLogsOnError",

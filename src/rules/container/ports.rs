@@ -9,7 +9,7 @@ use crate::text::format::PORT_NAME;
 
 rules! {
     /// Ports are in range, well named, and do not collide.
-    CONTAINER_PORTS: "container/ports", Enforce, needs Nothing, in Container {
+    CONTAINER_PORTS: "container/ports", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "ports: [{name: torch-rendezvous, containerPort: 29400}]",
         at: "ports[0].name",
         passes: "ports: [{name: rendezvous, containerPort: 29400}]",

@@ -8,7 +8,7 @@ use crate::text::format::{HEADER_NAME, PORT_NAME};
 
 rules! {
     /// A probe or lifecycle hook has one valid handler, on a container that may have it.
-    CONTAINER_PROBES: "container/probes", Enforce, needs Nothing, in Container {
+    CONTAINER_PROBES: "container/probes", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: r#"readinessProbe: {tcpSocket: {port: "8080"}}"#,
         at: "port",
         passes: "readinessProbe: {tcpSocket: {port: 8080}}",

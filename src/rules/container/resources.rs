@@ -1,45 +1,45 @@
 //! Requests, limits and resource claims, of a container and of a whole pod.
 
 use super::units;
-use crate::api::Quantity;
 use crate::api::pod_spec::{is_extended, is_hugepages, is_pod_level};
+use crate::api::{Quantity, requests};
 use crate::document::{Field, SmallMap, SmallSet};
 use crate::rules::Check;
 use crate::text::format::{DNS_LABEL, OBJECT_NAME, QUALIFIED_NAME};
 use crate::text::words::{Plain, Quoted};
-use crate::workload::{PodSet, requests};
+use crate::workload::PodSet;
 
 rules! {
     /// A resource is cpu, memory, ephemeral-storage, hugepages, or has a domain, as nvidia.com/gpu does.
-    RESOURCES_NAME: "resources/name", Enforce, needs Nothing, in Container {
+    RESOURCES_NAME: "resources/name", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "resources: {limits: {gpu: 1}}",
         at: "limits[gpu]",
         passes: "resources: {limits: {nvidia.com/gpu: 1}}",
     }
 
     /// Amounts are not negative, and are whole devices or whole pages.
-    RESOURCES_QUANTITY: "resources/quantity", Enforce, needs Nothing, in Container {
+    RESOURCES_QUANTITY: "resources/quantity", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "resources: {limits: {nvidia.com/gpu: 500m}}",
         at: "limits[nvidia.com/gpu]",
         passes: "resources: {limits: {nvidia.com/gpu: 1}}",
     }
 
     /// A request does not exceed its limit, and equals it for devices and hugepages.
-    RESOURCES_LIMITS: "resources/limits", Enforce, needs Nothing, in Container {
+    RESOURCES_LIMITS: "resources/limits", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "resources: {requests: {memory: 1Gi}, limits: {memory: 1G}}",
         at: "requests[memory]",
         passes: "resources: {requests: {memory: 1Gi}, limits: {memory: 1Gi}}",
     }
 
     /// Pod-level resources cover what the containers ask for.
-    RESOURCES_POD_LEVEL: "resources/pod-level", Enforce, needs Nothing, in Pod {
+    RESOURCES_POD_LEVEL: "resources/pod-level", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "{resources: {requests: {cpu: 1}}, containers: [{name: main, image: busybox, resources: {requests: {cpu: 2}}}]}",
         at: "requests[cpu]",
         passes: "{resources: {requests: {cpu: 2}}, containers: [{name: main, image: busybox, resources: {requests: {cpu: 2}}}]}",
     }
 
     /// Resource claims have one source each, and containers use only those that the pod declares.
-    RESOURCES_CLAIMS: "resources/claims", Enforce, needs Nothing, in Pod {
+    RESOURCES_CLAIMS: "resources/claims", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "resourceClaims: [{name: gpu}]",
         at: "resourceClaims[0]",
         passes: "resourceClaims: [{name: gpu, resourceClaimTemplateName: one-gpu}]",

@@ -8,7 +8,7 @@ use crate::text::format::{self, Format, OBJECT_NAME, RELATIVE_PATH, TRIMMED};
 
 rules! {
     /// A container's user, profiles and privileges are valid and do not contradict each other.
-    CONTAINER_SECURITY: "container/security-context", Enforce, needs Nothing, in Container {
+    CONTAINER_SECURITY: "container/security-context", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "securityContext: {privileged: true, allowPrivilegeEscalation: false}",
         at: "allowPrivilegeEscalation",
         passes: "securityContext: {allowPrivilegeEscalation: false}",

@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::fmt;
 
+use crate::api::jobset::label;
 use crate::api::{marker, pod_spec};
 use crate::document::{Field, SmallMap, SmallSet};
 use crate::rules::Check;
@@ -112,9 +113,11 @@ impl<'a> Scope<'a> {
     fn fault_without_an_entry(&self, name: &str, is_in_env: bool) -> Option<Fault> {
         match self.set {
             _ if self.markers().any(|added| added == name) => None,
-            Some(set) if name == COMPLETION_INDEX && set.is_indexed() => is_in_env.then_some(Fault::IndexIsAddedLast),
+            Some(set) if name == COMPLETION_INDEX && set.is_indexed => is_in_env.then_some(Fault::IndexIsAddedLast),
             Some(_) if name == COMPLETION_INDEX => Some(Fault::NotIndexed),
-            Some(set) if name == "JOBSET_COORDINATOR" && set.is_of_a_jobset() => Some(Fault::NoCoordinator),
+            Some(set) if name == "JOBSET_COORDINATOR" && set.label(label::NAME) != Label::Absent => {
+                Some(Fault::NoCoordinator)
+            }
             _ if self.may_be_a_service_link(name) => None,
             _ if OF_OTHER_WEBHOOKS.iter().any(|start| name.starts_with(start)) => None,
             _ => Some(Fault::Unknown),

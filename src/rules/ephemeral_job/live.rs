@@ -12,7 +12,7 @@ use crate::ephemeral::targets::{self, Reason, Scene};
 use crate::facts::ephemeral_job::StoredJobs;
 use crate::facts::lease::KruiseLease;
 use crate::facts::{Answer, Facts};
-use crate::policy::Mode;
+use crate::finding::Mode;
 use crate::rules::debug::policy;
 use crate::rules::ephemeral_job::names::{EJOB_MISSING_TARGET, EJOB_NAME_CLAIMED, EJOB_NAME_CLASH};
 use crate::rules::{Check, Report, preflight};

@@ -15,7 +15,7 @@ use crate::api::schema::EPHEMERAL_JOB;
 use crate::document::{Field, SmallSet};
 use crate::ephemeral::free_name;
 use crate::facts::{Answer, Facts, Right};
-use crate::policy::Mode;
+use crate::finding::Mode;
 use crate::policy::Settings;
 use crate::rules::container::CONTAINER_NAME;
 use crate::text::format::{DNS_LABEL, LABEL_VALUE};

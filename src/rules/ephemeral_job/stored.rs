@@ -1,7 +1,8 @@
 //! Whether a job that is already stored may run.
 
 use crate::document::{Field, ParseError};
-use crate::policy::{Mode, Settings};
+use crate::finding::Mode;
+use crate::policy::Settings;
 use crate::rules::Report;
 use crate::rules::schema::SCHEMA_MISSPELT;
 
@@ -24,7 +25,7 @@ pub fn fault(object: Result<Field<'_>, &ParseError>, settings: &Settings) -> Opt
     super::spec(&report, object);
     let minds_typos = settings.mode(&SCHEMA_MISSPELT, namespace) == Mode::Enforce;
     let findings = report.finish();
-    let faults = findings.of(Mode::Enforce).filter(|found| minds_typos || found.rule.id != SCHEMA_MISSPELT.id);
+    let faults = findings.in_mode(Mode::Enforce).filter(|found| minds_typos || found.rule.id != SCHEMA_MISSPELT.id);
     let lines: Vec<String> = faults.take(3).map(|found| format!("{}: {found}", found.path)).collect();
     (!lines.is_empty()).then(|| ("Invalid", lines.join(". ")))
 }

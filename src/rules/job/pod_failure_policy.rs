@@ -5,20 +5,20 @@ use crate::document::Field;
 use crate::rules::Check;
 use crate::text::format::QUALIFIED_NAME;
 use crate::text::words::Quoted;
-use crate::workload::PodSet;
+use crate::workload::JobTemplate;
 
 rules! {
     /// Each pod failure rule has a known action and one valid condition, and the replacement policy agrees with it.
-    JOB_POD_FAILURE_POLICY: "job/pod-failure-policy", Enforce, needs Nothing, in Job {
+    JOB_POD_FAILURE_POLICY: "job/pod-failure-policy", Enforce, needs Nothing, blocks Creation by Invalid, in Job {
         fails: "{podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [42, 1]}}]}, template: {spec: {restartPolicy: Never}}}",
         at: "values[1]",
         passes: "{podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [1, 42]}}]}, template: {spec: {restartPolicy: Never}}}",
     }
 }
 
-pub(super) fn check(check: Check<'_>, job: PodSet<'_>) {
+pub(super) fn check(check: Check<'_>, job: JobTemplate<'_>) {
     let check = check.under(&JOB_POD_FAILURE_POLICY);
-    let (policy, replacement) = (job.job.get("podFailurePolicy"), job.job.get("podReplacementPolicy"));
+    let (policy, replacement) = (job.spec.get("podFailurePolicy"), job.spec.get("podReplacementPolicy"));
     check.one_of(replacement, &["Failed", "TerminatingOrFailed"]);
     if policy.exists() && replacement.text() == "TerminatingOrFailed" {
         check.fail(replacement, "must be Failed under a podFailurePolicy", "remove it, or set it to Failed");
@@ -28,14 +28,14 @@ pub(super) fn check(check: Check<'_>, job: PodSet<'_>) {
     for rule in policy.get("rules").items().take(20) {
         let [action, codes, conditions] = ["action", "onExitCodes", "onPodConditions"].map(|key| rule.get(key));
         check.required_one_of(action, &["FailJob", "FailIndex", "Ignore", "Count"]);
-        if action.text() == "FailIndex" && !job.job.get("backoffLimitPerIndex").exists() {
+        if action.text() == "FailIndex" && !job.spec.get("backoffLimitPerIndex").exists() {
             check.fail(action, "is FailIndex in a Job without backoffLimitPerIndex", "set that limit, or use FailJob");
         }
         if codes.exists() != conditions.is_empty() {
             check.fail(rule, "needs exactly one of onExitCodes and onPodConditions", "give each its own rule");
         }
         if codes.exists() {
-            exit_codes(check, codes, job.pod);
+            exit_codes(check, codes, job.set.pod);
         }
         check.at_most(conditions, 20);
         for condition in conditions.items() {

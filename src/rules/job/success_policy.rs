@@ -2,20 +2,20 @@
 
 use crate::rules::Check;
 use crate::text::words::Quoted;
-use crate::workload::PodSet;
+use crate::workload::JobTemplate;
 
 rules! {
     /// A Job's success rules name indexes and counts that it can reach.
-    JOB_SUCCESS_POLICY: "job/success-policy", Enforce, needs Nothing, in Job {
+    JOB_SUCCESS_POLICY: "job/success-policy", Enforce, needs Nothing, blocks Creation by Invalid, in Job {
         fails: "{completions: 4, successPolicy: {rules: [{succeededIndexes: 1-4}]}}",
         at: "succeededIndexes",
         passes: "{completions: 4, successPolicy: {rules: [{succeededIndexes: 0-3}]}}",
     }
 }
 
-pub(super) fn check(check: Check<'_>, job: PodSet<'_>) {
-    let Some(rules) = job.job.get("successPolicy").present().map(|policy| policy.get("rules")) else { return };
-    let Some(completions) = job.completions().filter(|_| job.is_indexed()) else { return };
+pub(super) fn check(check: Check<'_>, job: JobTemplate<'_>) {
+    let Some(rules) = job.spec.get("successPolicy").present().map(|policy| policy.get("rules")) else { return };
+    let Some(completions) = job.completions().filter(|_| job.set.is_indexed) else { return };
     let check = check.under(&JOB_SUCCESS_POLICY);
     check.required(rules);
     check.at_most(rules, 20);

@@ -7,7 +7,7 @@ use crate::rules::pod::claim;
 use crate::rules::{Check, metadata};
 use crate::text::format::{DNS_LABEL, MAX_LABEL};
 use crate::text::words::{Quoted, counted};
-use crate::workload::JobSet;
+use crate::workload::{JobSet, OwnClaim};
 
 rules! {
     /// Each claim template has a usable name of its own and is mounted by some container.
@@ -32,16 +32,17 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>) -> SmallSet<&'a st
         check.exactly_one_of(policy.get("retentionPolicy").get("whenDeleted"), &["Delete", "Retain"]);
     }
 
-    let names = jobset.workload().claim_templates().map(|template| template.get("metadata").get("name"));
+    let claims = jobset.workload().claims();
+    let names = claims.iter().map(|claim| claim.template.get("metadata").get("name"));
     if names.clone().next().is_none() {
         return SmallSet::new();
     }
     check.unique(names.clone());
-    let mounted = SmallSet::of(jobset.replicated_jobs().flat_map(|job| pod_spec::mounted_volumes(job.pod)));
-    jobset.workload().claim_templates().for_each(|item| template(check, jobset, item, &mounted));
+    let mounted = SmallSet::of(jobset.replicated_jobs().flat_map(|job| pod_spec::mounted_volumes(job.set.pod)));
+    claims.iter().for_each(|claim| template(check, claim, &mounted));
 
     let claimed = SmallSet::of(names.map(Field::text));
-    for name in jobset.replicated_jobs().flat_map(|job| job.pod.get("volumes").each("name")) {
+    for name in jobset.replicated_jobs().flat_map(|job| job.set.pod.get("volumes").each("name")) {
         if claimed.contains(name.text()) {
             let problem = format_args!("{} is also a claim template, whose volume JobSet adds", Quoted(name.text()));
             check.fail(name, problem, "remove this volume, or rename it");
@@ -50,16 +51,16 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>) -> SmallSet<&'a st
     claimed
 }
 
-fn template(check: Check<'_>, jobset: JobSet<'_>, template: Field<'_>, mounted: &SmallSet<&str>) {
+fn template(check: Check<'_>, claim: &OwnClaim<'_>, mounted: &SmallSet<&str>) {
+    let (template, claim_name) = (claim.template, &claim.name);
     let (own, spec) = (template.get("metadata"), template.get("spec"));
     let name = own.get("name");
     // It becomes a volume's name, which is stricter than a claim's.
     check.named(name, &DNS_LABEL);
-    let claim_name = jobset.workload().claim_name(template);
     if claim_name.len() > MAX_LABEL {
         check.fail(
             name,
-            format_args!("makes the claim name {}, longer than {MAX_LABEL} characters", Quoted(&claim_name)),
+            format_args!("makes the claim name {}, longer than {MAX_LABEL} characters", Quoted(claim_name)),
             format_args!(
                 "remove {} from it or from the JobSet's name",
                 counted(claim_name.len() - MAX_LABEL, "character")

@@ -4,7 +4,7 @@ use super::policies::{Jobs, named_job};
 use crate::rules::Check;
 use crate::text::format::MAX_LABEL;
 use crate::text::words::{Quoted, counted};
-use crate::workload::{JobSet, PodSet};
+use crate::workload::JobSet;
 
 rules! {
     /// The coordinator is a pod that will exist, and its address fits in a label.
@@ -19,20 +19,20 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, name: &str, jobs: 
     let Some(coordinator) = jobset.spec.get("coordinator").present() else { return };
     let check = check.under(&JOBSET_COORDINATOR);
     let reference = coordinator.get("replicatedJob");
-    let Some(job) = named_job(check, reference, jobs).map(|origin| PodSet::new(jobset.workload(), origin)) else {
+    let Some(job) = named_job(check, reference, jobs).map(|origin| jobset.replicated_job(origin)) else {
         return;
     };
 
     let index_below = |key: &'static str, count: i64, noun: &str| {
         let index = coordinator.get(key).int().unwrap_or(0);
         if !(0..count).contains(&index) {
-            let problem = format_args!("is {index}, but {} has {count} {noun}", Quoted(job.name));
+            let problem = format_args!("is {index}, but {} has {count} {noun}", Quoted(job.set.name));
             check.fail(coordinator.get(key), problem, "choose one that exists, counting from 0");
         }
         index
     };
-    let job_index = index_below("jobIndex", job.replicas(), "replicas");
-    let Some(completions) = job.job.get("completions").int().filter(|_| job.is_indexed()) else {
+    let job_index = index_below("jobIndex", job.set.replicas.value, "replicas");
+    let Some(completions) = job.spec.get("completions").int().filter(|_| job.set.is_indexed) else {
         return check.fail(
             reference,
             "names a Job whose pods have no stable names",
@@ -43,7 +43,7 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, name: &str, jobs: 
 
     let address = format!(
         "{name}-{}-{job_index}-{pod_index}.{}",
-        job.name,
+        job.set.name,
         jobset.spec.get("network").get("subdomain").text_or(name)
     );
     if address.len() > MAX_LABEL {

@@ -6,7 +6,7 @@ use crate::rules::Check;
 use crate::rules::jobset::names::JOBSET_GENERATED_NAME;
 use crate::text::format::{MAX_LABEL, QUALIFIED_NAME};
 use crate::text::words::{Quoted, clipped, counted};
-use crate::workload::{Exclusive, JobSet, PodSet};
+use crate::workload::{Exclusive, JobSet, JobTemplate};
 
 rules! {
     /// Exclusive placement follows the pod with index 0, so it needs an Indexed Job or the node-selector strategy.
@@ -23,29 +23,29 @@ pub(super) fn is_unchanged(new: JobSet<'_>, old: JobSet<'_>) -> bool {
     is_same(annotation::EXCLUSIVE_TOPOLOGY) && is_same(annotation::BY_NODE_SELECTOR)
 }
 
-pub(super) fn check(check: Check<'_>, job: PodSet<'_>) {
-    let check = if job.replicas() == 0 { check.warning("no Job is made while replicas is 0") } else { check };
-    match job.exclusive() {
+pub(super) fn check(check: Check<'_>, job: JobTemplate<'_>) {
+    let check = if job.set.replicas.value == 0 { check.warning("no Job is made while replicas is 0") } else { check };
+    match job.set.exclusive() {
         Exclusive::No => {}
         Exclusive::ByAffinity(topology) => by_affinity(check.under(&JOBSET_EXCLUSIVE), job, topology),
         Exclusive::ByNodeSelector => selector_fits(check.under(&JOBSET_GENERATED_NAME), job),
     }
 }
 
-fn by_affinity(check: Check<'_>, job: PodSet<'_>, topology: Field<'_>) {
+fn by_affinity(check: Check<'_>, job: JobTemplate<'_>, topology: Field<'_>) {
     check.format(topology, &QUALIFIED_NAME);
-    let mode = job.job.get("completionMode");
+    let mode = job.spec.get("completionMode");
     if mode.text() == "NonIndexed" {
         check.fail(mode, "is NonIndexed, but exclusive placement follows the pod with index 0", "use Indexed");
     }
 }
 
-fn selector_fits(check: Check<'_>, job: PodSet<'_>) {
-    let value = format!("{}_{}", clipped(check.namespace(), MAX_LABEL), job.last_job_name());
+fn selector_fits(check: Check<'_>, job: JobTemplate<'_>) {
+    let value = format!("{}_{}", clipped(check.namespace(), MAX_LABEL), job.set.last_replica_name());
     if value.len() > MAX_LABEL {
         let excess = counted(value.len() - MAX_LABEL, "character");
         check.fail(
-            job.origin.get("name"),
+            job.set.origin.get("name"),
             format_args!(
                 "makes the node selector value {}, of {} characters where {MAX_LABEL} fit",
                 Quoted(&value),

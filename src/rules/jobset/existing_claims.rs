@@ -10,7 +10,7 @@ use crate::facts::Facts;
 use crate::facts::claim::{Claim, ClaimSpec};
 use crate::rules::Check;
 use crate::text::words::Quoted;
-use crate::workload::Workload;
+use crate::workload::{OwnClaim, Workload};
 
 rules! {
     /// A claim that already exists matches its template, and is retained when the JobSet is deleted.
@@ -27,8 +27,7 @@ pub(super) fn check(check: Check<'_>, jobset: Workload<'_>, facts: &Facts<'_>) {
     if check.is_off() {
         return;
     }
-    for template in jobset.claim_templates() {
-        let name = jobset.claim_name(template);
+    for OwnClaim { name, template, .. } in jobset.claims() {
         if facts.get::<Claim>(check.namespace(), &name).present().is_none() || !seen.insert(name.clone()) {
             continue;
         }

@@ -17,7 +17,7 @@ use crate::api::schema::JOBSET;
 use crate::document::{Field, SmallSet};
 use crate::facts::Facts;
 use crate::text::format::{CONTROLLER_NAME, SERVICE_NAME};
-use crate::workload::{JobSet, PodSet};
+use crate::workload::{JobSet, JobTemplate};
 
 rules! {
     /// There is at least one replicatedJob, and each has its own name, a template and a valid groupName.
@@ -101,17 +101,17 @@ fn spec(report: &Report<'_>, jobset: JobSet<'_>) {
     }
 }
 
-fn replicated_job(check: Check<'_>, job: PodSet<'_>) {
-    for field in ["name", "template"].map(|key| job.origin.get(key)) {
+fn replicated_job(check: Check<'_>, job: JobTemplate<'_>) {
+    for field in ["name", "template"].map(|key| job.set.origin.get(key)) {
         if !field.exists() {
             check.required(field);
         }
     }
-    check.format(job.origin.get("groupName"), &SERVICE_NAME);
+    check.format(job.set.origin.get("groupName"), &SERVICE_NAME);
 
-    let (replicas, parallelism) = (job.origin.get("replicas"), job.job.get("parallelism"));
+    let (replicas, parallelism) = (job.set.origin.get("replicas"), job.spec.get("parallelism"));
     check.under(&JOBSET_COUNTS).range(replicas, NOT_NEGATIVE);
-    if job.replicas().saturating_mul(job.parallelism()) > i32::MAX.into() {
+    if job.set.replicas.value.saturating_mul(job.parallelism()) > i32::MAX.into() {
         check.under(&JOBSET_COUNTS).fail(
             replicas,
             format_args!("times parallelism is over {}", i32::MAX),
@@ -123,14 +123,14 @@ fn replicated_job(check: Check<'_>, job: PodSet<'_>) {
     }
 }
 
-fn children<'a>(check: Check<'_>, job: PodSet<'a>, claim_volumes: &SmallSet<&str>, repeats: &mut Repeats<'a>) {
-    let check = if job.replicas() == 0 { check.warning("no Job is made while replicas is 0") } else { check };
-    metadata::template(check, job.job_metadata, label::is_generated);
-    metadata::template(check, job.pod_metadata, label::is_generated);
-    metadata::annotations::of_templates(check, job);
+fn children<'a>(check: Check<'_>, job: JobTemplate<'a>, claim_volumes: &SmallSet<&str>, repeats: &mut Repeats<'a>) {
+    let check = if job.set.replicas.value == 0 { check.warning("no Job is made while replicas is 0") } else { check };
+    metadata::template(check, job.metadata(), label::is_generated);
+    metadata::template(check, job.set.pod_metadata, label::is_generated);
+    metadata::annotations::of_templates(check, job.set);
     job::check(check, job);
-    repeats.judge(check, job, || {
-        pod::check(check, job, claim_volumes);
-        container::variables::in_pods(check, job);
+    repeats.judge(check, job.set, || {
+        pod::check(check, job.set, claim_volumes);
+        container::variables::in_pods(check, job.set);
     });
 }

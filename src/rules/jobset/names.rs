@@ -3,7 +3,7 @@
 use crate::rules::Check;
 use crate::text::format::{self, MAX_LABEL, SERVICE_NAME};
 use crate::text::words::{Quoted, counted};
-use crate::workload::{JobSet, PodSet};
+use crate::workload::{JobSet, JobTemplate};
 
 rules! {
     /// The names built for Jobs, pods and the Service are DNS labels of at most 63 characters.
@@ -33,11 +33,11 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
     }
     for job in jobset.replicated_jobs() {
         // It is also a label's value, so it cannot start or end with a dash.
-        if !job.name.is_empty() && !format::is_dns_part(job.name) {
+        if !job.set.name.is_empty() && !format::is_dns_part(job.set.name) {
             let fix = "use lowercase letters, digits and '-', with a letter or digit at each end";
             check.fail(
-                job.origin.get("name"),
-                format_args!("{} cannot be part of a Job's name", Quoted(job.name)),
+                job.set.origin.get("name"),
+                format_args!("{} cannot be part of a Job's name", Quoted(job.set.name)),
                 fix,
             );
         }
@@ -45,20 +45,20 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
     }
 }
 
-fn length(check: Check<'_>, jobset_name: &str, job: PodSet<'_>) {
+fn length(check: Check<'_>, jobset_name: &str, job: JobTemplate<'_>) {
     // Two indexes of ten digits and their dashes fit, so there is nothing to build.
-    if jobset_name.len() + job.name.len() + 25 + POD_SUFFIX.len() <= MAX_LABEL {
+    if jobset_name.len() + job.set.name.len() + 25 + POD_SUFFIX.len() <= MAX_LABEL {
         return;
     }
-    let job_name = job.last_job_name();
-    let (what, longest) = match job.job.get("completions").int() {
-        _ if !job.is_indexed() => ("Job name", job_name),
+    let job_name = job.set.last_replica_name();
+    let (what, longest) = match job.spec.get("completions").int() {
+        _ if !job.set.is_indexed => ("Job name", job_name),
         Some(completions) => ("pod name", format!("{job_name}-{}{POD_SUFFIX}", completions.saturating_sub(1))),
         None => ("pod host name", format!("{job_name}-0")),
     };
     if longest.len() > MAX_LABEL {
         check.fail(
-            job.origin.get("name"),
+            job.set.origin.get("name"),
             format_args!(
                 "makes the {what} {}, of {} characters where {MAX_LABEL} fit",
                 Quoted(&longest),

@@ -123,14 +123,14 @@ fn in_place_restart(check: Check<'_>, jobset: JobSet<'_>, strategy: Field<'_>, g
     }
     for job in jobset.replicated_jobs() {
         let [limit, replacement, completions] =
-            ["backoffLimit", "podReplacementPolicy", "completions"].map(|key| job.job.get(key));
+            ["backoffLimit", "podReplacementPolicy", "completions"].map(|key| job.spec.get(key));
         if limit.int() != Some(i32::MAX.into()) {
             check.fail(limit, "must be unlimited for InPlaceRestart", format_args!("set it to {}", i32::MAX));
         }
         if replacement.text() != "Failed" {
             check.fail(replacement, "must be Failed for InPlaceRestart", "set it to Failed");
         }
-        if !completions.exists() || completions.int() != job.job.get("parallelism").int() {
+        if !completions.exists() || completions.int() != job.spec.get("parallelism").int() {
             check.fail(completions, "must equal parallelism for InPlaceRestart", "set both to the same number");
         }
     }
@@ -142,8 +142,8 @@ fn restart_job(check: Check<'_>, jobset: JobSet<'_>, rules: Field<'_>, gates: Jo
         needs_gate(check, action, "RestartJob", gates.restart_job);
     }
     if gates.restart_job != Some(false) && actions.next().is_some() {
-        for job in jobset.replicated_jobs().filter(|job| job.replicas() > 1024) {
-            check.fail(job.origin.get("replicas"), "is over 1024, the most that RestartJob can track", "lower it");
+        for job in jobset.replicated_jobs().filter(|job| job.set.replicas.value > 1024) {
+            check.fail(job.set.origin.get("replicas"), "is over 1024, the most that RestartJob can track", "lower it");
         }
     }
 }

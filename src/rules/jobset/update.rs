@@ -8,7 +8,7 @@ use crate::api::meaning::{differences, is_same, typed_differences};
 use crate::document::{Field, Step};
 use crate::rules::{Check, POSITIVE, Report};
 use crate::text::words::{Plain, some_of};
-use crate::workload::{JobSet, PodSet, Workload};
+use crate::workload::{JobSet, JobTemplate, Outcome, Workload};
 
 rules! {
     /// What Jobs were made from does not change, apart from the placement fields that Kueue edits around a suspension.
@@ -34,13 +34,8 @@ const FIXED: [&str; 6] =
 
 /// The other way to make a change, with what deleting the stored JobSet would lose.
 fn start_anew(stored: Workload<'_>) -> String {
-    let is_retained =
-        |template: &Field<'_>| template.parent().parent().get("retentionPolicy").get("whenDeleted").text() == "Retain";
-    let doomed: Vec<String> = stored
-        .claim_templates()
-        .filter(|template| !is_retained(template))
-        .map(|template| stored.claim_name(template))
-        .collect();
+    let doomed: Vec<String> =
+        stored.claims().into_iter().filter(|claim| claim.retention_path.is_some()).map(|claim| claim.name).collect();
     let lost = match doomed.as_slice() {
         [] => "its pods' logs and local files".to_owned(),
         [only] => format!("its pods' logs and the claim {} with all its data", Plain(only)),
@@ -81,14 +76,14 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
             "Kueue edits this when it admits a JobSet, and a plain apply undoes that, so use kubectl apply --server-side".to_owned()
         }
     };
-    let (gates, outcome) = (report.settings.job_set_feature_gates, old.outcome());
+    let (gates, outcome) = (report.settings.job_set_feature_gates, old.workload().lifecycle().outcome);
     for (job, stored) in new.replicated_jobs().zip(old.replicated_jobs()) {
-        typed_differences(job.origin, stored.origin, is_schema_default, &mut |field, _| {
+        typed_differences(job.set.origin, stored.set.origin, is_schema_default, &mut |field, _| {
             if is_placement(field, job) {
                 if !is_around_suspension {
                     check.fail(field, "can change only while the JobSet is suspended", to_change_placement(field));
                 }
-            } else if matches!(field.key(), "parallelism" | "completions") && job.is_indexed() {
+            } else if matches!(field.key(), "parallelism" | "completions") && job.set.is_indexed {
                 if gated_change(check, field, "ElasticJobSet", gates.elastic_job_set, &restore) {
                     resize(check.under(&JOBSET_ELASTIC), field, job, outcome);
                 }
@@ -105,8 +100,8 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
 fn conflicts_with_kueue(new: JobSet<'_>, old: JobSet<'_>) -> bool {
     new.replicated_jobs().zip(old.replicated_jobs()).any(|(job, stored)| {
         ["nodeSelector", "tolerations"].into_iter().any(|key| {
-            let own = job.pod.get(key);
-            own.exists() && !is_same(own, stored.pod.get(key), is_schema_default)
+            let own = job.set.pod.get(key);
+            own.exists() && !is_same(own, stored.set.pod.get(key), is_schema_default)
         })
     })
 }
@@ -127,8 +122,8 @@ fn gated_change(check: Check<'_>, field: Field<'_>, gate: &str, is_on: Option<bo
     is_on != Some(false)
 }
 
-fn is_container_resource(field: Field<'_>, job: PodSet<'_>) -> bool {
-    let (path, pod) = (field.path().0, job.pod.path().0);
+fn is_container_resource(field: Field<'_>, job: JobTemplate<'_>) -> bool {
+    let (path, pod) = (field.path().0, job.set.pod.path().0);
     let Some([Step::Key(list), Step::Index(_), Step::Key(part), rest @ ..]) = path.strip_prefix(pod.as_slice()) else {
         return false;
     };
@@ -137,8 +132,8 @@ fn is_container_resource(field: Field<'_>, job: PodSet<'_>) -> bool {
 }
 
 /// Whether a field is among those that Kueue edits when it admits or evicts a JobSet.
-fn is_placement(field: Field<'_>, job: PodSet<'_>) -> bool {
-    let (path, pod_template) = (field.path().0, job.job.get("template").path().0);
+fn is_placement(field: Field<'_>, job: JobTemplate<'_>) -> bool {
+    let (path, pod_template) = (field.path().0, job.spec.get("template").path().0);
     match path.strip_prefix(pod_template.as_slice()) {
         Some([Step::Key(part), Step::Key(key), ..]) => matches!(
             (part.as_str(), key.as_str()),
@@ -150,8 +145,9 @@ fn is_placement(field: Field<'_>, job: PodSet<'_>) -> bool {
     }
 }
 
-fn resize(check: Check<'_>, changed: Field<'_>, job: PodSet<'_>, outcome: Option<&str>) {
+fn resize(check: Check<'_>, changed: Field<'_>, job: JobTemplate<'_>, outcome: Option<Outcome>) {
     if let Some(outcome) = outcome {
+        let outcome = if outcome == Outcome::Failed { "Failed" } else { "Completed" };
         return check.fail(
             changed,
             format_args!("cannot be changed once the JobSet is {outcome}"),
@@ -159,7 +155,7 @@ fn resize(check: Check<'_>, changed: Field<'_>, job: PodSet<'_>, outcome: Option
         );
     }
     check.range(changed, POSITIVE);
-    let (parallelism, completions) = (job.job.get("parallelism"), job.job.get("completions"));
+    let (parallelism, completions) = (job.spec.get("parallelism"), job.spec.get("completions"));
     if parallelism.exists() && completions.exists() && parallelism.int() != completions.int() {
         check.fail(completions, "must equal parallelism when a Job is resized", "change both together");
     }

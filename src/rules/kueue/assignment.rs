@@ -12,7 +12,7 @@ use crate::facts::local_queue::LocalQueue;
 use crate::facts::resource_flavor::ResourceFlavor;
 use crate::facts::topology::Topology;
 use crate::rules::{Check, not_judged};
-use crate::workload::{CompletedPod, Workload};
+use crate::workload::{DefaultedPod, Workload};
 
 /// With more ways than this to combine the flavors of a queue's resource groups, the nodes are judged without them.
 const MAX_CHOICES: usize = 256;
@@ -52,7 +52,7 @@ impl<'f> Assignment<'f> {
 pub fn assign<'f>(
     check: Check<'_>,
     workload: Workload<'_>,
-    pods: &[CompletedPod<'_>],
+    pods: &[DefaultedPod<'_>],
     facts: &Facts<'f>,
 ) -> Assignment<'f> {
     if workload.is_queued_by_its_owner() {

@@ -11,11 +11,11 @@ use crate::facts::resource_flavor::ResourceFlavor;
 use crate::facts::topology::Topology;
 use crate::rules::Check;
 use crate::text::words::{Plain, Quoted, some_of};
-use crate::workload::{CompletedPod, PodSet};
+use crate::workload::{DefaultedPod, PodSet};
 
 rules! {
     /// For each resource, the queue has a flavor that the pods' node selector, tolerations and topology allow.
-    KUEUE_FLAVOR: "kueue/flavor", Warn, needs Cluster, in JobSet {
+    KUEUE_FLAVOR: "kueue/flavor", Warn, needs Cluster, blocks Queue by Kueue, in JobSet {
         given: "[{kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}, {kind: ClusterQueue, metadata: {name: lab}, spec: {resourceGroups: [{flavors: [{name: f, resources: [{name: pods, nominalQuota: 8}]}]}]}}, {kind: ResourceFlavor, metadata: {name: f}, spec: {nodeLabels: {pool: cpu}}}]",
         fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, template: {spec: {template: {spec: {nodeSelector: {pool: spot}, containers: [{name: main, image: busybox}]}}}}}]}}",
         at: "nodeSelector[pool]",
@@ -33,7 +33,7 @@ struct Mismatch<'a> {
 /// For each resource group that the set draws on, the flavors that suit it. `None` if one is unknown, or a group has none.
 pub(super) fn usable<'f>(
     check: Check<'_>,
-    pod: &CompletedPod<'_>,
+    pod: &DefaultedPod<'_>,
     needs: &Needs<'_>,
     queue: &ClusterQueue,
     facts: &Facts<'f>,

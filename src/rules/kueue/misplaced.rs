@@ -2,7 +2,7 @@
 
 use crate::document::Field;
 use crate::rules::Check;
-use crate::workload::{Workload, WorkloadKind};
+use crate::workload::Workload;
 
 const PREFIX: &str = "kueue.x-k8s.io/";
 
@@ -19,14 +19,15 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
         metadata.get("labels").fields().for_each(|label| entry(check, workload, label, of_labels));
         metadata.get("annotations").fields().for_each(|annotation| entry(check, workload, annotation, of_annotations));
     };
-    inspect(workload.queued_object().0, Place::QueuedLabels, Place::QueuedAnnotations);
-    if workload.kind == WorkloadKind::CronJob {
-        inspect(workload.metadata, Place::Elsewhere, Place::Elsewhere);
-    }
-    for job in workload.pod_sets() {
-        if job.is_of_a_jobset() {
-            inspect(job.job_metadata, Place::Elsewhere, Place::Elsewhere);
+    inspect(workload.queued_metadata(), Place::QueuedLabels, Place::QueuedAnnotations);
+    let inspect_unless_queued = |metadata: Field<'_>| {
+        if metadata.anchor() != workload.queued_metadata().anchor() {
+            inspect(metadata, Place::Elsewhere, Place::Elsewhere);
         }
+    };
+    inspect_unless_queued(workload.metadata);
+    for job in workload.pod_sets() {
+        job.job_metadata().into_iter().for_each(inspect_unless_queued);
         inspect(job.pod_metadata, Place::Elsewhere, Place::PodAnnotations);
     }
 }
@@ -34,17 +35,18 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
 fn entry<'a>(check: Check<'_>, workload: Workload<'a>, entry: Field<'a>, place: Place) {
     let key = entry.key();
     let Some(name) = key.strip_prefix(PREFIX) else { return };
-    let queued = match workload.kind {
-        WorkloadKind::JobSet => "the JobSet's own metadata",
-        WorkloadKind::Job => "the Job's own metadata",
-        WorkloadKind::CronJob => "spec.jobTemplate.metadata",
+    let holder = workload.queued_metadata().parent();
+    let queued = match holder.path() {
+        path if path.0.is_empty() => format!("the {}'s own metadata", workload.kind.api().name),
+        path => format!("{path}.metadata"),
     };
+    let queued = queued.as_str();
     let (home, level, map, at_home) = match name {
         "queue-name" | "priority-class" | "max-exec-time-seconds" => {
             (Place::QueuedLabels, queued, "labels", workload.queued_label(key).str())
         }
-        "job-min-parallelism" | "job-completions-equal-parallelism" if workload.kind != WorkloadKind::JobSet => {
-            let at_home = workload.queued_object().0.get("annotations").get(key).str();
+        "job-min-parallelism" | "job-completions-equal-parallelism" if workload.queues_a_batch_job() => {
+            let at_home = workload.queued_metadata().get("annotations").get(key).str();
             (Place::QueuedAnnotations, queued, "annotations", at_home)
         }
         _ if name.starts_with("podset-") => (Place::PodAnnotations, "the pod template's metadata", "annotations", None),

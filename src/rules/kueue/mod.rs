@@ -20,11 +20,11 @@ use crate::facts::local_queue::LocalQueue;
 use crate::facts::workload_crd::{self, WorkloadCrd};
 use crate::text::format::OBJECT_NAME;
 use crate::text::words::Quoted;
-use crate::workload::{Workload, WorkloadKind};
+use crate::workload::{JobTemplate, Workload};
 
 rules! {
     /// The queue name, max-exec-time and a batch Job's partial admission are values that Kueue's webhook accepts.
-    KUEUE_LABELS: "kueue/labels", Warn, needs Nothing, in JobSet {
+    KUEUE_LABELS: "kueue/labels", Warn, needs Nothing, blocks Queue by Kueue, in JobSet {
         fails: "metadata: {labels: {kueue.x-k8s.io/queue-name: Team_A}}",
         at: "queue-name]",
         passes: "metadata: {labels: {kueue.x-k8s.io/queue-name: team-a}}",
@@ -38,14 +38,14 @@ rules! {
     }
 
     /// Under waitForPodsReady, Kueue evicts a JobSet whose later Jobs are still waiting for earlier ones to complete.
-    KUEUE_DEPENDS_ON: "kueue/depends-on", Warn, needs Nothing, in JobSet {
+    KUEUE_DEPENDS_ON: "kueue/depends-on", Warn, needs Nothing, blocks Queue by Kueue, in JobSet {
         fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: fetch, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}, {name: w, dependsOn: [{name: fetch, status: Complete}], template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
         at: "dependsOn",
         passes: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: fetch, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}, {name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
     }
 
     /// A queued JobSet has no more replicatedJobs than a Workload holds. Otherwise no Workload is ever made.
-    KUEUE_POD_SETS: "kueue/pod-sets", Enforce, needs Cluster, in JobSet {
+    KUEUE_POD_SETS: "kueue/pod-sets", Enforce, needs Cluster, blocks Queue by Kueue, in JobSet {
         given: "[{kind: CustomResourceDefinition, metadata: {name: workloads.kueue.x-k8s.io}, spec: {versions: [{storage: true, schema: {openAPIV3Schema: {properties: {spec: {properties: {podSets: {maxItems: 1}}}}}}}]}}]",
         fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: a, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}, {name: b, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
         at: "replicatedJobs",
@@ -73,8 +73,8 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
             "give whole seconds",
         );
     }
-    if workload.kind != WorkloadKind::JobSet {
-        workload.pod_sets().for_each(|job| partial::check(check, job));
+    if workload.queues_a_batch_job() {
+        workload.pod_sets().filter_map(JobTemplate::for_set).for_each(|job| partial::check(check, job));
     }
     misplaced::check(check.under(&KUEUE_MISPLACED), workload);
     topology::check(check, workload);
@@ -85,7 +85,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
     if queue.is_empty() {
         return queue_required(check.under(&KUEUE_QUEUE_REQUIRED), workload, facts);
     }
-    if workload.kind == WorkloadKind::JobSet {
+    if !workload.queues_a_batch_job() {
         depends_on(check.under(&KUEUE_DEPENDS_ON), workload);
         pod_sets(check.under(&KUEUE_POD_SETS), workload, facts);
     }

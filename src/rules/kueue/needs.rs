@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::quota::Reaches;
 use crate::api::Quantity;
+use crate::api::requests::Resources;
 use crate::document::Field;
 use crate::facts::cluster_queue::ClusterQueue;
 use crate::facts::resource_flavor::ResourceFlavor;
 use crate::rules::{Check, downsizing};
 use crate::text::words::{Plain, Quoted, some_of};
-use crate::workload::requests::Resources;
-use crate::workload::{CompletedPod, PodSet, Workload};
+use crate::workload::{DefaultedPod, PodSet, Workload};
 
 rules! {
     /// The ClusterQueue has quota for every resource that the pods request.
-    KUEUE_UNCOVERED: "kueue/uncovered-resource", Warn, needs Cluster, in JobSet {
+    KUEUE_UNCOVERED: "kueue/uncovered-resource", Warn, needs Cluster, blocks Queue by Kueue, in JobSet {
         given: "[{kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}, {kind: ClusterQueue, metadata: {name: lab}, spec: {resourceGroups: [{flavors: [{name: f, resources: [{name: cpu, nominalQuota: 8}]}]}]}}]",
         fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, resources: {requests: {memory: 1Gi}}}]}}}}}]}}",
         at: "replicatedJobs",
@@ -22,7 +22,7 @@ rules! {
     }
 
     /// The job needs no more than its queue could ever get, with every flavor and all that it may borrow.
-    KUEUE_NEVER_FITS: "kueue/never-fits", Warn, needs Cluster, in JobSet {
+    KUEUE_NEVER_FITS: "kueue/never-fits", Warn, needs Cluster, blocks Queue by Kueue, in JobSet {
         given: "[{kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}, {kind: ClusterQueue, metadata: {name: lab}, spec: {resourceGroups: [{flavors: [{name: f, resources: [{name: cpu, nominalQuota: 8}]}]}]}}]",
         fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, replicas: 3, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, resources: {requests: {cpu: 4}}}]}}}}}]}}",
         at: "replicatedJobs",
@@ -44,7 +44,7 @@ pub(super) struct Needs<'a> {
 }
 
 impl<'a> Needs<'a> {
-    pub fn of(pod: &CompletedPod<'a>, queue: &ClusterQueue) -> Self {
+    pub fn of(pod: &DefaultedPod<'a>, queue: &ClusterQueue) -> Self {
         let mut totals = pod.queued_requests();
         // A queue that has quota for `pods` charges one for each.
         if queue.holder.quotas.iter().any(|quota| quota.resource == "pods") {

@@ -18,7 +18,7 @@ use crate::workload::Workload;
 rules! {
     /// The LocalQueue and its ClusterQueue exist and are not stopped, and the ClusterQueue's flavors, topologies and
     /// admission checks exist.
-    KUEUE_QUEUE: "kueue/queue", Warn, needs Cluster, in JobSet {
+    KUEUE_QUEUE: "kueue/queue", Warn, needs Cluster, blocks Queue by Kueue, in JobSet {
         given: "[{kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}]",
         fails: "metadata: {labels: {kueue.x-k8s.io/queue-name: teem}}",
         at: "queue-name]",
@@ -26,7 +26,7 @@ rules! {
     }
 
     /// The ClusterQueue's namespaceSelector selects the job's namespace. A queue that has none selects no namespace.
-    KUEUE_NAMESPACE: "kueue/namespace", Warn, needs Cluster, in JobSet {
+    KUEUE_NAMESPACE: "kueue/namespace", Warn, needs Cluster, blocks Queue by Kueue, in JobSet {
         given: "[{kind: Namespace, metadata: {name: ns}}, {kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}, {kind: LocalQueue, metadata: {name: open}, spec: {clusterQueue: all}}, {kind: ClusterQueue, metadata: {name: lab}, spec: {namespaceSelector: {matchLabels: {team: vision}}}}, {kind: ClusterQueue, metadata: {name: all}, spec: {namespaceSelector: {}}}]",
         fails: "metadata: {labels: {kueue.x-k8s.io/queue-name: team}}",
         at: "queue-name]",
@@ -34,7 +34,7 @@ rules! {
     }
 
     /// The WorkloadPriorityClass that a queued job names exists. Otherwise no Workload is made.
-    KUEUE_PRIORITY_CLASS: "kueue/priority-class", Warn, needs Cluster, in JobSet {
+    KUEUE_PRIORITY_CLASS: "kueue/priority-class", Warn, needs Cluster, blocks Queue by Kueue, in JobSet {
         given: "[{kind: WorkloadPriorityClass, metadata: {name: high}}]",
         fails: "metadata: {labels: {kueue.x-k8s.io/queue-name: team, kueue.x-k8s.io/priority-class: hihg}}",
         at: "priority-class]",

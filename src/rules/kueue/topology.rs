@@ -13,7 +13,7 @@ use crate::workload::{PodSet, Workload};
 
 rules! {
     /// Topology annotations name one mode, and slices and groups that fit the pod count, as Kueue's webhook demands.
-    KUEUE_TOPOLOGY: "kueue/topology", Warn, needs Nothing, in Job {
+    KUEUE_TOPOLOGY: "kueue/topology", Warn, needs Nothing, blocks Queue by Kueue, in Job {
         fails: "template: {metadata: {annotations: {kueue.x-k8s.io/podset-required-topology: rack, kueue.x-k8s.io/podset-preferred-topology: block}}}",
         at: "preferred-topology]",
         passes: "template: {metadata: {annotations: {kueue.x-k8s.io/podset-required-topology: rack}}}",
@@ -169,7 +169,7 @@ fn group(check: Check<'_>, name: &str, members: &[PodSet<'_>]) {
         }
         [_, _] => return,
         // Kueue's webhook does not pair a Job's only set.
-        [only] if !only.is_of_a_jobset() => return,
+        [only] if only.workload.queues_a_batch_job() => return,
         _ => format!("has {}", counted(members.len(), "replicatedJob")),
     };
     for member in members {

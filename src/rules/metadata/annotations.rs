@@ -65,7 +65,8 @@ pub fn of_ephemeral_job(check: Check<'_>, metadata: Field<'_>) {
 }
 
 pub fn of_templates(check: Check<'_>, set: PodSet<'_>) {
-    for annotation in set.job_metadata.get("annotations").fields().chain(set.pod_metadata.get("annotations").fields()) {
+    let templates = set.job_metadata().into_iter().chain([set.pod_metadata]);
+    for annotation in templates.flat_map(|metadata| metadata.get("annotations").fields()) {
         if annotation.key() != IGNORE {
             inspect(check, annotation, &OF_A_WORKLOAD);
         } else if set.workload.metadata.get("annotations").get(IGNORE).str() != annotation.str() {

@@ -9,14 +9,14 @@ use crate::text::words::Quoted;
 
 rules! {
     /// An object has a name, and its name and namespace are DNS names.
-    METADATA_NAME: "metadata/name", Enforce, needs Nothing, in Ejob {
+    METADATA_NAME: "metadata/name", Enforce, needs Nothing, blocks Creation by Invalid, in Ejob {
         fails: "metadata: {name: Trace_1}",
         at: "metadata.name",
         passes: "metadata: {name: trace-1}",
     }
 
     /// Labels, annotations and finalizers are well formed, on the object and on everything made from it.
-    METADATA_LABELS: "metadata/labels", Enforce, needs Nothing, in Job {
+    METADATA_LABELS: "metadata/labels", Enforce, needs Nothing, blocks Creation by Invalid, in Job {
         fails: "template: {metadata: {labels: {owner: ml team}}}",
         at: "labels[owner]",
         passes: "template: {metadata: {labels: {owner: ml-team}}}",

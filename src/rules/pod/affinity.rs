@@ -9,7 +9,7 @@ use crate::workload::{Label, PodSet};
 
 rules! {
     /// Node and pod affinity terms are complete, with values that suit their operators.
-    POD_AFFINITY: "pod/affinity", Enforce, needs Nothing, in Pod {
+    POD_AFFINITY: "pod/affinity", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {}}]}}",
         at: "topologyKey",
         passes: "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {}, topologyKey: kubernetes.io/hostname}]}}",

@@ -8,7 +8,7 @@ use crate::text::format::{DNS_LABEL, OBJECT_NAME};
 
 rules! {
     /// A claim that will be created has access modes, a size and a valid source.
-    POD_CLAIM_SPEC: "pod/claim-spec", Enforce, needs Nothing, in Pod {
+    POD_CLAIM_SPEC: "pod/claim-spec", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "volumes: [{name: temp, ephemeral: {volumeClaimTemplate: {spec: {resources: {requests: {storage: 1Gi}}}}}}]",
         at: "accessModes",
         passes: "volumes: [{name: temp, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}]",

@@ -6,7 +6,7 @@ use crate::text::format::{self, DNS_LABEL, Format, IP_ADDRESS, OBJECT_NAME, UNAM
 
 rules! {
     /// The DNS policy, resolver settings, host names and host aliases are valid.
-    POD_DNS: "pod/dns", Enforce, needs Nothing, in Pod {
+    POD_DNS: "pod/dns", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "dnsPolicy: None",
         at: "dnsConfig",
         passes: "{dnsPolicy: None, dnsConfig: {nameservers: [192.0.2.1]}}",

@@ -6,7 +6,7 @@ use crate::rules::Check;
 
 rules! {
     /// The node's namespaces are shared only in combinations that Kubernetes allows.
-    POD_HOST: "pod/host", Enforce, needs Nothing, in Pod {
+    POD_HOST: "pod/host", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "{hostPID: true, shareProcessNamespace: true}",
         at: "shareProcessNamespace",
         passes: "hostPID: true",

@@ -23,14 +23,14 @@ use crate::workload::PodSet;
 
 rules! {
     /// A pod has at least one container, and starts with no ephemeral ones.
-    POD_CONTAINERS: "pod/containers", Enforce, needs Nothing, in Pod {
+    POD_CONTAINERS: "pod/containers", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "containers: []",
         at: "containers",
         passes: "containers: [{name: main, image: busybox}]",
     }
 
     /// The names of what the pod refers to, its deadline, and its well-known annotations are valid.
-    POD_SETTINGS: "pod/settings", Enforce, needs Nothing, in Pod {
+    POD_SETTINGS: "pod/settings", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "activeDeadlineSeconds: 0",
         at: "activeDeadlineSeconds",
         passes: "activeDeadlineSeconds: 3600",
@@ -54,13 +54,13 @@ pub fn check(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>) 
     resources::claims_declared(check, pod.get("resourceClaims"));
     affinity::check(check, set);
     scheduling::check(check, set);
-    dns::check(check, pod, set.workload.has_dns_hostnames());
+    dns::check(check, pod, set.workload.headless_service().is_some());
     host::check(check, pod);
     os::check(check, set);
     security::check(check, pod);
     annotations::check(check, set.pod_metadata, pod);
     settings(check.under(&POD_SETTINGS), pod);
-    if set.is_of_a_jobset() {
+    if set.workload.is_custom_resource() {
         keyed_lists::check(check, pod);
     }
 }
@@ -82,7 +82,7 @@ fn containers(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>)
         .map(|name| (name, VolumeKind::Claim));
     let around = Surroundings {
         pod,
-        restart_policy: set.restart_policy(),
+        restart_policy: set.restart_policy,
         volumes: own_volumes.chain(claim_volumes).collect(),
         resource_claims: pod.get("resourceClaims").by_name(),
     };

@@ -7,7 +7,7 @@ use crate::workload::PodSet;
 
 rules! {
     /// A pod that names its operating system uses only settings that the system has.
-    POD_OS: "pod/os", Enforce, needs Nothing, in Pod {
+    POD_OS: "pod/os", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "{os: {name: windows}, securityContext: {runAsUser: 1000}}",
         at: "runAsUser",
         passes: "{os: {name: linux}, securityContext: {runAsUser: 1000}}",

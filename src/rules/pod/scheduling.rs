@@ -9,28 +9,28 @@ use crate::workload::{Label, PodSet};
 
 rules! {
     /// The node selector holds valid labels.
-    POD_NODE_SELECTOR: "pod/node-selector", Enforce, needs Nothing, in Pod {
+    POD_NODE_SELECTOR: "pod/node-selector", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "nodeSelector: {gpu: H100 80GB}",
         at: "nodeSelector[gpu]",
         passes: "nodeSelector: {gpu: H100-80GB}",
     }
 
     /// A toleration's key, operator, value and effect fit together.
-    POD_TOLERATIONS: "pod/tolerations", Enforce, needs Nothing, in Pod {
+    POD_TOLERATIONS: "pod/tolerations", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "tolerations: [{key: gpu, operator: Exists, value: h100}]",
         at: "value",
         passes: "tolerations: [{key: gpu, operator: Exists}]",
     }
 
     /// Spread constraints are complete and distinct.
-    POD_TOPOLOGY_SPREAD: "pod/topology-spread", Enforce, needs Nothing, in Pod {
+    POD_TOPOLOGY_SPREAD: "pod/topology-spread", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "topologySpreadConstraints: [{maxSkew: 0, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]",
         at: "maxSkew",
         passes: "topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]",
     }
 
     /// Scheduling and readiness gates are well named, and a gated pod names no node.
-    POD_GATES: "pod/gates", Enforce, needs Nothing, in Pod {
+    POD_GATES: "pod/gates", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "{schedulingGates: [{name: quota}], nodeName: n1}",
         at: "nodeName",
         passes: "schedulingGates: [{name: quota}]",

@@ -8,7 +8,7 @@ use crate::text::format::{self, Format, is_lowercase_or_digit};
 
 rules! {
     /// The pod's users, groups, sysctls and profiles are valid.
-    POD_SECURITY: "pod/security-context", Enforce, needs Nothing, in Pod {
+    POD_SECURITY: "pod/security-context", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "securityContext: {fsGroup: -1}",
         at: "fsGroup",
         passes: "securityContext: {fsGroup: 1000}",

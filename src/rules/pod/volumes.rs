@@ -12,7 +12,7 @@ use crate::workload::PodSet;
 
 rules! {
     /// A volume has a unique name and one complete source.
-    POD_VOLUMES: "pod/volumes", Enforce, needs Nothing, in Pod {
+    POD_VOLUMES: "pod/volumes", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "volumes: [{name: run, configMap: {name: run, defaultMode: 755}}]",
         at: "defaultMode",
         passes: "volumes: [{name: run, configMap: {name: run, defaultMode: 493}}]",

@@ -7,9 +7,9 @@ use crate::workload::{PodSet, Workload};
 
 /// Those that JobSet makes once. One that exists is reused, and so is not admitted again.
 pub fn shared<'a>(workload: Workload<'a>, namespace: &str, facts: &Facts<'_>) -> Vec<Field<'a>> {
-    let exists =
-        |template: Field<'_>| facts.get::<Claim>(namespace, &workload.claim_name(template)).present().is_some();
-    workload.claim_templates().filter(|template| !exists(*template)).collect()
+    let missing =
+        workload.claims().into_iter().filter(|claim| facts.get::<Claim>(namespace, &claim.name).present().is_none());
+    missing.map(|claim| claim.template).collect()
 }
 
 pub fn of_each_pod<'a>(set: PodSet<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {

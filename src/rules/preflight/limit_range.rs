@@ -3,21 +3,21 @@
 use std::fmt::Display;
 
 use super::{claims, each_distinct};
+use crate::api::requests::{self, Resources};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
 use crate::facts::limit_range::{Item, LimitRange};
 use crate::facts::{Completeness, Facts};
 use crate::rules::Check;
 use crate::text::words::{Plain, Quoted};
-use crate::workload::requests::{self, Resources};
-use crate::workload::{CompletedPod, Workload};
+use crate::workload::{DefaultedPod, Workload};
 
 const BOTH: &str = "request and the limit";
 
 rules! {
     /// Once the namespace's LimitRanges have filled in their defaults, each container, pod and claim is still valid, and is within
     /// their minimums, maximums and ratios. The API server refuses any other.
-    PREFLIGHT_LIMIT_RANGE: "preflight/limit-range", Warn, needs Cluster, in Container {
+    PREFLIGHT_LIMIT_RANGE: "preflight/limit-range", Warn, needs Cluster, blocks Creation by LimitRange, in Container {
         given: "[{kind: LimitRange, metadata: {name: sizes}, spec: {limits: [{type: Container, max: {cpu: 4}}]}}]",
         fails: "resources: {limits: {cpu: 8}}",
         at: "limits[cpu]",
@@ -25,7 +25,7 @@ rules! {
     }
 }
 
-pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedPod<'_>], facts: &Facts<'_>) {
+pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedPod<'_>], facts: &Facts<'_>) {
     let check = check.under(&PREFLIGHT_LIMIT_RANGE);
     let ranges = facts.some::<LimitRange>(check.namespace());
     let items: Vec<(&str, &Item)> =
@@ -142,7 +142,7 @@ fn within_bounds<'a>(
     }
 }
 
-fn container<'a>(check: Check<'_>, items: &[(&'a str, &'a Item)], pod: &CompletedPod<'a>, container: Field<'a>) {
+fn container<'a>(check: Check<'_>, items: &[(&'a str, &'a Item)], pod: &DefaultedPod<'a>, container: Field<'a>) {
     let (asked, capped) = (pod.requests_of(container), pod.limits_of(container));
     let resources = container.get("resources");
     let sides = |resource: &'a str| {
@@ -185,7 +185,7 @@ fn valid_with_defaults(check: Check<'_>, resource: &str, request: Side<'_>, limi
 }
 
 /// A RuntimeClass's overhead is not counted here.
-fn whole_pod<'a>(check: Check<'_>, items: &[(&'a str, &'a Item)], pod: &CompletedPod<'a>) {
+fn whole_pod<'a>(check: Check<'_>, items: &[(&'a str, &'a Item)], pod: &DefaultedPod<'a>) {
     if items.iter().all(|(_, item)| item.applies_to != "Pod") {
         return;
     }
@@ -212,7 +212,7 @@ fn whole_pod<'a>(check: Check<'_>, items: &[(&'a str, &'a Item)], pod: &Complete
 }
 
 /// The containers, with their defaults, must still fit in the pod's own `resources`.
-fn defaults_fit_the_pod(check: Check<'_>, pod: &CompletedPod<'_>) {
+fn defaults_fit_the_pod(check: Check<'_>, pod: &DefaultedPod<'_>) {
     let own = pod.pod_level_resources();
     if own.is_empty() || pod.defaults.completeness == Completeness::Unknown {
         return;

@@ -16,15 +16,15 @@ pub mod rehearsal;
 use super::Check;
 use super::kueue::{self, Assignment};
 use crate::facts::Facts;
-use crate::workload::{CompletedPod, Defaults, Workload};
+use crate::workload::{DefaultedPod, Defaults, Workload};
 
 pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     kubelet::check(check, workload);
     if facts.knows_nothing() {
         return;
     }
-    let defaults = Defaults::of(check.namespace(), facts);
-    let pods = CompletedPod::all_of(workload, &defaults, facts);
+    let defaults = Defaults::in_namespace(check.namespace(), facts);
+    let pods = DefaultedPod::for_each_set(workload, &defaults, facts);
     let assignment = kueue::assign(check, workload, &pods, facts);
     if workload.runs_elsewhere() || matches!(assignment, Assignment::AnotherCluster) {
         return;
@@ -40,7 +40,7 @@ pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
 }
 
 /// Judges each pod that will be made, but not a repeat of one that had nothing wrong with it.
-fn each_distinct<'a>(check: Check<'_>, pods: &[CompletedPod<'a>], mut judge: impl FnMut(&CompletedPod<'a>)) {
+fn each_distinct<'a>(check: Check<'_>, pods: &[DefaultedPod<'a>], mut judge: impl FnMut(&DefaultedPod<'a>)) {
     let mut was_silent = false;
     for pod in pods {
         was_silent &= pod.repeats;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::api::pod_spec;
-use crate::document::{Field, SmallSet, Step};
+use crate::document::{Field, SmallSet};
 use crate::facts::claim::{Claim, class_to_provision};
 use crate::facts::config_map::ConfigMap;
 use crate::facts::priority_class::PriorityClass;
@@ -13,9 +13,10 @@ use crate::facts::secret::Secret;
 use crate::facts::service_account::ServiceAccount;
 use crate::facts::storage_class::StorageClass;
 use crate::facts::{Fact, Facts};
-use crate::rules::{Check, Violation, disclosure, not_judged};
+use crate::finding::{Fix, Stage};
+use crate::rules::{Check, Details, disclosure, not_judged};
 use crate::text::words::{Quoted, misspelt, some_of};
-use crate::workload::{CompletedPod, Workload};
+use crate::workload::{DefaultedPod, OwnClaim, Workload};
 
 /// A controller puts these in every namespace.
 const ALWAYS_THERE: [(&str, &str); 2] = [("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt")];
@@ -24,7 +25,7 @@ const UNLESS_A_VOLUME_IS_FREE: &str = "unless a PersistentVolume of that class i
 rules! {
     /// The ServiceAccount, PriorityClass, RuntimeClass, claims, StorageClasses, ConfigMaps, Secrets and keys that the
     /// pods need exist. No pod starts until they do.
-    JOBSET_MISSING_REFERENCE: "jobset/missing-reference", Warn, needs Cluster, in Pod {
+    JOBSET_MISSING_REFERENCE: "jobset/missing-reference", Warn, needs Cluster, blocks Startup by Reference, in Pod {
         given: "[{kind: PersistentVolumeClaim, metadata: {name: data-demo}}]",
         fails: "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]",
         at: "claimName",
@@ -32,16 +33,15 @@ rules! {
     }
 }
 
-pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedPod<'_>], facts: &Facts<'_>) {
+pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedPod<'_>], facts: &Facts<'_>) {
     let check = check.under(&JOBSET_MISSING_REFERENCE);
     if check.is_off() {
         return;
     }
-    let own_claims: BTreeSet<String> =
-        workload.claim_templates().map(|template| workload.claim_name(template)).collect();
+    let own_claims: BTreeSet<String> = workload.claims().into_iter().map(|claim| claim.name).collect();
     let mut references = References { check, facts, seen: SmallSet::new() };
-    for template in workload.claim_templates() {
-        let made = facts.get::<Claim>(check.namespace(), &workload.claim_name(template)).present();
+    for OwnClaim { name, template, .. } in workload.claims() {
+        let made = facts.get::<Claim>(check.namespace(), &name).present();
         if made.is_none_or(|claim| claim.awaited_class.is_some()) {
             references.storage_class(template.get("spec"));
         }
@@ -77,16 +77,14 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedP
     }
 }
 
-/// Whether the finding is about a key that a Secret lacks, so that its fix may name one that the Secret has.
-pub fn is_about_a_secret_key(violation: &Violation) -> bool {
-    let names: Vec<&str> = violation
-        .path
-        .0
-        .iter()
-        .filter_map(|step| if let Step::Key(name) = step { Some(name.as_str()) } else { None })
-        .collect();
-    violation.rule.id == JOBSET_MISSING_REFERENCE.id
-        && matches!(names.as_slice(), [.., "secretKeyRef", "key"] | [.., "secret", "items", "key"])
+/// Each kind is looked for at another moment of a pod's life.
+fn about<'a>(kind: &'static str, name: &'a str) -> Details<'a> {
+    let stage = match kind {
+        "ServiceAccount" | "PriorityClass" | "RuntimeClass" => Stage::Creation,
+        "PersistentVolumeClaim" | "StorageClass" => Stage::Scheduling,
+        _ => Stage::Startup,
+    };
+    Details { stage: Some(stage), object: Some((kind, name)) }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -199,7 +197,7 @@ impl<'a, 'f> References<'a, 'f> {
             None => write!(f, "add the key, or use one that it has: {}", some_of(object.keys(used_as))),
         });
         let problem = format_args!("the {kind} {} has no key {}, so no pod will start", Quoted(name), Quoted(key));
-        self.check.fail(field, problem, fix);
+        self.check.fail_with(about(kind, name), field, problem, || Fix::advice(fix));
     }
 
     fn claim(&mut self, field: Field<'a>) {
@@ -214,7 +212,12 @@ impl<'a, 'f> References<'a, 'f> {
             let (name, class) = (Quoted(name), Quoted(class));
             let problem = format_args!("the claim {name} waits for the StorageClass {class}, which does not exist");
             let fix = "create that class, or use a new claim with a class that exists";
-            self.check.warning(UNLESS_A_VOLUME_IS_FREE).fail(field, problem, fix);
+            self.check.warning(UNLESS_A_VOLUME_IS_FREE).fail_with(
+                about(Claim::SOURCE.kind.name, field.text()),
+                field,
+                problem,
+                || Fix::advice(fix),
+            );
         }
     }
 
@@ -239,7 +242,8 @@ impl<'a, 'f> References<'a, 'f> {
                 Some(meant) => write!(f, "create it, or did you mean {}?", Quoted(meant)),
                 None => f.write_str("create it, or correct the name"),
             });
-            check.fail(field, format_args!("the {kind} {} does not exist, so no pod will start", Quoted(name)), fix);
+            let problem = format_args!("the {kind} {} does not exist, so no pod will start", Quoted(name));
+            check.fail_with(about(kind, name), field, problem, || Fix::advice(fix));
         }
         answer.present()
     }

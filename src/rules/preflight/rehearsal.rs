@@ -2,9 +2,10 @@
 
 use crate::api::refusal::Cause;
 use crate::document::{Path, Step};
-use crate::policy::{Mode, Modes};
-use crate::rules::{Findings, Violation, catalogue};
-use crate::text::words::{Quoted, clipped, harmless};
+use crate::finding::{Finding, Findings, Mode};
+use crate::policy::Modes;
+use crate::rules::catalogue;
+use crate::text::words::{clipped, harmless};
 
 const LONGEST_MESSAGE: usize = 1000;
 
@@ -30,7 +31,7 @@ pub struct Refusal {
 
 impl Refusal {
     /// `None` if the rule is off or ignored, or the `findings` already say it.
-    pub fn violation(&self, findings: &Findings, modes: &Modes<'_>) -> Option<Violation> {
+    pub fn finding(&self, findings: &Findings, modes: &Modes<'_>) -> Option<Finding> {
         let (id, fix) = match self.cause {
             Cause::PodSecurity => ("preflight/pod-security", "set those fields, or use a namespace that allows them"),
             Cause::LimitRange => ("preflight/limit-range", "keep the resources within the namespace's LimitRange"),
@@ -40,14 +41,14 @@ impl Refusal {
         };
         let rule = catalogue::ALL.iter().copied().find(|rule| rule.id == id).unwrap_or(&PREFLIGHT_REHEARSAL);
         let mode = modes.unless_ignored(rule, modes.of(rule));
-        let mut foreseen = findings.violations.iter().chain(&findings.ignored);
+        let mut foreseen = findings.listed.iter().chain(&findings.ignored);
         if mode == Mode::Off || foreseen.any(|found| self.is_explained_by(found, id)) {
             return None;
         }
         let words: Vec<&str> = self.reason().split_whitespace().collect();
         let reason = harmless(clipped(&words.join(" "), LONGEST_MESSAGE));
         let problem = format!("the cluster refused a dry run of this {}: {reason}", self.child);
-        Some(Violation { rule, mode, path: self.path.clone(), problem, fix: fix.to_owned(), is_certain: true })
+        Some(Finding::certain(rule, mode, self.path.clone(), problem, fix))
     }
 
     /// Without the generated name that it begins with, which differs from run to run.
@@ -56,13 +57,14 @@ impl Refusal {
         after("\" is forbidden: ").or(after("\" is invalid: ")).unwrap_or(&self.message)
     }
 
-    fn is_explained_by(&self, found: &Violation, id: &str) -> bool {
+    fn is_explained_by(&self, found: &Finding, id: &str) -> bool {
         // `spec.replicatedJobs[N]`. A Job or a CronJob has only one set.
         let is_of_a_jobset = matches!(self.path.0.get(2), Some(Step::Index(_)));
         let is_in_its_set = !is_of_a_jobset || found.path.0.iter().take(3).eq(self.path.0.iter().take(3));
         match &self.cause {
             Cause::Missing { kind, name } => {
-                found.rule.id == id && found.problem.contains(&format!("{kind} {}", Quoted(name)))
+                found.rule.id == id
+                    && found.object.as_ref().is_some_and(|object| object.kind == *kind && object.name == *name)
             }
             // A quota is held against the total of all the sets.
             Cause::Quota => found.rule.id == id,

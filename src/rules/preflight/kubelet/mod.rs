@@ -15,7 +15,7 @@ use crate::workload::Workload;
 rules! {
     /// The kubelet can create each container: its image name is well formed, it is not root under runAsNonRoot, and every
     /// variable in a subPathExpr has a value. Otherwise the pod takes its place on a node and never starts.
-    PREFLIGHT_KUBELET: "preflight/kubelet", Warn, needs Nothing, in Container {
+    PREFLIGHT_KUBELET: "preflight/kubelet", Warn, needs Nothing, blocks Startup by Kubelet, in Container {
         fails: "image: registry.example/Team/trainer:1",
         at: "image",
         passes: "image: registry.example/team/trainer:1",

@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::api::jobset::label;
 use crate::api::marker;
 use crate::document::Field;
 use crate::rules::Check;
 use crate::text::words::Quoted;
-use crate::workload::PodSet;
+use crate::workload::{Label, PodSet};
 
 pub(super) fn check(check: Check<'_>, container: Field<'_>, set: PodSet<'_>) {
     let mut expressions = container.get("volumeMounts").each("subPathExpr").filter_map(Field::filled).peekable();
@@ -50,8 +51,9 @@ fn may_be_imported(name: &str, prefixes: &HashSet<&str>) -> bool {
 fn is_added(name: &str, set: PodSet<'_>) -> bool {
     let is_of_a_service = name.ends_with("_SERVICE_HOST") || name.ends_with("_PORT") || name.contains("_PORT_");
     let has_service_links = set.pod.get("enableServiceLinks").bool() != Some(false) || name.starts_with("KUBERNETES_");
-    (name == "JOB_COMPLETION_INDEX" && set.is_indexed())
+    (name == "JOB_COMPLETION_INDEX" && set.is_indexed)
         || [marker::OWNER_KIND, marker::OWNER_NAME, marker::OWNER_UID].contains(&name)
-        || (set.is_of_a_jobset() && marker::FROM_LABELS.iter().any(|(variable, _)| *variable == name))
+        || (set.label(label::NAME) != Label::Absent
+            && marker::FROM_LABELS.iter().any(|(variable, _)| *variable == name))
         || (is_of_a_service && has_service_links)
 }

@@ -50,7 +50,7 @@ impl<'a, 's> Fit<'a, 's> {
         namespace: &'s str,
         per_node: &'s [i64],
     ) -> Self {
-        let has_one_job_a_node = || set.replicas() == 1 || matches!(set.exclusive(), Exclusive::ByAffinity(_));
+        let has_one_job_a_node = || set.replicas.value == 1 || matches!(set.exclusive(), Exclusive::ByAffinity(_));
         let repels = |term, kin| selects(term, set, set, kin, namespace) == Some(true);
         let apart_by = anti_affinities(set)
             .filter(|term| repels(*term, Kin::SameJob) && (has_one_job_a_node() || repels(*term, Kin::SameSet)))
@@ -71,7 +71,7 @@ impl<'a, 's> Fit<'a, 's> {
     /// The pods that must fit. Under JobSet's node-selector strategy, each Job has nodes of its own.
     pub fn wanted(&self) -> i64 {
         if matches!(self.set.exclusive(), Exclusive::ByNodeSelector) {
-            self.set.pods_per_job()
+            self.set.replica_size.value
         } else {
             self.set.pod_count()
         }
@@ -127,9 +127,9 @@ impl<'a, 's> Fit<'a, 's> {
         let repelled = (repels(Kin::SameJob), repels(Kin::SameSet));
         let wanted = match repelled {
             (true, true) => self.wanted(),
-            (true, false) => set.pods_per_job(),
+            (true, false) => set.replica_size.value,
             // One pod of each Job.
-            (false, true) => set.replicas().min(self.wanted()),
+            (false, true) => set.replicas.value.min(self.wanted()),
             (false, false) => return None,
         };
         let domains = self.site.domains(key, |position| self.room_at(position))?;
@@ -152,7 +152,7 @@ impl<'a, 's> Fit<'a, 's> {
 
     fn by_exclusive_placement(&self) -> Option<Obstacle<'a>> {
         let Exclusive::ByAffinity(topology) = self.set.exclusive() else { return None };
-        let (key, size, jobs) = (Plain(topology.text()), self.set.pods_per_job(), self.set.replicas());
+        let (key, size, jobs) = (Plain(topology.text()), self.set.replica_size.value, self.set.replicas.value);
         let domains = self.site.domains(topology.text(), |position| self.room_at(position))?;
         let large_enough = domains.total(|room| i64::from(room >= size));
         if large_enough == 0 {
@@ -161,7 +161,7 @@ impl<'a, 's> Fit<'a, 's> {
             let advised = self.site.domains(topology.text(), room)?.largest();
             let lower = with_reason(downsizing::lower_job_size(self.set, advised), advised < largest);
             return Some(Obstacle {
-                at: self.set.job.get("parallelism"),
+                at: self.set.replica_size.field,
                 problem: format!(
                     "exclusive placement keeps a Job's {} in one {key}, and the largest holds {largest}",
                     pods(size)
@@ -170,7 +170,7 @@ impl<'a, 's> Fit<'a, 's> {
             });
         }
         (large_enough < jobs).then(|| Obstacle {
-            at: self.set.origin.get("replicas"),
+            at: self.set.replicas.field,
             problem: format!("exclusive placement gives each of {jobs} Jobs its own {key}, and {large_enough} of those can take a Job"),
             fix: format!("{}, or place Jobs by a narrower topology", downsizing::lower_replicas(self.set, large_enough)),
         })
@@ -193,7 +193,7 @@ impl<'a, 's> Fit<'a, 's> {
             let wanted = match (counts(set, Kin::SameJob), counts(set, Kin::SameSet)) {
                 _ if says_nothing || is_shared => return None,
                 (Some(true), Some(true)) => self.wanted(),
-                (Some(true), Some(false)) => set.pods_per_job(),
+                (Some(true), Some(false)) => set.replica_size.value,
                 _ => return None,
             };
             // A pool's nodes may help, and need not exist to hold the others back.
@@ -258,8 +258,8 @@ impl<'a, 's> Fit<'a, 's> {
     /// The count to lower so that `most` pods are wanted, and how.
     pub fn lower_to(&self, most: i64) -> (Field<'a>, String) {
         let has_own_nodes = matches!(self.set.exclusive(), Exclusive::ByNodeSelector);
-        let jobs = if has_own_nodes { 1 } else { self.set.replicas() };
-        downsizing::to_at_most(self.set, jobs, self.set.pods_per_job(), most)
+        let jobs = if has_own_nodes { 1 } else { self.set.replicas.value };
+        downsizing::to_at_most(self.set, jobs, self.set.replica_size.value, most)
     }
 }
 

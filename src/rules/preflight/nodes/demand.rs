@@ -7,7 +7,7 @@ use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
 use crate::facts::Answer;
 use crate::rules::kueue::Choice;
-use crate::workload::{CompletedPod, Exclusive};
+use crate::workload::{DefaultedPod, Exclusive};
 
 /// One reason for which the scheduler passes over a node.
 pub enum Filter<'a> {
@@ -30,7 +30,7 @@ pub enum Origin<'a> {
 }
 
 pub struct Demand<'a> {
-    pub pod: &'a CompletedPod<'a>,
+    pub pod: &'a DefaultedPod<'a>,
     pub choice: Option<&'a Choice<'a>>,
     /// In the order in which they explain best: where the pods are meant to go, and then what stops them there.
     pub filters: Vec<Filter<'a>>,
@@ -48,7 +48,7 @@ pub struct Additions {
 impl<'a> Demand<'a> {
     /// `job_label` is the value that JobSet selects nodes by, under that strategy of exclusive placement.
     pub fn of(
-        pod: &'a CompletedPod<'a>,
+        pod: &'a DefaultedPod<'a>,
         choice: Option<&'a Choice<'a>>,
         job_label: Option<&'a str>,
         additions: Additions,
@@ -189,7 +189,7 @@ pub fn hard_spreads(pod: Field<'_>) -> impl Iterator<Item = Field<'_>> {
 }
 
 /// Anti-affinity is not among them: a node without its key repels nothing.
-fn needed_topology_keys<'a>(pod: &CompletedPod<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
+fn needed_topology_keys<'a>(pod: &DefaultedPod<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
     let spec = pod.set.pod;
     let terms = hard_spreads(spec).chain(spec.get("affinity").get("podAffinity").get(REQUIRED).items());
     let exclusive = if let Exclusive::ByAffinity(topology) = pod.exclusive { Some(topology) } else { None };

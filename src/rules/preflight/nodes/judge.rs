@@ -8,8 +8,9 @@ use super::topology::{self, KUEUE_TOPOLOGY_FIT};
 use super::{Candidate, Obstacle, no_place, runs, terms};
 use crate::api::pod_spec;
 use crate::facts::fleet::Fleet;
-use crate::rules::{Check, not_judged};
-use crate::workload::{CompletedPod, Exclusive, Workload, phases};
+use crate::finding::{Fix, Stage};
+use crate::rules::{Check, Details, not_judged};
+use crate::workload::{DefaultedPod, Exclusive, Workload, phases};
 
 pub struct Judge<'j> {
     pub check: Check<'j>,
@@ -23,7 +24,7 @@ pub struct Judge<'j> {
 }
 
 impl Judge<'_> {
-    pub(super) fn all<'a>(&self, candidates: &[Candidate<'a>], pods: &'a [CompletedPod<'a>]) {
+    pub(super) fn all<'a>(&self, candidates: &[Candidate<'a>], pods: &'a [DefaultedPod<'a>]) {
         let mut all_fit = true;
         let mut rooms: Vec<Vec<i64>> = Vec::new();
         for (demands, run) in runs(candidates) {
@@ -42,7 +43,7 @@ impl Judge<'_> {
     }
 
     /// Kueue may pick any of its choices, so a set is reported only if it fits under none.
-    fn fits_alone<'a>(&self, candidate: &Candidate<'a>, by_choice: &[Vec<i64>], pods: &[CompletedPod<'a>]) -> bool {
+    fn fits_alone<'a>(&self, candidate: &Candidate<'a>, by_choice: &[Vec<i64>], pods: &[DefaultedPod<'a>]) -> bool {
         let set = candidate.pod.set;
         let mut first_obstacle = None;
         for (demand, per_node) in candidate.demands.iter().zip(by_choice) {
@@ -81,7 +82,7 @@ impl Judge<'_> {
         Some(Obstacle { problem: format!("no node{now} can take these pods: {}", obstacle.problem), ..obstacle })
     }
 
-    fn fit_together<'a>(&self, candidates: &[Candidate<'a>], rooms: &[Vec<i64>], pods: &'a [CompletedPod<'a>]) {
+    fn fit_together<'a>(&self, candidates: &[Candidate<'a>], rooms: &[Vec<i64>], pods: &'a [DefaultedPod<'a>]) {
         let mut members: Vec<Option<Member<'_>>> = vec![None; pods.len()];
         for ((_, run), per_node) in runs(candidates).zip(rooms) {
             for Candidate { pod, .. } in
@@ -131,6 +132,8 @@ impl Judge<'_> {
         } else {
             check
         };
-        check.fail(obstacle.at, &obstacle.problem, &obstacle.fix);
+        // A pod that names its node has it from the start.
+        let stage = (obstacle.at.key() == "nodeName").then_some(Stage::Startup);
+        check.fail_with(Details { stage, object: None }, obstacle.at, &obstacle.problem, || Fix::advice(&obstacle.fix));
     }
 }

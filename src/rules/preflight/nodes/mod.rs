@@ -25,11 +25,11 @@ use crate::facts::{Completeness, Facts};
 use crate::rules::kueue::Assignment;
 use crate::rules::{Check, not_judged};
 use crate::text::words::some_of;
-use crate::workload::{CompletedPod, Exclusive, Workload};
+use crate::workload::{DefaultedPod, Exclusive, Workload};
 
 rules! {
     /// Some node can take each pod, and the nodes together can take all the pods that are wanted at once.
-    PREFLIGHT_NODES: "preflight/nodes", Warn, needs Cluster, in Pod {
+    PREFLIGHT_NODES: "preflight/nodes", Warn, needs Cluster, blocks Scheduling by Nodes, in Pod {
         given: "[{kind: Node, metadata: {name: gpu-0}, spec: {taints: [{key: gpu, effect: NoSchedule}]}}]",
         fails: "tolerations: [{key: spot, operator: Exists}]",
         at: "tolerations",
@@ -49,14 +49,14 @@ pub struct Obstacle<'a> {
 
 /// One set, with a demand for each choice of flavors that Kueue has for it.
 struct Candidate<'a> {
-    pod: &'a CompletedPod<'a>,
+    pod: &'a DefaultedPod<'a>,
     demands: Rc<[Demand<'a>]>,
 }
 
 pub(super) fn check<'a>(
     check: Check<'_>,
     workload: Workload<'_>,
-    pods: &'a [CompletedPod<'a>],
+    pods: &'a [DefaultedPod<'a>],
     assignment: &'a Assignment<'a>,
     facts: &Facts<'_>,
 ) {
@@ -89,13 +89,13 @@ pub(super) fn check<'a>(
     Judge { check, workload, fleet, site: &site, may_grow, may_get_devices_by_claim }.all(&candidates, pods);
 }
 
-fn job_label(pod: &CompletedPod<'_>, namespace: &str) -> Option<String> {
-    matches!(pod.exclusive, Exclusive::ByNodeSelector).then(|| format!("{namespace}_{}", pod.set.last_job_name()))
+fn job_label(pod: &DefaultedPod<'_>, namespace: &str) -> Option<String> {
+    matches!(pod.exclusive, Exclusive::ByNodeSelector).then(|| format!("{namespace}_{}", pod.set.last_replica_name()))
 }
 
 /// The sets that the default scheduler will be asked to place. Those that repeat one another share their demands.
 fn candidates<'a>(
-    pods: &'a [CompletedPod<'a>],
+    pods: &'a [DefaultedPod<'a>],
     assignment: &'a Assignment<'a>,
     job_labels: &'a [Option<String>],
     additions: Additions,
@@ -105,7 +105,7 @@ fn candidates<'a>(
     for (position, (pod, job_label)) in pods.iter().zip(job_labels).enumerate() {
         let is_plain = job_label.is_none()
             && assignment.choices(position).is_none()
-            && pod.set.job_metadata.get("annotations").is_empty();
+            && pod.set.job_metadata().is_none_or(|job| job.get("annotations").is_empty());
         let reusable = shared.take().filter(|_| pod.repeats && is_plain);
         if pod.count == 0 || pod.set.pod.get("schedulerName").text_or("default-scheduler") != "default-scheduler" {
             continue;

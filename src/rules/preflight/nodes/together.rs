@@ -10,7 +10,7 @@ use super::terms::{Kin, anti_affinities, selects};
 use crate::api::Quantity;
 use crate::rules::downsizing;
 use crate::text::words::{Plain, some_of};
-use crate::workload::{CompletedPod, Exclusive};
+use crate::workload::{DefaultedPod, Exclusive};
 
 // The bounds compare every two sorts of pod, for each resource, port or key. Past these, only the first are counted.
 const MAX_SORTS: usize = 16;
@@ -23,7 +23,7 @@ const MAX_TOPOLOGY_KEYS: usize = 4;
 /// A set, with how many of its pods one node of each of the site's hosts holds.
 #[derive(Clone, Copy)]
 pub struct Member<'a> {
-    pub pod: &'a CompletedPod<'a>,
+    pub pod: &'a DefaultedPod<'a>,
     pub per_node: &'a [i64],
     /// With those of the like sets that it stands for.
     pub count: i64,
@@ -228,7 +228,10 @@ fn by_exclusive_placement(members: &[Member<'_>], site: &Site<'_>) -> Option<Exc
         let set = member.pod.set;
         if let Exclusive::ByAffinity(topology) = member.pod.exclusive {
             let priority = set.pod.get("priorityClassName").text();
-            rivals.entry((topology.text(), priority)).or_default().push(Member { count: set.replicas(), ..*member });
+            rivals
+                .entry((topology.text(), priority))
+                .or_default()
+                .push(Member { count: set.replicas.value, ..*member });
         }
     }
     rivals.into_iter().find_map(|((key, _), rivals)| {

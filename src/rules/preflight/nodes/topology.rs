@@ -7,7 +7,7 @@ use crate::text::words::Plain;
 
 rules! {
     /// Under topology-aware scheduling, the flavor's nodes can take a pod set in the domain and the slices that it asks for.
-    KUEUE_TOPOLOGY_FIT: "kueue/topology-fit", Warn, needs Cluster, in JobSet {
+    KUEUE_TOPOLOGY_FIT: "kueue/topology-fit", Warn, needs Cluster, blocks Queue by Kueue, in JobSet {
         given: "[{kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}, {kind: ClusterQueue, metadata: {name: lab}, spec: {resourceGroups: [{flavors: [{name: f, resources: [{name: pods, nominalQuota: 9}]}]}]}}, {kind: ResourceFlavor, metadata: {name: f}, spec: {topologyName: t}}, {kind: Topology, metadata: {name: t}, spec: {levels: [{nodeLabel: rack}]}}, {kind: Node, metadata: {name: n1, labels: {rack: a}}, status: {allocatable: {pods: 1}}}, {kind: Node, metadata: {name: n2, labels: {rack: b}}, status: {allocatable: {pods: 1}}}]",
         fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, replicas: 2, template: {spec: {template: {metadata: {annotations: {kueue.x-k8s.io/podset-required-topology: rack}}, spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
         at: "required-topology]",

@@ -14,12 +14,12 @@ use crate::api::pod_spec;
 use crate::document::Field;
 use crate::facts::Facts;
 use crate::rules::Check;
-use crate::workload::{CompletedPod, PodSet};
+use crate::workload::{DefaultedPod, PodSet};
 
 rules! {
     /// Pods and debug containers meet the Pod Security level that their namespace enforces. The API server refuses those that
     /// do not, long after it has admitted the job.
-    PREFLIGHT_POD_SECURITY: "preflight/pod-security", Warn, needs Cluster, in Container {
+    PREFLIGHT_POD_SECURITY: "preflight/pod-security", Warn, needs Cluster, blocks Creation by PodSecurity, in Container {
         given: "[{kind: Namespace, metadata: {name: ns, labels: {pod-security.kubernetes.io/enforce: baseline}}}]",
         fails: "securityContext: {capabilities: {add: [IPC_LOCK]}}",
         at: "capabilities.add[0]",
@@ -27,7 +27,7 @@ rules! {
     }
 }
 
-pub(super) fn check(check: Check<'_>, pods: &[CompletedPod<'_>], facts: &Facts<'_>) {
+pub(super) fn check(check: Check<'_>, pods: &[DefaultedPod<'_>], facts: &Facts<'_>) {
     let Some(standard) = Standard::enforced(check, facts) else { return };
     each_distinct(check, pods, |pod| {
         if !is_exempt(check, pod.set.pod.get("runtimeClassName").text()) {

@@ -16,12 +16,12 @@ use crate::facts::Facts;
 use crate::facts::resource_quota::ResourceQuota;
 use crate::rules::Check;
 use crate::text::words::Quoted;
-use crate::workload::{CompletedPod, Workload, phases};
+use crate::workload::{DefaultedPod, Workload, phases};
 
 rules! {
     /// The pods set the requests and limits that the namespace's ResourceQuotas require, and the job alone fits in each of them. What
     /// others use at the moment is not counted.
-    PREFLIGHT_QUOTA: "preflight/quota", Warn, needs Cluster, in Container {
+    PREFLIGHT_QUOTA: "preflight/quota", Warn, needs Cluster, blocks Creation by Quota, in Container {
         given: "[{kind: ResourceQuota, metadata: {name: team}, spec: {hard: {requests.cpu: 4}}}]",
         fails: "resources: {requests: {cpu: 8}}",
         at: "requests[cpu]",
@@ -31,12 +31,12 @@ rules! {
 
 /// One set of pods, as one quota sees it.
 struct Member<'a> {
-    pod: &'a CompletedPod<'a>,
+    pod: &'a DefaultedPod<'a>,
     usage: &'a Usage<'a>,
     covered: Option<Covered<'a>>,
 }
 
-pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[CompletedPod<'_>], facts: &Facts<'_>) {
+pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedPod<'_>], facts: &Facts<'_>) {
     let check = check.under(&PREFLIGHT_QUOTA);
     let mut quotas = facts.some::<ResourceQuota>(check.namespace()).peekable();
     if quotas.peek().is_none() || check.is_off() {

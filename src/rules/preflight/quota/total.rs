@@ -11,7 +11,7 @@ use crate::facts::resource_quota::ResourceQuota;
 use crate::rules::preflight::claims;
 use crate::rules::{Check, downsizing};
 use crate::text::words::{Plain, Quoted};
-use crate::workload::{PodSet, Workload};
+use crate::workload::{JobTemplate, PodSet, Workload};
 
 pub(super) struct Ceiling<'a> {
     pub check: Check<'a>,
@@ -43,8 +43,8 @@ impl Part<'_> {
     /// How to have no more of them than fit in `room`.
     fn fewer(&self, room: Quantity) -> Option<String> {
         let (set, most) = (self.set?, room.holds(self.each));
-        let per_job = self.count.checked_div(set.replicas())?;
-        (most > 0).then(|| downsizing::to_at_most(set, set.replicas(), per_job, most).1)
+        let per_job = self.count.checked_div(set.replicas.value)?;
+        (most > 0).then(|| downsizing::to_at_most(set, set.replicas.value, per_job, most).1)
     }
 
     /// How to make each so small that they all fit in `room`.
@@ -58,8 +58,9 @@ impl Part<'_> {
 impl<'a> Ceiling<'a> {
     pub fn judge(&self, workload: Workload<'a>, members: &[Member<'a>], phases: &[Vec<usize>], shared: &[Field<'a>]) {
         if self.measure == Measure::Services {
-            if workload.has_dns_hostnames() && self.quota.scopes.is_empty() && self.hard < Quantity::ONE {
-                let at = workload.spec.get("network").get("enableDNSHostnames");
+            if let Some(at) =
+                workload.headless_service().filter(|_| self.quota.scopes.is_empty() && self.hard < Quantity::ONE)
+            {
                 self.fail(self.check, at, "the job needs a Service", "set this to false, or raise the quota");
             }
             return;
@@ -74,7 +75,9 @@ impl<'a> Ceiling<'a> {
         }
         let keeps_finished = self.measure.outlasts_the_run() || self.measure == Measure::Jobs;
         if keeps_finished && needs_every_job(workload) {
-            let kept = members.iter().filter(|member| !member.pod.set.job.get("ttlSecondsAfterFinished").exists());
+            let kept = members.iter().filter(|member| {
+                member.pod.set.job_spec.is_some_and(|job| !job.get("ttlSecondsAfterFinished").exists())
+            });
             let parts = kept.flat_map(|member| self.parts(member, in_all(member.pod.set)));
             self.fits(parts.chain(shared.iter().copied()).collect());
         }
@@ -82,12 +85,13 @@ impl<'a> Ceiling<'a> {
 
     fn parts(&self, member: &Member<'a>, pods_per_job: i64) -> Vec<Part<'a>> {
         let set = member.pod.set;
-        let (jobs, replicas) = (set.replicas().max(0), set.origin.get("replicas"));
+        let (jobs, replicas) = (set.replicas.value.max(0), set.replicas.field);
         let pods = jobs.saturating_mul(pods_per_job);
-        let per_job = set.job.get(if pods_per_job > set.parallelism() { "completions" } else { "parallelism" });
+        let takes_turns = JobTemplate::for_set(set).filter(|job| pods_per_job > job.parallelism());
+        let per_job = takes_turns.map_or(set.replica_size.field, |job| job.spec.get("completions"));
         let count_at = if jobs > 1 { replicas } else { per_job };
         match (self.measure, member.covered) {
-            (Measure::Jobs, _) if self.quota.scopes.is_empty() => {
+            (Measure::Jobs, _) if set.job_spec.is_some() && self.quota.scopes.is_empty() => {
                 let (check, size_at) = (self.check, set.origin);
                 vec![Part {
                     check,
@@ -168,11 +172,12 @@ fn needs_every_job(workload: Workload<'_>) -> bool {
 
 /// How many pods of each Job must run together.
 fn at_once(set: PodSet<'_>) -> i64 {
-    if set.runs_as_one() { set.pods_per_job() } else { set.pods_per_job().min(1) }
+    if set.runs_as_one() { set.replica_size.value } else { set.replica_size.value.min(1) }
 }
 
 /// How many pods each Job has made by the time that it succeeds.
 fn in_all(set: PodSet<'_>) -> i64 {
-    let may_end_early = set.job.get("successPolicy").exists() || set.pods_per_job() == 0;
-    set.completions().filter(|_| !may_end_early).unwrap_or(at_once(set))
+    let Some(job) = JobTemplate::for_set(set) else { return at_once(set) };
+    let may_end_early = job.spec.get("successPolicy").exists() || set.replica_size.value == 0;
+    job.completions().filter(|_| !may_end_early).unwrap_or(at_once(set))
 }

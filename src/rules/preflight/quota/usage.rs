@@ -2,14 +2,14 @@
 
 use super::measure::Measure;
 use crate::api::Quantity;
+use crate::api::requests::{self, Resources};
 use crate::document::Field;
 use crate::facts::priority_class::PriorityClass;
 use crate::facts::resource_quota::ResourceQuota;
 use crate::facts::{Completeness, Facts};
 use crate::rules::Check;
 use crate::rules::preflight::claims;
-use crate::workload::requests::{self, Resources};
-use crate::workload::{CompletedPod, Exclusive};
+use crate::workload::{DefaultedPod, Exclusive};
 
 pub const UNLESS_DEFAULTS: &str = "unless a LimitRange fills it in";
 
@@ -24,7 +24,7 @@ pub struct Usage<'a> {
 
 impl<'a> Usage<'a> {
     /// Unless `counts_limits`, only its requests may be asked about.
-    pub fn of(pod: &CompletedPod<'a>, counts_limits: bool) -> Self {
+    pub fn of(pod: &DefaultedPod<'a>, counts_limits: bool) -> Self {
         let spec = pod.set.pod;
         if !counts_limits && pod.defaults.completeness != Completeness::Unknown && !spec.get("resources").exists() {
             let requests = (*pod.requests).clone();
@@ -92,7 +92,7 @@ pub struct Covered<'r> {
 pub fn covered<'r>(
     check: Check<'r>,
     quota: &ResourceQuota,
-    pod: &CompletedPod<'_>,
+    pod: &DefaultedPod<'_>,
     usage: &Usage<'_>,
     facts: &Facts<'_>,
 ) -> Option<Covered<'r>> {

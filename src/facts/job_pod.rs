@@ -1,0 +1,64 @@
+//! Pods, as `why` follows them from creation to their end.
+
+use super::declaration::{Fact, Source};
+use crate::api::pod_status::PodStatus;
+use crate::api::{Amounts, Labels, Owner, Timestamp, kinds, requests, timestamp};
+use crate::document::Field;
+
+#[derive(PartialEq)]
+pub struct JobPod {
+    pub name: String,
+    pub uid: String,
+    pub labels: Labels,
+    pub owner: Option<Owner>,
+    pub created: Option<Timestamp>,
+    /// When it ought to be gone, if it is being deleted.
+    pub deleted: Option<Timestamp>,
+    pub node: Option<String>,
+    pub scheduler: String,
+    pub gates: Vec<String>,
+    pub requests: Amounts,
+    pub status: PodStatus,
+}
+
+impl Fact for JobPod {
+    const SOURCE: Source = Source::for_diagnosis(kinds::POD, "To see how far a job's pods have got");
+
+    fn read(pod: Field<'_>) -> Self {
+        let (metadata, spec) = (pod.get("metadata"), pod.get("spec"));
+        Self {
+            name: metadata.get("name").text().to_owned(),
+            uid: metadata.get("uid").text().to_owned(),
+            labels: Labels::read(metadata.get("labels")),
+            owner: Owner::read(metadata),
+            created: timestamp(metadata.get("creationTimestamp")),
+            deleted: timestamp(metadata.get("deletionTimestamp")),
+            node: spec.get("nodeName").filled().map(|node| node.text().to_owned()),
+            scheduler: spec.get("schedulerName").text_or("default-scheduler").to_owned(),
+            gates: spec.get("schedulingGates").each("name").map(|gate| gate.text().to_owned()).collect(),
+            requests: requests::effective(spec).into_iter().collect(),
+            status: PodStatus::read(pod),
+        }
+    }
+
+    fn parent_uid(&self) -> Option<&str> {
+        Some(&self.owner.as_ref()?.uid)
+    }
+}
+
+impl JobPod {
+    /// Whether it counts towards the pods that its owner wants.
+    pub fn is_live(&self) -> bool {
+        !self.status.phase.is_final() && self.deleted.is_none()
+    }
+
+    /// The claim of one of its ephemeral volumes has not been created.
+    pub fn lacks_its_claim(&self) -> bool {
+        let reason = self.status.unschedulable.as_ref();
+        reason.is_some_and(|condition| condition.message.contains("ephemeral volume controller"))
+    }
+
+    pub fn holds_a_node(&self) -> bool {
+        !self.status.phase.is_final() && self.node.is_some()
+    }
+}

@@ -1,0 +1,70 @@
+//! One finding, and all those about one object.
+
+use std::fmt;
+
+use super::fix::Fix;
+use super::rule::{Mode, Rule};
+use super::stage::Blocker;
+use crate::document::Path;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub mode: Mode,
+    pub certainty: Certainty,
+    /// `None` for advice, and for a fault with which a job is never stored.
+    pub blocks: Option<Blocker>,
+    /// The field at fault, in the user's own manifest.
+    pub path: Path,
+    /// Another object that it is about, such as a Secret that is missing.
+    pub object: Option<ObjectName>,
+    pub problem: String,
+    pub fix: Fix,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    Certain,
+    /// It rests on something that jobgate cannot see.
+    Doubtful,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ObjectName {
+    pub kind: &'static str,
+    pub name: String,
+}
+
+impl Finding {
+    /// One that comes from outside the rules' walk over the object.
+    pub fn certain(rule: &'static Rule, mode: Mode, path: Path, problem: String, advice: &str) -> Self {
+        let (certainty, blocks) = (Certainty::Certain, rule.blocks);
+        Self { rule, mode, certainty, blocks, path, object: None, problem, fix: Fix::advice(advice) }
+    }
+}
+
+/// Everything but the path, which kubectl prints by itself.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}; {} [{}]", self.problem, self.fix.advice, self.rule.id)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Findings {
+    pub listed: Vec<Finding>,
+    /// The warnings that the object asked to be spared. Their mode is `Off`.
+    pub ignored: Vec<Finding>,
+    /// How many were found in each mode, listed or not.
+    pub counts: [usize; 4],
+}
+
+impl Findings {
+    pub fn count(&self, mode: Mode) -> usize {
+        self.counts[mode as usize]
+    }
+
+    pub fn in_mode(&self, mode: Mode) -> impl Iterator<Item = &Finding> {
+        self.listed.iter().filter(move |finding| finding.mode == mode)
+    }
+}

@@ -1,0 +1,121 @@
+//! What `jobgate run` does next about the job that it follows, and how the job came out.
+
+use std::time::Duration;
+
+use crate::api::job_status::{Run, RunState, Status, condition};
+use crate::ephemeral::outcome::EphemeralJobOutcome;
+
+/// How long a controller gets to take the job up.
+pub const PICKUP: Duration = Duration::from_secs(10);
+/// How long after the deadline a controller gets to end the job itself.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// One look at the job.
+#[derive(Default)]
+pub struct Progress {
+    pub status: Status,
+    /// Some controller has written to it.
+    pub is_taken: bool,
+    pub is_final: bool,
+    pub is_wide: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Step {
+    Wait,
+    Widen,
+    Finish,
+    /// It must enter no more pods, for this reason.
+    Halt(String),
+    NoController,
+}
+
+impl Progress {
+    pub fn next(&self, age: Duration, timeout: Duration) -> Step {
+        let runs = &self.status.runs;
+        let is_proven = runs.iter().any(Run::proves_the_template);
+        if self.is_final {
+            Step::Finish
+        } else if !self.is_taken {
+            if age > PICKUP { Step::NoController } else { Step::Wait }
+        } else if let Some(error) = self.status.holding(condition::ERROR) {
+            Step::Halt(format!("its controller cannot run it: {}", error.message))
+        } else if age > timeout + GRACE {
+            Step::Halt("--timeout has passed".to_owned())
+        } else if self.is_wide {
+            Step::Wait
+        } else if is_proven {
+            Step::Widen
+        } else if runs.iter().any(Run::failed_to_start) {
+            Step::Halt("the container could not start in the first pod".to_owned())
+        } else {
+            Step::Wait
+        }
+    }
+
+    /// What holds the job up, if anything does.
+    pub fn obstacle(&self) -> Option<String> {
+        if let Some(run) = self.status.runs.iter().find(|run| run.is_blocked()) {
+            let words: Vec<&str> = [&run.reason, &run.message].into_iter().flatten().map(String::as_str).collect();
+            return Some(format!("waiting on {}: {}", run.pod, words.join(": ")));
+        }
+        let kinds = [condition::CONTAINERS_WAITING, condition::MATCHED_EMPTY];
+        kinds.into_iter().find_map(|kind| self.status.holding(kind)).map(|found| found.message.clone())
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Ending {
+    Succeeded,
+    Failed,
+    /// The command started in no pod.
+    CouldNotRun,
+}
+
+impl Ending {
+    pub fn of(job: &EphemeralJobOutcome) -> Self {
+        let has_run = |run: &Run| run.proves_the_template() || run.state == RunState::Succeeded;
+        let has_exited = |run: &Run| run.exit_code.is_some() && !run.failed_to_start();
+        if job.folded.is_none() && !job.runs.iter().any(|run| has_run(run) || has_exited(run)) {
+            Self::CouldNotRun
+        } else if job.failed > 0 || job.phase != "Succeeded" {
+            Self::Failed
+        } else {
+            Self::Succeeded
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(state: RunState, reason: Option<&str>) -> Run {
+        Run { state, reason: reason.map(str::to_owned), ..Run::default() }
+    }
+
+    #[test]
+    fn widens_only_once_a_container_has_started() {
+        let next = |run: Run, seconds: u64| {
+            let status = Status { runs: vec![run], ..Status::default() };
+            let progress = Progress { status, is_taken: true, ..Progress::default() };
+            progress.next(Duration::from_secs(seconds), Duration::from_secs(60))
+        };
+        assert_eq!(next(run(RunState::NotStarted, Some("ImagePullBackOff")), 30), Step::Wait);
+        assert_eq!(next(run(RunState::Running, None), 30), Step::Widen);
+        assert!(matches!(next(run(RunState::Failed, Some("StartError")), 30), Step::Halt(_)));
+        assert!(matches!(next(run(RunState::NotStarted, None), 70), Step::Halt(_)));
+        assert_eq!(Progress::default().next(PICKUP / 2, PICKUP), Step::Wait);
+        assert_eq!(Progress::default().next(PICKUP * 2, PICKUP), Step::NoController);
+    }
+
+    #[test]
+    fn tells_a_command_that_failed_from_one_that_never_ran() {
+        let ending = |reason| {
+            let runs = vec![Run { exit_code: Some(128), ..run(RunState::Failed, Some(reason)) }];
+            Ending::of(&EphemeralJobOutcome { runs, failed: 1, ..EphemeralJobOutcome::default() })
+        };
+        assert_eq!(ending("Error"), Ending::Failed);
+        assert_eq!(ending("StartError"), Ending::CouldNotRun);
+    }
+}

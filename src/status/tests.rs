@@ -1,0 +1,54 @@
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::Outcome;
+use super::jobset::JobSetOutcome;
+use super::nodes::FleetResults;
+use crate::api::SignedDuration;
+use crate::api::node::NodeHealth;
+use crate::api::window::Window;
+use crate::ephemeral::outcome::{Bystander, EphemeralJobOutcome, StoredStatus};
+use crate::ephemeral::targets::Scene;
+use crate::ephemeral::targets::tests::{at, held, job, pod, read};
+use crate::workload::JobSet;
+
+fn jobset(status: Value) -> Value {
+    json!({"kind": "JobSet", "metadata": {"name": "train"}, "status": status})
+}
+
+#[test]
+fn a_jobset_that_has_ended_has_failed_only_if_it_says_so() {
+    for (condition, is_final, has_failed) in
+        [("Failed", true, true), ("Completed", true, false), ("Suspended", false, false)]
+    {
+        let outcome = read(&jobset(json!({"conditions": [{"type": condition, "status": "True"}]})), |jobset| {
+            Outcome::JobSet(JobSetOutcome::new(JobSet::new(jobset), Vec::new(), &Window::default()))
+        });
+        assert_eq!((outcome.is_final(), outcome.has_failed()), (is_final, has_failed), "{condition}");
+    }
+}
+
+#[test]
+fn a_pod_that_is_not_yet_entered_is_either_queued_or_left_out() {
+    let pods = vec![pod("a", held()), pod("b", json!({})), pod("c", json!({}))];
+    let (job, scene) = (job(json!({"spec": {"replicas": 2}})), Scene { pods, ..Scene::default() });
+    let outcome = EphemeralJobOutcome::new(&job, StoredStatus::default(), &scene, &Window::default());
+    let listed = |pods: &[Bystander]| pods.iter().map(|one| format!("{}: {}", one.pod, one.reason)).collect::<Vec<_>>();
+    assert_eq!(listed(&outcome.queued), ["b: "]);
+    assert_eq!(listed(&outcome.left_out), ["c: beyond replicas"]);
+}
+
+#[test]
+fn one_failed_condition_puts_a_node_first_and_one_unknown_next() {
+    let node = |(name, ready, disk): (&str, &str, &str)| {
+        let conditions = [("Ready", ready), ("jobgate.dev/gpu", "True"), ("jobgate.dev/disk", disk)]
+            .map(|(kind, status)| json!({"type": kind, "status": status, "lastHeartbeatTime": at(0)}));
+        Arc::new(read(&json!({"metadata": {"name": name}, "status": {"conditions": conditions}}), NodeHealth::read))
+    };
+    let all =
+        [("a", "True", "True"), ("b", "True", "Unknown"), ("c", "True", "False"), ("d", "False", "False")].map(node);
+    let fleet = FleetResults::new(&all, at(0), SignedDuration::from_mins(1));
+    let failing: Vec<_> = fleet.nodes.iter().map(|node| (node.name.as_str(), node.has("False"))).collect();
+    assert_eq!((failing, fleet.not_ready), (vec![("c", true), ("b", false), ("a", false)], 1));
+}

@@ -1,0 +1,82 @@
+//! All that one run of `why` has to say.
+
+use serde::Serialize;
+
+use super::context::Context;
+use super::diagnose::diagnose;
+use super::diagnosis::{Diagnosis, State};
+use super::ephemeral;
+use crate::api::{Timestamp, kinds};
+use crate::document::Document;
+use crate::facts::Unread;
+use crate::facts::stored_job::StoredJob;
+use crate::finding::CauseKind;
+use crate::workload::{self, JobName, Workload, explainable_kinds};
+
+#[derive(Serialize)]
+pub struct Answer {
+    /// The worst first.
+    pub reports: Vec<Diagnosis>,
+    /// What could not be read, with the reason.
+    #[serde(skip_serializing_if = "Unread::is_empty")]
+    pub unread: Unread,
+    /// No job was named, and there may be some that could not be listed.
+    #[serde(skip)]
+    pub may_miss_jobs: bool,
+    #[serde(skip)]
+    pub now: Timestamp,
+    /// Where it looked, unless that is everywhere.
+    #[serde(skip)]
+    pub namespace: Option<String>,
+}
+
+impl Answer {
+    /// For the job with that name, or else for every job, in the namespace or in all.
+    pub fn new(context: &Context<'_>, namespace: Option<&str>, job: Option<&JobName>) -> anyhow::Result<Self> {
+        let mut reports: Vec<Diagnosis> = Vec::new();
+        for (its_namespace, stored) in context.store.jobs() {
+            let is_wanted =
+                job.map_or(!is_part_of_another_job(stored), |job| job.kind == stored.kind && job.name == stored.name);
+            if !is_wanted || namespace.is_some_and(|only| only != its_namespace) {
+                continue;
+            }
+            let document = Document::parse(stored.json.as_bytes())?;
+            reports.push(match workload::kinds::find(&stored.kind.api_version(), stored.kind.name) {
+                Some(kind) => diagnose(Workload::new(kind, document.root()), its_namespace, context),
+                None => ephemeral::diagnose(document.root(), its_namespace, context),
+            });
+        }
+        if let Some(job) = job.filter(|_| reports.is_empty()) {
+            anyhow::bail!(job.not_found(namespace));
+        }
+        reports.sort_by_cached_key(Diagnosis::rank);
+        let mut workload_kinds = explainable_kinds().filter(|kind| *kind != kinds::EPHEMERAL_JOB);
+        Ok(Self {
+            reports,
+            unread: (*context.store.unread).clone(),
+            may_miss_jobs: job.is_none() && workload_kinds.any(|kind| context.facts.could_not_read(kind)),
+            now: context.now,
+            namespace: namespace.map(str::to_owned),
+        })
+    }
+
+    pub fn keep_the_unhealthy(&mut self) {
+        self.reports.retain(|diagnosis| !diagnosis.is_healthy());
+    }
+
+    /// Whether somebody has to act.
+    pub fn is_any_bad(&self) -> bool {
+        self.reports.iter().any(|diagnosis| diagnosis.state <= State::Failed)
+    }
+
+    pub fn wait_for(&self, kind: CauseKind) -> bool {
+        let mut causes = self.reports.iter().flat_map(|diagnosis| &diagnosis.causes);
+        causes.any(|cause| cause.kind == kind && cause.state == State::Waiting)
+    }
+}
+
+/// A job is listed once, as the object that its user made.
+fn is_part_of_another_job(job: &StoredJob) -> bool {
+    let owner_kind = job.owner.as_ref().and_then(|owner| owner.title.split_once('/')).map(|(kind, _)| kind);
+    explainable_kinds().any(|kind| Some(kind.name) == owner_kind && kind != job.kind)
+}

@@ -1,0 +1,164 @@
+//! What `why` says of one job. `why -o json` prints these types.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::api::Timestamp;
+use crate::api::condition::Condition;
+use crate::document::Field;
+use crate::facts::event::Event;
+use crate::finding::CauseKind;
+use crate::text::words::{clipped, harmless};
+
+const MAX_QUOTED: usize = 600;
+
+/// A line from an Event or a log, with its colours taken out and no power over a terminal.
+fn quotable(line: &str) -> String {
+    harmless(clipped(&anstream::adapter::strip_str(line).to_string(), MAX_QUOTED))
+}
+
+/// From the worst to the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum State {
+    /// It will not run until somebody changes it or the cluster.
+    Stuck,
+    Failed,
+    /// It will go on by itself when something else finishes.
+    Waiting,
+    Starting,
+    Running,
+    Succeeded,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Evidence {
+    pub object: String,
+    pub message: String,
+}
+
+impl Evidence {
+    pub fn new(kind: &str, name: &str, message: &str) -> Self {
+        Self { object: harmless(&format!("{kind}/{name}")), message: quotable(&message.trim().replace('\n', " ")) }
+    }
+
+    pub fn from_condition(kind: &str, name: &str, condition: &Condition) -> Self {
+        Self::new(kind, name, &format!("{}: {}", condition.reason, condition.message))
+    }
+
+    pub fn from_event(event: &Event) -> Self {
+        let times = if event.count > 1 { format!(", {} times", event.count) } else { String::new() };
+        Self::new("Event", &event.name, &format!("{}{times}: {}", event.reason, event.message))
+    }
+}
+
+/// The container whose last lines would help.
+#[derive(Clone, Debug)]
+pub struct LogSource {
+    pub pod: String,
+    pub container: String,
+    /// The run before the current one.
+    pub is_previous: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Cause {
+    #[serde(rename = "cause")]
+    pub kind: CauseKind,
+    pub message: String,
+    pub field: Option<String>,
+    pub fix: String,
+    pub evidence: Vec<Evidence>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub log: Vec<String>,
+    /// What this cause alone would make of the job.
+    #[serde(skip)]
+    pub state: State,
+    #[serde(skip)]
+    pub log_source: Option<LogSource>,
+}
+
+impl Cause {
+    pub fn new(kind: CauseKind, state: State, message: impl AsRef<str>, fix: impl AsRef<str>) -> Self {
+        let (message, fix) = (harmless(message.as_ref()), harmless(fix.as_ref()));
+        Self { kind, message, field: None, fix, evidence: Vec::new(), log: Vec::new(), state, log_source: None }
+    }
+
+    pub fn at(self, field: Field<'_>) -> Self {
+        Self { field: Some(field.path().to_string()), ..self }
+    }
+
+    pub fn set_log(&mut self, text: &str) {
+        // A progress bar redraws its line, and only its last state is of use.
+        self.log = text.lines().map(|line| quotable(line.trim_end().rsplit('\r').next().unwrap_or(line))).collect();
+    }
+
+    pub fn seen(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+        self.evidence.extend(evidence);
+        self
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct PodCounts {
+    /// As many as it wants at once just now.
+    pub wanted: i64,
+    pub running: i64,
+}
+
+/// What a job keeps from others.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Holdings {
+    /// The extended resources of its pods that have a node.
+    pub accelerators: BTreeMap<String, String>,
+    pub kueue_quota: BTreeMap<String, String>,
+}
+
+/// A PersistentVolumeClaim that Kubernetes deletes, with its data, when the job is deleted.
+#[derive(Clone, Debug, Serialize)]
+pub struct DoomedClaim {
+    pub name: String,
+    /// What must say `Retain` for a new job to reuse the claim.
+    pub field: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Diagnosis {
+    pub object: String,
+    pub namespace: String,
+    pub state: State,
+    pub causes: Vec<Cause>,
+    pub pods: PodCounts,
+    pub holds: Holdings,
+    pub restarts: i64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub claims_deleted_with_it: Vec<DoomedClaim>,
+    pub created_at: Option<Timestamp>,
+}
+
+impl Diagnosis {
+    pub fn is_healthy(&self) -> bool {
+        let has_crashed = self.causes.iter().any(|cause| cause.kind == CauseKind::Crash);
+        self.state > State::Waiting && !has_crashed
+    }
+
+    /// The worst sort first, and of those alike, the one that holds most.
+    pub fn rank(&self) -> impl Ord + use<> {
+        let held: i64 = self
+            .holds
+            .accelerators
+            .values()
+            .filter_map(|amount| amount.parse::<i64>().ok())
+            .fold(0, i64::saturating_add);
+        (
+            self.state,
+            std::cmp::Reverse(held),
+            self.holds.kueue_quota.is_empty(),
+            self.created_at,
+            self.namespace.clone(),
+            self.object.clone(),
+        )
+    }
+}

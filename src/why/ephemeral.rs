@@ -1,0 +1,163 @@
+//! Why an EphemeralJob is not getting through its pods. It goes by the pods, so it works under Kruise too.
+
+use std::collections::BTreeMap;
+
+use super::context::Context;
+use super::diagnosis::{Cause, Diagnosis, Evidence, Holdings, LogSource, PodCounts, State};
+use super::stages::startup;
+use crate::api::ephemeral_job::{EphemeralJob, KIND};
+use crate::api::job_status::{Run, RunState, condition};
+use crate::api::node::NodeHealth;
+use crate::api::window::Window;
+use crate::api::{kinds, timestamp};
+use crate::document::Field;
+use crate::ephemeral::outcome::{EphemeralJobOutcome, StoredStatus};
+use crate::ephemeral::targets::Scene;
+use crate::finding::CauseKind;
+use crate::text::words::{Quoted, counted};
+
+pub fn diagnose(object: Field<'_>, namespace: &str, context: &Context<'_>) -> Diagnosis {
+    let facts = &context.facts;
+    let job = EphemeralJob::read_in(namespace, object);
+    let scene = Scene {
+        now: context.now,
+        max_heartbeat_age: context.settings.max_heartbeat_age(),
+        pods: facts.last_seen(namespace),
+        nodes: facts.is_complete::<NodeHealth>("").then(|| facts.last_seen("")),
+        ..Scene::default()
+    };
+    let outcome = EphemeralJobOutcome::new(&job, StoredStatus::read(object), &scene, &Window::default());
+    let created_at = timestamp(object.get("metadata").get("creationTimestamp"));
+
+    let mut causes = of_runs(&outcome, object);
+    if !outcome.is_final() {
+        let is_untouched =
+            object.get("status").is_empty() && outcome.runs.is_empty() && context.has_had_time(created_at);
+        let sees_pods = !facts.could_not_read(kinds::POD);
+        causes.extend(of_the_job(&outcome, object, is_untouched, sees_pods));
+    }
+    causes.sort_by_key(|cause| (cause.state, cause.kind));
+    let at_best = if outcome.running > 0 || outcome.succeeded > 0 { State::Running } else { State::Starting };
+    let state = match outcome.is_final() {
+        true if outcome.has_failed() => State::Failed,
+        true => State::Succeeded,
+        false => causes.first().map_or(at_best, |cause| cause.state.min(at_best)),
+    };
+    if state == State::Failed && causes.is_empty() {
+        let cause = Cause::new(
+            CauseKind::Unknown,
+            state,
+            "it ended before every pod succeeded",
+            "see its conditions, and make it again",
+        );
+        causes.push(cause.seen(said(&outcome, condition::FAILED)));
+    }
+    let left = outcome.targets - i64::from(outcome.succeeded) - i64::from(outcome.failed);
+    Diagnosis {
+        object: format!("{KIND}/{}", job.name),
+        namespace: job.namespace,
+        state,
+        causes,
+        pods: PodCounts { wanted: left.max(0), running: outcome.running.into() },
+        holds: Holdings::default(),
+        restarts: 0,
+        claims_deleted_with_it: Vec::new(),
+        created_at,
+    }
+}
+
+fn said(outcome: &EphemeralJobOutcome, kind: &str) -> Option<Evidence> {
+    let found = outcome.conditions.iter().find(|condition| condition.kind == kind && condition.status == "True")?;
+    Some(Evidence::new(KIND, &outcome.name, &format!("{}: {}", found.reason, found.message)))
+}
+
+fn of_the_job(outcome: &EphemeralJobOutcome, object: Field<'_>, is_untouched: bool, sees_pods: bool) -> Option<Cause> {
+    let (spec, stuck) = (object.get("spec"), |kind, message, fix| Cause::new(kind, State::Stuck, message, fix));
+    let has_blocked_runs = outcome.runs.iter().any(|run| fault_of(run).is_some());
+    if let Some(error) = said(outcome, condition::ERROR) {
+        Some(
+            stuck(CauseKind::Invalid, "its controller cannot run it", "correct it as the condition says").seen([error]),
+        )
+    } else if spec.get("paused").is_true() {
+        Some(stuck(CauseKind::Held, "it is paused", "set spec.paused to false").at(spec.get("paused")))
+    } else if is_untouched {
+        Some(stuck(
+            CauseKind::Held,
+            "no controller has touched it",
+            "run Kruise, or install jobgate with reconciler.enabled=true",
+        ))
+    } else if let Some(refusal) = said(outcome, condition::CONTAINERS_WAITING).filter(|_| !has_blocked_runs) {
+        Some(stuck(CauseKind::Policy, "it may not enter its pods", "see the condition").seen([refusal]))
+    } else if outcome.targets > 0 || !sees_pods {
+        None
+    } else if let Some(first) = outcome.left_out.first() {
+        let message = format!("it selects {}, and can enter none yet", counted(outcome.left_out.len(), "pod"));
+        let cause = Cause::new(CauseKind::Dependency, State::Waiting, message, "wait for them, or select others");
+        Some(cause.at(spec.get("selector")).seen([Evidence::new("Pod", &first.pod, &first.reason)]))
+    } else {
+        Some(
+            stuck(CauseKind::Reference, "its selector matches no pod", "correct the selector, or start the pods")
+                .at(spec.get("selector")),
+        )
+    }
+}
+
+fn fault_of(run: &Run) -> Option<CauseKind> {
+    let (reason, message) = (run.reason.as_deref().unwrap_or_default(), run.message.as_deref().unwrap_or_default());
+    match run.state {
+        RunState::Running | RunState::Succeeded => None,
+        _ if message.contains("violates PodSecurity") => Some(CauseKind::PodSecurity),
+        _ if message.contains("denied") && message.contains("request") || message.contains("is forbidden") => {
+            Some(CauseKind::Policy)
+        }
+        RunState::NotStarted => startup::classify(reason, message),
+        RunState::Failed => startup::classify(reason, message).or(Some(CauseKind::Crash)),
+    }
+}
+
+/// One cause for each kind of fault, however many pods have it.
+fn of_runs(outcome: &EphemeralJobOutcome, object: Field<'_>) -> Vec<Cause> {
+    let mut by_fault: BTreeMap<CauseKind, Vec<&Run>> = BTreeMap::new();
+    for run in &outcome.runs {
+        if let Some(kind) = fault_of(run) {
+            by_fault.entry(kind).or_default().push(run);
+        }
+    }
+    let containers = object.get("spec").get("template").get("ephemeralContainers");
+    let mut causes = Vec::new();
+    for (kind, runs) in by_fault {
+        let Some(first) = runs.iter().min_by_key(|run| run.finished_at.as_ref().map(|time| time.0)) else { continue };
+        let is_its_own =
+            |container: &Field<'_>| first.container.as_deref().is_none_or(|name| container.get("name").text() == name);
+        let container = containers.items().find(is_its_own).unwrap_or(containers);
+        let (what, at, fix) = match kind {
+            CauseKind::Image => (
+                "cannot get its image",
+                container.get("image"),
+                "make a job with an image that can be pulled, and new container names",
+            ),
+            CauseKind::Crash => ("failed", container, "mend what its log shows"),
+            CauseKind::PodSecurity | CauseKind::Policy => {
+                ("was refused", container, "make a job that meets the refusal")
+            }
+            _ => ("cannot be created", container, "mend what the kubelet names"),
+        };
+        let message = format!(
+            "the container {} {what} in {}, first in {}",
+            Quoted(container.get("name").text()),
+            counted(runs.len(), "pod"),
+            first.pod
+        );
+        // A pod that failed is done with. One that is blocked keeps the job from ending.
+        let state = if runs.iter().any(|run| !run.state.is_final()) { State::Stuck } else { State::Running };
+        let exit = first.exit_code.map(|code| format!("exit code {code}"));
+        let parts: Vec<&str> =
+            [&first.reason, &exit, &first.message].into_iter().flatten().map(String::as_str).collect();
+        let mut cause =
+            Cause::new(kind, state, message, fix).at(at).seen([Evidence::new("Pod", &first.pod, &parts.join(": "))]);
+        let has_run = first.container.clone().filter(|_| first.exit_code.is_some());
+        cause.log_source = has_run.map(|container| LogSource { pod: first.pod.clone(), container, is_previous: false });
+        causes.push(cause);
+    }
+    causes
+}

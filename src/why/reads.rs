@@ -1,0 +1,72 @@
+//! What `why` reads of a cluster. Lists, snapshots and dumps all go by this.
+
+use crate::api::kinds::{self, Kind};
+use crate::document::Field;
+use crate::facts::job_pod::JobPod;
+use crate::facts::pod::Pod;
+use crate::facts::{FactId, Feed, Reader, Source, Store};
+use crate::workload::{JobName, explainable_kinds};
+
+/// One kind to list, and what to keep of each object.
+pub struct Read {
+    pub source: Source,
+    pub facts: Vec<FactId>,
+    /// Each is a job to explain.
+    pub keeps_jobs: bool,
+}
+
+/// For one job, or for all. Pods are kept a second time, as targets, only if there are EphemeralJobs to explain.
+pub fn lists(job: Option<&JobName>, has_ephemeral_jobs: bool) -> Vec<Read> {
+    let is_only_ephemeral = job.is_some_and(|job| job.kind == kinds::EPHEMERAL_JOB);
+    let mut reads: Vec<Read> = Vec::new();
+    for (fact, declaration) in FactId::all() {
+        let is_wanted = match declaration.source.reader {
+            Reader::Rules => {
+                declaration.source.is_watched() || (has_ephemeral_jobs && fact == FactId::for_type::<Pod>())
+            }
+            Reader::Diagnosis => !is_only_ephemeral || fact == FactId::for_type::<JobPod>(),
+        };
+        if is_wanted {
+            read_for(&mut reads, declaration.source).facts.push(fact);
+        }
+    }
+    if job.is_none() {
+        for kind in explainable_kinds().filter(|kind| *kind != kinds::EPHEMERAL_JOB) {
+            read_for(&mut reads, whole_objects(kind)).keeps_jobs = true;
+        }
+    }
+    reads
+}
+
+/// They are listed first, because they decide what is kept of the pods.
+pub fn ephemeral_jobs() -> Read {
+    Read { source: whole_objects(kinds::EPHEMERAL_JOB), facts: Vec::new(), keeps_jobs: true }
+}
+
+fn whole_objects(kind: Kind) -> Source {
+    Source::for_diagnosis(kind, "To explain each job")
+}
+
+/// Each kind is listed once, whole if any fact needs more than its metadata.
+fn read_for(reads: &mut Vec<Read>, source: Source) -> &mut Read {
+    let position = reads.iter().position(|read| read.source.kind == source.kind).unwrap_or(reads.len());
+    if position == reads.len() {
+        reads.push(Read { source, facts: Vec::new(), keeps_jobs: false });
+    }
+    let read = &mut reads[position];
+    if read.source.feed == Feed::WatchMetadata {
+        read.source = source;
+    }
+    read
+}
+
+impl Read {
+    pub fn add_to(&self, store: &mut Store, object: Field<'_>) {
+        for fact in &self.facts {
+            store.read_into(*fact, object, "");
+        }
+        if self.keeps_jobs {
+            store.add_job(self.source.kind, object, "");
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! A pod as the API server would complete it: with its namespace's default resources, and its RuntimeClass's additions.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::model::{Exclusive, PodSet, Workload};
+use crate::api::requests::{self, Resources};
+use crate::api::{Quantity, pod_spec};
+use crate::document::Field;
+use crate::facts::limit_range::LimitRange;
+use crate::facts::runtime_class::RuntimeClass;
+use crate::facts::{Answer, Completeness, Facts};
+
+/// What a namespace's LimitRanges give a container that does not say.
+pub struct Defaults<'a> {
+    pub requests: Resources<'a>,
+    pub limits: Resources<'a>,
+    /// The resources for which two ranges differ. The API server may take either, and the lesser is used here.
+    pub disputed: BTreeSet<&'a str>,
+    /// Whether every range is known.
+    pub completeness: Completeness,
+}
+
+impl<'a> Defaults<'a> {
+    pub fn in_namespace(namespace: &str, facts: &Facts<'a>) -> Self {
+        let completeness = facts.completeness::<LimitRange>(namespace);
+        let mut all =
+            Self { requests: Resources::new(), limits: Resources::new(), disputed: BTreeSet::new(), completeness };
+        for (_, range) in facts.some::<LimitRange>(namespace) {
+            // Within one range, a later item wins.
+            let requests: Resources<'_> = range.items.iter().flat_map(|item| item.default_requests.iter()).collect();
+            let limits: Resources<'_> = range.items.iter().flat_map(|item| item.default_limits.iter()).collect();
+            for (merged, own) in [(&mut all.requests, requests), (&mut all.limits, limits)] {
+                for (resource, amount) in own {
+                    let earlier = merged.entry(resource).or_insert(amount);
+                    if *earlier != amount {
+                        all.disputed.insert(resource);
+                        *earlier = amount.min(*earlier);
+                    }
+                }
+            }
+        }
+        all
+    }
+
+    /// Whether it is certain what a container that leaves out the resource is given.
+    pub fn settles(&self, resource: &str) -> bool {
+        self.completeness != Completeness::Unknown && !self.disputed.contains(resource)
+    }
+}
+
+#[derive(Clone)]
+pub struct DefaultedPod<'a> {
+    pub set: PodSet<'a>,
+    /// The set's own answers, which every stage asks for.
+    pub count: i64,
+    pub exclusive: Exclusive<'a>,
+    pub defaults: &'a Defaults<'a>,
+    /// Absent if the pod names none.
+    pub runtime_class: Answer<'a, &'a RuntimeClass>,
+    /// What the scheduler charges for it.
+    pub requests: Rc<Resources<'a>>,
+    /// Its spec and annotations are those of the set before it, to the letter.
+    pub repeats: bool,
+    /// Releases before 1.34 drop `spec.resources`.
+    has_pod_level_resources: bool,
+}
+
+impl<'a> DefaultedPod<'a> {
+    pub fn for_each_set(workload: Workload<'a>, defaults: &'a Defaults<'a>, facts: &Facts<'a>) -> Vec<Self> {
+        let mut pods: Vec<Self> = Vec::new();
+        for set in workload.pod_sets() {
+            let pod = match pods.last().filter(|before| set.has_the_pod_of(before.set)) {
+                Some(before) => {
+                    Self { set, count: set.pod_count(), exclusive: set.exclusive(), repeats: true, ..before.clone() }
+                }
+                None => Self::new(set, defaults, facts),
+            };
+            pods.push(pod);
+        }
+        pods
+    }
+
+    pub fn new(set: PodSet<'a>, defaults: &'a Defaults<'a>, facts: &Facts<'a>) -> Self {
+        let class = set.pod.get("runtimeClassName").filled();
+        let mut pod = Self {
+            set,
+            count: set.pod_count(),
+            exclusive: set.exclusive(),
+            defaults,
+            runtime_class: class.map_or(Answer::Absent, |name| facts.get("", name.text())),
+            requests: Rc::default(),
+            repeats: false,
+            has_pod_level_resources: facts.kubernetes.is_none_or(|version| version.0 >= 34),
+        };
+        pod.requests = Rc::new(pod.total(|container| pod.requests_of(container)));
+        pod
+    }
+
+    /// A container's requests. Its own limit comes before the namespace's default.
+    pub fn requests_of(&self, container: Field<'a>) -> Resources<'a> {
+        let mut requests = self.defaults.requests.clone();
+        requests.extend(requests::amounts(container.get("resources").get("limits")));
+        requests.extend(requests::amounts(container.get("resources").get("requests")));
+        requests
+    }
+
+    pub fn limits_of(&self, container: Field<'a>) -> Resources<'a> {
+        let mut limits = self.defaults.limits.clone();
+        limits.extend(requests::amounts(container.get("resources").get("limits")));
+        limits
+    }
+
+    /// The least that Kueue may charge. Some of its releases put the namespace's default before a container's limit.
+    pub fn queued_requests(&self) -> Resources<'a> {
+        if self.defaults.requests.is_empty() {
+            return (*self.requests).clone();
+        }
+        self.total(|container| {
+            let mut requests = self.requests_of(container);
+            for (resource, default) in &self.defaults.requests {
+                if !container.get("resources").get("requests").get(resource).exists() {
+                    requests.entry(resource).and_modify(|amount| *amount = (*amount).min(*default));
+                }
+            }
+            requests
+        })
+    }
+
+    /// `spec.resources`, where the cluster keeps it.
+    pub fn pod_level_resources(&self) -> Field<'a> {
+        if self.has_pod_level_resources { self.set.pod.get("resources") } else { self.set.pod.absent("resources") }
+    }
+
+    /// The pod's own requests. Once it has a limit they are filled in, before any LimitRange is applied.
+    pub fn pod_level_requests(&self) -> Resources<'a> {
+        let own = self.pod_level_resources();
+        let mut all: Resources<'a> = requests::amounts(own.get("limits")).collect();
+        if !all.is_empty() {
+            let of_containers = requests::peak(self.set.pod, requests::requests);
+            all.extend(of_containers.into_iter().filter(|(resource, _)| matches!(*resource, "cpu" | "memory")));
+        }
+        all.extend(requests::amounts(own.get("requests")));
+        all.retain(|resource, _| pod_spec::is_pod_level(resource));
+        all
+    }
+
+    pub fn pod_level_limits(&self) -> Resources<'a> {
+        let limits = requests::amounts(self.pod_level_resources().get("limits"));
+        limits.filter(|(resource, _)| pod_spec::is_pod_level(resource)).collect()
+    }
+
+    pub fn overhead(&self) -> Resources<'a> {
+        match self.runtime_class {
+            Answer::Present(class) => class.overhead.iter().collect(),
+            _ => requests::amounts(self.set.pod.get("overhead")).collect(),
+        }
+    }
+
+    /// Where to point for a resource: at the largest amount that the manifest gives for it.
+    pub fn field_of(&self, resource: &'a str) -> Field<'a> {
+        let written = |resources: Field<'a>| {
+            resources.get("requests").get(resource).present().or(resources.get("limits").get(resource).present())
+        };
+        let all = pod_spec::containers(self.set.pod).map(|container| container.get("resources"));
+        let largest = all
+            .clone()
+            .chain([self.pod_level_resources()])
+            .filter_map(written)
+            .max_by_key(|field| Quantity::read(*field));
+        largest.or(all.last()).unwrap_or(self.set.pod)
+    }
+
+    fn total(&self, of_container: impl Fn(Field<'a>) -> Resources<'a>) -> Resources<'a> {
+        let mut total = requests::peak(self.set.pod, of_container);
+        requests::add_pod_level(&mut total, self.pod_level_resources(), self.overhead());
+        total
+    }
+}

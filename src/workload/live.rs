@@ -1,0 +1,157 @@
+//! A stored job with the Jobs and pods that it has now.
+
+use std::collections::HashMap;
+
+use super::model::{Milestone, PodSet, Workload};
+use super::start_order::{Prerequisite, prerequisites};
+use crate::api::{Labels, Timestamp, controller, timestamp};
+use crate::facts::Facts;
+use crate::facts::batch_job::BatchJob;
+use crate::facts::job_pod::JobPod;
+use crate::facts::kueue_workload::KueueWorkload;
+use crate::finding::Stage;
+
+pub struct LiveWorkload<'a> {
+    pub workload: Workload<'a>,
+    pub uid: &'a str,
+    pub created: Option<Timestamp>,
+    pub sets: Vec<LiveSet<'a>>,
+    /// Its place in Kueue's queues, or that of its owner.
+    pub queue_entry: Option<&'a KueueWorkload>,
+}
+
+pub struct LiveSet<'a> {
+    pub template: PodSet<'a>,
+    /// Empty for a kind that creates its pods itself.
+    pub jobs: Vec<LiveJob<'a>>,
+    pub pods: Vec<&'a JobPod>,
+    /// What it still waits for before its pods are created.
+    pub awaits: Option<Prerequisite<'a>>,
+}
+
+pub struct LiveJob<'a> {
+    pub job: &'a BatchJob,
+    pub pods: Vec<&'a JobPod>,
+}
+
+fn count_live(pods: &[&JobPod]) -> i64 {
+    i64::try_from(pods.iter().filter(|pod| pod.is_live()).count()).unwrap_or(i64::MAX)
+}
+
+impl LiveJob<'_> {
+    pub fn missing_pods(&self) -> i64 {
+        if self.job.is_deleted { 0 } else { (self.job.wanted_pods - count_live(&self.pods)).max(0) }
+    }
+
+    fn has_reached(&self, milestone: Milestone) -> bool {
+        let is_ready = self.missing_pods() == 0 && self.pods.iter().all(|pod| pod.status.is_ready || !pod.is_live());
+        self.job.is_complete || (milestone == Milestone::Ready && is_ready)
+    }
+}
+
+impl<'a> LiveSet<'a> {
+    pub fn live_pods(&self) -> impl Iterator<Item = &'a JobPod> + Clone {
+        self.pods.iter().copied().filter(|pod| pod.is_live())
+    }
+
+    pub fn missing_jobs(&self) -> i64 {
+        if self.template.job_spec.is_none() {
+            return 0;
+        }
+        let created = self.jobs.iter().filter(|live| !live.job.is_deleted).count();
+        self.template.replicas.value.saturating_sub(i64::try_from(created).unwrap_or(i64::MAX)).max(0)
+    }
+
+    pub fn missing_pods(&self) -> i64 {
+        if self.template.job_spec.is_none() {
+            return (self.template.pod_count() - count_live(&self.pods)).max(0);
+        }
+        let of_existing_jobs = self.jobs.iter().map(LiveJob::missing_pods).fold(0, i64::saturating_add);
+        of_existing_jobs.saturating_add(self.missing_jobs().saturating_mul(self.template.replica_size.value))
+    }
+
+    /// What the pod that is furthest behind has to get past next.
+    pub fn stage(&self) -> Stage {
+        if self.template.workload.is_suspended() {
+            Stage::Queue
+        } else if self.missing_pods() > 0 || self.live_pods().any(JobPod::lacks_its_claim) {
+            Stage::Creation
+        } else if self.live_pods().any(|pod| pod.node.is_none()) {
+            Stage::Scheduling
+        } else if self.live_pods().any(|pod| !pod.status.is_running()) {
+            Stage::Startup
+        } else {
+            Stage::Running
+        }
+    }
+
+    fn has_reached(&self, milestone: Milestone) -> bool {
+        self.missing_jobs() == 0 && self.jobs.iter().all(|job| job.has_reached(milestone))
+    }
+}
+
+impl<'a> LiveWorkload<'a> {
+    pub fn find(workload: Workload<'a>, namespace: &str, facts: &Facts<'a>) -> Self {
+        let uid = workload.metadata.get("uid").text();
+        let templates: Vec<PodSet<'a>> = workload.pod_sets().collect();
+        let mut sets: Vec<LiveSet<'a>> = Vec::new();
+        let mut positions: HashMap<&str, usize> = HashMap::new();
+        for template in &templates {
+            positions.entry(template.name).or_insert(sets.len());
+            sets.push(LiveSet { template: *template, jobs: Vec::new(), pods: Vec::new(), awaits: None });
+        }
+        // A kind that labels nothing has only one set.
+        let position_for = |labels: &Labels| match workload.kind.child_labels() {
+            Some(keys) => positions.get(labels.get(keys.set)?).copied(),
+            None => Some(0),
+        };
+
+        // A Job is its own only Job.
+        let itself = facts.get::<BatchJob>(namespace, &workload.name()).present().filter(|job| job.uid == uid);
+        for job in itself.into_iter().chain(facts.children::<BatchJob>(namespace, uid)) {
+            let Some(set) = position_for(&job.labels).and_then(|position| sets.get_mut(position)) else { continue };
+            let pods: Vec<&JobPod> = facts.children(namespace, &job.uid).collect();
+            set.pods.extend(&pods);
+            set.jobs.push(LiveJob { job, pods });
+        }
+        for pod in facts.children::<JobPod>(namespace, uid) {
+            let set = position_for(&pod.labels).and_then(|position| sets.get_mut(position));
+            if let Some(set) = set.filter(|set| set.template.job_spec.is_none()) {
+                set.pods.push(pod);
+            }
+        }
+
+        for (position, prerequisites) in prerequisites(&templates).into_iter().enumerate() {
+            let is_unmet =
+                |needed: &Prerequisite<'_>| sets.get(needed.position).is_some_and(|set| !set.has_reached(needed.until));
+            let unmet = prerequisites.into_iter().find(is_unmet);
+            if let Some(set) = sets.get_mut(position).filter(|set| set.jobs.is_empty() && set.pods.is_empty()) {
+                set.awaits = unmet;
+            }
+        }
+
+        // A job that is resized has a new Workload beside its old one.
+        let newest_entry =
+            |uid: &str| facts.children::<KueueWorkload>(namespace, uid).max_by_key(|entry| entry.created);
+        let owners_entry = || newest_entry(controller(workload.metadata)?.get("uid").text());
+        let queue_entry = newest_entry(uid).or_else(owners_entry);
+        Self { workload, uid, created: timestamp(workload.metadata.get("creationTimestamp")), sets, queue_entry }
+    }
+
+    /// Those whose turn has come.
+    pub fn due_sets(&self) -> impl Iterator<Item = &LiveSet<'a>> + Clone {
+        self.sets.iter().filter(|set| set.awaits.is_none())
+    }
+
+    pub fn pods(&self) -> impl Iterator<Item = &'a JobPod> + Clone {
+        self.sets.iter().flat_map(|set| set.pods.iter().copied())
+    }
+
+    pub fn jobs(&self) -> impl Iterator<Item = &LiveJob<'a>> + Clone {
+        self.sets.iter().flat_map(|set| &set.jobs)
+    }
+
+    pub fn restarts(&self) -> i64 {
+        self.workload.lifecycle().restarts
+    }
+}
