@@ -17,8 +17,8 @@ CASES ?= 20000
 GANGS ?= 500
 SEED ?= 9900000
 differential:
-	DIFFERENTIAL_CASES=$(CASES) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite cluster::differential -- --nocapture --skip ::scheduler::
-	DIFFERENTIAL_CASES=$(GANGS) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite cluster::differential::scheduler -- --nocapture
+	DIFFERENTIAL_CASES=$(CASES) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite differential::cluster -- --nocapture --skip ::scheduler::
+	DIFFERENTIAL_CASES=$(GANGS) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite differential::cluster::scheduler -- --nocapture
 
 # `why`, the chart and the reconciler on a node where containers really run. Needs root. PART=why runs only that.
 node-test:

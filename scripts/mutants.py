@@ -25,7 +25,7 @@ COPY = ROOT / "target/mutants"
 # Files, because the tests clear the environment of what they start.
 SWITCH, REACHED = COPY / "switch", COPY / "reached"
 FOLDERS = ["src/rules", "src/workload", "src/inspect"]
-SLOW_TESTS = r"cluster::|commands::(certificates|limits|overload|reload)::|^(runtime|tls|webhook)::"
+SLOW_TESTS = r"cluster::|server::(certificates|limits|overload|reload)::|^(runtime|tls|webhook)::"
 
 MUTANT_FN = f"""
 fn mutant(id: &'static str) -> bool {{

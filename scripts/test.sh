@@ -10,7 +10,7 @@ fi
 cargo test --locked -- --skip cluster::
 cat <<'TEXT'
 
-NOT RUN: the tests named cluster::*, which use a real API server.
+NOT RUN: the tests with cluster:: in their name, which use a real API server.
 They need Linux, and etcd, kube-apiserver, kube-scheduler, kubectl and helm on PATH or in KUBEBUILDER_ASSETS.
 With micromamba or conda installed, this command fetches those by itself.
 TEXT

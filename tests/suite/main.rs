@@ -1,8 +1,25 @@
-//! Every integration test, in one binary because linking is slow. Those under `cluster` start a real API server.
+//! Every integration test, in one binary because linking is slow. Each folder is a feature.
+//! Tests in a module called `cluster` need a real API server.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
-mod cluster;
-mod commands;
+mod admission;
+mod chart;
+mod check;
+mod cli;
+mod differential;
+mod docs;
+mod ephemeral;
+mod facts;
+mod kueue;
 mod offline;
+mod preflight;
+mod reconciler;
 mod released;
 mod rig;
+mod rules;
+mod run;
+mod server;
+mod settings;
+mod snapshot;
+mod status;
+mod why;

@@ -1,0 +1,5 @@
+//! The command line itself.
+
+mod explain;
+mod plugin;
+mod usage;

@@ -1,0 +1,3 @@
+//! jobgate against the real judges, on generated input.
+
+mod cluster;

@@ -1,0 +1,3 @@
+//! The docs, against the program.
+
+mod manual;

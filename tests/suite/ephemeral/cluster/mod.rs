@@ -1,0 +1,2 @@
+mod debug;
+mod ephemeral_jobs;

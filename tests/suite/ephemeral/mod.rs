@@ -1,0 +1,4 @@
+//! Ephemeral containers, EphemeralJobs included.
+
+mod cluster;
+mod debugging;

@@ -1,0 +1,3 @@
+mod hard_times;
+mod hung_watches;
+mod store;

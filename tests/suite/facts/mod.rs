@@ -1,0 +1,3 @@
+//! How jobgate learns about the cluster.
+
+mod cluster;

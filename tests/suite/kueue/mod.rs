@@ -1,0 +1,5 @@
+//! Jobs that Kueue would not admit.
+
+mod admission;
+mod cluster;
+mod topology;

@@ -1,0 +1,3 @@
+mod doubts;
+pub mod references;
+mod stuck;

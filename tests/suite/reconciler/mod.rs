@@ -1,0 +1,3 @@
+//! `jobgate reconcile`.
+
+mod cluster;

@@ -1,0 +1,2 @@
+mod field_names;
+mod pod_security;

@@ -1,0 +1,3 @@
+//! `jobgate run`, with `jobgate logs`.
+
+mod cluster;

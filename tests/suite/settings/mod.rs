@@ -1,0 +1,4 @@
+//! What an admin or an author can set.
+
+mod cluster;
+mod config;

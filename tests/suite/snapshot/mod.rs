@@ -1,0 +1,4 @@
+//! `jobgate snapshot`.
+
+mod cluster;
+mod reading;

@@ -1,0 +1,3 @@
+//! `jobgate status`.
+
+mod cluster;

@@ -1,0 +1,74 @@
+//! What a user may not read is named, and never passes for a clean result.
+
+use serde_json::{Value, json};
+
+use super::live::{command, json_of, reader};
+use crate::rig::answer::assert_says;
+use crate::rig::objects::jobset_of;
+use crate::rig::shared::{SHARED, api_in};
+use crate::rig::{Ran, eventually, text, with};
+
+const NAMESPACED: &str = "jobs,pods,limitranges,resourcequotas,serviceaccounts,persistentvolumeclaims,namespaces";
+
+fn queued_jobset() -> Value {
+    let pod = json!({"restartPolicy": "Never", "containers": [{"name": "main", "image": "i:1"}]});
+    with(&jobset_of(pod), json!({"metadata": {"name": "train", "labels": {"kueue.x-k8s.io/queue-name": "gpu"}}}))
+}
+
+/// Runs a command as a user of its own, in a namespace of the same name, once the user's rights are in force.
+fn as_user(user: &'static str, resources: &str) -> impl Fn(&str, &str) -> Ran {
+    reader(&SHARED.cluster, user, resources);
+    eventually("the grant", || {
+        let may = SHARED.cluster.kubectl(&format!("auth can-i list pods --as {user}"), "");
+        (may.code == 0).then_some(())
+    });
+    move |args, input| command(user, &format!("{args} -n {user}"), input)
+}
+
+#[test]
+fn a_live_check_names_the_kinds_that_its_rules_missed_in_every_format() {
+    api_in("unread-check");
+    let jobgate = as_user("unread-check", NAMESPACED);
+    let check = |flags: &str| jobgate(&format!("check --live - {flags}"), &queued_jobset().to_string());
+
+    for format in ["text", "json", "github", "sarif"] {
+        let ran = check(&format!("-o {format}"));
+        assert_eq!(ran.code, 0, "{ran:?}");
+        assert_says(&ran.stdout, &["nodes", "localqueues", "forbidden"]);
+        assert!(!ran.stdout.contains("secrets"), "no rule needed them: {ran:?}");
+        assert_eq!(check(&format!("-o {format} --strict")).code, 2);
+    }
+}
+
+#[test]
+fn a_live_check_with_every_right_misses_nothing() {
+    api_in("unread-none");
+    let ran = command("kubeconfig", "check --live - -n unread-none -o json", &queued_jobset().to_string());
+    assert_eq!(json_of(&ran)["unread"], json!({}));
+}
+
+#[test]
+fn why_does_not_say_that_there_are_no_jobs_when_it_may_not_list_jobsets() {
+    api_in("unread-why").create(&queued_jobset()).allowed();
+    let ran = as_user("unread-why", NAMESPACED)("why", "");
+    assert_eq!(ran.code, 2, "{ran:?}");
+    assert_says(&ran.stdout, &["not all jobs could be listed", "jobsets"]);
+    assert!(!ran.stdout.contains("nodepools"), "Karpenter is not installed: {ran:?}");
+}
+
+#[test]
+fn status_names_what_it_could_not_read() {
+    api_in("unread-status").create(&queued_jobset()).allowed();
+    let jobgate = as_user("unread-status", "jobsets.jobset.x-k8s.io,jobs,pods");
+    assert_says(&jobgate("status jobset/train", "").ok(), &["could not be read", "events"]);
+    assert_says(text(&json_of(&jobgate("status jobset/train -o json", ""))["unread"]["nodes"]), &["forbidden"]);
+}
+
+#[test]
+fn a_snapshot_remembers_that_it_could_not_read_the_jobs() {
+    api_in("unread-snapshot").create(&queued_jobset()).allowed();
+    let snapshot = as_user("unread-snapshot", "jobsets.jobset.x-k8s.io,pods")("snapshot jobset/train", "").ok();
+    let ran = command("none", "why jobset/train -f - -o json", &snapshot);
+    assert_says(text(&json_of(&ran)["unread"]["jobs"]), &["forbidden"]);
+    assert_ne!(json_of(&ran)["reports"][0]["state"], "Stuck", "{ran:?}");
+}
