@@ -3,33 +3,35 @@ image:
   repository: jobgate
   # Defaults to the chart's appVersion.
   tag: ""
-  # sha256:..., which wins over the tag.
+  # sha256:... If set, it is used instead of the tag.
   digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 fullnameOverride: ""
 
-# jobgate's --config file, which it reloads. See docs/configuration.md.
+# jobgate's --config file. Most changes need no restart. See docs/configuration.md.
 config:
   rules: {}
   namespaces: []
   # The chart adds its own reconciler's ServiceAccount.
   trustedReconcilers:
     - system:serviceaccount:kruise-system:kruise-manager
-  # The webhooks leave these out. The chart adds kube-system and the release's namespace.
+  # The webhooks skip these namespaces. The chart adds kube-system and the release's namespace.
   excludedNamespaces: []
-  # As on JobSet's controller, such as {RestartJob: true}. What needs a gate that is not named here gets a warning.
+  # Copy these from JobSet's controller, such as {RestartJob: true}.
+  # A JobSet that needs a gate that is not listed here gets a warning.
   jobSetFeatureGates: {}
-  # What jobgate cannot find out about the cluster by itself. See docs/preflight.md.
+  # Settings for the checks of whether a job can run in this cluster. See docs/preflight.md.
   preflight:
-    # Each of these two grants the right to read that kind in every namespace. Only names and keys are kept.
+    # Check that the ConfigMaps or Secrets that a job uses exist.
+    # Each lets jobgate read that kind in every namespace. It keeps only names and keys.
     configMaps: false
     secrets: false
-    # Pools that scale from zero, each with labels, taints, allocatable and maxNodes.
+    # Node pools that scale up from zero. Give each its labels, taints, allocatable and maxNodes.
     nodePools: []
-  # Setting any limit here makes `kubectl debug` fail while jobgate is down.
+  # Limits on debug containers. If you set any, `kubectl debug` fails while jobgate is down.
   debugPolicy: {}
-  # Kruise's --leader-election-namespace and --leader-election-id, if they are not these.
+  # Kruise's --leader-election-namespace and --leader-election-id, if you have changed them.
   # kruiseLease: kruise-system/kruise-manager
 
 log:
@@ -51,13 +53,14 @@ nodeSelector: {}
 tolerations: []
 affinity: {}
 
-# Runs the webhook's pods on their nodes' network, one to a node, for a control plane that cannot reach pod addresses.
+# Set this if the control plane cannot reach pod addresses.
+# The webhook's pods then use the host's network, and each needs its own node.
 # See docs/managed-clusters.md.
 hostNetwork: false
 # With hostNetwork, the admin port is on loopback. This, or a ServiceMonitor, moves it to the node's address.
 hostMetrics: false
 
-# What the pods listen on. The API server may dial ports.webhook directly, so that is the one to open in a firewall.
+# The ports that the pods listen on. Open ports.webhook in your firewall: the API server may connect to it directly.
 ports:
   webhook: 8443
   admin: 8081
@@ -67,14 +70,15 @@ service:
 
 webhooks:
   timeoutSeconds: 10
-  # While jobgate is down or too busy, Ignore admits JobSets unchecked. Fail refuses them, and Kueue can then start none.
-  # EphemeralJobs are always refused, and Jobs and CronJobs always admitted.
+  # What happens to JobSets while jobgate is down or too busy.
+  # Ignore accepts them without checks. Fail refuses them, so Kueue cannot start any.
+  # During that time EphemeralJobs are always refused, and Jobs and CronJobs are always accepted.
   jobFailurePolicy: Ignore
-  # The longest that jobgate can delay the creation of a pod.
+  # The longest time that jobgate can delay the creation of a pod.
   podTimeoutSeconds: 2
   # While jobgate is down, Ignore creates pods without their markers, and Fail refuses them.
   podFailurePolicy: Ignore
-  # For both webhook configurations.
+  # Added to both webhook configurations.
   annotations: {}
 
 tls:
@@ -84,13 +88,13 @@ tls:
     lifetime: 720h
     caLifetime: 87600h
   certManager:
-    # Left empty, the chart makes a self-signed CA and an Issuer for it.
+    # If this is empty, the chart creates a self-signed CA and an Issuer for it.
     issuerRef: {}
   existingSecret:
     name: ""
-    # The PEM of the CA that signed the Secret's certificate.
+    # The CA that signed the Secret's certificate, as PEM.
     caBundle: ""
-  # The PEM of the CA of the API server's client certificate. Set it to refuse every other caller.
+  # The CA that signed the API server's client certificate, as PEM. Set it to refuse every other caller.
   clientCA: ""
 
 networkPolicy:
@@ -117,9 +121,9 @@ dashboard:
 # Runs EphemeralJobs on a cluster without Kruise. See docs/reconciler.md.
 reconciler:
   enabled: false
-  # Turn off where Kruise's CRD is already installed.
+  # Set this to false if Kruise's CRD is already installed.
   installCRD: true
-  # Lets jobs publish their results as node conditions, and grants the right to patch nodes/status.
+  # Lets jobs publish their results as node conditions, and grants permission to patch nodes/status.
   nodeConditions: false
   replicas: 2
   resources:
