@@ -31,6 +31,8 @@ mod check;
 
 mod why;
 
+mod snapshot;
+
 mod status;
 
 mod run;
@@ -51,11 +53,11 @@ mod webhook;
 
 mod reconciler;
 
-mod cli;
+mod commands;
 
 pub use admission::Stage;
 pub use api::{KubeVersion, Quantity};
-pub use cli::run;
+pub use commands::run;
 pub use policy::{Settings, SettingsError};
 
 /// Why some bytes are not an AdmissionReview.

@@ -19,7 +19,6 @@ pub mod pod;
 pub mod pod_spec;
 pub mod pod_status;
 mod quantity;
-pub mod redaction;
 pub mod refusal;
 pub mod requests;
 pub mod review;

@@ -45,7 +45,7 @@ pub static JOBSET: LazyLock<Shape> = LazyLock::new(|| {
         ("name", Text),
         ("groupName", Text),
         ("replicas", Int32),
-        ("template", of::<JobTemplateSpec>()),
+        ("template", from_type::<JobTemplateSpec>()),
         ("dependsOn", list(object([("name", Text), ("status", Text)]))),
     ]);
     let failure_rule = object([
@@ -56,7 +56,7 @@ pub static JOBSET: LazyLock<Shape> = LazyLock::new(|| {
         ("targetReplicatedJobs", list(Text)),
     ]);
     let claim_policy = object([
-        ("templates", list(of::<PersistentVolumeClaim>())),
+        ("templates", list(from_type::<PersistentVolumeClaim>())),
         ("retentionPolicy", object([("whenDeleted", Text)])),
     ]);
     resource(object([
@@ -73,25 +73,25 @@ pub static JOBSET: LazyLock<Shape> = LazyLock::new(|| {
     ]))
 });
 
-pub static JOB: LazyLock<Shape> = LazyLock::new(|| resource(of::<JobSpec>()));
+pub static JOB: LazyLock<Shape> = LazyLock::new(|| resource(from_type::<JobSpec>()));
 
-pub static CRON_JOB: LazyLock<Shape> = LazyLock::new(|| resource(of::<CronJobSpec>()));
+pub static CRON_JOB: LazyLock<Shape> = LazyLock::new(|| resource(from_type::<CronJobSpec>()));
 
 pub static EPHEMERAL_JOB: LazyLock<Shape> = LazyLock::new(|| {
     resource(object([
-        ("selector", of::<LabelSelector>()),
+        ("selector", from_type::<LabelSelector>()),
         ("replicas", Shape::Int32),
         ("parallelism", Shape::Int32),
-        ("template", object([("ephemeralContainers", list(of::<EphemeralContainer>()))])),
+        ("template", object([("ephemeralContainers", list(from_type::<EphemeralContainer>()))])),
         ("paused", Shape::Bool),
         ("activeDeadlineSeconds", Shape::Int64),
         ("ttlSecondsAfterFinished", Shape::Int32),
     ]))
 });
 
-pub static METADATA: LazyLock<Shape> = LazyLock::new(of::<ObjectMeta>);
+pub static METADATA: LazyLock<Shape> = LazyLock::new(from_type::<ObjectMeta>);
 
-pub static CLAIM_SPEC: LazyLock<Shape> = LazyLock::new(of::<PersistentVolumeClaimSpec>);
+pub static CLAIM_SPEC: LazyLock<Shape> = LazyLock::new(from_type::<PersistentVolumeClaimSpec>);
 
 fn resource(spec: Shape) -> Shape {
     object([
@@ -111,7 +111,7 @@ fn list(item: Shape) -> Shape {
     Shape::List(Box::new(item))
 }
 
-pub(super) fn of<T: JsonSchema>() -> Shape {
+pub fn from_type<T: JsonSchema>() -> Shape {
     let root = schemars::schema_for!(T).to_value();
     convert(&root, &root["$defs"])
 }

@@ -58,7 +58,7 @@ pub async fn within<T, E: Into<Error>>(budget: Duration, work: impl Future<Outpu
 }
 
 /// Tries again for as long as the API server says that it is too busy. The caller sets the deadline.
-pub(super) async fn unthrottled<T, F: Future<Output = Result<T, Error>>>(call: impl FnMut() -> F) -> Result<T, Error> {
+pub async fn unthrottled<T, F: Future<Output = Result<T, Error>>>(call: impl FnMut() -> F) -> Result<T, Error> {
     let pauses = ExponentialBuilder::new()
         .with_min_delay(Duration::from_millis(100))
         .with_max_delay(Duration::from_millis(500))

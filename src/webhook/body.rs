@@ -11,8 +11,8 @@ use http_body_util::BodyExt;
 use tokio::sync::Notify;
 
 use super::limits::{BODY_TIME, LARGE_BODY, MAX_BODY, PROGRESS, REQUEST_OVERHEAD, TURN_TIME, in_flight_ceiling};
+use crate::runtime::http::connection_slots::Caller;
 use crate::runtime::http::limits::{QUIET_TIME, RETRY_TIME};
-use crate::runtime::http::places::Caller;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {

@@ -13,14 +13,14 @@ use axum::routing::post;
 use tokio::task::block_in_place;
 use tokio::time::timeout;
 
-use super::apart::Apart;
+use super::blocking_pool::Apart;
 use super::body::{Budget, Held};
 use super::call::Call;
 use super::limits::LARGE_BODY;
+use super::memory_budget::{Size, Turns};
 use super::metrics::Metrics;
 use super::recorder::Recorder;
 use super::review::Review;
-use super::turns::{Size, Turns};
 use super::unjudged::{FailurePolicy, Unjudged, time_allowed};
 use super::validation_slots::{Slot, ValidationSlots};
 use super::warned::Warned;
@@ -32,7 +32,7 @@ use crate::document::{Document, ParseError};
 use crate::facts::{Asking, Facts, Store};
 use crate::finding::Mode;
 use crate::runtime::config::LiveSettings;
-use crate::runtime::http::places::Caller;
+use crate::runtime::http::connection_slots::Caller;
 use crate::text::words::Plain;
 
 pub struct Webhook {

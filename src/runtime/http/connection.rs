@@ -21,9 +21,9 @@ use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use super::connection_slots::Caller;
 use super::limits::{HEADER_TIME, IDLE_TIME, LINGER_TIME, MAX_HEAD, READ_BUFFER, STREAMS_PER_CONNECTION};
 use super::listener::Shutdown;
-use super::places::Caller;
 
 const TICK: Duration = Duration::from_secs(1);
 const HEADERS_TOO_SLOW: &[u8] =

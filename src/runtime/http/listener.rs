@@ -14,11 +14,11 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::connection::{self, Protocol};
+use super::connection_slots::{Caller, Places};
 use super::files;
 use super::limits::{
     ADMIN_CONNECTIONS, ADMIN_QUIET_TIME, DRAIN_TIME, HANDSHAKE_TIME, QUIET_TIME, REFUSALS_AT_ONCE, SOCKET_BUFFER,
 };
-use super::places::{Caller, Places};
 
 /// The two steps of a shutdown.
 #[derive(Clone, Default)]

@@ -1,7 +1,7 @@
 //! Connections, as the webhook and the admin server both handle them.
 
 mod connection;
+pub mod connection_slots;
 mod files;
 pub mod limits;
 pub mod listener;
-pub mod places;

@@ -1,5 +1,7 @@
 //! `jobgate logs`: what an EphemeralJob's containers printed. `jobgate run` ends with the same view.
 
+mod stream;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,19 +10,19 @@ use clap::builder::BoolishValueParser;
 use indicatif::ProgressBar;
 use kube::Client;
 
-use super::options::{Config, Kubectl};
-use super::why::Format;
-use super::{output, usage};
+use self::stream::Reader;
 use crate::api::job_status::condition;
 use crate::api::kinds;
 use crate::api::window::Window;
-use crate::cluster::logs::Reader;
+use crate::commands::options::{Config, Kubectl};
+use crate::commands::output::Format;
+use crate::commands::{output, status, usage};
 use crate::ephemeral::outcome::EphemeralJobOutcome;
 use crate::policy::Settings;
+use crate::render;
 use crate::status::Outcome;
 use crate::text::words::{counted, some_of};
 use crate::workload::JobName;
-use crate::{cluster, render};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,7 +76,7 @@ pub async fn outcome(
     job: &JobName,
     settings: &Settings,
 ) -> anyhow::Result<EphemeralJobOutcome> {
-    match cluster::outcome::of(client, namespace, job, settings, &Window::default()).await? {
+    match status::fetch::outcome(client, namespace, job, settings, &Window::default()).await? {
         Outcome::EphemeralJob(outcome) => Ok(outcome),
         Outcome::JobSet(_) => bail!("{} is not an EphemeralJob", job.name),
     }

@@ -1,5 +1,8 @@
 //! `jobgate run`: one command in many pods.
 
+mod launch;
+mod targets;
+
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -9,13 +12,13 @@ use clap::ArgGroup;
 use clap::builder::{BoolishValueParser, NonEmptyStringValueParser, RangedU64ValueParser};
 use serde_json::Value;
 
-use super::logs::{self, View};
-use super::options::{Config, Kubectl, duration};
-use super::output;
-use super::why::Format;
+use self::launch::Launch;
+use self::targets::{Pods, PreparedJob};
 use crate::api::{kinds, selector_text};
-use crate::cluster::aim::{self, Aim, Pods};
-use crate::cluster::launch::Launch;
+use crate::commands::logs::{self, View};
+use crate::commands::options::{Config, Kubectl, duration};
+use crate::commands::output;
+use crate::commands::output::Format;
 use crate::ephemeral::outcome::EphemeralJobOutcome;
 use crate::ephemeral::request::{Profile, Request};
 use crate::render;
@@ -118,12 +121,12 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         per_node: args.per_node,
         node_condition: args.node_condition,
     };
-    let aim = aim::take(&client, &pods, &mut request, &settings).await?;
+    let prepared = targets::prepare_job(&client, &pods, &mut request, &settings).await?;
     if args.dry_run {
-        return preview(&aim, args.view.output).map(|()| ExitCode::SUCCESS);
+        return preview(&prepared, args.view.output).map(|()| ExitCode::SUCCESS);
     }
     args.view.prepare()?;
-    let selection = aim.selection();
+    let selection = prepared.selection();
     let count = selection.chosen.len();
     if !selection.left_out.is_empty() {
         output::note(&format!("left out: {}", selection.why_left_out()));
@@ -134,7 +137,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     let mut stop = std::pin::pin!(process::stop_or_hangup_signal()?);
     let launch = Launch { client: &client, request: &request, settings: &settings };
-    launch.create(&aim.manifest).await?;
+    launch.create(&prepared.manifest).await?;
     let job = JobName { kind: kinds::EPHEMERAL_JOB, name: request.name.clone() };
     let outcome = || logs::outcome(&client, &request.namespace, &job, &settings);
     output::note(&format!("created ejob/{} for {}", job.name, counted(count, "pod")));
@@ -168,13 +171,13 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
 }
 
-fn preview(aim: &Aim, format: Format) -> anyhow::Result<()> {
-    let pods = render::groups::preview(&aim.selection());
+fn preview(prepared: &PreparedJob, format: Format) -> anyhow::Result<()> {
+    let pods = render::groups::preview(&prepared.selection());
     match format {
-        Format::Text => output::print(&(pods + &serde_saphyr::to_string(&aim.manifest)?)).map(drop),
+        Format::Text => output::print(&(pods + &serde_saphyr::to_string(&prepared.manifest)?)).map(drop),
         Format::Json => {
             _ = write!(std::io::stderr(), "{pods}");
-            output::print(&render::json(&aim.manifest)?).map(drop)
+            output::print(&render::json(&prepared.manifest)?).map(drop)
         }
     }
 }

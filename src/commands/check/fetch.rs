@@ -5,11 +5,11 @@ use std::time::Duration;
 use anyhow::Context;
 use kube::Client;
 
-use super::lookup::{self, within};
-use super::{Asker, MAX_ROUNDS};
 use crate::api::kinds;
 use crate::check::input::{File, Input};
 use crate::check::judge::{self, Options};
+use crate::cluster::lookup::{self, within};
+use crate::cluster::{Asker, MAX_ROUNDS};
 use crate::facts::{Asking, Replies};
 use crate::policy::Settings;
 

@@ -1,5 +1,7 @@
 //! `jobgate status`: what became of a job, pod by pod.
 
+pub mod fetch;
+
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -9,20 +11,20 @@ use clap::builder::BoolishValueParser;
 use indicatif::ProgressBar;
 use kube::Client;
 
-use super::options::{Config, Kubectl, moment};
-use super::why::{self, Format};
-use super::{output, usage};
 use crate::api::Timestamp;
 use crate::api::window::Window;
 use crate::cluster::lookup;
+use crate::commands::options::{Config, Kubectl, moment};
+use crate::commands::output::Format;
+use crate::commands::{output, usage, why};
 use crate::facts::Unread;
 use crate::policy::Settings;
+use crate::render;
 use crate::status::Explained;
-use crate::{cluster, render};
 
 const POLL: Duration = Duration::from_secs(1);
-/// An inquiry lists some thirty kinds, so it is made less often.
-const INQUIRY_POLL: Duration = Duration::from_secs(15);
+/// A diagnosis lists some thirty kinds, so it is made less often.
+const DIAGNOSIS_POLL: Duration = Duration::from_secs(15);
 /// An API server that has just started may not know its roles and CRDs yet, and so answer 403 or 404.
 const STARTUP: Duration = Duration::from_secs(15);
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
@@ -71,15 +73,15 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     // On a terminal the report is redrawn, so that durations tick. Elsewhere only changes are printed.
     let redraws = args.watch && args.output == Format::Text && std::io::stdout().is_terminal();
     let mut last_json = String::new();
-    let (mut diagnosis, mut inquired) = (None, None::<Instant>);
+    let (mut diagnosis, mut diagnosed_at) = (None, None::<Instant>);
     let mut unread = Unread::default();
     loop {
-        let look = || cluster::outcome::of(&client, &namespace, &job, &settings, &window);
+        let look = || fetch::outcome(&client, &namespace, &job, &settings, &window);
         // The first look fails at once, because a wrong address would look like an outage that never ends.
         let outcome = if last_json.is_empty() { look().await? } else { outlast_outage(look).await? };
-        if outcome.is_final() || inquired.is_none_or(|at| at.elapsed() > INQUIRY_POLL) {
+        if outcome.is_final() || diagnosed_at.is_none_or(|at| at.elapsed() > DIAGNOSIS_POLL) {
             let verdicts =
-                cluster::inquiry::of(&client, Some(&namespace), Some(&job), &settings, &ProgressBar::hidden()).await;
+                why::fetch::answer(&client, Some(&namespace), Some(&job), &settings, &ProgressBar::hidden()).await;
             match verdicts {
                 Ok(mut verdicts) => (diagnosis, unread) = (verdicts.reports.pop(), verdicts.unread),
                 Err(error) => {
@@ -87,7 +89,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
                     unread.add("causes", &format!("{error:#}"));
                 }
             }
-            inquired = Some(Instant::now());
+            diagnosed_at = Some(Instant::now());
         }
         let json = render::json(&Explained::new(&outcome, diagnosis.as_ref(), &unread))?;
         if redraws {
@@ -140,7 +142,7 @@ async fn outlast_outage<T, F: Future<Output = anyhow::Result<T>>>(look: impl Fn(
 
 async fn list_all(args: &Args) -> anyhow::Result<ExitCode> {
     let (client, settings) = for_a_list(args).await?;
-    let verdicts = cluster::inquiry::of(&client, None, None, &settings, &output::spinner()).await?;
+    let verdicts = why::fetch::answer(&client, None, None, &settings, &output::spinner()).await?;
     match args.output {
         Format::Text => output::print(
             &(render::why::list(&verdicts.reports, verdicts.now) + &render::unread::text(&verdicts.unread)),
@@ -152,7 +154,7 @@ async fn list_all(args: &Args) -> anyhow::Result<ExitCode> {
 
 async fn list_nodes(args: &Args) -> anyhow::Result<ExitCode> {
     let (client, settings) = for_a_list(args).await?;
-    let fleet = cluster::outcome::of_nodes(&client, &settings).await?;
+    let fleet = fetch::node_results(&client, &settings).await?;
     match args.output {
         Format::Text => output::print(&render::nodes::text(&fleet))?,
         Format::Json => output::print(&render::json(&fleet)?)?,

@@ -7,10 +7,10 @@ use kube::Client;
 use kube::api::PostParams;
 use serde_json::{Value, json};
 
-use super::lookup::{Error, unthrottled, within};
 use crate::api::kinds::{self, Kind};
 use crate::api::refusal::Cause;
 use crate::check::rehearsal::Trial;
+use crate::cluster::lookup::{Error, unthrottled, within};
 use crate::rules::preflight::rehearsal::Refusal;
 use crate::text::format::OBJECT_NAME;
 use crate::workload::first_pod;
@@ -19,17 +19,17 @@ use crate::workload::first_pod;
 const AT_ONCE: usize = 4;
 const BUDGET: Duration = Duration::from_secs(60);
 
-pub async fn all(client: &Client, trials: Vec<Trial>) -> Vec<(Trial, Vec<Refusal>)> {
+pub async fn run_trials(client: &Client, trials: Vec<Trial>) -> Vec<(Trial, Vec<Refusal>)> {
     // Anything else is not safe in a URL.
     let trials = trials.into_iter().filter(|trial| (OBJECT_NAME.accepts)(&trial.namespace));
     let answers = trials.map(|trial| async move {
-        let refusals = one(client, &trial).await;
+        let refusals = run_trial(client, &trial).await;
         (trial, refusals)
     });
     futures_util::stream::iter(answers).buffered(AT_ONCE).collect().await
 }
 
-async fn one(client: &Client, trial: &Trial) -> Vec<Refusal> {
+async fn run_trial(client: &Client, trial: &Trial) -> Vec<Refusal> {
     let mut refusals = Vec::new();
     let job = match attempt(client, kinds::JOB, &trial.namespace, trial.job.clone()).await {
         Ok(admitted) => admitted,

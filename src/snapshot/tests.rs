@@ -77,7 +77,7 @@ fn the_allow_lists_can_be_read() {
 fn every_kind_of_fact_is_on_the_allow_list() {
     let sources = ALL.iter().map(|declaration| declaration.source).filter(|source| source.names != Names::KruiseLease);
     for kind in sources.map(|source| source.kind.name) {
-        assert!(ALLOW_LIST.kinds.rule_for(kind).is_some(), "add {kind} to src/api/redaction/fields.yaml");
+        assert!(ALLOW_LIST.kinds.rule_for(kind).is_some(), "add {kind} to src/snapshot/fields.yaml");
     }
 }
 
@@ -85,9 +85,9 @@ fn every_kind_of_fact_is_on_the_allow_list() {
 fn of_a_marker_in_every_string_only_the_listed_ones_stay() {
     let mut kept = BTreeSet::new();
     for (kind, shape) in [
-        ("Pod", schema::of::<Pod>()),
-        ("Job", schema::of::<Job>()),
-        ("Namespace", schema::of::<Namespace>()),
+        ("Pod", schema::from_type::<Pod>()),
+        ("Job", schema::from_type::<Job>()),
+        ("Namespace", schema::from_type::<Namespace>()),
         ("JobSet", schema::JOBSET.clone()),
         ("EphemeralJob", schema::EPHEMERAL_JOB.clone()),
     ] {

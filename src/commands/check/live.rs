@@ -6,12 +6,13 @@ use anyhow::Context;
 use kube::Client;
 use serde_json::json;
 
-use super::lookup::{self, within};
-use super::{live, rehearse, survey};
+use super::{dry_run, fetch};
 use crate::api::{KubeVersion, Timestamp, kinds};
 use crate::check::input::{File, Input};
 use crate::check::judge::Options;
 use crate::check::rehearsal::{self, Rehearsal};
+use crate::cluster::list_facts;
+use crate::cluster::lookup::{self, within};
 use crate::document::Field;
 use crate::facts::{Asking, Replies, Store, Trust};
 use crate::policy::Settings;
@@ -22,7 +23,7 @@ use crate::workload::kinds::job::JobKind;
 const VERSION_BUDGET: Duration = Duration::from_secs(15);
 const LIST_BUDGET: Duration = Duration::from_secs(120);
 
-pub struct Audit<'a> {
+pub struct LiveCheck<'a> {
     pub input: Input,
     settings: &'a Settings,
     kubernetes: Option<KubeVersion>,
@@ -44,7 +45,7 @@ pub enum Jobs<'a> {
     InFiles(Vec<File>),
 }
 
-impl<'a> Audit<'a> {
+impl<'a> LiveCheck<'a> {
     /// With no `kubernetes` version, the cluster's own applies.
     pub async fn gather(
         client: &Client,
@@ -58,20 +59,20 @@ impl<'a> Audit<'a> {
         let are_stored = matches!(jobs, Jobs::Stored(_));
         let (input, store) = match jobs {
             Jobs::Stored(scope) => {
-                let mut files = live::stored_jobs(client, scope, settings).await?;
+                let mut files = fetch::stored_jobs(client, scope, settings).await?;
                 if batch_jobs {
                     files.extend(stored_batch_jobs(client, scope, settings).await?);
                 }
-                (Input { files, dumps: Vec::new() }, survey(client, scope.as_ref().map(std::slice::from_ref)).await)
+                (Input { files, dumps: Vec::new() }, list_facts(client, scope.as_ref().map(std::slice::from_ref)).await)
             }
             Jobs::InFiles(files) => {
                 let input = Input { files, dumps: Vec::new() };
-                let mut store = survey(client, Some(&input.job_namespaces(home, batch_jobs))).await;
+                let mut store = list_facts(client, Some(&input.job_namespaces(home, batch_jobs))).await;
                 input.files.iter().for_each(|file| file.add_facts_to(&mut store, home, Trust::Overlay));
                 (input, store)
             }
         };
-        let mut audit = Self {
+        let mut check = Self {
             input,
             settings,
             kubernetes: kubernetes.or(its_version),
@@ -83,15 +84,15 @@ impl<'a> Audit<'a> {
             batch_jobs,
             rehearsal: Rehearsal::default(),
         };
-        let replies = live::replies(client, &audit.input, &audit.options()).await;
-        audit.replies = replies;
-        Ok(audit)
+        let replies = fetch::replies(client, &check.input, &check.options()).await;
+        check.replies = replies;
+        Ok(check)
     }
 
     /// Dry-runs a Job and a pod of each set.
     pub async fn rehearse(&mut self, client: &Client) {
         let trials = rehearsal::trials(&self.input, &self.options());
-        self.rehearsal = Rehearsal::of(&self.input, self.home, rehearse::all(client, trials).await);
+        self.rehearsal = Rehearsal::of(&self.input, self.home, dry_run::run_trials(client, trials).await);
     }
 
     pub fn options(&self) -> Options<'_> {

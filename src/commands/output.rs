@@ -5,6 +5,16 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+/// The exit code for bad usage, unreadable input, or a failure to start.
+pub const TROUBLE: u8 = 2;
+
+/// The values of `-o`.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
 /// Returns whether anybody is still reading.
 pub fn print(text: &str) -> anyhow::Result<bool> {
     let mut out = anstream::stdout().lock();

@@ -10,9 +10,9 @@ use indicatif::ProgressBar;
 use kube::Client;
 use kube::api::LogParams;
 
-use super::list::{self, Scope};
-use super::lookup::{self, Error, within};
 use crate::api::{Timestamp, kinds, kueue};
+use crate::cluster::list::{self, Scope};
+use crate::cluster::lookup::{self, Error, within};
 use crate::document::Document;
 use crate::facts::namespace::Namespace;
 use crate::facts::{Coverage, Fact, FactId, Store};
@@ -34,7 +34,7 @@ struct Reader<'a> {
 }
 
 /// Of one job, or of every job in the namespace or the cluster. `progress` counts the objects read.
-pub async fn of(
+pub async fn answer(
     client: &Client,
     namespace: Option<&str>,
     job: Option<&JobName>,

@@ -7,12 +7,12 @@ use kube::Client;
 use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
 use serde_json::{Value, json};
 
-use super::lookup::{self, Error, unthrottled, within};
-use super::outcome;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::Status;
 use crate::api::kinds::EPHEMERAL_JOB;
 use crate::api::window::Window;
+use crate::cluster::lookup::{self, Error, unthrottled, within};
+use crate::commands::status;
 use crate::document::Document;
 use crate::ephemeral::ledger;
 use crate::ephemeral::outcome::KRUISE_FINALIZER;
@@ -121,7 +121,8 @@ impl Launch<'_> {
         let mut progress = Progress { status, is_taken, is_final: job.is_over, is_wide: job.parallelism > 1 };
         // Kruise keeps no run records.
         if is_kruises {
-            let seen = outcome::of_ephemeral_job(self.client, object, self.settings, &Window::default()).await?;
+            let seen =
+                status::fetch::ephemeral_job_outcome(self.client, object, self.settings, &Window::default()).await?;
             progress.is_final = seen.is_final();
             progress.status.runs = seen.runs;
         }

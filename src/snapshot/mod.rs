@@ -11,7 +11,7 @@ mod tests;
 use serde_json::{Map, Value};
 
 use self::fields::{ALLOW_LIST, Rule};
-use super::marker;
+use crate::api::marker;
 
 type Object = Map<String, Value>;
 

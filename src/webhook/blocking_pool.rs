@@ -6,7 +6,7 @@
 use tokio::runtime::{Handle, Runtime};
 use tokio::task::{JoinError, spawn_blocking};
 
-use super::turns::Turn;
+use super::memory_budget::Turn;
 use crate::runtime::process;
 
 pub struct Apart(Option<Runtime>);

@@ -13,7 +13,7 @@ use crate::facts::{Coverage, Declaration, FactId, Store, Table};
 const BUDGET: Duration = Duration::from_secs(120);
 
 /// In these namespaces, or in all. What the user may not list stays unknown.
-pub async fn survey(client: &Client, namespaces: Option<&[&str]>) -> Store {
+pub async fn list_facts(client: &Client, namespaces: Option<&[&str]>) -> Store {
     let watched = FactId::all().filter(|(_, declaration)| declaration.source.is_watched());
     let tables = watched
         .map(|(fact, declaration)| async move { (fact, declaration, table(client, declaration, namespaces).await) });

@@ -19,10 +19,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::output::TROUBLE;
 use crate::runtime::process;
-
-/// Bad usage, unreadable input, or a failure to start.
-const TROUBLE: u8 = 2;
 
 #[derive(Parser)]
 #[command(name = "jobgate", version, about, max_term_width = 120)]

@@ -8,12 +8,12 @@ use anyhow::{Context, ensure};
 use kube::Client;
 use serde_json::Value;
 
-use super::lease;
-use super::lookup::{self, within};
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::jobset::label;
 use crate::api::pod::Pod;
 use crate::api::{Selector, Timestamp, kinds};
+use crate::cluster::lease;
+use crate::cluster::lookup::{self, within};
 use crate::document::Document;
 use crate::ephemeral::request::{self, Request};
 use crate::ephemeral::targets::{self, Scene, Selection};
@@ -29,18 +29,18 @@ pub enum Pods {
 }
 
 /// A job that is ready to be created.
-pub struct Aim {
+pub struct PreparedJob {
     pub manifest: Value,
     job: EphemeralJob,
     scene: Scene,
 }
 
-impl Aim {
+impl PreparedJob {
     pub fn selection(&self) -> Selection<'_> {
         targets::select(&self.job, &self.scene)
     }
 
-    fn point(&mut self, request: &Request, selector: &Value) -> anyhow::Result<()> {
+    fn build_manifest(&mut self, request: &Request, selector: &Value) -> anyhow::Result<()> {
         self.manifest = request.manifest(selector);
         self.job = EphemeralJob::read(Document::parse(self.manifest.to_string().as_bytes())?.root());
         Ok(())
@@ -48,7 +48,12 @@ impl Aim {
 }
 
 /// Fills in the request's target container and its most pods.
-pub async fn take(client: &Client, pods: &Pods, request: &mut Request, settings: &Settings) -> anyhow::Result<Aim> {
+pub async fn prepare_job(
+    client: &Client,
+    pods: &Pods,
+    request: &mut Request,
+    settings: &Settings,
+) -> anyhow::Result<PreparedJob> {
     let namespace = request.namespace.clone();
     let labels = match pods {
         Pods::Selected(selector) => {
@@ -82,11 +87,11 @@ pub async fn take(client: &Client, pods: &Pods, request: &mut Request, settings:
         ..Scene::default()
     };
 
-    let mut aim = Aim { manifest: Value::Null, job: EphemeralJob::default(), scene };
-    aim.point(request, &selector)?;
-    let Selection { chosen, left_out } = aim.selection();
+    let mut prepared = PreparedJob { manifest: Value::Null, job: EphemeralJob::default(), scene };
+    prepared.build_manifest(request, &selector)?;
+    let Selection { chosen, left_out } = prepared.selection();
     ensure!(chosen.len() + left_out.len() > 0, "no pod in the namespace {} matches {labels}", Quoted(&namespace));
-    ensure!(!chosen.is_empty(), "no pod can be entered: {}", aim.selection().why_left_out());
+    ensure!(!chosen.is_empty(), "no pod can be entered: {}", prepared.selection().why_left_out());
     if request.target.is_none() {
         let defaults: HashMap<&str, &str> =
             found.iter().filter_map(|(pod, default)| Some((&*pod.name, default.as_deref()?))).collect();
@@ -97,6 +102,6 @@ pub async fn take(client: &Client, pods: &Pods, request: &mut Request, settings:
     if !request.per_node {
         request.max_pods = Some(chosen.len());
     }
-    aim.point(request, &selector)?;
-    Ok(aim)
+    prepared.build_manifest(request, &selector)?;
+    Ok(prepared)
 }

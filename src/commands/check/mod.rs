@@ -1,5 +1,9 @@
 //! `jobgate check`: the server's verdicts on files, or on what a cluster already holds.
 
+mod dry_run;
+mod fetch;
+mod live;
+
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -8,14 +12,14 @@ use anyhow::ensure;
 use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
 
-use super::options::{Config, Kubectl};
-use super::{TROUBLE, output};
+use self::live::{Jobs, LiveCheck};
 use crate::api::{KubeVersion, Timestamp};
 use crate::check::diagnostic::Grade;
 use crate::check::exclude::{Exclusions, Patterns};
 use crate::check::input::{File, Input};
 use crate::check::judge::{self, Options};
-use crate::cluster::audit::{Audit, Jobs};
+use crate::commands::options::{Config, Kubectl};
+use crate::commands::output::{self, TROUBLE};
 use crate::policy::Settings;
 use crate::render::diagnostics::{self, Renderer};
 use crate::runtime::{files, process};
@@ -101,12 +105,12 @@ async fn against_the_cluster(args: &Args, settings: &Settings) -> anyhow::Result
     let (client, home) = args.kubectl.connect().await?;
     let scope = if args.all_namespaces { None } else { Some(home.as_str()) };
     let jobs = if args.paths.is_empty() { Jobs::Stored(scope) } else { Jobs::InFiles(manifests(args)) };
-    let mut audit = Audit::gather(&client, jobs, &home, settings, args.kube_version, args.batch_jobs).await?;
+    let mut check = LiveCheck::gather(&client, jobs, &home, settings, args.kube_version, args.batch_jobs).await?;
     if args.rehearse {
-        audit.rehearse(&client).await;
-        audit.rehearsal.notes.iter().for_each(|note| output::note(note));
+        check.rehearse(&client).await;
+        check.rehearsal.notes.iter().for_each(|note| output::note(note));
     }
-    report(args, &audit.input, &audit.options())
+    report(args, &check.input, &check.options())
 }
 
 fn manifests(args: &Args) -> Vec<File> {

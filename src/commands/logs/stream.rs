@@ -11,10 +11,10 @@ use indicatif::ProgressBar;
 use kube::Client;
 use kube::api::LogParams;
 
-use super::lookup::{self, Error, unthrottled, within};
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::Run;
 use crate::api::kinds;
+use crate::cluster::lookup::{self, Error, unthrottled, within};
 use crate::document::Document;
 use crate::run::output_groups::{self, Digest, Grouping, Report};
 use crate::text::format::OBJECT_NAME;

@@ -1,17 +1,19 @@
 //! `jobgate why`: why a job is not running.
 
+pub mod fetch;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
 
-use super::options::{Config, Kubectl};
-use super::{TROUBLE, output, usage};
 use crate::check::input::Input;
+use crate::commands::options::{Config, Kubectl};
+use crate::commands::output::{self, Format, TROUBLE};
+use crate::commands::usage;
+use crate::render;
 use crate::runtime::files;
 use crate::why::{Answer, answer_from_dumps};
-use crate::{cluster, render};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,12 +38,6 @@ pub struct Args {
     kubectl: Kubectl,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
-}
-
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let job = args.job.as_deref().map(|job| usage::job(job, args.name.as_deref(), usage::ANY_JOB)).transpose()?;
     let settings = args.config.load()?;
@@ -49,7 +45,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         anyhow::ensure!(job.is_none() || !args.all_namespaces, "a job is named in one namespace; use -n instead of -A");
         let (client, home) = args.kubectl.connect().await?;
         let namespace = if args.all_namespaces { None } else { Some(home.as_str()) };
-        cluster::inquiry::of(&client, namespace, job.as_ref(), &settings, &output::spinner()).await?
+        fetch::answer(&client, namespace, job.as_ref(), &settings, &output::spinner()).await?
     } else {
         let input = Input { files: Vec::new(), dumps: files::dumps(&args.file) };
         let namespace = args.kubectl.namespace.as_deref().filter(|_| !args.all_namespaces);

@@ -1,10 +1,12 @@
 //! `jobgate snapshot`: a cluster's facts, as a file for `check --facts` and `why -f`.
 
+mod fetch;
+
 use clap::builder::BoolishValueParser;
 
-use super::options::Kubectl;
-use super::{output, usage};
-use crate::cluster::snapshot::Snapshot;
+use self::fetch::Snapshot;
+use crate::commands::options::Kubectl;
+use crate::commands::{output, usage};
 use crate::facts::record::resource_name;
 
 #[derive(clap::Args)]

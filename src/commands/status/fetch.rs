@@ -5,11 +5,11 @@ use std::time::Duration;
 use anyhow::Context;
 use kube::Client;
 
-use super::lookup::{self, within};
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::jobset::label;
 use crate::api::window::Window;
 use crate::api::{Timestamp, kinds};
+use crate::cluster::lookup::{self, within};
 use crate::document::{Document, Field};
 use crate::ephemeral::outcome::{EphemeralJobOutcome, StoredStatus};
 use crate::ephemeral::targets::Scene;
@@ -22,7 +22,7 @@ use crate::workload::{JobName, JobSet};
 /// For each look-up.
 const BUDGET: Duration = Duration::from_secs(60);
 
-pub async fn of(
+pub async fn outcome(
     client: &Client,
     namespace: &str,
     job: &JobName,
@@ -36,13 +36,13 @@ pub async fn of(
     };
     let document = Document::parse(json.as_bytes()).context("the job cannot be read")?;
     if *kind == kinds::JOBSET {
-        of_jobset(client, JobSet::new(document.root()), window).await
+        jobset_outcome(client, JobSet::new(document.root()), window).await
     } else {
-        of_ephemeral_job(client, document.root(), settings, window).await.map(Outcome::EphemeralJob)
+        ephemeral_job_outcome(client, document.root(), settings, window).await.map(Outcome::EphemeralJob)
     }
 }
 
-async fn of_jobset(client: &Client, jobset: JobSet<'_>, window: &Window) -> anyhow::Result<Outcome> {
+async fn jobset_outcome(client: &Client, jobset: JobSet<'_>, window: &Window) -> anyhow::Result<Outcome> {
     let namespace = jobset.metadata.get("namespace").str();
     let selector = format!("{}={}", label::NAME, jobset.workload().name());
     let listing = lookup::list(client, kinds::POD, namespace, &selector, |pod| PodRun::read(pod, jobset));
@@ -50,7 +50,7 @@ async fn of_jobset(client: &Client, jobset: JobSet<'_>, window: &Window) -> anyh
     Ok(Outcome::JobSet(JobSetOutcome::new(jobset, runs, window)))
 }
 
-pub(super) async fn of_ephemeral_job(
+pub async fn ephemeral_job_outcome(
     client: &Client,
     object: Field<'_>,
     settings: &Settings,
@@ -67,7 +67,7 @@ pub(super) async fn of_ephemeral_job(
     Ok(EphemeralJobOutcome::new(&job, StoredStatus::read(object), &scene, window))
 }
 
-pub async fn of_nodes(client: &Client, settings: &Settings) -> anyhow::Result<FleetResults> {
+pub async fn node_results(client: &Client, settings: &Settings) -> anyhow::Result<FleetResults> {
     let nodes = within(BUDGET, lookup::nodes(client)).await.context("cannot list nodes")?;
     Ok(FleetResults::new(&nodes, Timestamp::now(), settings.max_heartbeat_age()))
 }
