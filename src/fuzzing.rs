@@ -8,7 +8,7 @@ use crate::check::input::{File, Input};
 use crate::check::judge::{self, Options};
 use crate::policy::Settings;
 use crate::render::diagnostics::{Format, Renderer};
-use crate::why::Answer;
+use crate::why::answer_from_dumps;
 use crate::{manifest, render};
 
 fn files(contents: &[&[u8]]) -> Vec<File> {
@@ -36,7 +36,7 @@ pub fn check(manifests: &[&[u8]], facts: &[&[u8]], settings: &Settings) {
 /// `why -A -f DUMPS`, in both formats.
 pub fn why(dumps: &[&[u8]], settings: &Settings) {
     let input = Input { files: Vec::new(), dumps: files(dumps) };
-    let Ok(verdicts) = Answer::of_dumps(&input, None, None, settings) else { return };
+    let Ok(verdicts) = answer_from_dumps(&input, None, None, settings) else { return };
     black_box(render::why::text(&verdicts, verdicts.reports.len()));
     assert!(render::json(&verdicts).is_ok());
 }

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use crate::api::ephemeral_job::{self, annotation, is_pod_default, pod_default};
 use crate::api::jobset::{default_rule_name, is_schema_default};
-use crate::api::meaning::{is_blank, is_map_entry};
 use crate::api::review::Request;
+use crate::api::semantic_eq::{is_blank, is_map_entry};
 use crate::document::{Field, JsonType, Patch};
 use crate::policy::Settings;
 use crate::workload::JobSet;

@@ -4,7 +4,7 @@ mod defaults;
 mod markers;
 mod response;
 
-pub use response::{postponement, refusal, respond, waiver};
+pub use response::{admit_unjudged, deny_for_now, refusal, respond};
 
 use std::sync::Arc;
 

@@ -64,13 +64,13 @@ pub fn refusal(uid: &str, message: &str) -> Vec<u8> {
 }
 
 /// A denial of a review that may well be judged if it is sent again.
-pub fn postponement(uid: &str, message: &str) -> Vec<u8> {
+pub fn deny_for_now(uid: &str, message: &str) -> Vec<u8> {
     let status = json!({"status": "Failure", "code": 503, "reason": "ServiceUnavailable", "message": message});
     encode(Response { uid, status: Some(status), ..Response::default() })
 }
 
 /// Admits, unchanged, a review that could not be judged.
-pub fn waiver(uid: &str, warning: String) -> Vec<u8> {
+pub fn admit_unjudged(uid: &str, warning: String) -> Vec<u8> {
     encode(Response { uid, allowed: true, warnings: vec![warning], ..Response::default() })
 }
 

@@ -4,13 +4,13 @@ use crate::document::Field;
 
 /// A sorted set of texts, in two allocations.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Packed {
+pub struct PackedStrings {
     text: Box<str>,
     ends: Box<[u32]>,
 }
 
-impl Packed {
-    pub fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
+impl PackedStrings {
+    pub fn from_texts<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
         let mut texts: Vec<&str> = texts.collect();
         texts.sort_unstable();
         texts.dedup();
@@ -56,17 +56,17 @@ impl Packed {
 
 /// An object's labels.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Labels(Packed);
+pub struct Labels(PackedStrings);
 
 impl Labels {
-    pub fn of<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+    pub fn from_pairs<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         let mut pairs: Vec<[&str; 2]> = pairs.map(|(key, value)| [key, value]).collect();
         pairs.sort_unstable();
-        Self(Packed::in_order(pairs.as_flattened()))
+        Self(PackedStrings::in_order(pairs.as_flattened()))
     }
 
     pub fn read(labels: Field<'_>) -> Self {
-        Self::of(labels.fields().map(|label| (label.key(), label.text())))
+        Self::from_pairs(labels.fields().map(|label| (label.key(), label.text())))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
@@ -84,10 +84,10 @@ mod tests {
 
     #[test]
     fn finds_what_it_was_given_and_nothing_else() {
-        let names = Packed::of(["b", "", "ab", "b", "é\n"].into_iter());
+        let names = PackedStrings::from_texts(["b", "", "ab", "b", "é\n"].into_iter());
         assert_eq!(names.iter().collect::<Vec<_>>(), ["", "ab", "b", "é\n"]);
         assert!(names.iter().all(|name| names.contains(name)) && !names.contains("a"));
-        let labels = Labels::of([("z", "a"), ("a", ""), ("m", "z")].into_iter());
+        let labels = Labels::from_pairs([("z", "a"), ("a", ""), ("m", "z")].into_iter());
         assert_eq!(["a", "m", "z", ""].map(|key| labels.get(key)), [Some(""), Some("z"), Some("a"), None]);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::inherited::Inherited;
 use super::pod_status::{ContainerState, ContainerStatus, Phase, Role};
-use super::{Labels, Packed, Timestamp, controller, marker, pod_spec, timestamp};
+use super::{Labels, PackedStrings, Timestamp, controller, marker, pod_spec, timestamp};
 use crate::document::Field;
 use crate::text::words::clipped;
 
@@ -25,8 +25,8 @@ pub struct Pod {
     pub controller_uid: Box<str>,
     labels: Labels,
     /// Regular and init containers.
-    pub containers: Packed,
-    pub volumes: Packed,
+    pub containers: PackedStrings,
+    pub volumes: PackedStrings,
     pub inherited: Inherited,
     pub runtime_class: Box<str>,
     pub ephemeral: Vec<Ephemeral>,
@@ -76,8 +76,10 @@ impl Pod {
             node: spec.get("nodeName").text().into(),
             controller_uid: controller(metadata).map_or("", |owner| owner.get("uid").text()).into(),
             labels: Labels::read(metadata.get("labels")),
-            containers: Packed::of(pod_spec::containers(spec).map(|container| container.get("name").text())),
-            volumes: Packed::of(spec.get("volumes").each("name").map(Field::text)),
+            containers: PackedStrings::from_texts(
+                pod_spec::containers(spec).map(|container| container.get("name").text()),
+            ),
+            volumes: PackedStrings::from_texts(spec.get("volumes").each("name").map(Field::text)),
             inherited: Inherited::read(spec),
             runtime_class: spec.get("runtimeClassName").text().into(),
             ephemeral,

@@ -31,7 +31,7 @@ const MISSING: [(&str, &str, &str); 3] = [
 ];
 
 impl Cause {
-    pub fn of(code: u16, message: &str) -> Self {
+    pub fn from_response(code: u16, message: &str) -> Self {
         let says = |words: &str| message.contains(words);
         let missing = MISSING.into_iter().find_map(|(kind, before, after)| {
             let (name, _) = message.split_once(before)?.1.split_once(after)?;

@@ -15,7 +15,7 @@ pub struct Revision {
 }
 
 impl Revision {
-    pub fn of_replica_set(object: Field<'_>) -> Option<Self> {
+    pub fn from_replica_set(object: Field<'_>) -> Option<Self> {
         let metadata = object.get("metadata");
         Some(Self {
             workload_uid: controller(metadata)?.get("uid").str()?.to_owned(),
@@ -25,7 +25,7 @@ impl Revision {
     }
 
     /// A DaemonSet's pods carry the revision's hash, and a StatefulSet's carry its name.
-    pub fn of_controller_revision(object: Field<'_>) -> Option<Self> {
+    pub fn from_controller_revision(object: Field<'_>) -> Option<Self> {
         let metadata = object.get("metadata");
         let owner = controller(metadata)?;
         let id = match owner.get("kind").text() {
@@ -41,7 +41,7 @@ impl Revision {
     }
 
     /// A StatefulSet says itself which revision it is moving to.
-    pub fn of_stateful_set(object: Field<'_>) -> Option<Self> {
+    pub fn from_stateful_set(object: Field<'_>) -> Option<Self> {
         Some(Self {
             workload_uid: object.get("metadata").get("uid").str()?.to_owned(),
             number: i64::MAX,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Labels, Packed};
+use super::{Labels, PackedStrings};
 use crate::document::Field;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,7 +12,7 @@ pub struct Selector(Vec<Requirement>);
 pub struct Requirement {
     pub key: String,
     operator: String,
-    values: Packed,
+    values: PackedStrings,
 }
 
 impl Requirement {
@@ -44,7 +44,7 @@ impl Selector {
     }
 
     pub fn read(selector: Field<'_>) -> Self {
-        let requirement = |key: &str, operator: &str, values: Packed| Requirement {
+        let requirement = |key: &str, operator: &str, values: PackedStrings| Requirement {
             key: key.to_owned(),
             operator: operator.to_owned(),
             values,
@@ -52,9 +52,9 @@ impl Selector {
         let labels = selector
             .get("matchLabels")
             .fields()
-            .map(|label| requirement(label.key(), "In", Packed::of([label.text()].into_iter())));
+            .map(|label| requirement(label.key(), "In", PackedStrings::from_texts([label.text()].into_iter())));
         let expressions = selector.get("matchExpressions").items().map(|expression| {
-            let values = Packed::of(expression.get("values").items().map(Field::text));
+            let values = PackedStrings::from_texts(expression.get("values").items().map(Field::text));
             requirement(expression.get("key").text(), expression.get("operator").text(), values)
         });
         Self(labels.chain(expressions).collect())

@@ -80,7 +80,7 @@ impl<'a> Toleration<'a> {
         Self { key: text("key"), effect: text("effect"), value: is_exact.then(|| text("value")) }
     }
 
-    pub fn of_key(key: &'a str, effect: &'a str) -> Self {
+    pub fn for_key(key: &'a str, effect: &'a str) -> Self {
         Self { key: key.into(), effect: effect.into(), value: None }
     }
 

@@ -6,7 +6,7 @@ use super::input::File;
 use crate::facts::Unread;
 use crate::finding::Edit;
 use crate::manifest::{Place, Span};
-use crate::text::words::harmless;
+use crate::text::sanitize::sanitize_for_terminal;
 
 /// How much of a long line is shown on each side of the marked text.
 const CONTEXT: usize = 80;
@@ -118,7 +118,7 @@ impl Diagnostic {
             line: place.map(|place| place.line),
             column: place.map(|place| place.column),
             template: span.and_then(|span| file.manifest.template(span)).map(str::to_owned),
-            excerpt: place.and_then(|place| Excerpt::of(file.manifest.text(), place)),
+            excerpt: place.and_then(|place| Excerpt::around(file.manifest.text(), place)),
             end: span.map(|span| file.manifest.place(Span { start: span.end.max(span.start), ..span })),
             ..Self::default()
         }
@@ -134,7 +134,7 @@ impl Diagnostic {
 }
 
 impl Excerpt {
-    fn of(text: &str, place: Place) -> Option<Self> {
+    fn around(text: &str, place: Place) -> Option<Self> {
         fn rest_of_line(characters: impl Iterator<Item = char>) -> Vec<char> {
             characters.take_while(|character| !matches!(character, '\n' | '\r')).take(CONTEXT).collect()
         }
@@ -142,8 +142,9 @@ impl Excerpt {
         let marked: String = rest_of_line(text.get(place.start..place.end)?.chars()).into_iter().collect();
         let after: String = rest_of_line(text.get(place.start + marked.len()..)?.chars()).into_iter().collect();
         // In one piece, so that nothing harmful can form where the parts meet.
-        let line =
-            harmless(&before.iter().rev().copied().chain(marked.chars()).chain(after.chars()).collect::<String>());
+        let line = sanitize_for_terminal(
+            &before.iter().rev().copied().chain(marked.chars()).chain(after.chars()).collect::<String>(),
+        );
         let mut line = line.chars();
         Some(Self {
             before: line.by_ref().take(before.len()).collect(),

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::contested::Contested;
+use super::conflicting_facts::ConflictingFacts;
 use crate::api::review::Subject;
 use crate::api::{KubeVersion, jobset};
 use crate::document::Document;
-use crate::facts::record::Record;
+use crate::facts::snapshot_record::SnapshotRecord;
 use crate::facts::{Store, Trust};
 use crate::manifest::{Manifest, Object, Unreadable};
 use crate::rules::schema::intended_kind;
@@ -27,7 +27,7 @@ pub struct File {
 
 pub fn is_fact(object: &Object<'_>) -> bool {
     Store::wants(object.api_version, object.kind, object.metadata("name"))
-        || Record::is_one(object.api_version, object.kind)
+        || SnapshotRecord::is_one(object.api_version, object.kind)
 }
 
 /// What an object is judged as, even with a slip in its kind. `None` for one that is skipped.
@@ -63,10 +63,10 @@ impl File {
     }
 
     /// What it says was read, if it is a snapshot. A record that cannot be decoded says that nothing was.
-    fn records(&self) -> Vec<Record> {
+    fn records(&self) -> Vec<SnapshotRecord> {
         let mut records = Vec::new();
         self.for_each_fact(|object| {
-            if Record::is_one(object.api_version, object.kind) {
+            if SnapshotRecord::is_one(object.api_version, object.kind) {
                 records.push(object.to_json().and_then(|json| serde_json::from_str(&json)).unwrap_or_default());
             }
         });
@@ -126,20 +126,20 @@ impl Input {
     }
 
     /// The objects that count as unknown because the files disagree on them.
-    pub fn contested_titles(&self, home: &str) -> Vec<String> {
-        self.contested(home).titles()
+    pub fn conflicting_titles(&self, home: &str) -> Vec<String> {
+        self.conflicting_facts(home).titles()
     }
 
     /// None beside a cluster's facts, where an object that is left out would count as missing.
-    fn contested<'a>(&'a self, home: &'a str) -> Contested<'a> {
+    fn conflicting_facts<'a>(&'a self, home: &'a str) -> ConflictingFacts<'a> {
         let has_a_cluster = !self.dumps.is_empty() || self.files.iter().any(|file| !file.records().is_empty());
-        if has_a_cluster { Contested::default() } else { Contested::among(&self.files, home) }
+        if has_a_cluster { ConflictingFacts::default() } else { ConflictingFacts::among(&self.files, home) }
     }
 
     /// The manifests come last, since they are about to replace what the cluster has.
     pub fn facts(&self, home: &str) -> Store {
         let (mut store, mut has_a_snapshot) = (Store::default(), false);
-        let contested = self.contested(home);
+        let conflicting_facts = self.conflicting_facts(home);
         if self.expects_all_facts() {
             store.expect_a_cluster();
         }
@@ -151,8 +151,8 @@ impl Input {
             let is_overlay = !records.is_empty() || (has_a_snapshot && trust == Trust::Manifests);
             file.for_each_fact(|fact| {
                 // With one of its objects left out, a kind is not complete.
-                let trust = if is_overlay || contested.has_kind(fact.kind) { Trust::Overlay } else { trust };
-                if !contested.has(&fact) {
+                let trust = if is_overlay || conflicting_facts.has_kind(fact.kind) { Trust::Overlay } else { trust };
+                if !conflicting_facts.has(&fact) {
                     add(&mut store, &fact, home, trust);
                 }
             });

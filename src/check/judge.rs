@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
+use super::apply_patch::apply_patch;
 use super::diagnostic::{Diagnostic, Severity, Summary};
 use super::input::{self, File, Input};
-use super::patched::patched;
 use super::rehearsal::Rehearsal;
 use super::unrendered;
 use crate::admission::{self, Stage};
@@ -196,7 +196,7 @@ impl<'a> Judge<'a> {
 
         let mut listed: Vec<(Span, Finding)> = Vec::new();
         let modes = modes(object, namespace, &self.options.facts(), self.options.settings);
-        let mode = modes.unless_ignored(&SCHEMA_DUPLICATE_KEY, modes.of(&SCHEMA_DUPLICATE_KEY));
+        let mode = modes.unless_ignored(&SCHEMA_DUPLICATE_KEY, modes.for_rule(&SCHEMA_DUPLICATE_KEY));
         if mode != Mode::Off {
             object.for_each_duplicate_key(|path, earlier, key| {
                 count(mode, 1);
@@ -267,7 +267,7 @@ pub(super) fn with_defaults(
     drop(written);
     let Some(patch) = defaults.patch.to_json() else { return Ok(json) };
     let operations: json_patch::Patch = serde_json::from_slice(&patch)?;
-    patched(&json, &operations)
+    apply_patch(&json, &operations)
 }
 
 fn diagnostic(file: &File, object: &str, span: Span, finding: Finding) -> Diagnostic {

@@ -1,10 +1,10 @@
 //! The server's verdicts on manifests, each placed in its file.
 
-mod contested;
+mod apply_patch;
+mod conflicting_facts;
 pub mod diagnostic;
 pub mod exclude;
 pub mod input;
 pub mod judge;
-mod patched;
 pub mod rehearsal;
 mod unrendered;

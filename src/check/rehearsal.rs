@@ -51,7 +51,7 @@ pub fn trials(input: &Input, options: &Options<'_>) -> Vec<Trial> {
 
 fn trials_of(file: &str, job: &Object<'_>, options: &Options<'_>) -> Option<Vec<Trial>> {
     let namespace = input::namespace(job).unwrap_or(options.home);
-    if options.settings.modes_in(namespace, &options.facts()).of(&PREFLIGHT_REHEARSAL) == Mode::Off {
+    if options.settings.modes_in(namespace, &options.facts()).for_rule(&PREFLIGHT_REHEARSAL) == Mode::Off {
         return None;
     }
     let json = if job.kind == kinds::JOBSET.name {
@@ -80,8 +80,8 @@ fn trials_of(file: &str, job: &Object<'_>, options: &Options<'_>) -> Option<Vec<
 }
 
 impl Rehearsal {
-    pub fn of(input: &Input, home: &str, answers: Vec<(Trial, Vec<Refusal>)>) -> Self {
-        let (mut rehearsal, shipped) = (Self::default(), Shipped::of(input, home));
+    pub fn from_answers(input: &Input, home: &str, answers: Vec<(Trial, Vec<Refusal>)>) -> Self {
+        let (mut rehearsal, shipped) = (Self::default(), ObjectsInFiles::collect(input, home));
         for (trial, refusals) in answers {
             for refusal in refusals {
                 let note = |why: &str| format!("a {} in {} was not rehearsed: {why}", refusal.child, trial.namespace);
@@ -103,10 +103,10 @@ impl Rehearsal {
 }
 
 /// The kind, namespace and name of each object in the files.
-struct Shipped<'a>(Vec<(&'a str, &'a str, &'a str)>);
+struct ObjectsInFiles<'a>(Vec<(&'a str, &'a str, &'a str)>);
 
-impl<'a> Shipped<'a> {
-    fn of(input: &'a Input, home: &'a str) -> Self {
+impl<'a> ObjectsInFiles<'a> {
+    fn collect(input: &'a Input, home: &'a str) -> Self {
         let mut objects = Vec::new();
         for file in &input.files {
             file.manifest.for_each_object(|object| {

@@ -38,7 +38,7 @@ impl<T> Clone for Cache<T> {
 
 impl<T: Send + Sync + 'static> Cache<T> {
     /// Watches every object of a kind.
-    pub fn of_all(client: &Client, kind: Kind, read: fn(Field<'_>) -> T) -> Self {
+    pub fn watch_all(client: &Client, kind: Kind, read: fn(Field<'_>) -> T) -> Self {
         Self::notifying(client, kind, read, |_, _| {})
     }
 
@@ -53,7 +53,13 @@ impl<T: Send + Sync + 'static> Cache<T> {
     }
 
     /// Watches one object, which RBAC can grant by name.
-    pub fn of_one(client: &Client, kind: Kind, namespace: Option<&str>, name: &str, read: fn(Field<'_>) -> T) -> Self {
+    pub fn watch_one(
+        client: &Client,
+        kind: Kind,
+        namespace: Option<&str>,
+        name: &str,
+        read: fn(Field<'_>) -> T,
+    ) -> Self {
         let fields = Some(format!("metadata.name={name}"));
         let scope = Scope { namespace: namespace.map(str::to_owned), fields, ..Scope::default() };
         Self::start(client, kind, scope, read, |_, _| {})

@@ -8,8 +8,8 @@ use kube::Client;
 use kube::api::ListParams;
 use serde::Deserialize;
 
+use super::list_splitter::ListSplitter;
 use super::lookup::{Error, unthrottled, within};
-use super::split::Splitter;
 use crate::api::kinds::Kind;
 use crate::facts::{Feed, Names, Source};
 
@@ -32,7 +32,7 @@ pub struct Scope {
 
 impl Scope {
     /// What a fact's declaration asks for.
-    pub fn of(source: &Source, namespace: Option<&str>) -> Self {
+    pub fn for_source(source: &Source, namespace: Option<&str>) -> Self {
         Self {
             namespace: namespace.map(str::to_owned),
             labels: None,
@@ -104,7 +104,7 @@ async fn page(
     }
     let broken = |error: &dyn std::error::Error| Error::Other(format!("a list was cut short: {error}"));
     let body = unthrottled(|| async { Ok(client.request_stream(request()?).await?) }).await?;
-    let (mut body, mut splitter) = (std::pin::pin!(body), Splitter::default());
+    let (mut body, mut splitter) = (std::pin::pin!(body), ListSplitter::default());
     loop {
         let chunk = body.fill_buf().await.map_err(|error| broken(&error))?;
         if chunk.is_empty() {

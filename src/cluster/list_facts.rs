@@ -66,6 +66,7 @@ async fn fill(
             table.insert(namespace, metadata.get("name").text(), (declaration.read)(namespace, document.root()));
         }
     };
-    let listed = within(BUDGET, list::each(client, source.kind, &Scope::of(source, namespace), &mut take)).await?;
+    let listed =
+        within(BUDGET, list::each(client, source.kind, &Scope::for_source(source, namespace), &mut take)).await?;
     Ok(if listed.is_some() { Coverage::Everywhere } else { Coverage::NotInstalled })
 }

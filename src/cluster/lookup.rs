@@ -134,9 +134,9 @@ pub async fn revisions(client: &Client, job: &EphemeralJob) -> Result<Vec<Revisi
     }
     let namespace = Some(job.namespace.as_str());
     let (replica_sets, controller_revisions, stateful_sets) = tokio::try_join!(
-        list(client, kinds::REPLICA_SET, namespace, "", Revision::of_replica_set),
-        list(client, kinds::CONTROLLER_REVISION, namespace, "", Revision::of_controller_revision),
-        list(client, kinds::STATEFUL_SET, namespace, "", Revision::of_stateful_set),
+        list(client, kinds::REPLICA_SET, namespace, "", Revision::from_replica_set),
+        list(client, kinds::CONTROLLER_REVISION, namespace, "", Revision::from_controller_revision),
+        list(client, kinds::STATEFUL_SET, namespace, "", Revision::from_stateful_set),
     )?;
     Ok([replica_sets, controller_revisions, stateful_sets].concat())
 }

@@ -7,10 +7,10 @@ pub mod event;
 pub mod lease;
 pub mod list;
 mod list_facts;
+mod list_splitter;
 pub mod lookup;
 mod raw;
 mod requests;
-mod split;
 mod watch;
 mod watched;
 

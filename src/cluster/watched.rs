@@ -97,7 +97,7 @@ impl Cluster {
                 has_complained: false,
                 last_heard: started,
             };
-            let scope = Scope::of(&declaration.source, None);
+            let scope = Scope::for_source(&declaration.source, None);
             let seconds = if kind == kinds::NODE { CANARY_SECONDS } else { USUAL_SECONDS };
             let schedule = Schedule { seconds, catch_up: Some(lock(&state).catch_up.subscribe()) };
             tokio::spawn(watch::follow(client.clone(), kind, scope, schedule, move |event| filler.take(event)));

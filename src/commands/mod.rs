@@ -123,7 +123,8 @@ pub fn run() -> ExitCode {
     };
     result.unwrap_or_else(|error| {
         // With standard error closed too, the exit code is all that is left.
-        let lines: Vec<String> = format!("{error:#}").lines().map(crate::text::words::harmless).collect();
+        let lines: Vec<String> =
+            format!("{error:#}").lines().map(crate::text::sanitize::sanitize_for_terminal).collect();
         _ = writeln!(std::io::stderr(), "error: {}", lines.join("\n  "));
         ExitCode::from(TROUBLE)
     })

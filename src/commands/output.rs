@@ -26,7 +26,7 @@ pub fn print(text: &str) -> anyhow::Result<bool> {
 
 /// Says on standard error what a command could not do, where that is no failure.
 pub fn note(text: &str) {
-    _ = writeln!(std::io::stderr(), "note: {}", crate::text::words::harmless(text));
+    _ = writeln!(std::io::stderr(), "note: {}", crate::text::sanitize::sanitize_for_terminal(text));
 }
 
 /// Shows on a terminal how many objects have been read, and clears itself when it is dropped.

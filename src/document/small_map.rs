@@ -54,7 +54,7 @@ impl<K: Copy + Eq + Hash, V: Copy> FromIterator<(K, V)> for SmallMap<K, V> {
 }
 
 impl<K: Copy + Eq + Hash> SmallSet<K> {
-    pub fn of(keys: impl IntoIterator<Item = K>) -> Self {
+    pub fn from_keys(keys: impl IntoIterator<Item = K>) -> Self {
         keys.into_iter().map(|key| (key, ())).collect()
     }
 }

@@ -19,7 +19,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    fn of(run: &Run) -> Self {
+    fn from_run(run: &Run) -> Self {
         match run.state {
             RunState::NotStarted | RunState::Running => Self::Pending,
             RunState::Succeeded => Self::Succeeded,
@@ -39,7 +39,7 @@ pub struct NodeResult<'a> {
 pub fn results<'a>(job: &EphemeralJob, runs: &'a [Run], queue: &[&'a Pod]) -> BTreeMap<&'a str, NodeResult<'a>> {
     let mut nodes: BTreeMap<&str, NodeResult<'_>> = BTreeMap::new();
     for run in standing(job, runs) {
-        let verdict = Verdict::of(run);
+        let verdict = Verdict::from_run(run);
         if nodes.get(run.node.as_str()).is_none_or(|known| known.verdict < verdict) {
             nodes.insert(&run.node, NodeResult { verdict, run: Some(run) });
         }

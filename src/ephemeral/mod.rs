@@ -9,7 +9,7 @@ pub mod plan;
 pub mod request;
 pub mod revisions;
 pub mod runs;
-pub mod scene;
+pub mod target_inputs;
 pub mod targets;
 
 /// The first of `name-2`, `name-3`, ... that is free and still a valid container name.

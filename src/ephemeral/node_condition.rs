@@ -10,7 +10,7 @@ use k8s_openapi::api::core::v1::NodeCondition;
 use super::by_node::{self, Verdict};
 use super::plan;
 use super::runs::time_of;
-use super::targets::{self, Scene};
+use super::targets::{self, TargetInputs};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Status, stored_time};
@@ -43,7 +43,7 @@ impl Age {
     }
 
     /// A condition that somebody else wrote is as old as its heartbeat.
-    fn of(condition: &NodeCondition) -> Option<Self> {
+    fn from_condition(condition: &NodeCondition) -> Option<Self> {
         let written = condition.message.as_deref().and_then(Self::ending_of);
         written.or(time_of(&condition.last_heartbeat_time).map(|run| Self { run, job: Timestamp::UNIX_EPOCH }))
     }
@@ -56,9 +56,9 @@ impl Age {
 }
 
 /// One for each node on which the job has nothing more to do.
-pub fn reports(job: &EphemeralJob, status: &Status, scene: &Scene) -> Vec<Report> {
+pub fn reports(job: &EphemeralJob, status: &Status, inputs: &TargetInputs) -> Vec<Report> {
     let Some(name) = &job.reported_condition else { return Vec::new() };
-    let queue = if status.is_finished() { Vec::new() } else { plan::queue(status, job, &targets::select(job, scene)) };
+    let queue = if status.is_finished() { Vec::new() } else { plan::queue(status, job, &targets::select(job, inputs)) };
     let created = job.created.unwrap_or_default();
     let mut last_starts: HashMap<&str, Option<Timestamp>> = HashMap::new();
     for run in &status.runs {
@@ -108,7 +108,7 @@ pub fn decide(report: &Report, on_node: &[NodeCondition], now: Timestamp) -> Dec
     if let Some(old) = old {
         let has_same_status = old.status == report.status;
         let is_said = has_same_status && old.message.as_ref() == Some(&report.message);
-        if is_said || Age::of(old).is_some_and(|age| age > report.age) {
+        if is_said || Age::from_condition(old).is_some_and(|age| age > report.age) {
             return Decision::Leave;
         }
         // Even a second write within one second moves it.
@@ -142,7 +142,7 @@ mod tests {
         let job = job(json!({"metadata": {"creationTimestamp": at(0), "annotations": annotations}}));
         let run = Run { node: "a".to_owned(), state, started_at: Some(stored_time(at(started))), ..Run::default() };
         let status = Status { phase: "Failed".to_owned(), runs: vec![run], ..Status::default() };
-        reports(&job, &status, &Scene::default()).remove(0)
+        reports(&job, &status, &TargetInputs::default()).remove(0)
     }
 
     fn written(report: &Report, on_node: &[NodeCondition], now: i64) -> [NodeCondition; 1] {

@@ -12,7 +12,7 @@ use crate::document::Field;
 use crate::ephemeral::by_node::{self, Verdict};
 use crate::ephemeral::plan;
 use crate::ephemeral::runs::{self, time_of};
-use crate::ephemeral::targets::{self, Reason, Scene};
+use crate::ephemeral::targets::{self, Reason, TargetInputs};
 
 pub const KRUISE_FINALIZER: &str = "apps.kruise.io/ephemeralcontainers-cleanup";
 
@@ -62,8 +62,8 @@ pub struct EphemeralJobOutcome {
     pub conditions: Vec<Condition>,
     pub runs: Vec<Run>,
     /// Pods that the job will enter, or would have had it not ended.
-    pub queued: Vec<Bystander>,
-    pub left_out: Vec<Bystander>,
+    pub queued: Vec<PodNotEntered>,
+    pub left_out: Vec<PodNotEntered>,
     /// For a job that runs once a node, or reports to nodes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub nodes: Vec<NodeOutcome>,
@@ -84,14 +84,14 @@ pub struct NodeOutcome {
 
 /// A selected pod that the job has not entered.
 #[derive(Serialize)]
-pub struct Bystander {
+pub struct PodNotEntered {
     pub pod: String,
     pub node: Option<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub reason: String,
 }
 
-impl Bystander {
+impl PodNotEntered {
     fn new(pod: &Pod, reason: String) -> Self {
         let node = if pod.node.is_empty() { None } else { Some(pod.node.to_string()) };
         Self { pod: pod.name.to_string(), node, reason }
@@ -109,11 +109,11 @@ pub fn period(run: &Run) -> Option<Period> {
 }
 
 impl EphemeralJobOutcome {
-    pub fn new(job: &EphemeralJob, stored: StoredStatus, scene: &Scene, window: &Window) -> Self {
+    pub fn new(job: &EphemeralJob, stored: StoredStatus, inputs: &TargetInputs, window: &Window) -> Self {
         let StoredStatus { mut status, is_kruise_idle } = stored;
-        runs::update(&mut status, job, &scene.pods, &[], scene.now);
+        runs::update(&mut status, job, &inputs.pods, &[], inputs.now);
         runs::tally(&mut status);
-        let selection = targets::select(job, scene);
+        let selection = targets::select(job, inputs);
         let queue = plan::queue(&status, job, &selection);
 
         let mut queued = Vec::new();
@@ -123,19 +123,19 @@ impl EphemeralJobOutcome {
             let mut listed: HashSet<&str> = status.runs.iter().map(|run| run.uid.as_str()).collect();
             for pod in &queue {
                 listed.insert(&pod.uid);
-                queued.push(Bystander::new(pod, String::new()));
+                queued.push(PodNotEntered::new(pod, String::new()));
             }
             let visited: HashSet<&str> = status.runs.iter().map(|run| run.node.as_str()).collect();
             for pod in &selection.chosen {
                 if !targets::holds(job, pod) && !listed.contains(&*pod.uid) {
                     let has_had_its_turn = job.is_per_node && visited.contains(&*pod.node);
                     let reason = if has_had_its_turn { Reason::SameNode } else { Reason::OverReplicas };
-                    left_out.push(Bystander::new(pod, reason.to_string()));
+                    left_out.push(PodNotEntered::new(pod, reason.to_string()));
                 }
             }
             for (pod, reason) in &selection.left_out {
                 if !listed.contains(&*pod.uid) {
-                    left_out.push(Bystander::new(pod, reason.to_string()));
+                    left_out.push(PodNotEntered::new(pod, reason.to_string()));
                 }
             }
         }

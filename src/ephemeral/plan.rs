@@ -6,8 +6,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::by_node;
-use super::runs::{self, Departed, time_of};
-use super::targets::{self, Reason, Scene, Selection};
+use super::runs::{self, DepartedPod, time_of};
+use super::targets::{self, Reason, Selection, TargetInputs};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Run, RunState, Status, condition, stored_time};
@@ -23,8 +23,8 @@ const MAX_SETBACKS: usize = 200;
 pub struct Input<'a> {
     pub job: &'a EphemeralJob,
     pub status: &'a Status,
-    pub scene: &'a Scene,
-    pub departed: &'a [Departed],
+    pub inputs: &'a TargetInputs,
+    pub departed: &'a [DepartedPod],
     /// What the API server said to each patch that it refused, by pod uid.
     pub refusals: &'a HashMap<String, String>,
     /// What the API server says while the reconciler lacks the right to add containers.
@@ -55,9 +55,9 @@ pub struct Event {
 }
 
 pub fn plan<'a>(input: &Input<'a>) -> Plan<'a> {
-    let Input { job, status: before, scene, .. } = *input;
+    let Input { job, status: before, inputs, .. } = *input;
     let mut status = before.clone();
-    let now = scene.now;
+    let now = inputs.now;
     let mut picked = 0;
     match &input.fault {
         // Containers cannot be stopped, so those still running at the end get their results recorded.
@@ -77,7 +77,7 @@ pub fn plan<'a>(input: &Input<'a>) -> Plan<'a> {
     let pending: HashSet<&str> =
         status.runs.iter().filter(|run| run.state == RunState::NotStarted).map(|run| run.uid.as_str()).collect();
     let is_due = |pod: &&Pod| is_active && !job.is_paused && pending.contains(&*pod.uid) && !targets::holds(job, pod);
-    let inject = scene.pods.iter().map(AsRef::as_ref).filter(is_due).collect();
+    let inject = inputs.pods.iter().map(AsRef::as_ref).filter(is_due).collect();
 
     let ended_at = time_of(&status.completion_time).or(time_of(&status.start_time)).or(job.created);
     let finished = if status.is_finished() { ended_at } else { None };
@@ -103,13 +103,13 @@ fn in_flight(status: &Status) -> usize {
 
 fn follow(status: &mut Status, input: &Input<'_>) {
     let pruned = ("CRDHasNoRuns", "The installed CRD drops run records, so they are kept in a condition".to_owned());
-    status.set(condition::RUNS_PRUNED, input.is_pruned.then_some(pruned), input.scene.now);
+    status.set(condition::RUNS_PRUNED, input.is_pruned.then_some(pruned), input.inputs.now);
     for run in status.runs.iter_mut().filter(|run| run.state == RunState::NotStarted) {
         if let Some(message) = input.refusals.get(&run.uid) {
             run.refuse(message);
         }
     }
-    runs::update(status, input.job, &input.scene.pods, input.departed, input.scene.now);
+    runs::update(status, input.job, &input.inputs.pods, input.departed, input.inputs.now);
     runs::tally(status);
     write_off_untraced(status, input);
 }
@@ -124,20 +124,20 @@ fn write_off_untraced(status: &mut Status, input: &Input<'_>) {
         status.folded.failed = status.folded.failed.saturating_add(untraced);
         runs::tally(status);
         let message = format!("Counted as failed, and towards replicas: {untraced} picked with no record and no trace");
-        status.set(condition::RESULTS_LOST, Some(("NoRecords", message)), input.scene.now);
+        status.set(condition::RESULTS_LOST, Some(("NoRecords", message)), input.inputs.now);
     }
 }
 
 /// One step of a job that is under way. Returns how many targets it picked.
 fn progress(status: &mut Status, input: &Input<'_>) -> usize {
     let job = input.job;
-    let now = input.scene.now;
+    let now = input.inputs.now;
     status.start_time.get_or_insert(stored_time(now));
     status.set(condition::INITIALIZED, Some(("Started", "The job has started".to_owned())), now);
     status.set(condition::ERROR, None, now);
     follow(status, input);
 
-    let selection = targets::select(job, input.scene);
+    let selection = targets::select(job, input.inputs);
     let is_live = |reason: &Reason| !matches!(reason, Reason::Deleting | Reason::Finished);
     let matched = selection.chosen.len() + selection.left_out.iter().filter(|(_, reason)| is_live(reason)).count();
     status.matched = matched.try_into().unwrap_or(i32::MAX);

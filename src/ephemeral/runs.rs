@@ -27,7 +27,7 @@ const MAX_RECORD_BYTES: usize = 950 << 10;
 
 /// A deleted pod's last state, and when it went.
 #[derive(Clone)]
-pub struct Departed {
+pub struct DepartedPod {
     pub pod: Arc<Pod>,
     pub at: Timestamp,
 }
@@ -164,7 +164,7 @@ impl Run {
 }
 
 /// Brings the records up to date with the pods.
-pub fn update(status: &mut Status, job: &EphemeralJob, pods: &[Arc<Pod>], departed: &[Departed], now: Timestamp) {
+pub fn update(status: &mut Status, job: &EphemeralJob, pods: &[Arc<Pod>], departed: &[DepartedPod], now: Timestamp) {
     ledger::unpack(status);
     let last_seen = departed.iter().map(|gone| (&*gone.pod, Some(gone.at)));
     let all: Vec<(&Pod, Option<Timestamp>)> = last_seen.chain(pods.iter().map(|pod| (&**pod, None))).collect();

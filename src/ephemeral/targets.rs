@@ -14,7 +14,7 @@ use crate::text::words::{Plain, Quoted};
 
 /// What selection looks at, at one moment.
 #[derive(Clone, Default)]
-pub struct Scene {
+pub struct TargetInputs {
     pub pods: Vec<Arc<Pod>>,
     /// `None` if unknown, and then no pod is left out for its node.
     pub nodes: Option<Vec<Arc<NodeHealth>>>,
@@ -91,11 +91,11 @@ pub fn can_enter(job: &EphemeralJob, pod: &Pod) -> bool {
     matches(job, pod) && unfit(job, pod).is_none()
 }
 
-pub fn select<'a>(job: &EphemeralJob, scene: &'a Scene) -> Selection<'a> {
-    let all: Vec<&Pod> = scene.pods.iter().map(Arc::as_ref).collect();
-    let current = job.current_revision_only.then(|| Current::new(&scene.revisions, &all));
+pub fn select<'a>(job: &EphemeralJob, inputs: &'a TargetInputs) -> Selection<'a> {
+    let all: Vec<&Pod> = inputs.pods.iter().map(Arc::as_ref).collect();
+    let current = job.current_revision_only.then(|| Current::new(&inputs.revisions, &all));
     let nodes: Option<HashMap<&str, &NodeHealth>> =
-        scene.nodes.as_ref().map(|nodes| nodes.iter().map(|node| (node.name.as_str(), node.as_ref())).collect());
+        inputs.nodes.as_ref().map(|nodes| nodes.iter().map(|node| (node.name.as_str(), node.as_ref())).collect());
 
     let mut candidates: Vec<&Pod> = all.iter().copied().filter(|pod| holds(job, pod) || matches(job, pod)).collect();
     candidates.sort_by_cached_key(|pod| {
@@ -117,7 +117,7 @@ pub fn select<'a>(job: &EphemeralJob, scene: &'a Scene) -> Selection<'a> {
             && let Some(nodes) = &nodes
         {
             let node = nodes.get(&*pod.node).copied();
-            obstacle = verdicts.entry(&pod.node).or_insert_with(|| unhealthy(job, node, scene)).clone();
+            obstacle = verdicts.entry(&pod.node).or_insert_with(|| unhealthy(job, node, inputs)).clone();
         }
         if obstacle.is_none() && current.as_ref().is_some_and(|current| current.supersedes(pod)) {
             obstacle = Some(Reason::OldRevision);
@@ -166,8 +166,8 @@ fn unfit(job: &EphemeralJob, pod: &Pod) -> Option<Reason> {
     None
 }
 
-fn unhealthy(job: &EphemeralJob, node: Option<&NodeHealth>, scene: &Scene) -> Option<Reason> {
-    let status = |kind: &str| node.map_or("Unknown", |node| node.status(kind, scene.now, scene.max_heartbeat_age));
+fn unhealthy(job: &EphemeralJob, node: Option<&NodeHealth>, inputs: &TargetInputs) -> Option<Reason> {
+    let status = |kind: &str| node.map_or("Unknown", |node| node.status(kind, inputs.now, inputs.max_heartbeat_age));
     if status("Ready") != "True" {
         return Some(Reason::NodeNotReady);
     }

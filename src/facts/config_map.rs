@@ -1,15 +1,15 @@
 //! The names of ConfigMaps' keys. No value is kept.
 
 use super::{Fact, Feed, Source};
-use crate::api::Packed;
+use crate::api::PackedStrings;
 use crate::api::kinds::Kind;
 use crate::document::Field;
 
 #[derive(PartialEq)]
 pub struct ConfigMap {
-    pub text_keys: Packed,
+    pub text_keys: PackedStrings,
     /// A volume can have these, and a variable cannot.
-    pub binary_keys: Packed,
+    pub binary_keys: PackedStrings,
 }
 
 impl Fact for ConfigMap {
@@ -21,7 +21,7 @@ impl Fact for ConfigMap {
     .switched_by("configMaps");
 
     fn read(config_map: Field<'_>) -> Self {
-        let keys_of = |map| Packed::of(config_map.get(map).fields().map(Field::key));
+        let keys_of = |map| PackedStrings::from_texts(config_map.get(map).fields().map(Field::key));
         Self { text_keys: keys_of("data"), binary_keys: keys_of("binaryData") }
     }
 }

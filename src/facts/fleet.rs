@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::node::{Node, Signs};
+use super::node::{Node, ProviderHints};
 use crate::api::node_selector::NAME_KEY;
 use crate::api::taints::Taint;
 use crate::api::{Amounts, Quantity};
@@ -18,7 +18,7 @@ const FEW_GROUPS: usize = 256;
 pub struct Fleet {
     /// In the order of their names.
     pub nodes: Vec<Arc<Node>>,
-    pub signs: Signs,
+    pub provider_hints: ProviderHints,
     groupings: Mutex<Vec<Arc<Grouping>>>,
     label_keys: OnceLock<BTreeSet<String>>,
 }
@@ -69,9 +69,10 @@ impl Node {
 }
 
 impl Fleet {
-    pub fn of(nodes: Vec<Arc<Node>>) -> Self {
-        let signs = nodes.iter().fold(Signs::default(), |signs, node| signs.or(node.signs));
-        Self { nodes, signs, groupings: Mutex::default(), label_keys: OnceLock::new() }
+    pub fn from_nodes(nodes: Vec<Arc<Node>>) -> Self {
+        let provider_hints =
+            nodes.iter().fold(ProviderHints::default(), |provider_hints, node| provider_hints.or(node.provider_hints));
+        Self { nodes, provider_hints, groupings: Mutex::default(), label_keys: OnceLock::new() }
     }
 
     /// Every key that some node has.
@@ -191,7 +192,7 @@ mod tests {
 
     #[test]
     fn splits_only_by_what_a_job_can_see_and_keeps_the_grouping() {
-        let fleet = Fleet::of((0..100).map(|index| Arc::new(node(index, ""))).collect());
+        let fleet = Fleet::from_nodes((0..100).map(|index| Arc::new(node(index, ""))).collect());
         let by = |selected: &[&'static str], topology: &[&'static str]| {
             fleet.grouped_by(&Keys { selected: selected.to_vec(), topology: topology.to_vec(), ..Keys::default() })
         };
@@ -203,7 +204,7 @@ mod tests {
 
     #[test]
     fn hosts_that_a_job_does_not_name_stay_in_one_group() {
-        let fleet = Fleet::of((0..1000).map(|index| Arc::new(node(index, ""))).collect());
+        let fleet = Fleet::from_nodes((0..1000).map(|index| Arc::new(node(index, ""))).collect());
         let named = BTreeMap::from([("host", BTreeSet::from(["n1", "n7"]))]);
         let grouping = fleet.grouped_by(&Keys { selected: vec!["host"], named, ..Keys::default() });
         let groups: Vec<_> = grouping.groups.iter().map(|group| (&*group.first.name, group.count)).collect();

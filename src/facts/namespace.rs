@@ -24,6 +24,6 @@ impl Fact for Namespace {
         let own = metadata.get("labels").fields().map(|label| (label.key(), label.text()));
         // The API server adds this one, and a manifest leaves it out.
         let name = (NAME_LABEL, metadata.get("name").text());
-        Self { labels: Labels::of(own.filter(|(key, _)| *key != NAME_LABEL).chain([name])) }
+        Self { labels: Labels::from_pairs(own.filter(|(key, _)| *key != NAME_LABEL).chain([name])) }
     }
 }

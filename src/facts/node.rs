@@ -17,12 +17,12 @@ pub struct Node {
     pub taints: Vec<Taint>,
     /// Empty until its kubelet has reported.
     pub allocatable: Amounts,
-    pub signs: Signs,
+    pub provider_hints: ProviderHints,
 }
 
 /// What a node gives away about the cluster around it.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Signs {
+pub struct ProviderHints {
     pub is_managed: bool,
     pub has_an_autoscaler: bool,
     pub has_karpenter: bool,
@@ -40,12 +40,12 @@ impl Fact for Node {
             labels: Labels::read(metadata.get("labels")),
             taints,
             allocatable: Amounts::read(node.get("status").get("allocatable")),
-            signs: Signs::read(node),
+            provider_hints: ProviderHints::read(node),
         }
     }
 }
 
-impl Signs {
+impl ProviderHints {
     fn read(node: Field<'_>) -> Self {
         let (labels, annotations) = (node.get("metadata").get("labels"), node.get("metadata").get("annotations"));
         let taints = node.get("spec").get("taints").each("key").map(Field::text);

@@ -14,7 +14,7 @@ impl Fact for ReplicaSet {
     const SOURCE: Source = Source::new(kinds::REPLICA_SET, Feed::ListOnRequest, WHY);
 
     fn read(object: Field<'_>) -> Self {
-        Self(Revision::of_replica_set(object))
+        Self(Revision::from_replica_set(object))
     }
 }
 
@@ -25,7 +25,7 @@ impl Fact for StatefulSet {
     const SOURCE: Source = Source::new(kinds::STATEFUL_SET, Feed::ListOnRequest, WHY);
 
     fn read(object: Field<'_>) -> Self {
-        Self(Revision::of_stateful_set(object))
+        Self(Revision::from_stateful_set(object))
     }
 }
 
@@ -36,6 +36,6 @@ impl Fact for ControllerRevision {
     const SOURCE: Source = Source::new(kinds::CONTROLLER_REVISION, Feed::ListOnRequest, WHY);
 
     fn read(object: Field<'_>) -> Self {
-        Self(Revision::of_controller_revision(object))
+        Self(Revision::from_controller_revision(object))
     }
 }

@@ -1,7 +1,7 @@
 //! The names of Secrets' keys. No value is kept.
 
 use super::{Fact, Feed, Source};
-use crate::api::{Packed, kinds};
+use crate::api::{PackedStrings, kinds};
 use crate::document::Field;
 
 /// What a controller adds to a ServiceAccount's token Secret once it is created.
@@ -9,7 +9,7 @@ const TOKEN_KEYS: [&str; 3] = ["ca.crt", "namespace", "token"];
 
 #[derive(PartialEq)]
 pub struct Secret {
-    pub keys: Packed,
+    pub keys: PackedStrings,
 }
 
 impl Fact for Secret {
@@ -23,6 +23,6 @@ impl Fact for Secret {
         if secret.get("type").text() == "kubernetes.io/service-account-token" {
             keys.extend(TOKEN_KEYS);
         }
-        Self { keys: Packed::of(keys.into_iter()) }
+        Self { keys: PackedStrings::from_texts(keys.into_iter()) }
     }
 }

@@ -8,7 +8,7 @@ pub struct Templates(Vec<(usize, Option<Range<usize>>)>);
 const LABEL: &str = "# Source: ";
 
 impl Templates {
-    pub fn of(text: &str) -> Self {
+    pub fn find_in(text: &str) -> Self {
         let mut starts = Vec::new();
         let (mut offset, mut is_in_heading, mut has_template) = (0, true, false);
         for line in text.split_inclusive(['\n', '\r']) {

@@ -20,7 +20,7 @@ type Position = (usize, usize);
 pub struct Lines(Vec<Position>);
 
 impl Lines {
-    pub fn of(text: &str) -> Self {
+    pub fn index(text: &str) -> Self {
         let mut position = (1, 1);
         let mut known = vec![position];
         for end in (STRIDE..=text.len()).step_by(STRIDE) {

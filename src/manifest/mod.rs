@@ -68,12 +68,12 @@ impl Manifest {
     }
 
     pub fn place(&self, span: Span) -> Place {
-        self.lines.get_or_init(|| Lines::of(&self.text)).place(&self.text, span)
+        self.lines.get_or_init(|| Lines::index(&self.text)).place(&self.text, span)
     }
 
     /// The Helm template that the document at this place was rendered from.
     pub fn template(&self, span: Span) -> Option<&str> {
-        self.templates.get_or_init(|| Templates::of(&self.text)).at(&self.text, span.start)
+        self.templates.get_or_init(|| Templates::find_in(&self.text)).at(&self.text, span.start)
     }
 
     /// Visits each object in order, with lists opened up and empty documents left out.

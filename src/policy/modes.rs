@@ -45,7 +45,7 @@ impl<'a> Modes<'a> {
     }
 
     /// A namespace's entries come before the global rules, and a later entry before an earlier one.
-    pub fn of(&self, rule: &Rule) -> Mode {
+    pub fn for_rule(&self, rule: &Rule) -> Mode {
         let global = self.settings.rules.apply(rule, rule.mode);
         self.overrides.iter().fold(global, |mode, rules| rules.apply(rule, mode))
     }
@@ -77,7 +77,7 @@ impl Settings {
     /// refuses nothing that a selector had the webhook admit.
     pub(crate) fn mode(&self, rule: &Rule, namespace: &str) -> Mode {
         let possible = self.namespaces.iter().filter(|entry| entry.names_fit(namespace));
-        possible.fold(self.global_modes().of(rule), |mode, entry| {
+        possible.fold(self.global_modes().for_rule(rule), |mode, entry| {
             let if_it_matches = entry.rules.apply(rule, mode);
             if entry.has_selector() { if_it_matches.max(mode) } else { if_it_matches }
         })
@@ -111,7 +111,7 @@ mod tests {
     fn the_most_specific_pattern_wins() {
         let text = "rules: {'*': audit, jobset/*: off, jobset/counts: enforce}\nnamespaces: [{names: [lab], rules: {'*': warn}}]";
         let settings = Settings::from_yaml(text).unwrap();
-        let mode = |rule, namespace| settings.modes(namespace, None).of(rule);
+        let mode = |rule, namespace| settings.modes(namespace, None).for_rule(rule);
         assert_eq!(mode(&JOBSET_COUNTS, "prod"), Mode::Enforce);
         assert_eq!(mode(&JOBSET_IMMUTABLE, "prod"), Mode::Off);
         assert_eq!(mode(&JOBSET_COUNTS, "lab"), Mode::Warn);
@@ -129,7 +129,7 @@ mod tests {
     #[test]
     fn labels_are_looked_up_only_when_a_selector_needs_them_and_the_watch_lacks_them() {
         let settings = Settings::from_yaml(SANDBOXES).unwrap();
-        let sandbox = || Arc::new(Namespace { labels: Labels::of([("tier", "sandbox")].into_iter()) });
+        let sandbox = || Arc::new(Namespace { labels: Labels::from_pairs([("tier", "sandbox")].into_iter()) });
         let (fact, _) = FactId::all().find(|(_, declaration)| declaration.source.kind.name == "Namespace").unwrap();
         for (coverage, namespace, look_ups, expected) in [
             (Coverage::Everywhere, "team-a", 0, Mode::Warn),
@@ -142,7 +142,7 @@ mod tests {
             store.cover(fact, coverage);
             let judge = |replies: &Replies| {
                 let facts = Facts::new(&store, Asking::BehindWatches(replies), None, Timestamp::UNIX_EPOCH);
-                (settings.modes_in(namespace, &facts).of(&JOBSET_COUNTS), facts.into_questions())
+                (settings.modes_in(namespace, &facts).for_rule(&JOBSET_COUNTS), facts.into_questions())
             };
             let (_, questions) = judge(&Replies::new());
             let replies: Replies =

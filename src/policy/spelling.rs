@@ -7,7 +7,8 @@ use super::modes::covers;
 use super::namespaces::Entry;
 use super::preflight::Preflight;
 use crate::finding::Rule;
-use crate::text::words::{Quoted, nearest};
+use crate::text::spelling::nearest;
+use crate::text::words::Quoted;
 
 /// Those at the top of the file.
 pub(super) const KEYS: &[&str] = &[

@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 use super::SettingsError;
 use super::settings::KRUISE_MANAGER;
 use super::spelling::{self, keys};
-use crate::text::words::{Quoted, clipped, misspelt};
+use crate::text::spelling::misspelt;
+use crate::text::words::{Quoted, clipped};
 
 /// The top level of the chart's `values.schema.json`. None of them is a setting's key.
 const KEYS: &[&str] = &[

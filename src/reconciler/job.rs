@@ -9,10 +9,10 @@ use kube::Client;
 use kube::runtime::controller::Action;
 
 use super::attempts::Attempts;
+use super::caches::lock;
 use super::node_conditions::Publisher;
-use super::world::lock;
 use super::writes::{BUDGET, Stored, Writer};
-use super::{Metrics, RETRY, World};
+use super::{Caches, Metrics, RETRY};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Folded, Status, condition};
@@ -21,8 +21,8 @@ use crate::cluster::Raw;
 use crate::cluster::lookup::{self, Error, within};
 use crate::document::{Document, Field};
 use crate::ephemeral::plan::{Input, Plan, plan};
-use crate::ephemeral::runs::Departed;
-use crate::ephemeral::targets::Scene;
+use crate::ephemeral::runs::DepartedPod;
+use crate::ephemeral::targets::TargetInputs;
 use crate::ephemeral::{injection, ledger};
 use crate::rules::ephemeral_job::stored;
 use crate::runtime::config::LiveSettings;
@@ -38,7 +38,7 @@ pub(super) struct Context {
     pub client: Client,
     pub settings: LiveSettings,
     pub writes_node_conditions: bool,
-    pub world: Arc<World>,
+    pub caches: Arc<Caches>,
     pub metrics: Metrics,
     /// By job uid.
     memories: Mutex<HashMap<String, Memory>>,
@@ -61,10 +61,10 @@ impl Context {
         client: Client,
         settings: LiveSettings,
         writes_node_conditions: bool,
-        world: Arc<World>,
+        caches: Arc<Caches>,
         metrics: Metrics,
     ) -> Self {
-        Self { client, settings, writes_node_conditions, world, metrics, memories: Mutex::default() }
+        Self { client, settings, writes_node_conditions, caches, metrics, memories: Mutex::default() }
     }
 }
 
@@ -73,7 +73,7 @@ pub(super) async fn reconcile(raw: Arc<Raw>, context: Arc<Context>) -> Result<Ac
     let remembered = lock(&context.memories).remove(&key);
     if remembered.is_none() {
         // A new job is as good a time as any to forget the deleted ones.
-        let uids = context.world.job_uids();
+        let uids = context.caches.job_uids();
         lock(&context.memories).retain(|uid, _| uids.contains(uid));
     }
     let mut memory = remembered.unwrap_or_default();
@@ -95,7 +95,7 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
     let fault = stored::fault(object, &context.settings.load());
     let was_packed = ledger::unpack(&mut stored.status);
     let Some(status) = memory.recall(stored) else { return Ok(Action::requeue(RETRY)) };
-    let Some((scene, departed)) = gather(context, &job, &status, memory).await? else {
+    let Some((inputs, departed)) = gather(context, &job, &status, memory).await? else {
         return Ok(Action::requeue(RETRY));
     };
 
@@ -107,7 +107,7 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
     let mut plan = plan(&Input {
         job: &job,
         status: &status,
-        scene: &scene,
+        inputs: &inputs,
         departed: &departed,
         refusals: &refusals,
         missing_right: missing_right.as_deref(),
@@ -115,7 +115,7 @@ async fn pass(raw: &Raw, context: &Context, memory: &mut Memory) -> Result<Actio
         is_pruned,
     });
     if reports_to_nodes {
-        memory.nodes.publish(context, &job, &status, &scene, &mut plan).await;
+        memory.nodes.publish(context, &job, &status, &inputs, &mut plan).await;
     }
     if plan.delete {
         return writer.delete().await.map(|()| Action::await_change());
@@ -185,30 +185,30 @@ async fn gather(
     job: &EphemeralJob,
     status: &Status,
     memory: &mut Memory,
-) -> Result<Option<(Scene, Vec<Departed>)>, Error> {
+) -> Result<Option<(TargetInputs, Vec<DepartedPod>)>, Error> {
     let max_heartbeat_age = context.settings.load().max_heartbeat_age();
-    let mut scene = Scene { now: Timestamp::now(), max_heartbeat_age, ..Scene::default() };
+    let mut inputs = TargetInputs { now: Timestamp::now(), max_heartbeat_age, ..TargetInputs::default() };
     let open_runs = || status.runs.iter().filter(|run| !run.state.is_final());
     if status.is_finished() && status.runs.is_empty() {
-        return Ok(Some((scene, Vec::new())));
+        return Ok(Some((inputs, Vec::new())));
     }
-    let Some(pods) = context.world.pods.current(&job.namespace) else { return Ok(None) };
-    let Some(nodes) = context.world.nodes.current("") else { return Ok(None) };
-    let departed = context.world.departed(&job.namespace);
+    let Some(pods) = context.caches.pods.current(&job.namespace) else { return Ok(None) };
+    let Some(nodes) = context.caches.nodes.current("") else { return Ok(None) };
+    let departed = context.caches.departed(&job.namespace);
 
     // An earlier leader may have picked a pod that our watch has yet to deliver.
     let seen: HashSet<&str> = pods.iter().chain(departed.iter().map(|gone| &gone.pod)).map(|pod| &*pod.uid).collect();
     for run in open_runs().filter(|run| !seen.contains(run.uid.as_str())) {
         let pod = within(BUDGET, lookup::pod(&context.client, &job.namespace, &run.pod)).await?;
-        scene.pods.extend(pod.filter(|pod| *pod.uid == run.uid).map(Arc::new));
+        inputs.pods.extend(pod.filter(|pod| *pod.uid == run.uid).map(Arc::new));
     }
     if !status.is_finished() && memory.revisions.as_ref().is_none_or(|(at, _)| at.elapsed() > REVISIONS_LAST) {
         memory.revisions = Some((Instant::now(), within(BUDGET, lookup::revisions(&context.client, job)).await?));
     }
-    scene.pods.extend(pods);
-    scene.nodes = Some(nodes);
-    scene.revisions = memory.revisions.as_ref().map(|(_, revisions)| revisions.clone()).unwrap_or_default();
-    Ok(Some((scene, departed)))
+    inputs.pods.extend(pods);
+    inputs.nodes = Some(nodes);
+    inputs.revisions = memory.revisions.as_ref().map(|(_, revisions)| revisions.clone()).unwrap_or_default();
+    Ok(Some((inputs, departed)))
 }
 
 /// Patches a few pods at a time, while the job stays at the version that the plan is for. Any change, such as a

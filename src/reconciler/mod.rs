@@ -1,12 +1,12 @@
 //! Runs EphemeralJobs by carrying out `ephemeral::plan`. It is its own process, apart from the webhook.
 
 mod attempts;
+mod caches;
 mod election;
 mod job;
 mod metrics;
 mod node_conditions;
 pub mod replica;
-mod world;
 mod writes;
 
 use std::sync::Arc;
@@ -19,9 +19,9 @@ use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client};
 use tokio::sync::watch;
 
+use self::caches::Caches;
 use self::job::Context;
 use self::metrics::Metrics;
-use self::world::World;
 use crate::api::kinds;
 use crate::cluster::Raw;
 use crate::runtime::config::LiveSettings;
@@ -38,7 +38,7 @@ async fn run_while_leading(
     client: Client,
     settings: LiveSettings,
     writes_node_conditions: bool,
-    world: Arc<World>,
+    caches: Arc<Caches>,
     metrics: Metrics,
     mut is_leader: watch::Receiver<bool>,
 ) {
@@ -48,7 +48,7 @@ async fn run_while_leading(
             client.clone(),
             Arc::clone(&settings),
             writes_node_conditions,
-            Arc::clone(&world),
+            Arc::clone(&caches),
             metrics.clone(),
         ));
         tokio::select! {
@@ -84,7 +84,7 @@ async fn term(context: Arc<Context>) {
         });
     Controller::for_stream_with(changes, store, resource)
         .with_config(controller::Config::default().concurrency(JOBS_AT_ONCE).debounce(DEBOUNCE))
-        .reconcile_on(context.world.changes())
+        .reconcile_on(context.caches.changes())
         .run(job::reconcile, retry, context)
         .for_each(async |_| ())
         .await;

@@ -20,7 +20,7 @@ use crate::api::job_status::{Status, condition};
 use crate::cluster::lookup::{Error, within};
 use crate::ephemeral::node_condition::{Decision, MAX_ON_A_NODE, Report, decide, reports};
 use crate::ephemeral::plan::{Event, Plan};
-use crate::ephemeral::targets::Scene;
+use crate::ephemeral::targets::TargetInputs;
 use crate::text::words::some_of;
 
 const NODES_AT_ONCE: usize = 16;
@@ -47,7 +47,7 @@ impl Publisher {
         context: &Context,
         job: &EphemeralJob,
         stored: &Status,
-        scene: &Scene,
+        inputs: &TargetInputs,
         plan: &mut Plan<'_>,
     ) {
         let was_behind = stored.holding(condition::NODES_UNREPORTED).is_some();
@@ -55,10 +55,10 @@ impl Publisher {
             if !self.has_begun && stored.is_finished() && !was_behind {
                 // An earlier leader wrote these. One that has been cleared since must not come back.
                 self.settled
-                    .extend(reports(job, stored, scene).into_iter().map(|report| (report.node.clone(), report)));
+                    .extend(reports(job, stored, inputs).into_iter().map(|report| (report.node.clone(), report)));
             }
             self.has_begun = true;
-            self.write_all(context, reports(job, &plan.status, scene)).await;
+            self.write_all(context, reports(job, &plan.status, inputs)).await;
             self.trouble()
         } else if stored.is_finished() {
             // What it says of its nodes was settled when it ended.
@@ -70,7 +70,7 @@ impl Publisher {
         if let Some((reason, message)) = trouble.as_ref().filter(|_| !was_behind) {
             plan.events.push(Event { is_warning: true, reason: (*reason).to_owned(), message: message.clone() });
         }
-        plan.status.set(condition::NODES_UNREPORTED, trouble, scene.now);
+        plan.status.set(condition::NODES_UNREPORTED, trouble, inputs.now);
     }
 
     async fn write_all(&mut self, context: &Context, mut due: Vec<Report>) {

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use kube::Client;
 
+use super::caches::Caches;
 use super::election::Election;
 use super::metrics::Metrics;
-use super::world::World;
 use crate::cluster::Freshness;
 use crate::runtime::admin;
 use crate::runtime::config::ConfigFile;
@@ -24,7 +24,7 @@ pub struct Options {
 }
 
 /// A standby is ready too: it is doing all that is asked of it.
-impl admin::Health for World {
+impl admin::Health for Caches {
     fn readiness(&self) -> Result<(), &'static str> {
         let is_stale = self.freshness().iter().any(|(_, freshness)| matches!(freshness, Freshness::Stale(_)));
         if is_stale { Err("waiting for its watches") } else { Ok(()) }
@@ -43,11 +43,11 @@ pub async fn run(
     stop: impl Future<Output = Stop>,
 ) -> anyhow::Result<()> {
     let (socket, address) = process::bind(options.admin_listen, &options.pod_ips, "--admin-listen")?;
-    let world = Arc::new(World::watch(&client));
+    let caches = Arc::new(Caches::watch(&client));
     let mut registry = admin::registry();
     let metrics = Metrics::register(&mut registry);
     let settings = config.follow(&mut registry)?;
-    tokio::spawn(admin::serve(socket, registry, Arc::clone(&world)));
+    tokio::spawn(admin::serve(socket, registry, Arc::clone(&caches)));
     tracing::info!(admin = %address, version = env!("CARGO_PKG_VERSION"), "listening");
 
     let namespace = options.lease_namespace.as_deref().unwrap_or(client.default_namespace());
@@ -58,7 +58,7 @@ pub async fn run(
         client.clone(),
         settings,
         options.writes_node_conditions,
-        world,
+        caches,
         metrics,
         is_leader,
     ));

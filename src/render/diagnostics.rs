@@ -7,7 +7,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
 use super::{nested_json, sarif, unread};
 use crate::check::diagnostic::{Diagnostic, Excerpt, Severity, Summary, UNREADABLE};
 use crate::facts::Unread;
-use crate::text::words::{self, counted, harmless};
+use crate::text::sanitize::sanitize_for_terminal;
+use crate::text::words::{self, counted};
 
 const JSON_START: &str = "{\n  \"diagnostics\": [";
 
@@ -73,25 +74,26 @@ fn compiler_style(diagnostic: &Diagnostic) -> String {
         Some(path) => format!("{}: {}", words::last_field(path), diagnostic.message),
         None => diagnostic.message.clone(),
     };
-    let mut title = level.primary_title(harmless(&heading));
+    let mut title = level.primary_title(sanitize_for_terminal(&heading));
     if let Some(rule) = diagnostic.rule {
         title = title.id(rule);
     }
     let mut group = with_source(Group::with_title(title), diagnostic);
     if let (Some(object), Some(field)) = (&diagnostic.object, &diagnostic.field) {
-        group = group.element(Level::NOTE.with_name("in").message(harmless(&format!("{object}, {field}"))));
+        group =
+            group.element(Level::NOTE.with_name("in").message(sanitize_for_terminal(&format!("{object}, {field}"))));
     }
     if let Some(template) = &diagnostic.template {
-        group = group.element(Level::NOTE.with_name("template").message(harmless(template)));
+        group = group.element(Level::NOTE.with_name("template").message(sanitize_for_terminal(template)));
     }
     if let Some(fix) = &diagnostic.fix {
-        group = group.element(Level::HELP.with_name("fix").message(harmless(fix)));
+        group = group.element(Level::HELP.with_name("fix").message(sanitize_for_terminal(fix)));
     }
     annotate_snippets::Renderer::styled().term_width(WIDTH).render(&[group]) + "\n\n"
 }
 
 fn with_source<'a>(group: Group<'a>, diagnostic: &Diagnostic) -> Group<'a> {
-    let file = harmless(&diagnostic.file);
+    let file = sanitize_for_terminal(&diagnostic.file);
     let (Some(line), Some(column)) = (diagnostic.line, diagnostic.column) else {
         return group.element(Origin::path(file));
     };
@@ -134,7 +136,7 @@ fn github_unread(unread: &Unread) -> String {
 }
 
 fn github(diagnostic: &Diagnostic) -> String {
-    let data = |text: &str| harmless(text).replace('%', "%25");
+    let data = |text: &str| sanitize_for_terminal(text).replace('%', "%25");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let level = match diagnostic.severity {
         Severity::Error => "error",

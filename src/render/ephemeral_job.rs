@@ -7,14 +7,18 @@ use crate::api::Timestamp;
 use crate::api::job_status::{Run, RunState, condition};
 use crate::ephemeral::by_node::Verdict;
 use crate::ephemeral::outcome::{EphemeralJobOutcome, period};
-use crate::text::words::{harmless, shell_word, some_of};
+use crate::text::sanitize::{sanitize_for_terminal, shell_word};
+use crate::text::words::some_of;
 
 pub fn text(job: &EphemeralJobOutcome, now: Timestamp) -> String {
     let EphemeralJobOutcome { namespace, name, succeeded, failed, running, waiting, targets, .. } = job;
     let colour = colour_of(&job.phase);
-    let mut text = format!("{BOLD}EphemeralJob {namespace}/{name}{BOLD:#}: {colour}{}{colour:#}", harmless(&job.phase));
+    let mut text = format!(
+        "{BOLD}EphemeralJob {namespace}/{name}{BOLD:#}: {colour}{}{colour:#}",
+        sanitize_for_terminal(&job.phase)
+    );
     if let Some(user) = &job.requested_by {
-        text += &format!(", requested by {}", harmless(user));
+        text += &format!(", requested by {}", sanitize_for_terminal(user));
     }
     let done = i64::from(*succeeded) + i64::from(*failed);
     let noun = if *targets == 1 { "pod" } else { "pods" };
@@ -24,7 +28,7 @@ pub fn text(job: &EphemeralJobOutcome, now: Timestamp) -> String {
     text += &nodes(job);
     for found in &job.conditions {
         if found.status == "True" && found.kind != condition::INITIALIZED {
-            text += &harmless(&format!("{} ({}): {}", found.kind, found.reason, found.message));
+            text += &sanitize_for_terminal(&format!("{} ({}): {}", found.kind, found.reason, found.message));
             text += "\n";
         }
     }
@@ -52,7 +56,10 @@ fn nodes(job: &EphemeralJobOutcome) -> String {
         format!("{done} of {all} nodes done: {succeeded} succeeded, {failed} failed, {not_run} could not run\n");
     for (verdict, words) in [(Verdict::Failed, "Failed"), (Verdict::CouldNotRun, "Could not run")] {
         if with(verdict).next().is_some() {
-            text += &harmless(&format!("{words} on {}", some_of(with(verdict).map(|node| node.node.as_str()))));
+            text += &sanitize_for_terminal(&format!(
+                "{words} on {}",
+                some_of(with(verdict).map(|node| node.node.as_str()))
+            ));
             text += "\n";
         }
     }

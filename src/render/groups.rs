@@ -3,7 +3,8 @@
 use super::{BOLD, DIM, RED};
 use crate::ephemeral::targets::Selection;
 use crate::run::output_groups::{Group, Report};
-use crate::text::words::{counted, harmless};
+use crate::text::sanitize::sanitize_for_terminal;
+use crate::text::words::counted;
 
 /// A larger group is named by its first pod.
 const MAX_NAMED: usize = 5;
@@ -32,7 +33,7 @@ pub fn heading(group: &Group) -> String {
         Some(node) => format!("; on {node}"),
         None => String::new(),
     };
-    harmless(&format!("{} ({}{place})", parts.join(", "), names(&group.pods)))
+    sanitize_for_terminal(&format!("{} ({}{place})", parts.join(", "), names(&group.pods)))
 }
 
 /// Such as `w-0-17, -18, -19`, or `w-0-0 and 60 more`.
@@ -52,22 +53,26 @@ fn names(pods: &[String]) -> String {
 
 /// One line of a pod's output, behind the pod's name.
 pub fn plain_line(pod: &str, line: &[u8]) -> String {
-    format!("{}: {}\n", harmless(pod), printable(String::from_utf8_lossy(line).trim_end_matches(['\r', '\n'])))
+    format!(
+        "{}: {}\n",
+        sanitize_for_terminal(pod),
+        printable(String::from_utf8_lossy(line).trim_end_matches(['\r', '\n']))
+    )
 }
 
 fn printable(line: &str) -> String {
     let stripped = anstream::adapter::strip_str(line).to_string();
-    stripped.split('\t').map(harmless).collect::<Vec<_>>().join("\t")
+    stripped.split('\t').map(sanitize_for_terminal).collect::<Vec<_>>().join("\t")
 }
 
 /// As YAML comments, so that they can go above the manifest.
 pub fn preview(selection: &Selection<'_>) -> String {
     let mut text = format!("# Would enter {}:\n", counted(selection.chosen.len(), "pod"));
     for pod in &selection.chosen {
-        text += &format!("#   {} on {}\n", harmless(&pod.name), harmless(&pod.node));
+        text += &format!("#   {} on {}\n", sanitize_for_terminal(&pod.name), sanitize_for_terminal(&pod.node));
     }
     if !selection.left_out.is_empty() {
-        text += &format!("# Left out: {}\n", harmless(&selection.why_left_out()));
+        text += &format!("# Left out: {}\n", sanitize_for_terminal(&selection.why_left_out()));
     }
     text
 }

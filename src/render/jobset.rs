@@ -7,7 +7,8 @@ use super::table::{Table, colour_of};
 use super::time::{duration, timeline};
 use crate::api::Timestamp;
 use crate::status::jobset::{JobSetOutcome, PodRun, PodSetTally};
-use crate::text::words::{counted, harmless};
+use crate::text::sanitize::sanitize_for_terminal;
+use crate::text::words::counted;
 use crate::why::State;
 
 pub fn text(jobset: &JobSetOutcome, diagnosed: Option<State>, now: Timestamp) -> String {
@@ -26,7 +27,7 @@ pub fn text(jobset: &JobSetOutcome, diagnosed: Option<State>, now: Timestamp) ->
         text += &format!(", after {}", counted(restarts, "restart"));
     }
     if let Some(queue) = &jobset.queue {
-        text += &format!(", in the queue {}", harmless(queue));
+        text += &format!(", in the queue {}", sanitize_for_terminal(queue));
     }
     text += &format!("\n\n{}", pod_sets(&jobset.pod_sets));
     if !jobset.runs.is_empty() {

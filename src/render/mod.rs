@@ -16,7 +16,7 @@ use anstyle::{AnsiColor, Style};
 
 use crate::api::Timestamp;
 use crate::status::Outcome;
-use crate::text::words::harmless_json;
+use crate::text::sanitize::sanitize_json;
 use crate::why::{Diagnosis, State};
 
 pub const BOLD: Style = Style::new().bold();
@@ -43,7 +43,7 @@ pub fn outcome(outcome: &Outcome, diagnosis: Option<&Diagnosis>, now: Timestamp)
 
 /// JSON for tools.
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<String> {
-    Ok(harmless_json(&serde_json::to_string_pretty(value)?) + "\n")
+    Ok(sanitize_json(&serde_json::to_string_pretty(value)?) + "\n")
 }
 
 /// The same, for a place within a larger text. `new_line` ends in that place's indentation.

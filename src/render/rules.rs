@@ -5,7 +5,8 @@ use anstream::adapter::strip_str;
 use super::{BOLD, GREEN, RED};
 use crate::finding::{Needs, Rule};
 use crate::rules::catalogue;
-use crate::text::words::{Quoted, nearest};
+use crate::text::spelling::nearest;
+use crate::text::words::Quoted;
 
 /// One rule in full if `wanted` is its id, and otherwise a line for each rule that starts so.
 pub fn explain(wanted: &str) -> anyhow::Result<String> {

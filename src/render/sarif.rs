@@ -11,7 +11,7 @@ use super::{nested_json, rules, unread};
 use crate::check::diagnostic::{Diagnostic, Summary, UNREADABLE};
 use crate::finding::Mode;
 use crate::rules::catalogue;
-use crate::text::words::harmless;
+use crate::text::sanitize::sanitize_for_terminal;
 
 /// All that comes before the first result.
 pub const START: &str = r#"{
@@ -90,7 +90,7 @@ fn message(diagnostic: &Diagnostic) -> String {
 
 /// In a SARIF message, `{0}` would be an argument and `[a](b)` a link.
 fn escaped(text: &str) -> String {
-    harmless(text).replace('{', "{{").replace('}', "}}").replace("](", "] (")
+    sanitize_for_terminal(text).replace('{', "{{").replace('}', "}}").replace("](", "] (")
 }
 
 fn region(diagnostic: &Diagnostic) -> Value {

@@ -3,7 +3,8 @@
 use anstyle::Style;
 
 use super::{BOLD, DIM, GREEN, RED, YELLOW};
-use crate::text::words::{clipped, harmless};
+use crate::text::sanitize::sanitize_for_terminal;
+use crate::text::words::clipped;
 
 /// Every row is padded to the widest cell.
 const MAX_CELL_BYTES: usize = 4096;
@@ -35,13 +36,13 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
     }
 
     pub fn add(&mut self, style: Style, row: [&str; COLUMNS]) {
-        self.cells.add_row(row.map(|cell| harmless(clipped(cell, MAX_CELL_BYTES))));
+        self.cells.add_row(row.map(|cell| sanitize_for_terminal(clipped(cell, MAX_CELL_BYTES))));
         self.row_styles.push(style);
     }
 
     pub fn text(&self) -> String {
         let mut text = String::new();
-        // A harmless cell has no line break, so each row is one line.
+        // A sanitized cell has no line break, so each row is one line.
         for (line, style) in self.cells.lines().zip(&self.row_styles) {
             text += &format!("{style}{}{style:#}\n", line.trim_end());
         }

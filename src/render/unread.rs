@@ -2,7 +2,7 @@
 
 use super::DIM;
 use crate::facts::Unread;
-use crate::text::words::harmless;
+use crate::text::sanitize::sanitize_for_terminal;
 
 /// A paragraph for the end of a report. The reasons are mostly alike, so it gives only the fullest.
 pub fn text(unread: &Unread) -> String {
@@ -10,13 +10,16 @@ pub fn text(unread: &Unread) -> String {
         return String::new();
     };
     let kinds: Vec<&str> = unread.iter().map(|(plural, _)| plural).collect();
-    let kinds = harmless(&kinds.join(", "));
-    format!("\nThis leaves out what could not be read: {kinds}.\n  {DIM}Reason: {}{DIM:#}\n", harmless(reason))
+    let kinds = sanitize_for_terminal(&kinds.join(", "));
+    format!(
+        "\nThis leaves out what could not be read: {kinds}.\n  {DIM}Reason: {}{DIM:#}\n",
+        sanitize_for_terminal(reason)
+    )
 }
 
 /// One for each kind, for a tool that shows single lines.
 pub fn sentences(unread: &Unread) -> impl Iterator<Item = String> {
     unread.iter().map(|(plural, reason)| {
-        harmless(&format!("Could not read {plural}, so the rules that need them did not run: {reason}"))
+        sanitize_for_terminal(&format!("Could not read {plural}, so the rules that need them did not run: {reason}"))
     })
 }

@@ -10,7 +10,8 @@ use super::time::duration;
 use super::{BOLD, DIM, GREEN, RED, YELLOW, unread};
 use crate::api::Timestamp;
 use crate::api::window::Period;
-use crate::text::words::{Quoted, clipped, counted, harmless, shell_word};
+use crate::text::sanitize::{sanitize_for_terminal, shell_word};
+use crate::text::words::{Quoted, clipped, counted};
 use crate::why::{Answer, Cause, Diagnosis, DoomedClaim, State};
 
 /// As many as fit on one screen.
@@ -34,7 +35,7 @@ fn age(diagnosis: &Diagnosis, now: Timestamp) -> String {
 
 fn amounts(held: &BTreeMap<String, String>) -> String {
     let parts: Vec<String> = held.iter().map(|(resource, amount)| format!("{amount} {resource}")).collect();
-    harmless(&parts.join(", "))
+    sanitize_for_terminal(&parts.join(", "))
 }
 
 /// One job in full, or several as a table. `looked_at` counts the healthy ones too.
@@ -59,7 +60,7 @@ pub fn text(verdicts: &Answer, looked_at: usize) -> String {
 
 fn one(diagnosis: &Diagnosis, now: Timestamp) -> String {
     let Diagnosis { state, pods, holds, .. } = diagnosis;
-    let title = harmless(&diagnosis.object.replacen('/', &format!(" {}/", diagnosis.namespace), 1));
+    let title = sanitize_for_terminal(&diagnosis.object.replacen('/', &format!(" {}/", diagnosis.namespace), 1));
     let (word, colour) = word(*state);
     let is_over = matches!(state, State::Failed | State::Succeeded);
     let mut text = format!(
@@ -83,7 +84,7 @@ fn one(diagnosis: &Diagnosis, now: Timestamp) -> String {
         _ = write!(text, ", and it holds Kueue's quota for {}", amounts(&holds.kueue_quota));
     }
     text.push('\n');
-    diagnosis.causes.iter().take(MAX_CAUSES).for_each(|cause| text += &of_cause(cause));
+    diagnosis.causes.iter().take(MAX_CAUSES).for_each(|cause| text += &cause_text(cause));
     if let Some(more @ 1..) = diagnosis.causes.len().checked_sub(MAX_CAUSES) {
         _ = writeln!(text, "\n-o json has {}.", counted(more, "more cause"));
     }
@@ -110,9 +111,10 @@ fn how_to_keep(claim: &DoomedClaim, namespace: &str) -> String {
     )
 }
 
-fn of_cause(cause: &Cause) -> String {
-    let mut text = format!("\n{BOLD}{}{BOLD:#}: {}\n", cause.kind.name(), harmless(&cause.message));
-    let mut row = |label: &str, content: &str| _ = writeln!(text, "  {DIM}{label:<5}{DIM:#}  {}", harmless(content));
+fn cause_text(cause: &Cause) -> String {
+    let mut text = format!("\n{BOLD}{}{BOLD:#}: {}\n", cause.kind.name(), sanitize_for_terminal(&cause.message));
+    let mut row =
+        |label: &str, content: &str| _ = writeln!(text, "  {DIM}{label:<5}{DIM:#}  {}", sanitize_for_terminal(content));
     cause.field.iter().for_each(|field| row("field", field));
     row("fix", &cause.fix);
     cause.evidence.iter().for_each(|evidence| row("seen", &evidence.message));
@@ -123,7 +125,7 @@ fn of_cause(cause: &Cause) -> String {
 /// The state and the first cause, if there is one.
 pub fn line(diagnosis: &Diagnosis) -> Option<String> {
     let ((word, colour), cause) = (word(diagnosis.state), diagnosis.causes.first()?);
-    Some(format!("{colour}{word}{colour:#}, {}: {}", cause.kind.name(), harmless(&cause.message)))
+    Some(format!("{colour}{word}{colour:#}, {}: {}", cause.kind.name(), sanitize_for_terminal(&cause.message)))
 }
 
 pub fn list(diagnoses: &[Diagnosis], now: Timestamp) -> String {

@@ -1,7 +1,7 @@
 //! Rules for a batch Job or a CronJob, and for the pods that it will make.
 
 use super::job::{self, JOB_NAME};
-use super::schema::{self, Scrutiny};
+use super::schema::{self, Strictness};
 use super::{Check, Report, container, kueue, metadata, pod, preflight};
 use crate::api::kinds;
 use crate::api::review::Request;
@@ -26,7 +26,7 @@ pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
         }
         metadata::own(check, workload.metadata);
         metadata::finalizers(check, workload.metadata.get("finalizers"));
-        metadata::annotations::of_workload(check, workload.metadata);
+        metadata::annotations::check_workload(check, workload.metadata);
         if has_new_jobs {
             workload.pod_sets().filter_map(JobTemplate::for_set).for_each(|job| template(check, job, facts));
             kueue::check(check, workload, facts);
@@ -38,7 +38,7 @@ pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
 /// An API server decodes these kinds itself, and passes on only what it knows.
 fn shape(report: &Report<'_>, object: Field<'_>, workload: Workload<'_>) {
     let shape = if workload.is_kind(kinds::CRON_JOB) { &*CRON_JOB } else { &*JOB };
-    schema::check(report, object, shape, Scrutiny::UnknownFields);
+    schema::check(report, object, shape, Strictness::UnknownFields);
 }
 
 fn template(check: Check<'_>, job: JobTemplate<'_>, facts: &Facts<'_>) {
@@ -53,7 +53,7 @@ fn template(check: Check<'_>, job: JobTemplate<'_>, facts: &Facts<'_>) {
         job::check(check, job);
     }
     metadata::template(check, set.pod_metadata, |_| false);
-    metadata::annotations::of_templates(check, set);
+    metadata::annotations::check_templates(check, set);
     container::variables::in_pods(check, set);
     pod::check(check, set, &SmallSet::new());
 }

@@ -10,7 +10,8 @@ use crate::facts::Completeness;
 use crate::finding::{Blocker, Certainty, Fix, Mode, Rule, Stage};
 use crate::policy::Settings;
 use crate::text::format::Format;
-use crate::text::words::{Quoted, alternatives, misspelt};
+use crate::text::spelling::misspelt;
+use crate::text::words::{Quoted, alternatives};
 
 pub const NOT_NEGATIVE: RangeInclusive<i64> = 0..=i64::MAX;
 pub const POSITIVE: RangeInclusive<i64> = 1..=i64::MAX;

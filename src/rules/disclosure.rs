@@ -3,7 +3,8 @@
 
 use crate::api::taints::Taint;
 use crate::facts::{Fact, Facts};
-use crate::text::words::{Plain, misspelt, one_edit_away};
+use crate::text::spelling::{misspelt, one_edit_away};
+use crate::text::words::Plain;
 
 /// How the keys begin whose values describe a machine. Any other label or taint may name a team or its job.
 const HARDWARE_KEYS: [&str; 24] = [

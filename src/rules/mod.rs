@@ -56,4 +56,4 @@ mod tests;
 
 use check::{Check, Details, NOT_NEGATIVE, POSITIVE};
 pub use report::Report;
-pub use stored::foresee;
+pub use stored::predict_blockers;

@@ -64,7 +64,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn mode(&self, rule: &Rule) -> Mode {
-        self.modes.of(rule)
+        self.modes.for_rule(rule)
     }
 
     /// Runs `rules` on an object. On an update, what was already wrong with the stored one is left out, so

@@ -7,7 +7,8 @@ use crate::api::Quantity;
 use crate::api::schema::Shape;
 use crate::document::{Field, JsonType, Path};
 use crate::finding::{Finding, Mode};
-use crate::text::words::{Quoted, misspelt};
+use crate::text::spelling::misspelt;
+use crate::text::words::Quoted;
 
 rules! {
     /// A manifest that is meant as a JobSet or an EphemeralJob has the exact kind and apiVersion. Only `check` can see
@@ -90,7 +91,7 @@ pub fn duplicate_key(mode: Mode, path: &Path, earlier_line: usize) -> Finding {
 
 /// How much a walk reports. Each level includes those before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Scrutiny {
+pub enum Strictness {
     /// A JobSet's CRD has pruned its unknown fields, so any that arrive are newer than jobgate.
     Types,
     /// For what no schema ever looks at.
@@ -99,13 +100,13 @@ pub enum Scrutiny {
     AsCrd,
 }
 
-pub fn check(report: &Report<'_>, object: Field<'_>, shape: &Shape, scrutiny: Scrutiny) {
-    Walk { report, scrutiny, searches: Cell::new(0), sound_pod: Cell::new(None) }.value(object, shape, None);
+pub fn check(report: &Report<'_>, object: Field<'_>, shape: &Shape, strictness: Strictness) {
+    Walk { report, strictness, searches: Cell::new(0), sound_pod: Cell::new(None) }.value(object, shape, None);
 }
 
 struct Walk<'a> {
     report: &'a Report<'a>,
-    scrutiny: Scrutiny,
+    strictness: Strictness,
     searches: Cell<usize>,
     /// The last pod spec with nothing wrong in it. A repeat of it is not walked.
     sound_pod: Cell<Option<Field<'a>>>,
@@ -125,7 +126,7 @@ impl<'a> Walk<'a> {
             (Shape::Any, _) | (Shape::Text | Shape::IntOrText, JsonType::Text) => {}
             (Shape::Bool, JsonType::Bool) | (Shape::Int64, JsonType::Int) => {}
             (Shape::Int32 | Shape::IntOrText, JsonType::Int) if fits_32_bits() => {}
-            (Shape::Quantity, JsonType::Float) if self.scrutiny == Scrutiny::AsCrd => {
+            (Shape::Quantity, JsonType::Float) if self.strictness == Strictness::AsCrd => {
                 self.report.check(&SCHEMA_TYPE).fail(
                     value,
                     "is an unquoted fraction, which a pod takes but JobSet's CRD does not",
@@ -155,7 +156,7 @@ impl<'a> Walk<'a> {
         for field in object.fields() {
             match shape.field(field.key()) {
                 Some(shape) => self.value(field, shape, Some(&here)),
-                None if self.scrutiny >= Scrutiny::UnknownFields => self.unknown(field, &here),
+                None if self.strictness >= Strictness::UnknownFields => self.unknown(field, &here),
                 None => {}
             }
         }

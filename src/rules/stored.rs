@@ -6,7 +6,7 @@ use crate::facts::Facts;
 use crate::workload::Workload;
 
 /// Reports what would keep the job's pods from running, if they were created now.
-pub fn foresee(report: &Report<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
+pub fn predict_blockers(report: &Report<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     // Only a JobSet has rules of its own for a template that no API server has validated.
     if workload.is_kind(kinds::JOBSET) {
         return jobset::check(report, workload.metadata.parent(), None, facts);

@@ -88,7 +88,7 @@ fn look_ups_that_the_server_left_out_are_said() {
     let judge = |replies: &Replies| {
         let facts = Facts::new(&store, Asking::BehindWatches(replies), None, Timestamp::UNIX_EPOCH);
         let report = super::Report::new(&settings, "lab", None);
-        read(&job, |job| super::foresee(&report, crate::workload::kinds::read(job).unwrap(), &facts));
+        read(&job, |job| super::predict_blockers(&report, crate::workload::kinds::read(job).unwrap(), &facts));
         (report.finish().listed.iter().map(|found| found.rule.id).collect::<Vec<_>>(), facts.into_questions())
     };
     let told =

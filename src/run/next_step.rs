@@ -73,7 +73,7 @@ pub enum Ending {
 }
 
 impl Ending {
-    pub fn of(job: &EphemeralJobOutcome) -> Self {
+    pub fn from_outcome(job: &EphemeralJobOutcome) -> Self {
         let has_run = |run: &Run| run.proves_the_template() || run.state == RunState::Succeeded;
         let has_exited = |run: &Run| run.exit_code.is_some() && !run.failed_to_start();
         if job.folded.is_none() && !job.runs.iter().any(|run| has_run(run) || has_exited(run)) {
@@ -113,7 +113,7 @@ mod tests {
     fn tells_a_command_that_failed_from_one_that_never_ran() {
         let ending = |reason| {
             let runs = vec![Run { exit_code: Some(128), ..run(RunState::Failed, Some(reason)) }];
-            Ending::of(&EphemeralJobOutcome { runs, failed: 1, ..EphemeralJobOutcome::default() })
+            Ending::from_outcome(&EphemeralJobOutcome { runs, failed: 1, ..EphemeralJobOutcome::default() })
         };
         assert_eq!(ending("Error"), Ending::Failed);
         assert_eq!(ending("StartError"), Ending::CouldNotRun);

@@ -82,7 +82,7 @@ fn every_kind_of_fact_is_on_the_allow_list() {
 }
 
 #[test]
-fn of_a_marker_in_every_string_only_the_listed_ones_stay() {
+fn keeps_a_planted_marker_only_in_listed_fields() {
     let mut kept = BTreeSet::new();
     for (kind, shape) in [
         ("Pod", schema::from_type::<Pod>()),
@@ -136,7 +136,7 @@ fn a_secret_keeps_only_names() {
 }
 
 #[test]
-fn of_the_variables_only_markers_keep_their_value() {
+fn keeps_the_value_of_no_variable_but_a_marker() {
     let pod = |value: &str| {
         let env = json!([{"name": "A", "value": value}, {"name": "B", "value": ""}, {"name": "KRUISE_EJOB_ID", "value": "1"}]);
         json!({"kind": "Pod", "spec": {"ephemeralContainers": [{"env": env}]}})
@@ -174,7 +174,7 @@ fn a_message_loses_what_it_quotes() {
 }
 
 #[test]
-fn of_a_crd_only_the_limit_on_pod_sets_stays() {
+fn keeps_only_the_limit_on_pod_sets_of_a_crd() {
     let crd = |pod_sets: Value| {
         let schema = json!({"openAPIV3Schema": {"properties": {"spec": {"properties": {"podSets": pod_sets}}}}});
         json!({"kind": "CustomResourceDefinition", "spec": {"versions": [{"storage": true, "schema": schema}]}})
@@ -212,7 +212,7 @@ fn redaction_gives_a_job_no_new_finding() {
         let facts = Facts::new(&store, Asking::Nobody, None, Timestamp::UNIX_EPOCH);
         let report = Report::new(&settings, "lab", None);
         let document = Document::parse(json.as_bytes()).unwrap();
-        rules::foresee(&report, crate::workload::kinds::read(document.root()).unwrap(), &facts);
+        rules::predict_blockers(&report, crate::workload::kinds::read(document.root()).unwrap(), &facts);
         report.finish().listed.iter().map(|found| format!("{}: {found}", found.path)).collect::<BTreeSet<_>>()
     };
     let mut jobsets = Vec::new();

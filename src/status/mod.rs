@@ -40,7 +40,7 @@ impl Outcome {
 
 /// An outcome, with the state that `why` gives the job and its first cause.
 #[derive(Serialize)]
-pub struct Explained<'a> {
+pub struct OutcomeWithCause<'a> {
     #[serde(flatten)]
     outcome: &'a Outcome,
     state: Option<why::State>,
@@ -51,7 +51,7 @@ pub struct Explained<'a> {
     unread: &'a Unread,
 }
 
-impl<'a> Explained<'a> {
+impl<'a> OutcomeWithCause<'a> {
     pub fn new(outcome: &'a Outcome, diagnosis: Option<&'a why::Diagnosis>, unread: &'a Unread) -> Self {
         let first = diagnosis.and_then(|diagnosis| diagnosis.causes.first());
         let (cause, message) = first.map(|cause| (cause.kind, cause.message.as_str())).unzip();

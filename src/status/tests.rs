@@ -8,8 +8,8 @@ use super::nodes::FleetResults;
 use crate::api::SignedDuration;
 use crate::api::node::NodeHealth;
 use crate::api::window::Window;
-use crate::ephemeral::outcome::{Bystander, EphemeralJobOutcome, StoredStatus};
-use crate::ephemeral::targets::Scene;
+use crate::ephemeral::outcome::{EphemeralJobOutcome, PodNotEntered, StoredStatus};
+use crate::ephemeral::targets::TargetInputs;
 use crate::ephemeral::targets::tests::{at, held, job, pod, read};
 use crate::workload::JobSet;
 
@@ -32,9 +32,10 @@ fn a_jobset_that_has_ended_has_failed_only_if_it_says_so() {
 #[test]
 fn a_pod_that_is_not_yet_entered_is_either_queued_or_left_out() {
     let pods = vec![pod("a", held()), pod("b", json!({})), pod("c", json!({}))];
-    let (job, scene) = (job(json!({"spec": {"replicas": 2}})), Scene { pods, ..Scene::default() });
-    let outcome = EphemeralJobOutcome::new(&job, StoredStatus::default(), &scene, &Window::default());
-    let listed = |pods: &[Bystander]| pods.iter().map(|one| format!("{}: {}", one.pod, one.reason)).collect::<Vec<_>>();
+    let (job, inputs) = (job(json!({"spec": {"replicas": 2}})), TargetInputs { pods, ..TargetInputs::default() });
+    let outcome = EphemeralJobOutcome::new(&job, StoredStatus::default(), &inputs, &Window::default());
+    let listed =
+        |pods: &[PodNotEntered]| pods.iter().map(|one| format!("{}: {}", one.pod, one.reason)).collect::<Vec<_>>();
     assert_eq!(listed(&outcome.queued), ["b: "]);
     assert_eq!(listed(&outcome.left_out), ["c: beyond replicas"]);
 }

@@ -2,4 +2,6 @@
 
 pub mod format;
 pub mod image;
+pub mod sanitize;
+pub mod spelling;
 pub mod words;

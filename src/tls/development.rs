@@ -25,7 +25,7 @@ pub fn prepare(folder: &Path) -> anyhow::Result<Files> {
         Files { authority: folder.join("ca.crt"), certificate: folder.join("tls.crt"), key: folder.join("tls.key") };
     let certificate = fs::read(&files.certificate).unwrap_or_default();
     let key = fs::read(&files.key).unwrap_or_default();
-    let details = Details::of(&certificate);
+    let details = Details::from_pem(&certificate);
     anyhow::ensure!(
         details.as_ref().is_none_or(|details| details.issuer.contains("jobgate CA")),
         "{} was not made by jobgate and will not be replaced; serve it with --tls-cert and --tls-key, or set --cert-dir",

@@ -68,7 +68,7 @@ pub struct Details {
 }
 
 impl Details {
-    pub fn of(pem: &[u8]) -> Option<Self> {
+    pub fn from_pem(pem: &[u8]) -> Option<Self> {
         let block =
             x509_parser::pem::Pem::iter_from_buffer(pem).flatten().find(|block| block.label == "CERTIFICATE")?;
         let certificate = block.parse_x509().ok()?;

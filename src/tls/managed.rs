@@ -79,9 +79,9 @@ struct Manager {
 }
 
 pub async fn run(client: Client, options: Options, serving: Arc<Serving>) {
-    let watch = |kind| (kind, Cache::of_one(&client, kind, None, &options.configuration, read_bundles));
+    let watch = |kind| (kind, Cache::watch_one(&client, kind, None, &options.configuration, read_bundles));
     let mut manager = Manager {
-        secret: Cache::of_one(&client, kinds::SECRET, Some(&options.namespace), &options.secret, read_secret),
+        secret: Cache::watch_one(&client, kinds::SECRET, Some(&options.namespace), &options.secret, read_secret),
         configurations: [kinds::MUTATING_WEBHOOKS, kinds::VALIDATING_WEBHOOKS].map(watch),
         client,
         options,

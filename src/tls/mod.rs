@@ -32,7 +32,8 @@ pub struct Identity {
 
 impl Identity {
     pub fn from_pem(chain: &[u8], key: &[u8]) -> anyhow::Result<Self> {
-        let expires = issue::Details::of(chain).context("the certificate is not a PEM X.509 certificate")?.expires;
+        let expires =
+            issue::Details::from_pem(chain).context("the certificate is not a PEM X.509 certificate")?.expires;
         let chain = CertificateDer::pem_slice_iter(chain)
             .collect::<Result<_, _>>()
             .context("the certificate chain is broken")?;

@@ -31,7 +31,7 @@ impl Issued {
 impl Pair {
     fn details(&self) -> Option<Details> {
         Identity::from_pem(self.certificate.as_bytes(), self.key.as_bytes()).ok()?;
-        Details::of(self.certificate.as_bytes())
+        Details::from_pem(self.certificate.as_bytes())
     }
 }
 
@@ -62,13 +62,13 @@ pub fn trusts(bundle: &str, authority: &str) -> bool {
 
 /// What a `caBundle` should hold, given the Secret's CA and the CA of the leaf that this replica serves.
 pub fn bundle(published: &str, newest: &str, serving: Option<&str>, now: Timestamp) -> String {
-    let issued = Details::of(newest.as_bytes()).map_or(now, |newest| newest.issued);
+    let issued = Details::from_pem(newest.as_bytes()).map_or(now, |newest| newest.issued);
     // Only an older CA is ever dropped: a newer one means that this replica's view of the Secret is behind.
     let is_wanted =
         |details: Details| details.expires > now && (details.issued >= issued || now.duration_since(issued) < OVERLAP);
     let mut bundle = String::new();
     let kept = published.split_inclusive(END_OF_CERTIFICATE).filter(|pem| {
-        Details::of(pem.as_bytes()).is_some_and(is_wanted)
+        Details::from_pem(pem.as_bytes()).is_some_and(is_wanted)
             || serving.is_some_and(|serving| serving.trim() == pem.trim())
     });
     for authority in kept.chain(serving).chain([newest]) {

@@ -6,12 +6,12 @@
 use tokio::runtime::{Handle, Runtime};
 use tokio::task::{JoinError, spawn_blocking};
 
-use super::memory_budget::Turn;
+use super::memory_budget::Reservation;
 use crate::runtime::process;
 
-pub struct Apart(Option<Runtime>);
+pub struct BlockingPool(Option<Runtime>);
 
-impl Apart {
+impl BlockingPool {
     pub fn start() -> std::io::Result<Self> {
         Ok(Self(Some(process::threads(process::thread_count())?)))
     }
@@ -19,12 +19,12 @@ impl Apart {
     /// The work cannot be stopped, so it keeps its turn even if nobody waits for it.
     pub async fn run<T: Send + 'static>(
         &self,
-        turn: Turn,
+        reservation: Reservation,
         work: impl Future<Output = T> + Send + 'static,
     ) -> Result<T, JoinError> {
-        let shared = self.0.as_ref().filter(|_| !turn.is_heavy());
+        let shared = self.0.as_ref().filter(|_| !reservation.is_heavy());
         let work = async move {
-            let _turn = turn;
+            let _reservation = reservation;
             work.await
         };
         match shared {
@@ -34,7 +34,7 @@ impl Apart {
     }
 }
 
-impl Drop for Apart {
+impl Drop for BlockingPool {
     /// A runtime's own drop blocks, which a task may not.
     fn drop(&mut self) {
         if let Some(threads) = self.0.take() {

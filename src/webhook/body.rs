@@ -10,7 +10,7 @@ use axum::http::StatusCode;
 use http_body_util::BodyExt;
 use tokio::sync::Notify;
 
-use super::limits::{BODY_TIME, LARGE_BODY, MAX_BODY, PROGRESS, REQUEST_OVERHEAD, TURN_TIME, in_flight_ceiling};
+use super::limits::{BODY_TIME, LARGE_BODY, MAX_BODY, MEMORY_WAIT, PROGRESS, REQUEST_OVERHEAD, in_flight_ceiling};
 use crate::runtime::http::connection_slots::Caller;
 use crate::runtime::http::limits::{QUIET_TIME, RETRY_TIME};
 
@@ -49,22 +49,22 @@ pub fn return_freed_memory() {
 
 /// Counts bytes as they arrive, not as they are announced, so that a stalled upload reserves nothing.
 #[derive(Default)]
-pub struct Budget {
+pub struct BodyBudget {
     used: AtomicUsize,
     /// Tells stalled uploads that another needs their room.
     shortage: Notify,
 }
 
 /// A body, counted against the budget until it is dropped.
-pub struct Held {
+pub struct CountedBody {
     pub bytes: Vec<u8>,
     /// How much longer this request may wait for room.
     pub patience: Duration,
     counted: usize,
-    budget: Arc<Budget>,
+    budget: Arc<BodyBudget>,
 }
 
-impl Drop for Held {
+impl Drop for CountedBody {
     fn drop(&mut self) {
         let is_large = self.bytes.capacity() > LARGE_BODY;
         self.bytes = Vec::new();
@@ -75,7 +75,7 @@ impl Drop for Held {
     }
 }
 
-impl Held {
+impl CountedBody {
     /// Counts `more` bytes of a body of `size`, waiting a moment if they do not fit.
     async fn count(&mut self, more: usize, size: usize) -> Result<(), Refusal> {
         let take = |used: usize| Some(used + more).filter(|total| *total <= in_flight_ceiling(size));
@@ -93,15 +93,15 @@ impl Held {
     }
 }
 
-impl Budget {
-    pub async fn read(self: &Arc<Self>, body: Body, caller: &Caller) -> Result<Held, Refusal> {
+impl BodyBudget {
+    pub async fn read(self: &Arc<Self>, body: Body, caller: &Caller) -> Result<CountedBody, Refusal> {
         tokio::time::timeout(BODY_TIME, self.read_all(body, caller)).await.map_err(|_| Refusal::TooSlow)?
     }
 
-    async fn read_all(self: &Arc<Self>, mut body: Body, caller: &Caller) -> Result<Held, Refusal> {
+    async fn read_all(self: &Arc<Self>, mut body: Body, caller: &Caller) -> Result<CountedBody, Refusal> {
         let announced =
             usize::try_from(body.size_hint().lower()).ok().filter(|size| *size <= MAX_BODY).ok_or(Refusal::TooLarge)?;
-        let mut held = Held { bytes: Vec::new(), patience: TURN_TIME, counted: 0, budget: Arc::clone(self) };
+        let mut held = CountedBody { bytes: Vec::new(), patience: MEMORY_WAIT, counted: 0, budget: Arc::clone(self) };
         held.count(REQUEST_OVERHEAD, 0).await?;
         let mut progressed = Instant::now();
         while let Some(data) = self.next(&mut body, progressed).await? {

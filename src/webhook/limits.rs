@@ -36,6 +36,6 @@ pub const REVIEW_TIME: Duration = Duration::from_secs(30);
 /// The part of a caller's timeout that is kept for telling it that there is no verdict.
 pub const ANSWER_TIME: Duration = Duration::from_millis(500);
 /// How long a request waits for memory, for its body and its parsed form together.
-pub const TURN_TIME: Duration = Duration::from_millis(700);
+pub const MEMORY_WAIT: Duration = Duration::from_millis(700);
 /// An upload is quiet until this much more has arrived, so a trickle holds no room.
 pub const PROGRESS: usize = 16 << 10;

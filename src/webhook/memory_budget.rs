@@ -23,13 +23,13 @@ const LARGEST_COUNTED: usize = 4 << 20;
 
 /// An upper bound on what a body parses into.
 #[derive(Clone, Copy)]
-pub struct Size {
+pub struct ReviewSize {
     bytes: usize,
     values: usize,
 }
 
-impl Size {
-    pub fn of(body: &[u8]) -> Self {
+impl ReviewSize {
+    pub fn estimate(body: &[u8]) -> Self {
         let values = if body.len() > LARGEST_COUNTED { body.len() } else { most_values(body) };
         Self { bytes: body.len(), values }
     }
@@ -55,7 +55,7 @@ fn most_values(json: &[u8]) -> usize {
 }
 
 /// One permit a byte.
-pub struct Turns {
+pub struct MemoryBudget {
     ordinary: Semaphore,
     medium: Arc<Semaphore>,
     mutations: Arc<Semaphore>,
@@ -63,15 +63,15 @@ pub struct Turns {
 }
 
 /// Room for one review, until it is dropped.
-pub struct Turn(OwnedSemaphorePermit);
+pub struct Reservation(OwnedSemaphorePermit);
 
-impl Turn {
+impl Reservation {
     pub fn is_heavy(&self) -> bool {
         self.0.num_permits() > MEDIUM_WEIGHT
     }
 }
 
-impl Drop for Turn {
+impl Drop for Reservation {
     fn drop(&mut self) {
         if self.is_heavy() {
             return_freed_memory();
@@ -79,25 +79,25 @@ impl Drop for Turn {
     }
 }
 
-impl Turns {
+impl MemoryBudget {
     pub fn new() -> Self {
         let [medium, mutations, large] = [MEDIUM_SHARE, MUTATION_SHARE, LARGE_SHARE].map(Semaphore::new).map(Arc::new);
         Self { ordinary: Semaphore::new(ORDINARY_SHARE), medium, mutations, large }
     }
 
     /// Room for an ordinary review to stay parsed during its look-ups. With none to wait for, it needs no room.
-    pub fn park(&self, size: Size) -> Option<SemaphorePermit<'_>> {
+    pub fn park(&self, size: ReviewSize) -> Option<SemaphorePermit<'_>> {
         self.ordinary.try_acquire_many(size.weight(PARSED_VALUE).try_into().ok()?).ok()
     }
 
-    pub async fn take(&self, stage: Stage, size: Size) -> Option<Turn> {
+    pub async fn take(&self, stage: Stage, size: ReviewSize) -> Option<Reservation> {
         let weight = size.weight(JUDGED_VALUE).clamp(LEAST_WEIGHT, LARGE_SHARE);
         let share = match stage {
             _ if weight > MEDIUM_WEIGHT => &self.large,
             Stage::Mutate => &self.mutations,
             Stage::Validate => &self.medium,
         };
-        Arc::clone(share).acquire_many_owned(weight as u32).await.ok().map(Turn)
+        Arc::clone(share).acquire_many_owned(weight as u32).await.ok().map(Reservation)
     }
 }
 

@@ -13,4 +13,4 @@ pub mod routes;
 pub mod server;
 mod unjudged;
 mod validation_slots;
-mod warned;
+mod warned_job;

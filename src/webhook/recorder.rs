@@ -12,7 +12,7 @@ use prometheus_client::registry::Registry;
 use tokio::sync::{Mutex, Semaphore};
 use tokio::time::{Interval, MissedTickBehavior, interval, sleep};
 
-use super::warned::Warned;
+use super::warned_job::WarnedJob;
 use crate::cluster::event::{Event, Reporter};
 use crate::cluster::lookup::{Error, within};
 use crate::document::Document;
@@ -29,8 +29,8 @@ const REPORTER: Reporter =
 
 pub struct Recorder {
     client: Client,
-    places: Arc<Semaphore>,
-    pace: Mutex<Interval>,
+    queue_slots: Arc<Semaphore>,
+    rate_limit: Mutex<Interval>,
     outcomes: Family<Labels<1>, Counter>,
     missing_right: Once,
 }
@@ -39,15 +39,15 @@ impl Recorder {
     pub fn register(registry: &mut Registry, client: Client) -> Arc<Self> {
         let outcomes = Family::<Labels<1>, Counter>::default();
         registry.register("warned_jobs", "Jobs admitted with warnings, by what became of the Events", outcomes.clone());
-        let mut pace = interval(TIME_BETWEEN_CALLS);
-        pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let places = Arc::new(Semaphore::new(MAX_WAITING));
-        Arc::new(Self { client, places, pace: Mutex::new(pace), outcomes, missing_right: Once::new() })
+        let mut rate_limit = interval(TIME_BETWEEN_CALLS);
+        rate_limit.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let queue_slots = Arc::new(Semaphore::new(MAX_WAITING));
+        Arc::new(Self { client, queue_slots, rate_limit: Mutex::new(rate_limit), outcomes, missing_right: Once::new() })
     }
 
     /// Each job waits by itself, so one that is never stored holds up no other.
-    pub(super) fn enqueue(self: &Arc<Self>, job: Warned) {
-        let Ok(place) = Arc::clone(&self.places).try_acquire_owned() else { return self.count("dropped") };
+    pub(super) fn enqueue(self: &Arc<Self>, job: WarnedJob) {
+        let Ok(slot) = Arc::clone(&self.queue_slots).try_acquire_owned() else { return self.count("dropped") };
         let recorder = Arc::clone(self);
         tokio::spawn(async move {
             let outcome = recorder.record(&job).await.unwrap_or_else(|error| {
@@ -55,11 +55,11 @@ impl Recorder {
                 "failed"
             });
             recorder.count(outcome);
-            drop(place);
+            drop(slot);
         });
     }
 
-    async fn record(&self, job: &Warned) -> Result<&'static str, Error> {
+    async fn record(&self, job: &WarnedJob) -> Result<&'static str, Error> {
         if !self.await_storage(job).await? {
             return Ok("not-stored");
         }
@@ -83,7 +83,7 @@ impl Recorder {
     }
 
     /// Another webhook, a quota or a name that is taken may still stop what jobgate has admitted.
-    async fn await_storage(&self, job: &Warned) -> Result<bool, Error> {
+    async fn await_storage(&self, job: &WarnedJob) -> Result<bool, Error> {
         let mut answer = Ok(false);
         for pause in PAUSES {
             sleep(pause).await;
@@ -95,7 +95,7 @@ impl Recorder {
         answer
     }
 
-    async fn is_stored(&self, job: &Warned) -> Result<bool, Error> {
+    async fn is_stored(&self, job: &WarnedJob) -> Result<bool, Error> {
         let request = job.kind.requests(Some(&job.namespace)).get_metadata(&job.name, &GetParams::default())?;
         let json = match self.send(request).await {
             Err(Error::Refused { code: 404, .. }) => return Ok(false),
@@ -106,7 +106,7 @@ impl Recorder {
     }
 
     async fn send(&self, request: Request<Vec<u8>>) -> Result<String, Error> {
-        self.pace.lock().await.tick().await;
+        self.rate_limit.lock().await.tick().await;
         within(BUDGET, self.client.request_text(request)).await
     }
 
@@ -114,7 +114,7 @@ impl Recorder {
         self.outcomes.get_or_create(&[("outcome", outcome)]).inc();
     }
 
-    fn log_failure(&self, job: &Warned, error: &Error) {
+    fn log_failure(&self, job: &WarnedJob, error: &Error) {
         // A full quota and a namespace that is being deleted answer 403 too.
         if matches!(error, Error::Refused { code: 403, message } if message.contains(" cannot ")) {
             self.missing_right

@@ -13,17 +13,17 @@ use axum::routing::post;
 use tokio::task::block_in_place;
 use tokio::time::timeout;
 
-use super::blocking_pool::Apart;
-use super::body::{Budget, Held};
+use super::blocking_pool::BlockingPool;
+use super::body::{BodyBudget, CountedBody};
 use super::call::Call;
 use super::limits::LARGE_BODY;
-use super::memory_budget::{Size, Turns};
+use super::memory_budget::{MemoryBudget, ReviewSize};
 use super::metrics::Metrics;
 use super::recorder::Recorder;
 use super::review::Review;
 use super::unjudged::{FailurePolicy, Unjudged, time_allowed};
 use super::validation_slots::{Slot, ValidationSlots};
-use super::warned::Warned;
+use super::warned_job::WarnedJob;
 use crate::admission::{self, Stage, Verdict};
 use crate::api::review::Request;
 use crate::api::{KubeVersion, Timestamp};
@@ -47,11 +47,11 @@ pub struct Webhook {
 
 struct Shared {
     webhook: Webhook,
-    bodies: Arc<Budget>,
-    turns: Turns,
+    bodies: Arc<BodyBudget>,
+    memory: MemoryBudget,
     validation_slots: ValidationSlots,
-    large_mutations: Apart,
-    large_validations: Apart,
+    large_mutations: BlockingPool,
+    large_validations: BlockingPool,
     nothing_known: Store,
 }
 
@@ -69,10 +69,10 @@ pub fn router(webhook: Webhook) -> std::io::Result<Router> {
         .with_state(Arc::new(Shared {
             webhook,
             bodies: Arc::default(),
-            turns: Turns::new(),
+            memory: MemoryBudget::new(),
             validation_slots: ValidationSlots::start()?,
-            large_mutations: Apart::start()?,
-            large_validations: Apart::start()?,
+            large_mutations: BlockingPool::start()?,
+            large_validations: BlockingPool::start()?,
             nothing_known: Store::default(),
         })))
 }
@@ -94,7 +94,7 @@ impl Shared {
             Err(refusal) => return self.refuse(refusal.status(), refusal.to_string()),
         };
         let _awaiting = caller.await_verdict();
-        let size = Size::of(&body.bytes);
+        let size = ReviewSize::estimate(&body.bytes);
         if size.is_ordinary() {
             match self.judge_here(call, &body.bytes, size).await {
                 Ok(response) => return response,
@@ -105,11 +105,12 @@ impl Shared {
         }
         let body = Arc::new(body);
         // Boxed, so that the waiting is not part of every request's future.
-        let judged = Box::pin(call.until_deadline(Arc::clone(&self).judge_apart(call, Arc::clone(&body), size))).await;
+        let judged =
+            Box::pin(call.until_deadline(Arc::clone(&self).judge_on_pool(call, Arc::clone(&body), size))).await;
         judged.flatten().unwrap_or_else(|why| self.unjudged(stage, &body.bytes, &why))
     }
 
-    async fn judge_here(&self, call: Call, body: &[u8], size: Size) -> Result<Response, Unjudged> {
+    async fn judge_here(&self, call: Call, body: &[u8], size: ReviewSize) -> Result<Response, Unjudged> {
         let mut slot = Slot::default();
         if call.stage == Stage::Validate {
             if call.is_http2 {
@@ -118,19 +119,24 @@ impl Shared {
             }
             slot = call.until_deadline(self.validation_slots.take()).await?;
         }
-        self.judge(call, body, slot, || self.turns.park(size)).await
+        self.judge(call, body, slot, || self.memory.park(size)).await
     }
 
-    async fn judge_apart(self: Arc<Self>, call: Call, body: Arc<Held>, size: Size) -> Result<Response, Unjudged> {
-        let turn =
-            timeout(body.patience, self.turns.take(call.stage, size)).await.ok().flatten().ok_or(Unjudged::Busy)?;
+    async fn judge_on_pool(
+        self: Arc<Self>,
+        call: Call,
+        body: Arc<CountedBody>,
+        size: ReviewSize,
+    ) -> Result<Response, Unjudged> {
+        let reservation =
+            timeout(body.patience, self.memory.take(call.stage, size)).await.ok().flatten().ok_or(Unjudged::Busy)?;
         let shared = Arc::clone(&self);
         let work = async move {
             call.elapsed()?;
             shared.judge(call, &body.bytes, Slot::default(), || Some(())).await
         };
         let threads = if call.stage == Stage::Mutate { &self.large_mutations } else { &self.large_validations };
-        threads.run(turn, work).await.map_err(|_| Unjudged::Failed)?
+        threads.run(reservation, work).await.map_err(|_| Unjudged::Failed)?
     }
 
     /// `park` is asked for room if the parsed review has to wait on a look-up.
@@ -169,7 +175,7 @@ impl Shared {
         log(&request, &verdict);
         metrics.judged(stage, request.subject, &verdict, took);
         if let Some(recorder) = recorder
-            && let Some(job) = Warned::of(stage, &request, &verdict)
+            && let Some(job) = WarnedJob::from_verdict(stage, &request, &verdict)
         {
             recorder.enqueue(job);
         }

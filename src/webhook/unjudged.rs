@@ -82,11 +82,11 @@ impl Unjudged {
         // Its author chooses whether a JobSet is over a limit, and must not get past the rules that way.
         let admits_jobsets = jobsets == FailurePolicy::Ignore && !matches!(self, Self::OverLimit(_));
         if let Some(lost) = heading.admitted_without(stage, admits_jobsets) {
-            return Some(admission::waiver(&heading.uid, format!("{message}; it is admitted without {lost}")));
+            return Some(admission::admit_unjudged(&heading.uid, format!("{message}; it is admitted without {lost}")));
         }
         Some(match self {
             Self::OverLimit(_) => admission::refusal(&heading.uid, &message),
-            _ => admission::postponement(&heading.uid, &format!("{message}; try again")),
+            _ => admission::deny_for_now(&heading.uid, &format!("{message}; try again")),
         })
     }
 }

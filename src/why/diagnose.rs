@@ -18,7 +18,7 @@ pub fn diagnose<'a>(workload: Workload<'a>, namespace: &'a str, context: &'a Con
     let lifecycle = workload.lifecycle();
     let report = Report::with_modes(context.settings.modes_in(namespace, facts), namespace, facts.kubernetes);
     if lifecycle.outcome.is_none() && job.sets.iter().any(|set| set.stage() != Stage::Running) {
-        rules::foresee(&report, workload, facts);
+        rules::predict_blockers(&report, workload, facts);
     }
     let predictions = Predictions::new(report.finish().listed, &job);
     let mut diagnoser = Diagnoser { context, facts, namespace, job: &job, predictions, causes: Vec::new() };

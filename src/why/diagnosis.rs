@@ -9,13 +9,14 @@ use crate::api::condition::Condition;
 use crate::document::Field;
 use crate::facts::event::Event;
 use crate::finding::CauseKind;
-use crate::text::words::{clipped, harmless};
+use crate::text::sanitize::sanitize_for_terminal;
+use crate::text::words::clipped;
 
 const MAX_QUOTED: usize = 600;
 
 /// A line from an Event or a log, with its colours taken out and no power over a terminal.
 fn quotable(line: &str) -> String {
-    harmless(clipped(&anstream::adapter::strip_str(line).to_string(), MAX_QUOTED))
+    sanitize_for_terminal(clipped(&anstream::adapter::strip_str(line).to_string(), MAX_QUOTED))
 }
 
 /// From the worst to the best.
@@ -39,7 +40,10 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn new(kind: &str, name: &str, message: &str) -> Self {
-        Self { object: harmless(&format!("{kind}/{name}")), message: quotable(&message.trim().replace('\n', " ")) }
+        Self {
+            object: sanitize_for_terminal(&format!("{kind}/{name}")),
+            message: quotable(&message.trim().replace('\n', " ")),
+        }
     }
 
     pub fn from_condition(kind: &str, name: &str, condition: &Condition) -> Self {
@@ -80,7 +84,7 @@ pub struct Cause {
 
 impl Cause {
     pub fn new(kind: CauseKind, state: State, message: impl AsRef<str>, fix: impl AsRef<str>) -> Self {
-        let (message, fix) = (harmless(message.as_ref()), harmless(fix.as_ref()));
+        let (message, fix) = (sanitize_for_terminal(message.as_ref()), sanitize_for_terminal(fix.as_ref()));
         Self { kind, message, field: None, fix, evidence: Vec::new(), log: Vec::new(), state, log_source: None }
     }
 

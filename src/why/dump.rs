@@ -9,7 +9,7 @@ use crate::check::input::{File, Input};
 use crate::document::{Document, Field};
 use crate::facts::batch_job::BatchJob;
 use crate::facts::job_pod::JobPod;
-use crate::facts::record::Record;
+use crate::facts::snapshot_record::SnapshotRecord;
 use crate::facts::{Asking, FactId, Facts, Reader, Store, facts_from};
 use crate::manifest::{Object, Unreadable};
 use crate::policy::Settings;
@@ -63,7 +63,7 @@ impl Dump<'_> {
     }
 
     fn add_object(&mut self, object: &Object<'_>) -> anyhow::Result<()> {
-        if Record::is_one(object.api_version, object.kind) {
+        if SnapshotRecord::is_one(object.api_version, object.kind) {
             self.newest = self.newest.max(object.metadata("creationTimestamp").parse().ok());
         }
         let group = group_of(object.api_version);

@@ -12,21 +12,21 @@ use crate::api::window::Window;
 use crate::api::{kinds, timestamp};
 use crate::document::Field;
 use crate::ephemeral::outcome::{EphemeralJobOutcome, StoredStatus};
-use crate::ephemeral::targets::Scene;
+use crate::ephemeral::targets::TargetInputs;
 use crate::finding::CauseKind;
 use crate::text::words::{Quoted, counted};
 
 pub fn diagnose(object: Field<'_>, namespace: &str, context: &Context<'_>) -> Diagnosis {
     let facts = &context.facts;
     let job = EphemeralJob::read_in(namespace, object);
-    let scene = Scene {
+    let inputs = TargetInputs {
         now: context.now,
         max_heartbeat_age: context.settings.max_heartbeat_age(),
         pods: facts.last_seen(namespace),
         nodes: facts.is_complete::<NodeHealth>("").then(|| facts.last_seen("")),
-        ..Scene::default()
+        ..TargetInputs::default()
     };
-    let outcome = EphemeralJobOutcome::new(&job, StoredStatus::read(object), &scene, &Window::default());
+    let outcome = EphemeralJobOutcome::new(&job, StoredStatus::read(object), &inputs, &Window::default());
     let created_at = timestamp(object.get("metadata").get("creationTimestamp"));
 
     let mut causes = of_runs(&outcome, object);

@@ -3,7 +3,8 @@
 use super::diagnosis::{Cause, State};
 use crate::document::Step;
 use crate::finding::{Blocker, CauseKind, Certainty, Finding, Fix, Stage};
-use crate::text::words::{harmless, last_field};
+use crate::text::sanitize::sanitize_for_terminal;
+use crate::text::words::last_field;
 use crate::workload::{LiveSet, LiveWorkload};
 
 struct Prediction {
@@ -32,7 +33,7 @@ impl Prediction {
     fn sentence(&self) -> String {
         let (problem, path) = (&self.finding.problem, self.finding.path.to_string());
         let is_whole = ["the ", "no ", "each "].iter().any(|subject| problem.starts_with(subject));
-        harmless(&if is_whole { problem.clone() } else { format!("{} {problem}", last_field(&path)) })
+        sanitize_for_terminal(&if is_whole { problem.clone() } else { format!("{} {problem}", last_field(&path)) })
     }
 
     fn is_certain(&self) -> bool {
@@ -42,7 +43,7 @@ impl Prediction {
     fn apply_to(&mut self, cause: &mut Cause) {
         self.is_used = true;
         cause.field = Some(self.finding.path.to_string());
-        cause.fix = harmless(&self.finding.fix.advice);
+        cause.fix = sanitize_for_terminal(&self.finding.fix.advice);
     }
 }
 

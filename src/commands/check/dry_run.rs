@@ -51,7 +51,8 @@ async fn run_trial(client: &Client, trial: &Trial) -> Vec<Refusal> {
 
 /// The object as it would be stored. A webhook that insists on finding the owner gets one with none.
 async fn attempt(client: &Client, kind: Kind, namespace: &str, mut object: Value) -> Result<Value, (Cause, String)> {
-    let explain = |error: Error| (Cause::of(error.code().unwrap_or(0), &error.to_string()), error.to_string());
+    let explain =
+        |error: Error| (Cause::from_response(error.code().unwrap_or(0), &error.to_string()), error.to_string());
     match dry_run(client, kind, namespace, &object).await.map_err(explain) {
         Err((Cause::UnknownOwner, _)) => {
             json_patch::merge(&mut object, &json!({"metadata": {"ownerReferences": null}}));

@@ -92,7 +92,7 @@ impl<'a> LiveCheck<'a> {
     /// Dry-runs a Job and a pod of each set.
     pub async fn rehearse(&mut self, client: &Client) {
         let trials = rehearsal::trials(&self.input, &self.options());
-        self.rehearsal = Rehearsal::of(&self.input, self.home, dry_run::run_trials(client, trials).await);
+        self.rehearsal = Rehearsal::from_answers(&self.input, self.home, dry_run::run_trials(client, trials).await);
     }
 
     pub fn options(&self) -> Options<'_> {

@@ -86,9 +86,9 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     }
     let input = Input { files: manifests(&args), dumps: files::dumps(&args.facts) };
     let home = args.kubectl.namespace.as_deref().unwrap_or_else(|| input.home_namespace());
-    let contested = input.contested_titles(home);
-    if !contested.is_empty() {
-        let titles = some_of(contested.iter().map(String::as_str));
+    let conflicting_facts = input.conflicting_titles(home);
+    if !conflicting_facts.is_empty() {
+        let titles = some_of(conflicting_facts.iter().map(String::as_str));
         output::note(&format!("unknown, because the files disagree: {titles}; check each cluster's files separately"));
     }
     let store = input.facts(home);

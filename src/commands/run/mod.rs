@@ -162,7 +162,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     if outcome.running > 0 || outcome.waiting > 0 {
         say_what_runs_on(&outcome);
     }
-    match Ending::of(&outcome) {
+    match Ending::from_outcome(&outcome) {
         Ending::Succeeded => Ok(ExitCode::SUCCESS),
         Ending::Failed => Ok(ExitCode::FAILURE),
         Ending::CouldNotRun => {

@@ -16,7 +16,7 @@ use crate::cluster::lease;
 use crate::cluster::lookup::{self, within};
 use crate::document::Document;
 use crate::ephemeral::request::{self, Request};
-use crate::ephemeral::targets::{self, Scene, Selection};
+use crate::ephemeral::targets::{self, Selection, TargetInputs};
 use crate::policy::Settings;
 use crate::text::words::Quoted;
 use crate::workload::JobName;
@@ -32,12 +32,12 @@ pub enum Pods {
 pub struct PreparedJob {
     pub manifest: Value,
     job: EphemeralJob,
-    scene: Scene,
+    inputs: TargetInputs,
 }
 
 impl PreparedJob {
     pub fn selection(&self) -> Selection<'_> {
-        targets::select(&self.job, &self.scene)
+        targets::select(&self.job, &self.inputs)
     }
 
     fn build_manifest(&mut self, request: &Request, selector: &Value) -> anyhow::Result<()> {
@@ -79,15 +79,15 @@ pub async fn prepare_job(
     if let Ok(Some(_)) = within(BUDGET, lease::kruise_leader(client, &settings.kruise_lease)).await {
         request.suits_kruise()?;
     }
-    let scene = Scene {
+    let inputs = TargetInputs {
         pods: found.iter().map(|(pod, _)| pod.clone()).collect(),
         nodes: within(BUDGET, lookup::nodes(client)).await.ok(),
         now: Timestamp::now(),
         max_heartbeat_age: settings.max_heartbeat_age(),
-        ..Scene::default()
+        ..TargetInputs::default()
     };
 
-    let mut prepared = PreparedJob { manifest: Value::Null, job: EphemeralJob::default(), scene };
+    let mut prepared = PreparedJob { manifest: Value::Null, job: EphemeralJob::default(), inputs };
     prepared.build_manifest(request, &selector)?;
     let Selection { chosen, left_out } = prepared.selection();
     ensure!(chosen.len() + left_out.len() > 0, "no pod in the namespace {} matches {labels}", Quoted(&namespace));

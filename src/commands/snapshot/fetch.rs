@@ -13,18 +13,18 @@ use crate::cluster::lookup::{self, Error, within};
 use crate::document::{Document, Field};
 use crate::facts::claim::Claim;
 use crate::facts::namespace::Namespace;
-use crate::facts::record::Record;
+use crate::facts::snapshot_record::SnapshotRecord;
 use crate::facts::{ALL, Fact, Feed, Names, Reader, Source};
 use crate::manifest::MAX_TEXT;
 use crate::snapshot::redacted;
-use crate::text::words::harmless_json;
+use crate::text::sanitize::sanitize_json;
 use crate::why::reads;
 use crate::workload::{self, JobName};
 
 const BUDGET: Duration = Duration::from_secs(120);
 
 pub struct Snapshot {
-    record: Record,
+    record: SnapshotRecord,
     /// Each as one line of JSON.
     objects: Vec<String>,
     pub unreadable: Vec<(Kind, Error)>,
@@ -46,7 +46,7 @@ fn sources() -> Vec<Source> {
 impl Snapshot {
     /// Of one namespace, or of all.
     pub async fn take(client: &Client, namespace: Option<&str>) -> Result<Self, Error> {
-        let record = Record::new(namespace, within(BUDGET, lookup::version(client)).await?, Timestamp::now());
+        let record = SnapshotRecord::new(namespace, within(BUDGET, lookup::version(client)).await?, Timestamp::now());
         let mut snapshot = Self { record, objects: Vec::new(), unreadable: Vec::new() };
         for source in sources() {
             snapshot.list(client, &source, namespace).await;
@@ -106,7 +106,7 @@ impl Snapshot {
             Ok(line) => self.objects.push(line),
             Err(_) => is_whole = false,
         };
-        let mut scope = Scope::of(source, namespace);
+        let mut scope = Scope::for_source(source, namespace);
         if kind == Namespace::SOURCE.kind {
             scope.fields = namespace.map(|own| format!("metadata.name={own}"));
         }
@@ -123,7 +123,7 @@ impl Snapshot {
         for (kind, error) in &self.unreadable {
             self.record.unread.add(kind.plural, &error.to_string());
         }
-        self.objects.insert(0, harmless_json(&serde_json::to_string(&self.record)?));
+        self.objects.insert(0, sanitize_json(&serde_json::to_string(&self.record)?));
         let list =
             format!("{{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [\n{}\n]}}\n", self.objects.join(",\n"));
         anyhow::ensure!(
@@ -142,5 +142,5 @@ fn line(kind: Kind, json: &[u8]) -> serde_json::Result<String> {
         object.insert("apiVersion".to_owned(), kind.api_version().into());
         object.insert("kind".to_owned(), kind.name.into());
     }
-    Ok(harmless_json(&serde_json::to_string(&redacted(&object))?))
+    Ok(sanitize_json(&serde_json::to_string(&redacted(&object))?))
 }

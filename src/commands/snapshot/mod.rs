@@ -7,7 +7,7 @@ use clap::builder::BoolishValueParser;
 use self::fetch::Snapshot;
 use crate::commands::options::Kubectl;
 use crate::commands::{output, usage};
-use crate::facts::record::resource_name;
+use crate::facts::snapshot_record::resource_name;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -12,7 +12,7 @@ use crate::api::{Timestamp, kinds};
 use crate::cluster::lookup::{self, within};
 use crate::document::{Document, Field};
 use crate::ephemeral::outcome::{EphemeralJobOutcome, StoredStatus};
-use crate::ephemeral::targets::Scene;
+use crate::ephemeral::targets::TargetInputs;
 use crate::policy::Settings;
 use crate::status::Outcome;
 use crate::status::jobset::{JobSetOutcome, PodRun};
@@ -57,14 +57,17 @@ pub async fn ephemeral_job_outcome(
     window: &Window,
 ) -> anyhow::Result<EphemeralJobOutcome> {
     let job = EphemeralJob::read(object);
-    let mut scene =
-        Scene { now: Timestamp::now(), max_heartbeat_age: settings.max_heartbeat_age(), ..Scene::default() };
+    let mut inputs = TargetInputs {
+        now: Timestamp::now(),
+        max_heartbeat_age: settings.max_heartbeat_age(),
+        ..TargetInputs::default()
+    };
     // A pod that has the job's containers is a target whatever its labels have become.
-    scene.pods = within(BUDGET, lookup::pods(client, &job.namespace, "")).await?;
+    inputs.pods = within(BUDGET, lookup::pods(client, &job.namespace, "")).await?;
     // Many users may not read these, and the report is only less exact without them.
-    scene.nodes = within(BUDGET, lookup::nodes(client)).await.ok();
-    scene.revisions = within(BUDGET, lookup::revisions(client, &job)).await.unwrap_or_default();
-    Ok(EphemeralJobOutcome::new(&job, StoredStatus::read(object), &scene, window))
+    inputs.nodes = within(BUDGET, lookup::nodes(client)).await.ok();
+    inputs.revisions = within(BUDGET, lookup::revisions(client, &job)).await.unwrap_or_default();
+    Ok(EphemeralJobOutcome::new(&job, StoredStatus::read(object), &inputs, window))
 }
 
 pub async fn node_results(client: &Client, settings: &Settings) -> anyhow::Result<FleetResults> {

@@ -20,7 +20,7 @@ use crate::commands::{output, usage, why};
 use crate::facts::Unread;
 use crate::policy::Settings;
 use crate::render;
-use crate::status::Explained;
+use crate::status::OutcomeWithCause;
 
 const POLL: Duration = Duration::from_secs(1);
 /// A diagnosis lists some thirty kinds, so it is made less often.
@@ -91,7 +91,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             }
             diagnosed_at = Some(Instant::now());
         }
-        let json = render::json(&Explained::new(&outcome, diagnosis.as_ref(), &unread))?;
+        let json = render::json(&OutcomeWithCause::new(&outcome, diagnosis.as_ref(), &unread))?;
         if redraws {
             // Not through `print`, which strips escapes under NO_COLOR.
             std::io::stdout().write_all(CLEAR_SCREEN.as_bytes())?;

@@ -108,7 +108,7 @@ impl Reader<'_> {
     async fn list_here(&self, read: &Read) {
         let kind = read.source.kind;
         let namespace = self.namespace.filter(|_| kind.is_namespaced);
-        let whole = Scope { has_long_pages: true, ..Scope::of(&read.source, namespace) };
+        let whole = Scope { has_long_pages: true, ..Scope::for_source(&read.source, namespace) };
         let narrowed = |selector: &&str| Scope { fields: Some((*selector).to_owned()), ..whole.clone() };
         let scopes: Vec<Scope> = match read.source.selectors {
             [] => vec![whole.clone()],

@@ -7,7 +7,7 @@ use crate::ephemeral::targets::tests::{at, held, job, merged, pod, read};
 struct World {
     job: EphemeralJob,
     status: Status,
-    scene: Scene,
+    inputs: TargetInputs,
     fault: Option<(&'static str, String)>,
     is_pruned: bool,
 }
@@ -18,7 +18,7 @@ impl World {
         Self {
             job: job(json!({"spec": spec})),
             status: Status::default(),
-            scene: Scene { pods, now: at(0), ..Scene::default() },
+            inputs: TargetInputs { pods, now: at(0), ..TargetInputs::default() },
             fault: None,
             is_pruned: false,
         }
@@ -29,7 +29,7 @@ impl World {
         plan(&Input {
             job: &self.job,
             status: &self.status,
-            scene: &self.scene,
+            inputs: &self.inputs,
             departed: &[],
             refusals: &NONE,
             missing_right: None,
@@ -48,8 +48,8 @@ impl World {
     }
 
     fn report(&mut self, name: &str, state: Value) {
-        let index = self.scene.pods.binary_search_by(|pod| (*pod.name).cmp(name)).unwrap();
-        self.scene.pods[index] = pod(
+        let index = self.inputs.pods.binary_search_by(|pod| (*pod.name).cmp(name)).unwrap();
+        self.inputs.pods[index] = pod(
             name,
             merged(held(), json!({"status": {"ephemeralContainerStatuses": [{"name": "probe", "state": state}]}})),
         );
@@ -146,7 +146,7 @@ fn retries_of_a_waiting_container_change_nothing() {
     world.step();
     world.report("p0000", waiting("ErrImagePull"));
     world.step();
-    world.scene.now = at(60);
+    world.inputs.now = at(60);
     world.report("p0000", waiting("ImagePullBackOff"));
     assert_eq!(world.plan().status, world.status);
     assert!(world.plan().events.is_empty());
@@ -161,13 +161,13 @@ fn a_conditions_transition_time_moves_only_with_its_status() {
             &world.status.conditions.iter().find(|found| found.kind == "MatchedEmpty").unwrap().last_transition_time,
         )
     };
-    (world.scene.now, world.scene.pods) = (at(10), vec![pod("p", json!({"spec": {"nodeName": null}}))]);
+    (world.inputs.now, world.inputs.pods) = (at(10), vec![pod("p", json!({"spec": {"nodeName": null}}))]);
     world.step();
     assert_eq!(
         (since(&world), world.status.holding("MatchedEmpty").unwrap().reason.as_str()),
         (Some(at(0)), "AllLeftOut")
     );
-    (world.scene.now, world.scene.pods) = (at(20), vec![pod("p", json!({}))]);
+    (world.inputs.now, world.inputs.pods) = (at(20), vec![pod("p", json!({}))]);
     world.step();
     assert_eq!(since(&world), Some(at(20)));
 }
@@ -182,7 +182,7 @@ fn a_finished_job_is_deleted_after_half_an_hour() {
         (world.status.phase.as_str(), world.plan().wake_at, world.plan().delete),
         ("Succeeded", Some(at(1800)), false)
     );
-    world.scene.now = at(1800);
+    world.inputs.now = at(1800);
     assert!(world.plan().delete);
 }
 
@@ -211,7 +211,7 @@ fn without_records_it_works_from_the_pods_and_the_counts() {
     }
     assert_eq!(world.step(), ["p0002"]);
     world.status.runs.clear();
-    world.scene.pods.retain(|pod| &*pod.name != "p0000");
+    world.inputs.pods.retain(|pod| &*pod.name != "p0000");
     assert!(world.step().is_empty());
     assert_eq!((world.status.succeeded, world.status.waiting), (2, 1));
 }
@@ -220,10 +220,10 @@ fn without_records_it_works_from_the_pods_and_the_counts() {
 fn a_failed_pod_keeps_its_slot_while_another_of_its_containers_runs() {
     let mut world = World::new(json!({}), 2);
     world.step();
-    world.scene.pods[0] = with_two_containers("p0000", &exited(1), &json!({"running": {"startedAt": at(1)}}));
+    world.inputs.pods[0] = with_two_containers("p0000", &exited(1), &json!({"running": {"startedAt": at(1)}}));
     assert!(world.step().is_empty());
     assert_eq!(world.status.failed, 1);
-    world.scene.pods[0] = with_two_containers("p0000", &exited(1), &exited(0));
+    world.inputs.pods[0] = with_two_containers("p0000", &exited(1), &exited(0));
     assert_eq!(world.step(), ["p0001"]);
 }
 
@@ -265,7 +265,7 @@ fn a_finished_job_stops_saying_that_records_are_dropped_once_they_are_kept() {
 fn extreme_durations_and_times_neither_end_a_job_early_nor_delete_it() {
     for now in [at(0), Timestamp::MAX] {
         let mut world = World::new(json!({"activeDeadlineSeconds": i64::MAX, "ttlSecondsAfterFinished": i64::MAX}), 1);
-        world.scene.now = now;
+        world.inputs.now = now;
         assert_eq!(world.step(), ["p0000"]);
         assert_eq!(world.plan().wake_at, None);
         world.report("p0000", exited(0));
@@ -291,7 +291,7 @@ fn counts_without_records_use_up_replicas_even_when_their_pods_have_gone() {
         let mut world = World { is_pruned: true, ..World::new(json!({"replicas": 2, "parallelism": 2}), 5) };
         world.step();
         world.status.runs.clear();
-        world.scene.pods.retain(|pod| !has_gone || &*pod.name != "p0000");
+        world.inputs.pods.retain(|pod| !has_gone || &*pod.name != "p0000");
         for _ in 0..2 {
             assert!(world.step().is_empty());
             assert_eq!((world.status.failed, world.status.waiting), (failed, 2 - failed));

@@ -36,21 +36,21 @@ pub(crate) fn held() -> Value {
     json!({"spec": {"ephemeralContainers": [{"name": "probe", "env": [{"name": "KRUISE_EJOB_ID", "value": "job-uid"}]}]}})
 }
 
-fn outcome(job: &EphemeralJob, scene: &Scene) -> Vec<String> {
-    let selection = select(job, scene);
+fn outcome(job: &EphemeralJob, inputs: &TargetInputs) -> Vec<String> {
+    let selection = select(job, inputs);
     let left_out = selection.left_out.iter().map(|(pod, reason)| format!("{}: {reason}", pod.name));
     selection.chosen.iter().map(|pod| pod.name.to_string()).chain(left_out).collect()
 }
 
-fn scene(pods: Vec<Arc<Pod>>) -> Scene {
-    Scene { pods, now: at(1000), max_heartbeat_age: SignedDuration::from_secs(600), ..Scene::default() }
+fn inputs(pods: Vec<Arc<Pod>>) -> TargetInputs {
+    TargetInputs { pods, now: at(1000), max_heartbeat_age: SignedDuration::from_secs(600), ..TargetInputs::default() }
 }
 
 #[test]
 fn gives_a_reason_for_each_pod_left_out_in_any_input_order() {
     let container = json!({"name": "probe", "targetContainerName": "app", "volumeMounts": [{"name": "data"}]});
     let job = job(json!({"spec": {"replicas": 2, "template": {"ephemeralContainers": [container]}}}));
-    let mut scene = scene(vec![
+    let mut inputs = inputs(vec![
         pod("a", json!({"metadata": {"deletionTimestamp": at(0)}})),
         pod("b", json!({"status": {"phase": "Failed"}})),
         pod("c", json!({"spec": {"nodeName": null}})),
@@ -64,9 +64,9 @@ fn gives_a_reason_for_each_pod_left_out_in_any_input_order() {
         pod("unrelated", json!({"metadata": {"labels": {"app": "cart"}}})),
     ]);
     for seed in 0..20 {
-        fastrand::Rng::with_seed(seed).shuffle(&mut scene.pods);
+        fastrand::Rng::with_seed(seed).shuffle(&mut inputs.pods);
         assert_eq!(
-            outcome(&job, &scene),
+            outcome(&job, &inputs),
             [
                 "relabelled",
                 "g",
@@ -84,14 +84,14 @@ fn gives_a_reason_for_each_pod_left_out_in_any_input_order() {
 
 #[test]
 fn takes_the_oldest_or_the_newest_first_with_ties_by_name() {
-    let scene = scene(vec![
+    let inputs = inputs(vec![
         pod("a", json!({"metadata": {"creationTimestamp": at(5)}})),
         pod("c", json!({})),
         pod("b", json!({})),
     ]);
-    assert_eq!(outcome(&job(json!({})), &scene), ["b", "c", "a"]);
+    assert_eq!(outcome(&job(json!({})), &inputs), ["b", "c", "a"]);
     assert_eq!(
-        outcome(&job(json!({"metadata": {"annotations": {"jobgate.dev/order": "newest"}}})), &scene),
+        outcome(&job(json!({"metadata": {"annotations": {"jobgate.dev/order": "newest"}}})), &inputs),
         ["a", "b", "c"]
     );
 }
@@ -107,9 +107,9 @@ fn a_quiet_condition_is_unknown_but_a_quiet_ready_is_not() {
         let node = read(&json!({"metadata": {"name": "node"}, "status": {"conditions": conditions}}), NodeHealth::read);
         outcome(
             &job,
-            &Scene {
+            &TargetInputs {
                 nodes: Some(vec![Arc::new(node)]),
-                ..scene(vec![pod("a", json!({})), pod("b", json!({"spec": {"nodeName": "gone"}}))])
+                ..inputs(vec![pod("a", json!({})), pod("b", json!({"spec": {"nodeName": "gone"}}))])
             },
         )
     };
@@ -119,17 +119,17 @@ fn a_quiet_condition_is_unknown_but_a_quiet_ready_is_not() {
 
 #[test]
 fn a_jobsets_current_revision_is_its_latest_attempt_in_every_job() {
-    let of_jobset = |name: &str, uid: &str, attempt: &str| {
+    let jobset_pod = |name: &str, uid: &str, attempt: &str| {
         let labels = json!({"jobset.sigs.k8s.io/jobset-uid": uid, "jobset.sigs.k8s.io/restart-attempt": attempt});
         pod(name, json!({"metadata": {"labels": labels, "ownerReferences": [{"uid": name, "controller": true}]}}))
     };
     let pods = vec![
-        of_jobset("a", "x", "9"),
-        of_jobset("b", "x", "10"),
-        of_jobset("c", "x", "10"),
-        of_jobset("d", "y", "0"),
+        jobset_pod("a", "x", "9"),
+        jobset_pod("b", "x", "10"),
+        jobset_pod("c", "x", "10"),
+        jobset_pod("d", "y", "0"),
         pod("e", json!({})),
     ];
     let job = job(json!({"metadata": {"annotations": {"jobgate.dev/revision": "current"}}}));
-    assert_eq!(outcome(&job, &scene(pods)), ["b", "c", "d", "e", "a: not the current revision"]);
+    assert_eq!(outcome(&job, &inputs(pods)), ["b", "c", "d", "e", "a: not the current revision"]);
 }

@@ -44,7 +44,7 @@ pub enum VolumeKind {
 }
 
 impl VolumeKind {
-    pub fn of(volume: Field<'_>) -> Self {
+    pub fn from_volume(volume: Field<'_>) -> Self {
         match ["image", "persistentVolumeClaim", "ephemeral"].map(|key| volume.get(key).exists()) {
             [true, ..] => Self::Image,
             [_, true, _] | [_, _, true] => Self::Claim,
@@ -63,7 +63,7 @@ impl VolumeKind {
 }
 
 /// What a container's rules need to know of the pod around it.
-pub struct Surroundings<'a> {
+pub struct PodContext<'a> {
     pub pod: Field<'a>,
     pub restart_policy: &'a str,
     pub volumes: Volumes<'a>,
@@ -78,7 +78,7 @@ pub enum Role {
 }
 
 impl Role {
-    pub fn of(container: Field<'_>) -> Self {
+    pub fn from_container(container: Field<'_>) -> Self {
         match container.parent().key() {
             "initContainers" if pod_spec::is_sidecar(container) => Self::Sidecar,
             "initContainers" => Self::Init,
@@ -100,8 +100,8 @@ pub fn common(check: Check<'_>, container: Field<'_>, volumes: Option<&Volumes<'
     security::container(check, container.get("securityContext"));
 }
 
-pub fn in_pod(check: Check<'_>, container: Field<'_>, around: &Surroundings<'_>) {
-    let role = Role::of(container);
+pub fn in_pod(check: Check<'_>, container: Field<'_>, around: &PodContext<'_>) {
+    let role = Role::from_container(container);
     common(check, container, Some(&around.volumes));
     ports::check(check, container.get("ports"));
     probes::check(check, container, role, around.pod);

@@ -66,7 +66,7 @@ fn propagation(check: Check<'_>, mount: Field<'_>, container: Field<'_>) {
 }
 
 fn block_devices(check: Check<'_>, devices: Field<'_>, mounts: Field<'_>, volumes: Option<&Volumes<'_>>) {
-    let mounted = SmallSet::of(mounts.each("name").map(Field::text));
+    let mounted = SmallSet::from_keys(mounts.each("name").map(Field::text));
     check.unique(devices.each("name"));
     for device in devices.items() {
         let name = device.get("name");

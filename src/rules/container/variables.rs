@@ -7,7 +7,8 @@ use crate::api::jobset::label;
 use crate::api::{marker, pod_spec};
 use crate::document::{Field, SmallMap, SmallSet};
 use crate::rules::Check;
-use crate::text::words::{Plain, misspelt};
+use crate::text::spelling::misspelt;
+use crate::text::words::Plain;
 use crate::workload::{Label, PodSet};
 
 rules! {
@@ -95,7 +96,7 @@ impl<'a> Scope<'a> {
     fn new(container: Field<'a>, set: Option<PodSet<'a>>) -> Self {
         let env = container.get("env");
         let positions = env.each("name").map(Field::text).zip(0..).collect();
-        let prefixes = SmallSet::of(container.get("envFrom").each("prefix").map(Field::text));
+        let prefixes = SmallSet::from_keys(container.get("envFrom").each("prefix").map(Field::text));
         Self { env, positions, prefixes, set }
     }
 

@@ -7,8 +7,8 @@ use crate::api::ephemeral_job::{EphemeralJob, annotation, containers};
 use crate::api::pod::Pod;
 use crate::api::review::Request;
 use crate::document::Field;
-use crate::ephemeral::scene;
-use crate::ephemeral::targets::{self, Reason, Scene};
+use crate::ephemeral::target_inputs;
+use crate::ephemeral::targets::{self, Reason, TargetInputs};
 use crate::facts::ephemeral_job::StoredJobs;
 use crate::facts::lease::KruiseLease;
 use crate::facts::{Answer, Facts};
@@ -64,8 +64,8 @@ pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_
     }
     let others = StoredJobs::afresh(facts, request.namespace);
     // Only a dry run says which pods are left out, and so is worth listing their nodes and revisions for.
-    match scene::of(&job, facts, request.is_dry_run, report.settings) {
-        Answer::Present(scene) => return against_pods(report, request, job, &others, &scene, facts),
+    match target_inputs::from_facts(&job, facts, request.is_dry_run, report.settings) {
+        Answer::Present(inputs) => return against_pods(report, request, job, &others, &inputs, facts),
         Answer::Unknown(Some(why)) => report.check(&EJOB_LOOKUP).fail(
             request.object.get("spec").get("selector"),
             format_args!("was not checked against the live pods: {}", Plain(why)),
@@ -101,7 +101,7 @@ fn against_pods(
     request: &Request<'_>,
     mut job: EphemeralJob,
     others: &StoredJobs,
-    scene: &Scene,
+    inputs: &TargetInputs,
     facts: &Facts<'_>,
 ) {
     // A manifest has no uid. If the job is also stored, its own containers are no clash.
@@ -114,13 +114,13 @@ fn against_pods(
         return;
     }
     let is_selected = |pod: &&Pod| targets::matches(&job, pod) && !pod.is_finished && !pod.is_deleting;
-    let mut selected: Vec<&Pod> = scene.pods.iter().map(Arc::as_ref).filter(is_selected).collect();
+    let mut selected: Vec<&Pod> = inputs.pods.iter().map(Arc::as_ref).filter(is_selected).collect();
     selected.sort_by_key(|pod| &pod.name);
     let rivals: Vec<&EphemeralJob> =
         others.all.iter().map(Arc::as_ref).filter(|other| other.claims_names() && other.name != job.name).collect();
 
     let (spec, list) = (request.object.get("spec"), containers(request.object));
-    let names = Names::of(&job, &selected, &rivals);
+    let names = Names::collect(&job, &selected, &rivals);
     let claimed = report.check(&EJOB_NAME_CLAIMED).unless_stale(others.may_be_stale);
     for container in list.items() {
         names.is_free(container.get("name"), report.check(&EJOB_NAME_CLASH), claimed);
@@ -139,8 +139,8 @@ fn against_pods(
         let problem = format_args!("is {replicas}, but the selector matches {}", counted(selected.len(), "pod"));
         few.fail(spec.get("replicas"), problem, "lower or remove it");
     }
-    if !report.has_denials() && (request.is_dry_run || scene.nodes.is_some()) {
-        preview(report.check(&EJOB_PREVIEW).warning(""), request, &job, scene);
+    if !report.has_denials() && (request.is_dry_run || inputs.nodes.is_some()) {
+        preview(report.check(&EJOB_PREVIEW).warning(""), request, &job, inputs);
     }
 }
 
@@ -155,8 +155,8 @@ fn no_match(report: &Report<'_>, selector: Field<'_>) {
 }
 
 /// Where it was not asked for with a dry run, only if a node keeps a pod out.
-fn preview(check: Check<'_>, request: &Request<'_>, job: &EphemeralJob, scene: &Scene) {
-    let (selector, selection) = (request.object.get("spec").get("selector"), targets::select(job, scene));
+fn preview(check: Check<'_>, request: &Request<'_>, job: &EphemeralJob, inputs: &TargetInputs) {
+    let (selector, selection) = (request.object.get("spec").get("selector"), targets::select(job, inputs));
     let is_about_a_node = |reason: &Reason| matches!(reason, Reason::NodeNotReady | Reason::NodeCondition { .. });
     if !request.is_dry_run && !selection.left_out.iter().any(|(_, reason)| is_about_a_node(reason)) {
         return;

@@ -9,9 +9,9 @@ use super::debug::policy;
 use super::{Check, NOT_NEGATIVE, POSITIVE, Report, container, metadata, schema};
 use crate::api::ephemeral_job::{FORBIDDEN_FIELDS, annotation, containers, node_conditions};
 use crate::api::marker;
-use crate::api::meaning::is_blank;
 use crate::api::review::Request;
 use crate::api::schema::EPHEMERAL_JOB;
+use crate::api::semantic_eq::is_blank;
 use crate::document::{Field, SmallSet};
 use crate::ephemeral::free_name;
 use crate::facts::{Answer, Facts, Right};
@@ -19,7 +19,8 @@ use crate::finding::Mode;
 use crate::policy::Settings;
 use crate::rules::container::CONTAINER_NAME;
 use crate::text::format::{DNS_LABEL, LABEL_VALUE};
-use crate::text::words::{Plain, Quoted, misspelt};
+use crate::text::spelling::misspelt;
+use crate::text::words::{Plain, Quoted};
 
 rules! {
     /// The selector is present, valid and not empty. An empty one would enter every pod in the namespace.
@@ -112,10 +113,10 @@ pub fn status(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
 
 /// Everything that can be judged from the object alone.
 pub fn spec(report: &Report<'_>, job: Field<'_>) {
-    schema::check(report, job, &EPHEMERAL_JOB, schema::Scrutiny::UnknownFields);
+    schema::check(report, job, &EPHEMERAL_JOB, schema::Strictness::UnknownFields);
     let (spec, check) = (job.get("spec"), report.check(&EJOB_COUNTS));
     metadata::own(check, job.get("metadata"));
-    metadata::annotations::of_ephemeral_job(check, job.get("metadata"));
+    metadata::annotations::check_ephemeral_job(check, job.get("metadata"));
     for key in ["replicas", "parallelism", "activeDeadlineSeconds"] {
         check.range(spec.get(key), POSITIVE);
     }

@@ -50,7 +50,7 @@ pub(super) struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn of(job: &'a EphemeralJob, selected: &'a [&'a Pod], rivals: &[&'a EphemeralJob]) -> Self {
+    pub fn collect(job: &'a EphemeralJob, selected: &'a [&'a Pod], rivals: &[&'a EphemeralJob]) -> Self {
         let (mut containers, mut volumes) = (HashMap::new(), HashMap::new());
         let mut taken: HashMap<&str, Vec<&Pod>> = HashMap::new();
         for pod in selected {

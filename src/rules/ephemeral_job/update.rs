@@ -1,7 +1,7 @@
 //! What an update may change.
 
 use crate::api::ephemeral_job::{EphemeralJob, annotation, is_pod_default};
-use crate::api::meaning::{differences, is_same};
+use crate::api::semantic_eq::{differences, is_same};
 use crate::document::Field;
 use crate::rules::Report;
 

@@ -38,10 +38,10 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>) -> SmallSet<&'a st
         return SmallSet::new();
     }
     check.unique(names.clone());
-    let mounted = SmallSet::of(jobset.replicated_jobs().flat_map(|job| pod_spec::mounted_volumes(job.set.pod)));
+    let mounted = SmallSet::from_keys(jobset.replicated_jobs().flat_map(|job| pod_spec::mounted_volumes(job.set.pod)));
     claims.iter().for_each(|claim| template(check, claim, &mounted));
 
-    let claimed = SmallSet::of(names.map(Field::text));
+    let claimed = SmallSet::from_keys(names.map(Field::text));
     for name in jobset.replicated_jobs().flat_map(|job| job.set.pod.get("volumes").each("name")) {
         if claimed.contains(name.text()) {
             let problem = format_args!("{} is also a claim template, whose volume JobSet adds", Quoted(name.text()));

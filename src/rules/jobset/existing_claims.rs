@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::api::Quantity;
-use crate::api::meaning::{is_blank, is_same};
 use crate::api::schema::{CLAIM_SPEC, Shape};
+use crate::api::semantic_eq::{is_blank, is_same};
 use crate::document::{Document, Field, JsonType};
 use crate::facts::Facts;
 use crate::facts::claim::{Claim, ClaimSpec};

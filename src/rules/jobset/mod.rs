@@ -10,7 +10,7 @@ pub mod start_order;
 pub mod update;
 
 use super::repeats::Repeats;
-use super::schema::Scrutiny;
+use super::schema::Strictness;
 use super::{Check, NOT_NEGATIVE, Report, container, job, kueue, metadata, pod, preflight, schema};
 use crate::api::jobset::label;
 use crate::api::schema::JOBSET;
@@ -53,7 +53,7 @@ pub fn check(report: &Report<'_>, object: Field<'_>, old: Option<Field<'_>>, fac
     let jobset = JobSet::new(object);
     // Apart from the rest, because an update that only annotates is judged no further.
     report.judge_changes(object, old, |object| {
-        metadata::annotations::of_workload(report.check(&JOBSET_REPLICATED_JOBS), object.get("metadata"));
+        metadata::annotations::check_workload(report.check(&JOBSET_REPLICATED_JOBS), object.get("metadata"));
     });
     if let Some(old) = old.map(JobSet::new) {
         if jobset.spec.is_identical_to(old.spec) && exclusive::is_unchanged(jobset, old) {
@@ -62,7 +62,7 @@ pub fn check(report: &Report<'_>, object: Field<'_>, old: Option<Field<'_>>, fac
         update::check(report, jobset, old);
     }
     report.judge_changes(object, old, |object| {
-        schema::check(report, object, &JOBSET, if facts.no_api_server { Scrutiny::AsCrd } else { Scrutiny::Types });
+        schema::check(report, object, &JOBSET, if facts.no_api_server { Strictness::AsCrd } else { Strictness::Types });
         spec(report, JobSet::new(object));
     });
     if old.is_none() {
@@ -127,7 +127,7 @@ fn children<'a>(check: Check<'_>, job: JobTemplate<'a>, claim_volumes: &SmallSet
     let check = if job.set.replicas.value == 0 { check.warning("no Job is made while replicas is 0") } else { check };
     metadata::template(check, job.metadata(), label::is_generated);
     metadata::template(check, job.set.pod_metadata, label::is_generated);
-    metadata::annotations::of_templates(check, job.set);
+    metadata::annotations::check_templates(check, job.set);
     job::check(check, job);
     repeats.judge(check, job.set, || {
         pod::check(check, job.set, claim_volumes);

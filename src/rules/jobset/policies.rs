@@ -80,7 +80,7 @@ fn failure_policy<'a>(check: Check<'_>, policy: Field<'a>, jobs: &Jobs<'a>) {
     check.exactly_one_of(policy.get("restartStrategy"), &["Recreate", "BlockingRecreate", "InPlaceRestart"]);
     let rules = policy.get("rules");
     check.unique(rules.each("name"));
-    let names = SmallSet::of(rules.each("name").map(Field::text));
+    let names = SmallSet::from_keys(rules.each("name").map(Field::text));
     for (index, rule) in rules.items().enumerate() {
         let name = rule.get("name");
         check.optional(name, &RULE_NAME);

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::fmt::{self, Display};
 
 use crate::api::jobset::is_schema_default;
-use crate::api::meaning::{differences, is_same, typed_differences};
+use crate::api::semantic_eq::{differences, is_same, typed_differences};
 use crate::document::{Field, Step};
 use crate::rules::{Check, POSITIVE, Report};
 use crate::text::words::{Plain, some_of};

@@ -9,7 +9,8 @@ use crate::api::jobset::annotation::{BY_NODE_SELECTOR, EXCLUSIVE_TOPOLOGY};
 use crate::document::Field;
 use crate::policy::Ignored;
 use crate::rules::{Check, catalogue};
-use crate::text::words::{Quoted, alternatives, misspelt, nearest};
+use crate::text::spelling::{misspelt, nearest};
+use crate::text::words::{Quoted, alternatives};
 use crate::workload::PodSet;
 
 rules! {
@@ -47,11 +48,11 @@ const OF_JOBSET_AND_KUEUE: [&str; 13] = [
 ];
 
 /// Takes the metadata of a JobSet, a Job or a CronJob.
-pub fn of_workload(check: Check<'_>, metadata: Field<'_>) {
+pub fn check_workload(check: Check<'_>, metadata: Field<'_>) {
     metadata.get("annotations").fields().for_each(|annotation| inspect(check, annotation, &OF_A_WORKLOAD));
 }
 
-pub fn of_ephemeral_job(check: Check<'_>, metadata: Field<'_>) {
+pub fn check_ephemeral_job(check: Check<'_>, metadata: Field<'_>) {
     for annotation in metadata.get("annotations").fields() {
         let key = annotation.key();
         // ephemeraljob/targeting denies these, since the job would enter pods that it was meant to leave alone.
@@ -64,7 +65,7 @@ pub fn of_ephemeral_job(check: Check<'_>, metadata: Field<'_>) {
     }
 }
 
-pub fn of_templates(check: Check<'_>, set: PodSet<'_>) {
+pub fn check_templates(check: Check<'_>, set: PodSet<'_>) {
     let templates = set.job_metadata().into_iter().chain([set.pod_metadata]);
     for annotation in templates.flat_map(|metadata| metadata.get("annotations").fields()) {
         if annotation.key() != IGNORE {

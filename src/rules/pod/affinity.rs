@@ -65,7 +65,7 @@ fn pod_term(check: Check<'_>, term: Field<'_>, set: PodSet<'_>) {
     label_keys(check, term, term.get("matchLabelKeys"));
     label_keys(check, term, term.get("mismatchLabelKeys"));
     merged_label_keys(check, term, set);
-    let mismatching = SmallSet::of(term.get("mismatchLabelKeys").items().map(Field::text));
+    let mismatching = SmallSet::from_keys(term.get("mismatchLabelKeys").items().map(Field::text));
     for key in term.get("matchLabelKeys").items().filter(|key| mismatching.contains(key.text())) {
         check.fail(key, format_args!("{} is also in mismatchLabelKeys", Quoted(key.text())), "keep it in one list");
     }
@@ -97,7 +97,7 @@ pub(super) fn merged_label_keys(check: Check<'_>, term: Field<'_>, set: PodSet<'
     let is_on_pod = |key: &&str| set.label(key) != Label::Absent;
     let mut tested = SmallSet::new();
     let merged = selector_keys(term).chain(keys.items().map(Field::text).filter(is_on_pod));
-    let repeated = SmallSet::of(merged.filter(|key| tested.claim(*key, ()).is_some()));
+    let repeated = SmallSet::from_keys(merged.filter(|key| tested.claim(*key, ()).is_some()));
     for key in keys.items().filter(|key| repeated.contains(key.text())) {
         check.fail(
             key,

@@ -12,7 +12,7 @@ use crate::text::words::Quoted;
 pub(super) fn check(check: Check<'_>, metadata: Field<'_>, pod: Field<'_>) {
     metadata::finalizers(check, metadata.get("finalizers"));
     let check = check.under(&POD_SETTINGS);
-    let containers = LazyCell::new(|| SmallSet::of(pod_spec::containers(pod).map(|own| own.get("name").text())));
+    let containers = LazyCell::new(|| SmallSet::from_keys(pod_spec::containers(pod).map(|own| own.get("name").text())));
     for annotation in metadata.get("annotations").fields() {
         match annotation.key().split_once('/') {
             Some(("controller.kubernetes.io", "pod-deletion-cost")) => deletion_cost(check, annotation),

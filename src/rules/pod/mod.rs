@@ -14,7 +14,7 @@ mod storage;
 pub mod volumes;
 
 use super::Check;
-use super::container::{self, Surroundings, VolumeKind, ports, resources};
+use super::container::{self, PodContext, VolumeKind, ports, resources};
 use crate::api::pod_spec;
 use crate::document::{Field, SmallSet};
 use crate::rules::container::CONTAINER_NAME;
@@ -76,11 +76,12 @@ fn containers(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>)
     let regular_first = pod.get("containers").each("name").chain(pod.get("initContainers").each("name"));
     check.under(&CONTAINER_NAME).unique(regular_first);
 
-    let own_volumes = pod.get("volumes").items().map(|volume| (volume.get("name").text(), VolumeKind::of(volume)));
+    let own_volumes =
+        pod.get("volumes").items().map(|volume| (volume.get("name").text(), VolumeKind::from_volume(volume)));
     let claim_volumes = pod_spec::mounted_volumes(pod)
         .filter(|name| claim_volumes.contains(name))
         .map(|name| (name, VolumeKind::Claim));
-    let around = Surroundings {
+    let around = PodContext {
         pod,
         restart_policy: set.restart_policy,
         volumes: own_volumes.chain(claim_volumes).collect(),

@@ -93,7 +93,7 @@ fn spread(check: Check<'_>, constraints: Field<'_>, set: PodSet<'_>) {
 fn spread_label_keys(check: Check<'_>, constraint: Field<'_>, set: PodSet<'_>) {
     let keys = constraint.get("matchLabelKeys");
     affinity::label_keys(check, constraint, keys);
-    let tested = SmallSet::of(affinity::selector_keys(constraint));
+    let tested = SmallSet::from_keys(affinity::selector_keys(constraint));
     for key in keys.items().filter(|key| tested.contains(key.text())) {
         // From 1.34 only a key that the pod has as a label collides.
         let check = if set.label(key.text()) != Label::Absent { check } else { check.before(34) };

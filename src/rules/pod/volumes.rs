@@ -35,7 +35,7 @@ pub(super) fn check(check: Check<'_>, set: PodSet<'_>) {
         if let Some(image) = volume.get("image").present() {
             gated.fail(image, "needs the ImageVolume feature gate", "turn it on, or use another source");
         }
-        let check = VolumeKind::of(volume).doubting(check);
+        let check = VolumeKind::from_volume(volume).doubting(check);
         check.named(volume.get("name"), &DNS_LABEL);
         // A volume with no source is an emptyDir.
         let sources = volume.fields().filter(|field| field.key() != "name");

@@ -15,7 +15,8 @@ use crate::facts::storage_class::StorageClass;
 use crate::facts::{Fact, Facts};
 use crate::finding::{Fix, Stage};
 use crate::rules::{Check, Details, disclosure, not_judged};
-use crate::text::words::{Quoted, misspelt, some_of};
+use crate::text::spelling::misspelt;
+use crate::text::words::{Quoted, some_of};
 use crate::workload::{DefaultedPod, OwnClaim, Workload};
 
 /// A controller puts these in every namespace.
@@ -63,7 +64,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
         // An imagePullSecret is not among these: without it the kubelet still tries to pull.
         pod_spec::containers(set.pod).for_each(|container| references.environment(container));
         // The kubelet skips a volume that no container mounts.
-        let mounted = SmallSet::of(pod_spec::mounted_volumes(set.pod));
+        let mounted = SmallSet::from_keys(pod_spec::mounted_volumes(set.pod));
         for volume in set.pod.get("volumes").items() {
             if mounted.contains(volume.get("name").text()) {
                 references.volume(volume);

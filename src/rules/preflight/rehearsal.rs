@@ -5,7 +5,8 @@ use crate::document::{Path, Step};
 use crate::finding::{Finding, Findings, Mode};
 use crate::policy::Modes;
 use crate::rules::catalogue;
-use crate::text::words::{clipped, harmless};
+use crate::text::sanitize::sanitize_for_terminal;
+use crate::text::words::clipped;
 
 const LONGEST_MESSAGE: usize = 1000;
 
@@ -40,13 +41,13 @@ impl Refusal {
             _ => (PREFLIGHT_REHEARSAL.id, "change the template to meet that"),
         };
         let rule = catalogue::ALL.iter().copied().find(|rule| rule.id == id).unwrap_or(&PREFLIGHT_REHEARSAL);
-        let mode = modes.unless_ignored(rule, modes.of(rule));
+        let mode = modes.unless_ignored(rule, modes.for_rule(rule));
         let mut foreseen = findings.listed.iter().chain(&findings.ignored);
         if mode == Mode::Off || foreseen.any(|found| self.is_explained_by(found, id)) {
             return None;
         }
         let words: Vec<&str> = self.reason().split_whitespace().collect();
-        let reason = harmless(clipped(&words.join(" "), LONGEST_MESSAGE));
+        let reason = sanitize_for_terminal(clipped(&words.join(" "), LONGEST_MESSAGE));
         let problem = format!("the cluster refused a dry run of this {}: {reason}", self.child);
         Some(Finding::certain(rule, mode, self.path.clone(), problem, fix))
     }

@@ -1,4 +1,4 @@
-//! A fixed number of places for connections. When all are taken, a silent or idle caller gives way to a new one.
+//! A fixed number of slots for connections. When all are taken, a silent or idle caller gives way to a new one.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -10,7 +10,7 @@ use tokio_util::task::TaskTracker;
 
 use super::limits::RETRY_TIME;
 
-/// What one connection has done to keep its place.
+/// What one connection has done to keep its slot.
 pub struct Caller {
     accepted: Instant,
     /// From `accepted` to its last answer, or the last progress of a body.
@@ -19,10 +19,10 @@ pub struct Caller {
     verdicts_awaited: AtomicUsize,
 }
 
-/// Keeps a caller's place until it is dropped.
-pub struct Awaiting<'a>(&'a Caller);
+/// Keeps a caller's slot until it is dropped.
+pub struct VerdictGuard<'a>(&'a Caller);
 
-impl Drop for Awaiting<'_> {
+impl Drop for VerdictGuard<'_> {
     fn drop(&mut self) {
         self.0.mark_active();
         self.0.verdicts_awaited.fetch_sub(1, Relaxed);
@@ -43,9 +43,9 @@ impl Caller {
         self.was_served.store(true, Relaxed);
     }
 
-    pub fn await_verdict(&self) -> Awaiting<'_> {
+    pub fn await_verdict(&self) -> VerdictGuard<'_> {
         self.verdicts_awaited.fetch_add(1, Relaxed);
-        Awaiting(self)
+        VerdictGuard(self)
     }
 
     fn standing(&self, now: Instant) -> Standing {
@@ -58,7 +58,7 @@ impl Caller {
     }
 }
 
-/// A caller's claim to its place, with how long it has been quiet.
+/// A caller's claim to its slot, with how long it has been quiet.
 #[derive(Clone, Copy)]
 enum Standing {
     Unserved(Duration),
@@ -68,7 +68,7 @@ enum Standing {
 
 /// The index of the caller that gives way, if one does now.
 fn weakest(standings: impl ExactSizeIterator<Item = Standing>, grace: Duration) -> Option<usize> {
-    let places = standings.len();
+    let slots = standings.len();
     let (mut unserved, mut served, mut newcomers) = (None, None, 0);
     for (index, standing) in standings.enumerate() {
         match standing {
@@ -79,33 +79,33 @@ fn weakest(standings: impl ExactSizeIterator<Item = Standing>, grace: Duration) 
         }
     }
     // A crowd of newcomers may turn out silent, and must not first push out the API server's pool.
-    let is_crowd = newcomers > places / 4;
+    let is_crowd = newcomers > slots / 4;
     unserved.or(served.filter(|_| !is_crowd)).map(|(_, index)| index)
 }
 
-pub struct Places {
+pub struct ConnectionSlots {
     count: usize,
     grace: Duration,
     free: Arc<Semaphore>,
     holders: Vec<(Arc<Caller>, AbortHandle)>,
-    /// Since when nobody has got a place, so that a queue of callers waits once and not once each.
+    /// Since when nobody has got a slot, so that a queue of callers waits once and not once each.
     full_since: Option<Instant>,
 }
 
-pub struct Place(#[expect(dead_code, reason = "held for its drop")] OwnedSemaphorePermit);
+pub struct ConnectionSlot(#[expect(dead_code, reason = "held for its drop")] OwnedSemaphorePermit);
 
-impl Places {
-    /// A caller keeps its place until it has been quiet for `grace`.
+impl ConnectionSlots {
+    /// A caller keeps its slot until it has been quiet for `grace`.
     pub fn new(count: usize, grace: Duration) -> Self {
         Self { count, grace, free: Arc::new(Semaphore::new(count)), holders: Vec::new(), full_since: None }
     }
 
     /// `None` if every holder stays active for longer than the grace.
-    pub async fn take(&mut self) -> Option<Place> {
+    pub async fn take(&mut self) -> Option<ConnectionSlot> {
         loop {
             if let Some(permit) = self.free_or_shed().await {
                 self.full_since = None;
-                return Some(Place(permit));
+                return Some(ConnectionSlot(permit));
             }
             if self.full_since.get_or_insert_with(Instant::now).elapsed() > self.grace * 2 {
                 return None;
@@ -123,12 +123,12 @@ impl Places {
         let index = weakest(self.holders.iter().map(|(caller, _)| caller.standing(now)), self.grace)?;
         self.holders.swap_remove(index).1.abort();
         tracing::debug!("closed a quiet connection to make room");
-        // Its socket closes as its place is freed, so open files stay within the count.
+        // Its socket closes as its slot is freed, so open files stay within the count.
         Arc::clone(&self.free).acquire_owned().await.ok()
     }
 
-    /// Runs a connection in its place, until it ends or has to give way.
-    pub fn spawn<F>(&mut self, place: Place, tasks: &TaskTracker, connection: impl FnOnce(Arc<Caller>) -> F)
+    /// Runs a connection in its slot, until it ends or has to give way.
+    pub fn spawn<F>(&mut self, slot: ConnectionSlot, tasks: &TaskTracker, connection: impl FnOnce(Arc<Caller>) -> F)
     where
         F: Future<Output = ()> + Send + 'static,
     {
@@ -140,7 +140,7 @@ impl Places {
         let connection = Box::pin(connection(Arc::clone(&caller)));
         let task = tasks.spawn(async move {
             connection.await;
-            drop(place);
+            drop(slot);
         });
         self.holders.push((caller, task.abort_handle()));
     }

@@ -14,11 +14,11 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::connection::{self, Protocol};
-use super::connection_slots::{Caller, Places};
-use super::files;
+use super::connection_slots::{Caller, ConnectionSlots};
 use super::limits::{
     ADMIN_CONNECTIONS, ADMIN_QUIET_TIME, DRAIN_TIME, HANDSHAKE_TIME, QUIET_TIME, REFUSALS_AT_ONCE, SOCKET_BUFFER,
 };
+use super::open_files;
 
 /// The two steps of a shutdown.
 #[derive(Clone, Default)]
@@ -38,24 +38,25 @@ pub async fn tls(
     shutdown: Shutdown,
 ) {
     // With the admin port's eighth, these leave five sixteenths of the files for calls to the API server.
-    let (connection_count, refusal_count) = (files::fit(max_connections, 2), files::fit(REFUSALS_AT_ONCE, 16));
+    let (connection_count, refusal_count) =
+        (open_files::fit(max_connections, 2), open_files::fit(REFUSALS_AT_ONCE, 16));
     if connection_count < max_connections {
         tracing::info!(connections = connection_count, "the limit on open files lowers --max-connections");
     }
-    let (mut served, mut refused) = (Places::new(connection_count, QUIET_TIME), Places::new(refusal_count, QUIET_TIME));
+    let (mut served, mut refused) =
+        (ConnectionSlots::new(connection_count, QUIET_TIME), ConnectionSlots::new(refusal_count, QUIET_TIME));
     let full = Router::new()
         .fallback(async || (StatusCode::SERVICE_UNAVAILABLE, [(CONNECTION, "close")], "too many connections\n"));
     let connections = TaskTracker::new();
     while let Some(stream) = shutdown.closing.run_until_cancelled(accept(&socket)).await {
-        let (places, place, router) = if let Some(place) = served.take().await {
-            (&mut served, place, router.clone())
-        } else if let Some(place) = refused.take().await {
-            (&mut refused, place, full.clone())
+        let (slots, slot, router) = if let Some(slot) = served.take().await {
+            (&mut served, slot, router.clone())
+        } else if let Some(slot) = refused.take().await {
+            (&mut refused, slot, full.clone())
         } else {
             continue;
         };
-        places
-            .spawn(place, &connections, |caller| serve_tls(stream, acceptor.clone(), router, caller, shutdown.clone()));
+        slots.spawn(slot, &connections, |caller| serve_tls(stream, acceptor.clone(), router, caller, shutdown.clone()));
     }
     drop(socket);
     connections.close();
@@ -79,12 +80,12 @@ async fn serve_tls(stream: TcpStream, acceptor: TlsAcceptor, router: Router, cal
 }
 
 pub async fn plain(socket: TcpListener, router: Router) {
-    let mut places = Places::new(files::fit(ADMIN_CONNECTIONS, 8), ADMIN_QUIET_TIME);
+    let mut slots = ConnectionSlots::new(open_files::fit(ADMIN_CONNECTIONS, 8), ADMIN_QUIET_TIME);
     let connections = TaskTracker::new();
     loop {
         let (stream, router) = (accept(&socket).await, router.clone());
-        let Some(place) = places.take().await else { continue };
-        places.spawn(place, &connections, async |caller| {
+        let Some(slot) = slots.take().await else { continue };
+        slots.spawn(slot, &connections, async |caller| {
             connection::serve(stream, Protocol::Http1, router, caller, &Shutdown::default()).await;
         });
     }

@@ -2,6 +2,6 @@
 
 mod connection;
 pub mod connection_slots;
-mod files;
 pub mod limits;
 pub mod listener;
+mod open_files;

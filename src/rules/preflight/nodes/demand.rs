@@ -118,18 +118,18 @@ impl<'a> Demand<'a> {
         }
         if additions.for_extended_resources {
             let devices = self.pod.requests.keys().filter(|resource| pod_spec::is_extended(resource));
-            all.extend(devices.map(|resource| Toleration::of_key(resource, "NoSchedule")));
+            all.extend(devices.map(|resource| Toleration::for_key(resource, "NoSchedule")));
         }
         if let Exclusive::ByNodeSelector = self.pod.exclusive {
-            all.push(Toleration::of_key("alpha.jobset.sigs.k8s.io/no-schedule", "NoSchedule"));
+            all.push(Toleration::for_key("alpha.jobset.sigs.k8s.io/no-schedule", "NoSchedule"));
         }
         if !spec.get("nodeName").is_empty() {
-            all.push(Toleration::of_key("", "NoSchedule"));
+            all.push(Toleration::for_key("", "NoSchedule"));
         }
         // Whoever lifts a scheduling gate may add tolerations first.
         let is_gated = !spec.get("schedulingGates").is_empty();
         if additions.unknown || is_gated || matches!(self.pod.runtime_class, Answer::Unknown(_)) {
-            all.push(Toleration::of_key("", ""));
+            all.push(Toleration::for_key("", ""));
         }
     }
 

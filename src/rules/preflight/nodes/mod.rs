@@ -61,7 +61,7 @@ pub(super) fn check<'a>(
     facts: &Facts<'_>,
 ) {
     let check = check.under(&PREFLIGHT_NODES);
-    let Some(fleet) = facts.summary::<Node, Fleet>(Fleet::of) else { return };
+    let Some(fleet) = facts.summary::<Node, Fleet>(Fleet::from_nodes) else { return };
     let settings = &check.settings().preflight;
     let of_karpenter = facts.some::<NodePool>("").map(|(_, pool)| pool);
     let pools: Vec<&NodePool> = of_karpenter.chain(settings.node_pools.iter().map(|pool| &pool.0)).collect();
@@ -70,7 +70,7 @@ pub(super) fn check<'a>(
         return;
     }
     let additions = Additions {
-        for_extended_resources: settings.extended_resource_toleration.unwrap_or(fleet.signs.is_managed),
+        for_extended_resources: settings.extended_resource_toleration.unwrap_or(fleet.provider_hints.is_managed),
         unknown: matches!(assignment, Assignment::Unknown),
     };
     let job_labels: Vec<Option<String>> = pods.iter().map(|pod| job_label(pod, check.namespace())).collect();
@@ -83,8 +83,9 @@ pub(super) fn check<'a>(
     let site = Site { hosts: hosts.filter(|hosts| hosts.count() > 0).collect(), grouping: &grouping };
     let (candidates, too_costly) = within_work_limit(candidates, site.hosts.len());
     report_left_out(check, &too_costly, "the job has too many different sets and terms for a cluster of this size");
-    let has_unread_pools = fleet.signs.has_karpenter && facts.completeness::<NodePool>("") != Completeness::Known;
-    let may_grow = fleet.signs.has_an_autoscaler || has_unread_pools || assignment.may_provision_nodes();
+    let has_unread_pools =
+        fleet.provider_hints.has_karpenter && facts.completeness::<NodePool>("") != Completeness::Known;
+    let may_grow = fleet.provider_hints.has_an_autoscaler || has_unread_pools || assignment.may_provision_nodes();
     let may_get_devices_by_claim = facts.kubernetes.is_some_and(|version| version.0 >= 36);
     Judge { check, workload, fleet, site: &site, may_grow, may_get_devices_by_claim }.all(&candidates, pods);
 }

@@ -12,7 +12,8 @@ use crate::document::Field;
 use crate::facts::fleet::Fleet;
 use crate::rules::disclosure::{describes_hardware, hides_value, shown_taint};
 use crate::rules::downsizing;
-use crate::text::words::{Plain, Quoted, misspelt, one_edit_away, some_of};
+use crate::text::spelling::{misspelt, one_edit_away};
+use crate::text::words::{Plain, Quoted, some_of};
 
 const OTHER_VALUE: &str = "remove it, or ask the cluster's admin which value to use";
 

@@ -49,7 +49,7 @@ fn se_linux(standard: Standard<'_>, options: Field<'_>) {
 }
 
 pub(super) fn annotations<'a>(standard: Standard<'_>, all: Field<'a>, containers: impl Iterator<Item = Field<'a>>) {
-    let names = SmallSet::of(containers.map(|container| container.get("name").text()));
+    let names = SmallSet::from_keys(containers.map(|container| container.get("name").text()));
     for annotation in all.fields() {
         let (key, profile) = (annotation.key(), annotation.text());
         let is_seccomp =

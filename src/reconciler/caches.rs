@@ -13,14 +13,14 @@ use crate::api::node::NodeHealth;
 use crate::api::pod::Pod;
 use crate::api::{SignedDuration, Timestamp, kinds};
 use crate::cluster::{Cache, Freshness, Raw};
-use crate::ephemeral::runs::Departed;
+use crate::ephemeral::runs::DepartedPod;
 use crate::ephemeral::targets;
 
 /// Long enough for a change of leader, many times over.
 const REMEMBER_DEPARTED: SignedDuration = SignedDuration::from_mins(10);
 const MAX_DEPARTED: usize = 10_000;
 
-pub struct World {
+pub struct Caches {
     pub(super) pods: Cache<Pod>,
     pub(super) nodes: Cache<NodeHealth>,
     shared: Arc<Shared>,
@@ -29,7 +29,7 @@ pub struct World {
 /// What the watches' callbacks use.
 struct Shared {
     jobs: Cache<EphemeralJob>,
-    departed: Mutex<VecDeque<Departed>>,
+    departed: Mutex<VecDeque<DepartedPod>>,
     /// Where to say that a job needs another look, while we lead.
     listener: Mutex<Option<UnboundedSender<ObjectRef<Raw>>>>,
 }
@@ -38,9 +38,9 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl World {
+impl Caches {
     pub fn watch(client: &Client) -> Self {
-        let jobs = Cache::of_all(client, kinds::EPHEMERAL_JOB, EphemeralJob::read);
+        let jobs = Cache::watch_all(client, kinds::EPHEMERAL_JOB, EphemeralJob::read);
         let shared = Arc::new(Shared { jobs, departed: Mutex::default(), listener: Mutex::default() });
         let for_pods = Arc::clone(&shared);
         let for_nodes = Arc::clone(&shared);
@@ -65,7 +65,7 @@ impl World {
         futures_util::stream::poll_fn(move |context| receiver.poll_recv(context))
     }
 
-    pub(super) fn departed(&self, namespace: &str) -> Vec<Departed> {
+    pub(super) fn departed(&self, namespace: &str) -> Vec<DepartedPod> {
         lock(&self.shared.departed).iter().filter(|gone| *gone.pod.namespace == *namespace).cloned().collect()
     }
 
@@ -90,7 +90,7 @@ impl Shared {
             {
                 departed.pop_front();
             }
-            departed.push_back(Departed { pod: Arc::clone(gone), at: now });
+            departed.push_back(DepartedPod { pod: Arc::clone(gone), at: now });
         }
         self.wake(jobs.iter());
     }

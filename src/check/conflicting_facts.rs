@@ -14,12 +14,12 @@ use crate::manifest::Object;
 type Identity<'a> = (&'a str, &'a str, &'a str);
 
 #[derive(Default)]
-pub struct Contested<'a> {
+pub struct ConflictingFacts<'a> {
     home: &'a str,
     objects: BTreeSet<Identity<'a>>,
 }
 
-impl<'a> Contested<'a> {
+impl<'a> ConflictingFacts<'a> {
     pub fn among(files: &'a [File], home: &'a str) -> Self {
         let (mut earlier, mut objects) = (BTreeMap::new(), BTreeSet::new());
         for file in files {

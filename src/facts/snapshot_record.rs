@@ -12,7 +12,7 @@ const KIND: &str = "Snapshot";
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Record {
+pub struct SnapshotRecord {
     api_version: String,
     kind: String,
     metadata: Metadata,
@@ -41,7 +41,7 @@ pub fn resource_name(kind: Kind) -> String {
     if kind.group.is_empty() { kind.plural.to_owned() } else { format!("{}.{}", kind.plural, kind.group) }
 }
 
-impl Record {
+impl SnapshotRecord {
     pub fn new(namespace: Option<&str>, kubernetes: Option<KubeVersion>, now: Timestamp) -> Self {
         Self {
             api_version: API_VERSION.to_owned(),
@@ -75,7 +75,7 @@ impl Record {
 
 impl Store {
     /// Takes the kinds that the snapshot read to be complete where it read them.
-    pub fn add_record(&mut self, record: &Record) {
+    pub fn add_record(&mut self, record: &SnapshotRecord) {
         for (plural, reason) in record.unread.iter() {
             self.mark_unread(plural, &format!("the snapshot could not read them: {reason}"));
         }

@@ -15,7 +15,7 @@ use crate::text::words::{clipped, counted};
 const MAX_NOTES: usize = 5;
 const MAX_NAME_BYTES: usize = 253;
 
-pub(super) struct Warned {
+pub(super) struct WarnedJob {
     pub kind: Kind,
     pub namespace: String,
     pub name: String,
@@ -32,9 +32,9 @@ enum Change {
     Annotations { digest: u64 },
 }
 
-impl Warned {
+impl WarnedJob {
     /// By the validating stage, the API server has set the uid, the generation and a generated name.
-    pub fn of(stage: Stage, request: &Request<'_>, verdict: &Verdict) -> Option<Self> {
+    pub fn from_verdict(stage: Stage, request: &Request<'_>, verdict: &Verdict) -> Option<Self> {
         let has_warnings = verdict.findings.count(Mode::Warn) > 0;
         if !has_warnings || !verdict.is_allowed() || request.is_dry_run || stage != Stage::Validate {
             return None;

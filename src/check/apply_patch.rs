@@ -20,7 +20,7 @@ enum Part<'a> {
 }
 
 /// Every path must lead through the object as it was, as those of a `Patch` do.
-pub fn patched(json: &str, operations: &[PatchOperation]) -> anyhow::Result<String> {
+pub fn apply_patch(json: &str, operations: &[PatchOperation]) -> anyhow::Result<String> {
     let mut root = Part::Untouched(serde_json::from_str(json)?);
     for operation in operations {
         match operation {
@@ -86,9 +86,9 @@ mod tests {
             {"op": "remove", "path": "/d/f"},
         ]))
         .unwrap();
-        let patched = super::patched(&object.to_string(), &patch).unwrap();
+        let patched = super::apply_patch(&object.to_string(), &patch).unwrap();
         json_patch::patch(&mut object, &patch).unwrap();
         assert_eq!(serde_json::from_str::<Value>(&patched).unwrap(), object);
-        assert!(super::patched("{}", &patch).is_err());
+        assert!(super::apply_patch("{}", &patch).is_err());
     }
 }

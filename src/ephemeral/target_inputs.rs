@@ -2,27 +2,33 @@
 
 use std::sync::Arc;
 
-use super::targets::Scene;
+use super::targets::TargetInputs;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::facts::revision::{ControllerRevision, ReplicaSet, StatefulSet};
 use crate::facts::{Answer, Fact, Facts};
 use crate::policy::Settings;
 
 /// Nodes and revisions are used where the store has them, and asked for only if `in_full`.
-pub fn of<'f>(job: &EphemeralJob, facts: &Facts<'f>, in_full: bool, settings: &Settings) -> Answer<'f, Scene> {
+pub fn from_facts<'f>(
+    job: &EphemeralJob,
+    facts: &Facts<'f>,
+    in_full: bool,
+    settings: &Settings,
+) -> Answer<'f, TargetInputs> {
     let pods = facts.list_afresh(&job.namespace, &job.selector.to_string());
-    let mut scene = Scene { now: facts.now, max_heartbeat_age: settings.max_heartbeat_age(), ..Scene::default() };
-    scene.nodes = all(facts, job, in_full);
+    let mut inputs =
+        TargetInputs { now: facts.now, max_heartbeat_age: settings.max_heartbeat_age(), ..TargetInputs::default() };
+    inputs.nodes = all(facts, job, in_full);
     if job.current_revision_only {
         let replica_sets: Vec<Arc<ReplicaSet>> = all(facts, job, in_full).unwrap_or_default();
         let stateful_sets: Vec<Arc<StatefulSet>> = all(facts, job, in_full).unwrap_or_default();
         let records: Vec<Arc<ControllerRevision>> = all(facts, job, in_full).unwrap_or_default();
-        scene.revisions.extend(replica_sets.iter().filter_map(|set| set.0.clone()));
-        scene.revisions.extend(stateful_sets.iter().filter_map(|set| set.0.clone()));
-        scene.revisions.extend(records.iter().filter_map(|record| record.0.clone()));
+        inputs.revisions.extend(replica_sets.iter().filter_map(|set| set.0.clone()));
+        inputs.revisions.extend(stateful_sets.iter().filter_map(|set| set.0.clone()));
+        inputs.revisions.extend(records.iter().filter_map(|record| record.0.clone()));
     }
     match pods {
-        Answer::Present(pods) => Answer::Present(Scene { pods, ..scene }),
+        Answer::Present(pods) => Answer::Present(TargetInputs { pods, ..inputs }),
         Answer::Absent => Answer::Absent,
         Answer::Unknown(why) => Answer::Unknown(why),
     }

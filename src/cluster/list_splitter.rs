@@ -2,7 +2,7 @@
 
 /// Follows only brackets and strings. Whether the pieces are valid JSON is for their parser to say.
 #[derive(Default)]
-pub struct Splitter {
+pub struct ListSplitter {
     /// The list without its items.
     envelope: Vec<u8>,
     /// As much of the current item as has arrived.
@@ -16,7 +16,7 @@ pub struct Splitter {
 /// The depth just inside `{"items": [`.
 const ITEMS: usize = 2;
 
-impl Splitter {
+impl ListSplitter {
     /// Calls `take` with each item that ends in this chunk.
     pub fn feed(&mut self, chunk: &[u8], take: &mut impl FnMut(&[u8])) {
         // Where the part of the current item that is in this chunk starts.
@@ -74,7 +74,7 @@ mod tests {
         let items = [r#"{"a":["}\"]\\",{}]}"#, "{}", r#"{"b":"[{"}"#];
         let list = format!(r#"{{"kind":"[","items":[{}],"metadata":{{"a":{{"b":[]}}}}}}"#, items.join(", "));
         for size in 1..=list.len() {
-            let (mut splitter, mut found) = (Splitter::default(), Vec::new());
+            let (mut splitter, mut found) = (ListSplitter::default(), Vec::new());
             for chunk in list.as_bytes().chunks(size) {
                 splitter.feed(chunk, &mut |item| found.push(String::from_utf8(item.to_vec()).unwrap()));
             }
