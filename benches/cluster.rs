@@ -27,7 +27,7 @@ fn main() {
                 .dry_run()
                 .create(&job)
                 .warned("ephemeraljob/preview", "spec.selector")
-                .contains("1000 beyond replicas")
+                .contains("1000 over the replicas limit")
         )
     };
     println!(

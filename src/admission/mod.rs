@@ -109,8 +109,8 @@ fn oversized(report: &Report<'_>, request: &Request<'_>, patch: &mut Patch) {
         Subject::EphemeralJob => &EJOB_CONTAINERS,
         _ => return *patch = Patch::default(),
     };
-    let problem = format_args!("is so large that its defaults would take over {} MiB", MAX_PATCH >> 20);
-    report.check(rule).fail(request.object.get("spec"), problem, "split it into several");
+    let problem = format_args!("is too large: its defaults would need more than {} MiB", MAX_PATCH >> 20);
+    report.check(rule).fail(request.object.get("spec"), problem, "split it into several smaller objects");
 }
 
 fn entries(request: &Request<'_>, write: &Write<'_>) -> Vec<Entry> {

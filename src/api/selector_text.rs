@@ -19,7 +19,10 @@ pub fn parse(text: &str) -> Result<Value, String> {
     for term in terms {
         let Some((key, operator, values)) = requirement(term.trim()).filter(|(key, _, values)| is_valid(key, values))
         else {
-            return Err(format!("{} is not like app=shop, app!=shop, app, !app or app in (a,b)", Quoted(term)));
+            return Err(format!(
+                "{} is not a valid selector; write it like app=shop, app!=shop, app, !app or app in (a,b)",
+                Quoted(term)
+            ));
         };
         match (operator, values.as_slice()) {
             ("In", [value]) if selector["matchLabels"][key].is_null() => selector["matchLabels"][key] = json!(value),

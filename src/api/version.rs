@@ -21,9 +21,10 @@ impl FromStr for KubeVersion {
         let minor = text.trim_start_matches('v').strip_prefix("1.").and_then(|rest| rest.split(['.', '+', '-']).next());
         match minor.and_then(|minor| minor.parse().ok()).map(Self) {
             Some(version) if version >= Self::OLDEST_SUPPORTED => Ok(version),
-            Some(version) => {
-                Err(format!("Kubernetes {version} is older than {}, the oldest supported", Self::OLDEST_SUPPORTED))
-            }
+            Some(version) => Err(format!(
+                "Kubernetes {version} is not supported; the oldest supported version is {}",
+                Self::OLDEST_SUPPORTED
+            )),
             None => Err(format!("{text:?} is not a Kubernetes version such as {}", Self::NEWEST_VERIFIED)),
         }
     }

@@ -39,7 +39,7 @@ impl Patterns {
 impl Pattern {
     fn parse(written: &str) -> Result<Self, String> {
         if written.starts_with('!') {
-            return Err("a pattern cannot be negated; name a file as an argument to check it anyway".to_owned());
+            return Err("a pattern cannot start with !; to check an excluded file, name it as an argument".to_owned());
         }
         let path = written.trim_end_matches('/');
         let glob = if path.contains('/') {

@@ -86,7 +86,7 @@ impl Rehearsal {
             for refusal in refusals {
                 let note = |why: &str| format!("a {} in {} was not rehearsed: {why}", refusal.child, trial.namespace);
                 if let Some(kind) = shipped.bearing_on(&refusal.cause, &trial.namespace) {
-                    rehearsal.notes.insert(note(&format!("it depends on a {kind} that is yet to be applied")));
+                    rehearsal.notes.insert(note(&format!("it needs a {kind} that has not been applied yet")));
                 } else if matches!(refusal.cause, Cause::NoVerdict | Cause::UnknownOwner) {
                     rehearsal.notes.insert(note(&refusal.message));
                 } else if refusal.cause != Cause::Busy {

@@ -102,7 +102,7 @@ async fn page(
     struct Envelope {
         metadata: ListMeta,
     }
-    let broken = |error: &dyn std::error::Error| Error::Other(format!("a list was cut short: {error}"));
+    let broken = |error: &dyn std::error::Error| Error::Other(format!("the API server's list is incomplete: {error}"));
     let body = unthrottled(|| async { Ok(client.request_stream(request()?).await?) }).await?;
     let (mut body, mut splitter) = (std::pin::pin!(body), ListSplitter::default());
     loop {

@@ -232,7 +232,7 @@ impl Filler {
             Some(404 | 410) => return,
             _ if self.has_complained => {}
             Some(403) => {
-                tracing::warn!(kind, needed_for, %error, "a right is missing, so the rules that need this kind are idle")
+                tracing::warn!(kind, needed_for, %error, "no permission to read this kind, so the rules that need it are skipped")
             }
             _ => tracing::warn!(kind, %error, "the watch failed and will be retried"),
         }

@@ -45,28 +45,28 @@ enum Command {
     )]
     #[command(override_usage = "jobgate reconcile [OPTIONS] (--kubeconfig <FILE> | --in-cluster)")]
     Reconcile(reconcile::Args),
-    /// Give the webhook's verdicts on manifests, with or without a cluster
-    #[command(after_help = "\
-Exits with 0 when clean, 1 on an error, and 2 on unreadable input or bad usage.
+    /// Find mistakes in manifests before you apply them, with or without a cluster
+    #[command(
+        after_help = "Exits with 0 if there is no error, 1 if there is one, and 2 for unreadable input or wrong usage.
 
 Examples:
   jobgate check manifests/
   helm template ./chart > rendered.yaml && jobgate check rendered.yaml --kube-version 1.34
   kubectl get pods -o yaml | jobgate check - job.yaml
   jobgate check --live --rehearse job.yaml
-  jobgate check --live -A")]
+  jobgate check --live -A"
+    )]
     #[command(override_usage = "jobgate check [OPTIONS] [FILE | DIR | -]...")]
     Check(check::Args),
-    /// Print a cluster's facts for `check --facts`, or a job's case for `why -f`, with no values from Secrets or ConfigMaps
+    /// Print cluster objects for `check --facts` or `why -f`, without the values of Secrets or ConfigMaps
     #[command(
         after_help = "Examples:\n  jobgate snapshot -n vision > facts.json\n  jobgate check --facts facts.json job.yaml\n  jobgate snapshot job/train > case.json"
     )]
     #[command(override_usage = "jobgate snapshot [OPTIONS] [jobset/NAME | job/NAME | ejob/NAME]")]
     Snapshot(snapshot::Args),
     /// Say why a JobSet, a Job or an EphemeralJob is not running, and what to change
-    #[command(after_help = "\
-It needs only read rights, and no jobgate in the cluster.
-Exits with 1 if a job is stuck or has failed, and 2 if it could not look.
+    #[command(after_help = "It needs only read permission. jobgate does not have to be installed in the cluster.
+Exits with 1 if a job is stuck or has failed, and 2 if it could not read the cluster.
 
 Examples:
   jobgate why jobset/train -n vision
@@ -75,7 +75,7 @@ Examples:
   jobgate why -f train.json")]
     #[command(override_usage = "jobgate why [OPTIONS] [jobset/NAME | job/NAME | ejob/NAME]")]
     Why(why::Args),
-    /// Show what became of an EphemeralJob or a JobSet, pod by pod
+    /// Show the progress of each pod of an EphemeralJob or a JobSet
     #[command(
         after_help = "Examples:\n  jobgate status ejob/sockets --watch\n  jobgate status jobset/train -n ranking --since 1h -o json"
     )]
@@ -90,7 +90,7 @@ Examples:
   jobgate run -l app=shop --image busybox:1 --dry-run -- netstat -tn")]
     #[command(override_usage = "jobgate run [OPTIONS] (jobset/NAME | -l <SELECTOR>) --image <IMAGE> [-- <COMMAND>...]")]
     Run(Box<run::Args>),
-    /// Show what an EphemeralJob's containers printed, with like pods grouped
+    /// Show what an EphemeralJob's containers printed, and group pods with the same output
     #[command(after_help = "Examples:\n  jobgate logs ejob/sockets\n  jobgate logs ejob/sockets --output-dir dumps")]
     #[command(override_usage = "jobgate logs [OPTIONS] ejob/NAME")]
     Logs(logs::Args),

@@ -90,7 +90,7 @@ enum LogFormat {
 
 #[derive(Args)]
 pub struct Logging {
-    /// The form of log lines, which go to standard error
+    /// The format of the log, which goes to standard error
     #[arg(long, env = "JOBGATE_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
     log_format: LogFormat,
     /// error, warn, info or debug

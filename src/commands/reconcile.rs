@@ -19,7 +19,7 @@ pub struct Args {
     /// The namespace of the leader's Lease, instead of the connection's own
     #[arg(long, env = "JOBGATE_LEASE_NAMESPACE", value_name = "NS")]
     lease_namespace: Option<String>,
-    /// How long a leader that has gone quiet is waited for
+    /// How long to wait for a leader that has stopped renewing its Lease
     #[arg(long, env = "JOBGATE_LEASE_DURATION", value_name = "TIME", default_value = "15s", value_parser = duration)]
     lease_duration: Duration,
     /// Publish results as node conditions, for jobs that ask; needs get and patch on nodes/status
@@ -41,7 +41,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let config = args.config.open()?;
     ensure!(args.lease_duration >= Duration::from_secs(1), "--lease-duration must be at least 1s");
     let client = args.connection.client().await?;
-    let client = client.context("say which cluster to run jobs in, with --kubeconfig or --in-cluster")?;
+    let client = client.context("choose the cluster to run jobs in, with --kubeconfig or --in-cluster")?;
     let options = replica::Options {
         admin_listen: args.admin_listen,
         pod_ips: args.network.pod_ips,

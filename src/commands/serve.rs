@@ -27,16 +27,16 @@ pub struct Args {
     config: Config,
     #[command(flatten)]
     connection: Connection,
-    /// Apply this Kubernetes release's rules, instead of the cluster's
+    /// Use the rules of this Kubernetes version, instead of the cluster's
     #[arg(long, env = "JOBGATE_KUBE_VERSION", value_name = "1.N")]
     kube_version: Option<KubeVersion>,
-    /// Time allowed for listing a job's pods and checking its creator's rights
+    /// Timeout for listing a job's pods and checking its creator's permissions
     #[arg(long, env = "JOBGATE_LOOKUP_TIMEOUT", value_name = "TIME", default_value = "4s", value_parser = duration)]
     lookup_timeout: Duration,
-    /// The failurePolicy of the JobSet webhooks, which also decides when jobgate is too busy to check a JobSet
+    /// The failurePolicy of the JobSet webhooks. It also applies when jobgate is too busy to check a JobSet
     #[arg(long, env = "JOBGATE_JOB_FAILURE_POLICY", value_name = "POLICY", default_value = "Fail", ignore_case = true)]
     job_failure_policy: server::FailurePolicy,
-    /// The most HTTPS connections at once; a further one replaces an idle one, or else gets a 503
+    /// The maximum number of HTTPS connections. Beyond it, a new one replaces an idle one or gets a 503
     #[arg(long, env = "JOBGATE_MAX_CONNECTIONS", value_name = "N", default_value = "1000")]
     max_connections: NonZeroU16,
     /// How long to keep answering after SIGTERM
@@ -60,7 +60,7 @@ struct Certificates {
     /// Require a client certificate signed by a CA in this PEM file
     #[arg(long, env = "JOBGATE_CLIENT_CA", value_name = "FILE")]
     client_ca: Option<PathBuf>,
-    /// Where a development certificate goes when no other is given
+    /// The folder for a development certificate, which is created if no other is given
     #[arg(long, env = "JOBGATE_CERT_DIR", value_name = "DIR", default_value = "certs")]
     cert_dir: PathBuf,
     /// Issue and renew a certificate, shared by all replicas through this Secret

@@ -102,7 +102,8 @@ fn in_flight(status: &Status) -> usize {
 }
 
 fn follow(status: &mut Status, input: &Input<'_>) {
-    let pruned = ("CRDHasNoRuns", "The installed CRD drops run records, so they are kept in a condition".to_owned());
+    let pruned =
+        ("CRDHasNoRuns", "The installed CRD has no status.runs, so the run records are kept in a condition".to_owned());
     status.set(condition::RUNS_PRUNED, input.is_pruned.then_some(pruned), input.inputs.now);
     for run in status.runs.iter_mut().filter(|run| run.state == RunState::NotStarted) {
         if let Some(message) = input.refusals.get(&run.uid) {
@@ -123,7 +124,10 @@ fn write_off_untraced(status: &mut Status, input: &Input<'_>) {
     if lost_its_records && untraced > 0 && input.job.replicas.is_some() {
         status.folded.failed = status.folded.failed.saturating_add(untraced);
         runs::tally(status);
-        let message = format!("Counted as failed, and towards replicas: {untraced} picked with no record and no trace");
+        let message = format!(
+            "Pods that were picked, but have no record and cannot be found: {untraced}. They count as \
+             failed, and towards replicas"
+        );
         status.set(condition::RESULTS_LOST, Some(("NoRecords", message)), input.inputs.now);
     }
 }
@@ -156,7 +160,7 @@ fn progress(status: &mut Status, input: &Input<'_>) -> usize {
         let replaced = i32::try_from(by_node::replaced(job, &status.runs)).unwrap_or(i32::MAX);
         match halt {
             Some((reason, why)) if !queue.is_empty() => {
-                let message = format!("Stopped with {} to go: {why}", counted(queue.len(), "pod"));
+                let message = format!("Stopped with {} left: {why}", counted(queue.len(), "pod"));
                 finish(status, "Failed", reason, message, now);
             }
             _ if status.failed > replaced => finish(status, "Failed", "TargetsFailed", outcome, now),
@@ -166,7 +170,7 @@ fn progress(status: &mut Status, input: &Input<'_>) -> usize {
     }
     if deadline(job, status).is_some_and(|deadline| deadline <= now) {
         let message = format!(
-            "The deadline passed with {} in flight and {} to go",
+            "The deadline passed with {} in progress and {} not started",
             counted(in_flight(status), "pod"),
             queue.len()
         );
@@ -220,7 +224,7 @@ fn capacity(status: &Status, job: &EphemeralJob) -> (usize, Option<(&'static str
     let width = job.parallelism.min(MAX_IN_FLIGHT);
     let halt = match suspects.first().and_then(|run| run.reason.as_deref()) {
         Some(reason) if suspects.len() >= width.min(MAX_SETBACKS) => {
-            Some(("FirstBatchFailed", format!("the first batch all failed to start ({reason})")))
+            Some(("FirstBatchFailed", format!("every pod of the first batch failed to start ({reason})")))
         }
         _ if status.runs.iter().filter(|run| run.was_refused()).count() >= MAX_SETBACKS => {
             Some(("TooManyRefusals", format!("{MAX_SETBACKS} pods refused the containers")))

@@ -114,7 +114,7 @@ impl Request {
             (false, true) => "--node-condition",
             (true, true) => "--per-node and --node-condition",
         };
-        bail!("Kruise runs this cluster's EphemeralJobs, and only jobgate's reconciler can honour {flags}")
+        bail!("Kruise runs this cluster's EphemeralJobs, and only jobgate's reconciler supports {flags}")
     }
 }
 
@@ -135,7 +135,7 @@ pub fn common_target<'a>(defaults: impl Iterator<Item = (&'a str, Option<&'a str
         let Some(name) = default else { bail!("{pod} has several containers and no default; name one with --target") };
         names.insert(name);
     }
-    ensure!(names.len() <= 1, "the pods' containers differ ({}); name one with --target", some_of(names));
+    ensure!(names.len() <= 1, "the pods have different containers ({}); name one with --target", some_of(names));
     Ok(names.pop_first().map(str::to_owned))
 }
 

@@ -45,15 +45,15 @@ impl fmt::Display for Reason {
             Self::Deleting => f.write_str("being deleted"),
             Self::Finished => f.write_str("finished"),
             Self::Unscheduled => f.write_str("not scheduled"),
-            Self::Static => f.write_str("static, so it cannot be entered"),
+            Self::Static => f.write_str("a static pod, which cannot have debug containers"),
             Self::NameTaken(name) => write!(f, "already has a container {}", Quoted(name)),
             Self::NoTargetContainer(name) => write!(f, "no container {}", Quoted(name)),
             Self::NoVolume(name) => write!(f, "no volume {}", Quoted(name)),
             Self::NodeNotReady => f.write_str("node not Ready"),
             Self::NodeCondition { kind, status } => write!(f, "node has {}={}", Plain(kind), Plain(status)),
             Self::OldRevision => f.write_str("not the current revision"),
-            Self::SameNode => f.write_str("another pod stands for its node"),
-            Self::OverReplicas => f.write_str("beyond replicas"),
+            Self::SameNode => f.write_str("another pod on its node is used"),
+            Self::OverReplicas => f.write_str("over the replicas limit"),
         }
     }
 }

@@ -22,7 +22,7 @@ pub struct BatchJob {
 }
 
 impl Fact for BatchJob {
-    const SOURCE: Source = Source::for_diagnosis(kinds::JOB, "To see which pods a job wants, and why it failed");
+    const SOURCE: Source = Source::for_diagnosis(kinds::JOB, "To see which pods a job needs, and why it failed");
 
     fn read(job: Field<'_>) -> Self {
         let (metadata, status) = (job.get("metadata"), job.get("status"));

@@ -11,7 +11,7 @@ impl Fact for EphemeralJob {
     const SOURCE: Source = Source::new(
         kinds::EPHEMERAL_JOB,
         Feed::Watch,
-        "To find the job behind a container, and the names that jobs claim",
+        "To find which job owns a container, and which names jobs have reserved",
     )
     .complete_in_manifests();
 

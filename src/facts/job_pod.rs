@@ -22,7 +22,7 @@ pub struct JobPod {
 }
 
 impl Fact for JobPod {
-    const SOURCE: Source = Source::for_diagnosis(kinds::POD, "To see how far a job's pods have got");
+    const SOURCE: Source = Source::for_diagnosis(kinds::POD, "To see the progress of a job's pods");
 
     fn read(pod: Field<'_>) -> Self {
         let (metadata, spec) = (pod.get("metadata"), pod.get("spec"));

@@ -27,7 +27,7 @@ impl Fact for LimitRange {
     const SOURCE: Source = Source::new(
         Kind::namespaced("", "v1", "LimitRange", "limitranges"),
         Feed::Watch,
-        "To fill in and check the pods' requests and limits",
+        "To apply defaults to the pods' requests and limits, and check them",
     );
 
     fn read(range: Field<'_>) -> Self {

@@ -29,7 +29,7 @@ pub struct ProviderHints {
 }
 
 impl Fact for Node {
-    const SOURCE: Source = Source::new(kinds::NODE, Feed::Watch, "To check that the pods have somewhere to run");
+    const SOURCE: Source = Source::new(kinds::NODE, Feed::Watch, "To check that the pods can be scheduled");
 
     fn read(node: Field<'_>) -> Self {
         let (metadata, spec) = (node.get("metadata"), node.get("spec"));

@@ -13,7 +13,7 @@ impl Fact for PriorityClass {
     const SOURCE: Source = Source::new(
         Kind::cluster_wide("scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses"),
         Feed::Watch,
-        "To check that the pods' class exists, and find the default one for a quota's scope",
+        "To check that the pods' PriorityClass exists, and find the default one for a quota's scope",
     );
 
     fn read(class: Field<'_>) -> Self {

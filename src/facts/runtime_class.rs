@@ -17,7 +17,7 @@ impl Fact for RuntimeClass {
     const SOURCE: Source = Source::new(
         Kind::cluster_wide("node.k8s.io", "v1", "RuntimeClass", "runtimeclasses"),
         Feed::Watch,
-        "To check that the pods' class exists, and add its overhead and placement",
+        "To check that the pods' RuntimeClass exists, and add its overhead and node selection",
     );
 
     fn read(class: Field<'_>) -> Self {

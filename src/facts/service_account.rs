@@ -11,7 +11,7 @@ impl Fact for ServiceAccount {
     const SOURCE: Source = Source::new(
         Kind::namespaced("", "v1", "ServiceAccount", "serviceaccounts"),
         Feed::WatchMetadata,
-        "To check that the pods' account exists",
+        "To check that the pods' ServiceAccount exists",
     );
 
     fn read(_: Field<'_>) -> Self {

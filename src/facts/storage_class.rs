@@ -11,7 +11,7 @@ impl Fact for StorageClass {
     const SOURCE: Source = Source::new(
         Kind::cluster_wide("storage.k8s.io", "v1", "StorageClass", "storageclasses"),
         Feed::WatchMetadata,
-        "To check that a new claim's class exists",
+        "To check that a new claim's StorageClass exists",
     );
 
     fn read(_: Field<'_>) -> Self {

@@ -14,7 +14,7 @@ impl Fact for Topology {
     const SOURCE: Source = Source::new(
         kueue::cluster_wide("Topology", "topologies").also_in(&["v1beta1", "v1alpha1"]),
         Feed::Watch,
-        "To check the level that a pod set asks for",
+        "To check the topology level that a job asks for",
     );
 
     fn read(topology: Field<'_>) -> Self {

@@ -225,7 +225,10 @@ impl<'a> Facts<'a> {
     pub fn unread(&self) -> Unread {
         let mut unread = Unread::default();
         for (plural, error) in self.missed.borrow().iter() {
-            let reason = error.as_deref().or(self.store.unread.reason(plural)).unwrap_or("the facts do not have them");
+            let reason = error
+                .as_deref()
+                .or(self.store.unread.reason(plural))
+                .unwrap_or("they are not in the files that were given");
             unread.add(plural, reason);
         }
         unread

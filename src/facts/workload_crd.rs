@@ -15,7 +15,7 @@ impl Fact for WorkloadCrd {
     const SOURCE: Source = Source::new(
         Kind::cluster_wide("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions"),
         Feed::Watch,
-        "To read how many pod sets a Workload holds",
+        "To read how many pod sets a Workload can have",
     )
     .only(Names::Only(NAME));
 

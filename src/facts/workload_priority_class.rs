@@ -11,7 +11,7 @@ impl Fact for WorkloadPriorityClass {
     const SOURCE: Source = Source::new(
         kueue::cluster_wide("WorkloadPriorityClass", "workloadpriorityclasses"),
         Feed::WatchMetadata,
-        "To check that a job's class exists",
+        "To check that a job's WorkloadPriorityClass exists",
     );
 
     fn read(_: Field<'_>) -> Self {

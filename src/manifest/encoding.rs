@@ -9,7 +9,8 @@ pub fn decode(bytes: Vec<u8>) -> anyhow::Result<String> {
     // A YAML parser may take a NUL for the end of the file.
     if decoded.contains('\0') {
         bail!(
-            "line {} holds a NUL, as UTF-32 or UTF-16 with no byte order mark does; save the file as UTF-8",
+            "line {} has a NUL byte, so the file may be UTF-32 or UTF-16 with no byte order mark; save \
+                 the file as UTF-8",
             line_of('\0', &decoded)
         );
     }

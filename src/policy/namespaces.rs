@@ -74,7 +74,7 @@ impl TryFrom<WrittenEntry> for Entry {
 
     fn try_from(entry: WrittenEntry) -> Result<Self, String> {
         if entry.names.is_none() && entry.selector.is_none() {
-            return Err("it is for no namespace; give it names or a selector".to_owned());
+            return Err("it matches no namespace; give it names or a selector".to_owned());
         }
         Ok(Self {
             names: entry.names.as_deref().map(patterns).transpose()?,
@@ -90,9 +90,11 @@ fn patterns(names: &[String]) -> Result<GlobSet, String> {
     for name in names {
         // As in `team-.*`, which is a regular expression.
         if name.contains('*') && !name.bytes().all(is_of_use) {
-            return Err(format!("{} can match no namespace; write a pattern such as team-*", Quoted(name)));
+            return Err(format!("{} cannot match any namespace; write a pattern such as team-*", Quoted(name)));
         }
-        patterns.add(Glob::new(name).map_err(|error| format!("{} is no pattern: {}", Quoted(name), error.kind()))?);
+        patterns.add(
+            Glob::new(name).map_err(|error| format!("{} is not a valid pattern: {}", Quoted(name), error.kind()))?,
+        );
     }
     patterns.build().map_err(|error| error.to_string())
 }

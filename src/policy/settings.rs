@@ -137,7 +137,7 @@ impl Settings {
         refuse_wildcard(
             "debugPolicy.allowedImages",
             &policy.allowed_images,
-            "an entry is a prefix already, so leave the * out",
+            "each entry is already a prefix, so remove the *",
         )
     }
 
@@ -170,7 +170,7 @@ impl Settings {
 
 fn refuse_wildcard<'a>(key: &str, names: impl IntoIterator<Item = &'a String>, fix: &str) -> Result<(), SettingsError> {
     match names.into_iter().find(|name| name.contains('*')) {
-        Some(name) => Err(SettingsError(format!("{key} takes no wildcard, but has {}; {fix}", Quoted(name)))),
+        Some(name) => Err(SettingsError(format!("{key} does not allow wildcards, but has {}; {fix}", Quoted(name)))),
         None => Ok(()),
     }
 }
@@ -251,7 +251,7 @@ mod tests {
             ("debugPolicy: {allowedImages: [registry.example/*]}", "debugPolicy.allowedImages"),
         ] {
             let error = Settings::from_yaml(text).unwrap_err().to_string();
-            assert!(error.starts_with(&format!("{key} takes no wildcard")), "{text}: {error}");
+            assert!(error.starts_with(&format!("{key} does not allow wildcards")), "{text}: {error}");
         }
     }
 }

@@ -50,7 +50,8 @@ pub(super) fn are_in(file: &Value) -> Result<bool, SettingsError> {
     let setting = keys(file).find(|key| spelling::KEYS.contains(key));
     match (value, setting) {
         (Some(value), Some(setting)) => Err(SettingsError(format!(
-            "{} is a value of the chart, and {} is a setting; in a values file, the settings go under \"config\"",
+            "{} is a chart value, and {} is a jobgate setting; in a values file, put the settings under \
+                 \"config\"",
             Quoted(value),
             Quoted(setting)
         ))),

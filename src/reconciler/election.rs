@@ -67,7 +67,7 @@ impl Election {
         let kruise_lease = &self.kruise_lease;
         if let Some(manager) = lease::kruise_leader(&self.client, kruise_lease).await? {
             return Ok(Err(format!(
-                "Kruise's manager {manager} holds {kruise_lease}, or just did, and runs EphemeralJobs itself"
+                "Kruise's manager {manager} holds {kruise_lease}, or held it recently, and runs EphemeralJobs itself"
             )));
         }
         Ok(match self.candidate.campaign().await? {
@@ -78,7 +78,7 @@ impl Election {
 
     pub async fn resign(&self) {
         if let Err(error) = within(Duration::from_secs(2), self.candidate.resign()).await {
-            tracing::debug!(%error, "the Lease will expire instead");
+            tracing::debug!(%error, "cannot release the Lease, so it will expire instead");
         }
     }
 }

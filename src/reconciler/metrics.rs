@@ -20,7 +20,7 @@ impl Metrics {
         registry.register("reconciler_leader", "1 while this replica runs jobs", metrics.is_leader.clone());
         registry.register(
             "reconciler_errors",
-            "Passes over a job that failed and will be retried",
+            "Failed attempts to reconcile a job, which will be retried",
             metrics.errors.clone(),
         );
         registry.register(

@@ -64,7 +64,8 @@ impl Publisher {
             // What it says of its nodes was settled when it ended.
             return;
         } else {
-            let message = "No node is marked: the reconciler needs --node-conditions (reconciler.nodeConditions)";
+            let message =
+                "Results are not written to nodes: the reconciler needs --node-conditions (reconciler.nodeConditions)";
             Some(("NotEnabled", message.to_owned()))
         };
         if let Some((reason, message)) = trouble.as_ref().filter(|_| !was_behind) {
@@ -115,7 +116,9 @@ impl Publisher {
     fn trouble(&self) -> Option<(&'static str, String)> {
         let (first, setback) = self.setbacks.first_key_value()?;
         let (reason, why) = match setback {
-            Setback::Full => ("TooManyConditions", format!("it has {MAX_ON_A_NODE} jobgate.dev conditions; clear one")),
+            Setback::Full => {
+                ("TooManyConditions", format!("it already has {MAX_ON_A_NODE} jobgate.dev conditions; remove one"))
+            }
             Setback::Failed { why, .. } => ("WriteFailed", why.clone()),
         };
         let nodes = some_of(self.setbacks.keys().map(String::as_str));

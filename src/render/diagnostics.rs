@@ -120,7 +120,7 @@ fn summary(summary: &Summary) -> String {
     let notes = [
         (summary.unlisted, format!(" {} not listed; fix these first.", counted(summary.unlisted, "finding"))),
         (summary.skipped, format!(" Skipped {} of other kinds.", counted(summary.skipped, "object"))),
-        (summary.facts, format!(" Took facts from {} of them.", summary.facts)),
+        (summary.facts, format!(" Used {} of them as facts about the cluster.", summary.facts)),
         (summary.unreadable, format!(" Could not read {}.", counted(summary.unreadable, "input"))),
     ];
     line.extend(notes.into_iter().filter(|(count, _)| *count > 0).map(|(_, note)| note));

@@ -18,7 +18,7 @@ pub fn text(report: &Report) -> String {
             text += &format!("  {}\n", printable(line));
         }
         if group.truncated {
-            text += &format!("  {DIM}(cut short; --output-dir keeps all of it){DIM:#}\n");
+            text += &format!("  {DIM}(truncated; use --output-dir to save all of it){DIM:#}\n");
         }
     }
     text
@@ -67,7 +67,7 @@ fn printable(line: &str) -> String {
 
 /// As YAML comments, so that they can go above the manifest.
 pub fn preview(selection: &Selection<'_>) -> String {
-    let mut text = format!("# Would enter {}:\n", counted(selection.chosen.len(), "pod"));
+    let mut text = format!("# Would add the container to {}:\n", counted(selection.chosen.len(), "pod"));
     for pod in &selection.chosen {
         text += &format!("#   {} on {}\n", sanitize_for_terminal(&pod.name), sanitize_for_terminal(&pod.node));
     }

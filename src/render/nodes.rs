@@ -25,7 +25,7 @@ pub fn text(fleet: &FleetResults) -> String {
     let mut text =
         if rows.is_empty() { "No node that is Ready has a jobgate.dev/ condition.\n".to_owned() } else { table.text() };
     if fleet.not_ready > 0 {
-        text += &format!("\nLeft out for not being Ready: {}.\n", counted(fleet.not_ready, "node"));
+        text += &format!("\nNot shown because they are not Ready: {}.\n", counted(fleet.not_ready, "node"));
     }
     text
 }

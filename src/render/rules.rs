@@ -93,15 +93,16 @@ fn in_full(rule: &Rule, block: fn(&str) -> String) -> String {
 
 /// The page docs/rules.md.
 pub fn markdown() -> String {
-    let mut page = "# Rules\n\n\
-        `jobgate explain RULE` shows a failing and a passing example of each, and [configuration](configuration.md) says how to change a mode.\n\
-        A rule that needs a cluster is idle without one, except that `jobgate check` takes facts from its input.\n\n\
-        This page is generated from the declarations in `src/rules/`.\n"
+    let mut page = "# Rules\n\nTo see a failing and a passing example of a rule, run:\n\n```sh\njobgate explain \
+         job/completion-mode\n```\n\n[Configuration](configuration.md) says how to change a rule's \
+         mode. A rule that needs a cluster is skipped without one,\nunless you give `jobgate check` \
+         the cluster's objects in [files](check.md#facts-from-the-input).\n\nThis page is generated \
+         from `src/rules/`.\n"
         .to_owned();
     let family = |rule: &Rule| rule.id.split('/').next().unwrap_or_default();
     for rules in catalogue::ALL.chunk_by(|a, b| family(a) == family(b)) {
         page += &format!(
-            "\n## {}\n\n| Rule | Default | Needs | What holds, and why |\n|---|---|---|---|\n",
+            "\n## {}\n\n| Rule | Default | Needs | What it checks, and why |\n|---|---|---|---|\n",
             rules.first().map_or("", |rule| family(rule))
         );
         for rule in rules {

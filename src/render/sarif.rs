@@ -109,9 +109,9 @@ fn descriptor(id: &str) -> Value {
             (rule.reason, rule.mode, json!({"text": rules::help_text(rule), "markdown": rules::help_markdown(rule)}))
         }
         None => (
-            "Every input can be read as YAML or JSON. What cannot be read is not checked.",
+            "Every input must be valid YAML or JSON. An input that cannot be read is not checked.",
             Mode::Enforce,
-            json!({"text": "Mend the file, render it if it is a template, or leave it out with --exclude."}),
+            json!({"text": "Fix the file, render it if it is a template, or skip it with --exclude."}),
         ),
     };
     let level = match mode {

@@ -12,7 +12,7 @@ pub fn text(unread: &Unread) -> String {
     let kinds: Vec<&str> = unread.iter().map(|(plural, _)| plural).collect();
     let kinds = sanitize_for_terminal(&kinds.join(", "));
     format!(
-        "\nThis leaves out what could not be read: {kinds}.\n  {DIM}Reason: {}{DIM:#}\n",
+        "\nThe answer may be incomplete, because these could not be read: {kinds}.\n  {DIM}Reason: {}{DIM:#}\n",
         sanitize_for_terminal(reason)
     )
 }

@@ -147,7 +147,7 @@ impl<'r> Check<'r> {
             (_, mode) => mode.max(Mode::Warn),
         };
         let problem = || match self.doubt {
-            Doubt::RefusedSince(version) => format!("{problem} (from Kubernetes {version} on)"),
+            Doubt::RefusedSince(version) => format!("{problem} (in Kubernetes {version} and later)"),
             Doubt::RefusedBefore(version) => format!("{problem} (before Kubernetes {version})"),
             Doubt::RefusedIn(version) => format!("{problem} (in Kubernetes {version})"),
             Doubt::Because(why) if !why.is_empty() => format!("{problem} ({why})"),
@@ -204,7 +204,7 @@ impl<'r> Check<'r> {
     pub fn range(self, field: Field<'_>, range: RangeInclusive<i64>) {
         match (field.int(), range.start(), range.end()) {
             (Some(value), least, &i64::MAX) if value < *least => {
-                self.fail(field, format_args!("is {value}"), format_args!("use {least} or more"));
+                self.fail(field, format_args!("is {value}"), format_args!("use at least {least}"));
             }
             (Some(value), least, most) if !range.contains(&value) => {
                 self.fail(field, format_args!("is {value}"), format_args!("use a number from {least} to {most}"));
@@ -289,12 +289,12 @@ impl<'r> Check<'r> {
         // As in Kubernetes, the earliest of `choices` is taken as the one meant.
         let Some(first) = chosen.clone().min_by_key(rank) else {
             if object.fields().all(|field| beside.contains(&field.key())) {
-                self.fail(object, "is missing its one required choice", format_args!("set {}", alternatives(choices)));
+                self.fail(object, "needs one more field", format_args!("set {}", alternatives(choices)));
             }
             return;
         };
         for extra in chosen.filter(|field| field.anchor() != first.anchor()) {
-            self.fail(extra, format_args!("cannot be set together with {}", first.key()), "keep one of them");
+            self.fail(extra, format_args!("cannot be set together with {}", first.key()), "keep only one of them");
         }
     }
 }

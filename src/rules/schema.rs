@@ -11,38 +11,35 @@ use crate::text::spelling::misspelt;
 use crate::text::words::Quoted;
 
 rules! {
-    /// A manifest that is meant as a JobSet or an EphemeralJob has the exact kind and apiVersion. Only `check` can see
-    /// this.
+    /// A JobSet or an EphemeralJob must have the exact kind and apiVersion. Only `check` can see this.
     SCHEMA_KIND: "schema/kind", Enforce, needs Nothing, in JobSet {
         fails: "kind: Jobset",
         at: "kind",
         passes: "kind: JobSet",
     }
 
-    /// Every field has the type that its controller decodes. One wrongly typed object can stall a controller for every
-    /// namespace.
+    /// Every field must have the right type. One object with a wrong type can stop a controller in every namespace.
     SCHEMA_TYPE: "schema/type", Enforce, needs Nothing, in Container {
         fails: "env: [{name: DEBUG, value: yes}]",
         at: "env[0].value",
         passes: r#"env: [{name: DEBUG, value: "yes"}]"#,
     }
 
-    /// A field that is a plain slip for a known one, or sits on the wrong level, would be dropped without a word.
+    /// A field must not be misspelt or wrongly indented. Kubernetes would silently drop it.
     SCHEMA_MISSPELT: "schema/misspelt-field", Enforce, needs Nothing, in Ephemeral {
         fails: "comand: [sh]",
         at: "comand",
         passes: "command: [sh]",
     }
 
-    /// A field that resembles no known one may belong to a newer Kubernetes, or may be dropped.
+    /// A field is unknown, and does not look like a typo. It may be from a newer Kubernetes, or it may be dropped.
     SCHEMA_UNKNOWN: "schema/unknown-field", Warn, needs Nothing, in Ephemeral {
         fails: "shell: bash",
         at: "shell",
         passes: "command: [bash]",
     }
 
-    /// No key is written twice in one map. kubectl keeps the last value and drops the other without a word. Only
-    /// `check` can see this.
+    /// A key must not appear twice in one map. kubectl silently keeps only the last value. Only `check` can see this.
     SCHEMA_DUPLICATE_KEY: "schema/duplicate-key", Warn, needs Nothing, in Container {
         fails: "{imagePullPolicy: Always, imagePullPolicy: IfNotPresent}",
         at: "imagePullPolicy",
@@ -129,8 +126,8 @@ impl<'a> Walk<'a> {
             (Shape::Quantity, JsonType::Float) if self.strictness == Strictness::AsCrd => {
                 self.report.check(&SCHEMA_TYPE).fail(
                     value,
-                    "is an unquoted fraction, which a pod takes but JobSet's CRD does not",
-                    "quote it, or use a unit such as 500m",
+                    "is a fraction without quotes, which JobSet's CRD does not accept",
+                    "put it in quotes, or use a unit such as 500m",
                 )
             }
             (Shape::Quantity, _) if Quantity::read(value).is_some() => {}
@@ -181,16 +178,18 @@ impl<'a> Walk<'a> {
                 "use a number with an optional unit, such as 500m, 2G or 16Gi",
             ),
             (Shape::Int32 | Shape::IntOrText, JsonType::Int) => {
-                check.fail(value, "does not fit in 32 bits", "use a smaller number")
+                check.fail(value, "is too large for a 32-bit number", "use a smaller number")
             }
-            (Shape::Text, JsonType::Bool | JsonType::Int | JsonType::Float) => instead_of("a string", "quote it"),
-            (Shape::Text, _) => instead_of("a string", "give one piece of text"),
+            (Shape::Text, JsonType::Bool | JsonType::Int | JsonType::Float) => {
+                instead_of("a string", "put it in quotes")
+            }
+            (Shape::Text, _) => instead_of("a string", "write a single string"),
             (Shape::Bool, _) => instead_of("a boolean", "write true or false, without quotes"),
             (Shape::Int32 | Shape::Int64 | Shape::IntOrText, JsonType::Float) => {
                 check.fail(value, "is a fraction, or too large", "use a whole number")
             }
-            (Shape::Int32 | Shape::Int64, _) => instead_of("a whole number", "write plain, unquoted digits"),
-            (Shape::IntOrText, _) => instead_of("a number or a name", "give one of those"),
+            (Shape::Int32 | Shape::Int64, _) => instead_of("a whole number", "write only digits, without quotes"),
+            (Shape::IntOrText, _) => instead_of("a number or a name", "write a number or a name"),
             (Shape::Quantity, _) => instead_of("a quantity", "write it like 500m or 16Gi"),
             (Shape::List(_), _) => instead_of("a list", "start each item with '- ', or put the items in [ ]"),
             (Shape::Map(_) | Shape::Object(_) | Shape::Any, _) => {
@@ -215,7 +214,8 @@ impl<'a> Walk<'a> {
         } else if let Some(home) = to_search.and_then(|here| home_of(key, here)) {
             slip.fail(field, "is on the wrong level", format_args!("did you mean {home}?"));
         } else {
-            let fix = "check its name and level, unless your Kubernetes is newer than jobgate and has it";
+            let fix = "check its spelling and indentation; ignore this if the field is from a newer Kubernetes than \
+                 jobgate knows";
             self.report.check(&SCHEMA_UNKNOWN).fail(field, "is not a known field", fix);
         }
     }

@@ -112,7 +112,7 @@ struct Reloader {
 impl Reloader {
     fn register(registry: &mut Registry, live: LiveSettings) -> Self {
         let (reloads, is_broken, needs_restart) = (Counter::default(), Gauge::default(), Gauge::default());
-        registry.register("config_reloads", "Changes of the config file that were taken in", reloads.clone());
+        registry.register("config_reloads", "Changes of the config file that were loaded", reloads.clone());
         registry.register("config_broken", "1 while the config file cannot be used", is_broken.clone());
         registry.register(
             "config_needs_restart",

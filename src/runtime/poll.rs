@@ -37,7 +37,11 @@ pub fn follow<F: Followed>(name: &'static str, mut files: F, first: F::Content) 
             let mut wait = SETTLE;
             if seen.as_ref().is_some_and(|content| files.may_be_cut_short(content)) {
                 wait = SETTLE_AFTER_A_LOSS;
-                tracing::info!(file = name, ?wait, "a part of the file is gone, so waiting in case it is half written");
+                tracing::info!(
+                    file = name,
+                    ?wait,
+                    "part of the file was removed; waiting, in case it is only half written"
+                );
             }
             if let Some(content) = unchanged_for(wait, &files, seen.as_ref()) {
                 last = seen;

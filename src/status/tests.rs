@@ -37,7 +37,7 @@ fn a_pod_that_is_not_yet_entered_is_either_queued_or_left_out() {
     let listed =
         |pods: &[PodNotEntered]| pods.iter().map(|one| format!("{}: {}", one.pod, one.reason)).collect::<Vec<_>>();
     assert_eq!(listed(&outcome.queued), ["b: "]);
-    assert_eq!(listed(&outcome.left_out), ["c: beyond replicas"]);
+    assert_eq!(listed(&outcome.left_out), ["c: over the replicas limit"]);
 }
 
 #[test]

@@ -13,18 +13,18 @@ pub const MAX_LABEL: usize = 63;
 const MAX_SUBDOMAIN: usize = 253;
 
 pub const DNS_LABEL: Format = Format {
-    noun: "a DNS label",
-    advice: "use up to 63 lowercase letters, digits and '-', with a letter or digit at each end",
+    noun: "a valid name (a DNS label)",
+    advice: "use at most 63 lowercase letters, digits and '-', and start and end with a letter or digit",
     accepts: is_dns_label,
 };
 pub const SERVICE_NAME: Format = Format {
-    noun: "a DNS label that starts with a letter",
-    advice: "use up to 63 lowercase letters, digits and '-', from a letter to a letter or digit",
+    noun: "a valid name (a DNS label that starts with a letter)",
+    advice: "use at most 63 lowercase letters, digits and '-'; start with a letter, and end with a letter or digit",
     accepts: |text| is_dns_label(text) && text.starts_with(|c: char| c.is_ascii_lowercase()),
 };
 pub const OBJECT_NAME: Format = Format {
-    noun: "a DNS name",
-    advice: "use up to 253 lowercase letters, digits, '-' and '.', with a letter or digit at each end of each part",
+    noun: "a valid name (a DNS name)",
+    advice: "use at most 253 lowercase letters, digits, '-' and '.'; start and end each part with a letter or digit",
     accepts: is_subdomain,
 };
 pub const NAME_PREFIX: Format = Format {
@@ -35,33 +35,34 @@ pub const NAME_PREFIX: Format = Format {
     ..OBJECT_NAME
 };
 pub const QUALIFIED_NAME: Format = Format {
-    noun: "a qualified name",
-    advice: "use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end, after an optional \
-             prefix such as example.com/",
+    noun: "a valid key or name",
+    advice: "use at most 63 letters, digits, '-', '_' and '.', and start and end with a letter or digit; \
+         a prefix such as example.com/ is allowed",
     accepts: is_qualified_name,
 };
 pub const ANNOTATION_KEY: Format =
     Format { accepts: |text| is_qualified_name(text) || is_qualified_name(&text.to_lowercase()), ..QUALIFIED_NAME };
 pub const LABEL_VALUE: Format = Format {
-    noun: "a label value",
-    advice: "use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
+    noun: "a valid label value",
+    advice: "use at most 63 letters, digits, '-', '_' and '.', and start and end with a letter or digit",
     accepts: |text| text.is_empty() || is_label_word(text),
 };
 pub const PORT_NAME: Format = Format {
-    noun: "a port name",
-    advice: "use up to 15 lowercase letters, digits and single inner '-', with at least one letter",
+    noun: "a valid port name",
+    advice: "use at most 15 lowercase letters, digits and '-', with at least one letter; do not put '-' \
+         first, last or twice in a row",
     accepts: |text| {
         text.len() <= 15 && is_dns_label(text) && !text.contains("--") && text.bytes().any(|b| b.is_ascii_lowercase())
     },
 };
 pub const ENV_NAME: Format = Format {
-    noun: "a variable name",
+    noun: "a valid variable name",
     advice: "use printable ASCII characters other than '='",
     accepts: |text| !text.is_empty() && text.bytes().all(|b| matches!(b, b' '..=b'~') && b != b'='),
 };
 pub const DATA_KEY: Format = Format {
-    noun: "a ConfigMap or Secret key",
-    advice: "use up to 253 letters, digits, '-', '_' and '.', not starting with '..'",
+    noun: "a valid ConfigMap or Secret key",
+    advice: "use at most 253 letters, digits, '-', '_' and '.', and do not start with '..'",
     accepts: |text| {
         (1..=MAX_SUBDOMAIN).contains(&text.len())
             && text.bytes().all(is_label_byte)
@@ -70,13 +71,13 @@ pub const DATA_KEY: Format = Format {
     },
 };
 pub const HEADER_NAME: Format = Format {
-    noun: "an HTTP header name",
+    noun: "a valid HTTP header name",
     advice: "use letters, digits and '-'",
     accepts: |text| !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-'),
 };
 pub const CONTROLLER_NAME: Format = Format {
-    noun: "a controller name",
-    advice: "use a domain and a path of up to 63 characters in all, such as example.com/controller",
+    noun: "a valid controller name",
+    advice: "use a domain and a path, such as example.com/controller, with at most 63 characters in total",
     accepts: |text| {
         let is_path_byte = |b: u8| b.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&b);
         text.len() <= MAX_LABEL
@@ -95,8 +96,8 @@ pub const IP_ADDRESS: Format = Format {
     },
 };
 pub const UNAMBIGUOUS_IP_ADDRESS: Format = Format {
-    noun: "an IP address that every program reads alike",
-    advice: "write an IPv4 address by itself, with no leading zeros",
+    noun: "an IP address in standard form",
+    advice: "write a plain IPv4 address, with no leading zeros",
     accepts: |text| text.parse::<IpAddr>().is_ok_and(|address| address == address.to_canonical()),
 };
 pub const NO_BACKSTEPS: Format =
@@ -108,11 +109,11 @@ pub const RELATIVE_PATH: Format = Format {
 };
 pub const PROJECTED_PATH: Format = Format {
     noun: "a file path inside the volume",
-    advice: "use a relative path that neither starts with '..' nor has it as a part",
+    advice: "use a relative path that does not start with '..' or contain '..' as a folder",
     accepts: |text| !text.starts_with('/') && !text.starts_with("..") && has_no_backsteps(text),
 };
 pub const TRIMMED: Format = Format {
-    noun: "free of surrounding white space",
+    noun: "valid with white space at its start or end",
     advice: "remove the white space",
     accepts: |text| text.trim().len() == text.len(),
 };

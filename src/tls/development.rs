@@ -28,7 +28,8 @@ pub fn prepare(folder: &Path) -> anyhow::Result<Files> {
     let details = Details::from_pem(&certificate);
     anyhow::ensure!(
         details.as_ref().is_none_or(|details| details.issuer.contains("jobgate CA")),
-        "{} was not made by jobgate and will not be replaced; serve it with --tls-cert and --tls-key, or set --cert-dir",
+        "{} was not created by jobgate and will not be replaced; serve it with --tls-cert and \
+             --tls-key, or set --cert-dir",
         files.certificate.display()
     );
     let is_fresh = details.is_some_and(|details| !details.is_due(Timestamp::now(), LIFETIME));

@@ -31,11 +31,11 @@ pub fn chain(chain: &[u8], authority: &[u8], now: Timestamp) -> anyhow::Result<(
 /// rustls takes a trusted CA as it comes. Go, and so the API server, examines it like any other link of the chain.
 fn may_sign(authority: &[u8], now: Timestamp) -> anyhow::Result<()> {
     let (_, authority) = x509_parser::parse_x509_certificate(authority)?;
-    ensure!(authority.is_ca(), "the CA's certificate is not that of a CA");
+    ensure!(authority.is_ca(), "the CA file is not a CA certificate");
     ensure!(authority.validity().is_valid_at(ASN1Time::from_timestamp(now.as_second())?), "the CA is not valid now");
     ensure!(authority.key_usage()?.is_none_or(|usage| usage.value.key_cert_sign()), "the CA may not sign certificates");
     let is_for_servers = authority.extended_key_usage()?.is_none_or(|usage| usage.value.any || usage.value.server_auth);
-    ensure!(is_for_servers, "the CA is not for servers");
+    ensure!(is_for_servers, "the CA cannot be used for server certificates");
     let mut critical = authority.extensions().iter().filter(|extension| extension.critical);
     ensure!(!critical.any(|extension| extension.parsed_extension().unsupported()), "the CA has an unknown extension");
     Ok(())

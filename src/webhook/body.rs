@@ -20,11 +20,11 @@ pub enum Refusal {
     TooLarge,
     #[error("the body did not arrive within {BODY_TIME:?}")]
     TooSlow,
-    #[error("the body did not arrive, and too many bytes are in flight to wait for it")]
+    #[error("the body did not arrive, and jobgate is too busy to wait for it")]
     Stalled,
-    #[error("too many bytes are in flight; try again")]
+    #[error("jobgate is receiving too much data; try again")]
     Busy,
-    #[error("the body was cut short: {0}")]
+    #[error("the body is incomplete: {0}")]
     Broken(axum::Error),
 }
 

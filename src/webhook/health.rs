@@ -33,7 +33,7 @@ impl Health {
             expiry.clone(),
         );
         let forbidden = Family::default();
-        registry.register("watch_forbidden", "1 while a missing right makes a kind unknown", forbidden.clone());
+        registry.register("watch_forbidden", "1 while jobgate lacks permission to read a kind", forbidden.clone());
         Self { serving, cluster, shutdown, expiry, forbidden }
     }
 }

@@ -55,7 +55,7 @@ impl Metrics {
         }
         let metrics =
             Self { series, findings: Family::default(), ignored: Family::default(), refusals: Family::default() };
-        registry.register("requests", "Reviews judged", requests);
+        registry.register("requests", "Reviews checked", requests);
         registry.register("request_duration_seconds", "Time from a request's headers to its verdict", latency);
         registry.register("violations", "Violations reported, by rule and mode", metrics.findings.clone());
         registry.register(
@@ -65,7 +65,7 @@ impl Metrics {
         );
         registry.register(
             "refused_requests",
-            "Requests that could not be judged, by HTTP status",
+            "Requests that could not be checked, by HTTP status",
             metrics.refusals.clone(),
         );
         metrics

@@ -38,7 +38,11 @@ pub struct Recorder {
 impl Recorder {
     pub fn register(registry: &mut Registry, client: Client) -> Arc<Self> {
         let outcomes = Family::<Labels<1>, Counter>::default();
-        registry.register("warned_jobs", "Jobs admitted with warnings, by what became of the Events", outcomes.clone());
+        registry.register(
+            "warned_jobs",
+            "Jobs admitted with warnings, by what happened to their Events",
+            outcomes.clone(),
+        );
         let mut rate_limit = interval(TIME_BETWEEN_CALLS);
         rate_limit.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let queue_slots = Arc::new(Semaphore::new(MAX_WAITING));
@@ -117,8 +121,9 @@ impl Recorder {
     fn log_failure(&self, job: &WarnedJob, error: &Error) {
         // A full quota and a namespace that is being deleted answer 403 too.
         if matches!(error, Error::Refused { code: 403, message } if message.contains(" cannot ")) {
-            self.missing_right
-                .call_once(|| tracing::warn!(%error, "a right is missing, so warnings are not recorded as Events"));
+            self.missing_right.call_once(
+                || tracing::warn!(%error, "a permission is missing, so warnings are not recorded as Events"),
+            );
         } else {
             tracing::warn!(namespace = job.namespace, name = job.name, %error, "cannot record an event");
         }

@@ -187,13 +187,13 @@ impl Shared {
         let answer = if body.len() > LARGE_BODY { block_in_place(answer) } else { answer() };
         match (answer, why) {
             (Some(answer), _) => {
-                tracing::warn!(reason = %why, "could not judge a review");
+                tracing::warn!(reason = %why, "could not check a review");
                 self.webhook.metrics.refused(StatusCode::OK);
                 json(answer)
             }
             (None, Unjudged::OverLimit(error)) => self.not_a_review(error),
             (None, _) => {
-                self.refuse(StatusCode::SERVICE_UNAVAILABLE, format!("jobgate cannot judge this request: {why}"))
+                self.refuse(StatusCode::SERVICE_UNAVAILABLE, format!("jobgate cannot check this request: {why}"))
             }
         }
     }
@@ -230,8 +230,8 @@ fn log(request: &Request<'_>, verdict: &Verdict) {
             .collect::<Vec<_>>()
     };
     if found.iter().any(|found| found.mode != Mode::Warn || !request.is_dry_run) {
-        tracing::info!(kind, namespace, name = %Plain(name), user, allowed = verdict.is_allowed(), findings = findings().join(", "), "judged");
+        tracing::info!(kind, namespace, name = %Plain(name), user, allowed = verdict.is_allowed(), findings = findings().join(", "), "checked");
     } else {
-        tracing::debug!(kind, namespace, name = %Plain(name), user, allowed = true, findings = findings().join(", "), "judged");
+        tracing::debug!(kind, namespace, name = %Plain(name), user, allowed = true, findings = findings().join(", "), "checked");
     }
 }

@@ -88,7 +88,10 @@ pub async fn run(options: Options, stop: impl Future<Output = Stop>) -> anyhow::
 fn log_idle_rules() {
     let idle: Vec<&str> =
         catalogue::ALL.iter().filter(|rule| rule.needs == Needs::Cluster).map(|rule| rule.id).collect();
-    tracing::info!(rules = idle.join(" "), "with no --kubeconfig or --in-cluster, some rules are idle");
+    tracing::info!(
+        rules = idle.join(" "),
+        "without --kubeconfig or --in-cluster, the rules that need a cluster are skipped"
+    );
 }
 
 fn curl_line(authority: &Path, mut address: SocketAddr) -> String {

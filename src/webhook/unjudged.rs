@@ -21,11 +21,11 @@ pub fn time_allowed(query: Option<&str>) -> Duration {
 pub enum Unjudged {
     #[error(transparent)]
     OverLimit(ParseError),
-    #[error("it is too busy with other reviews")]
+    #[error("it is too busy with other requests")]
     Busy,
-    #[error("it reached no verdict within {0:?}")]
+    #[error("it did not finish within {0:?}")]
     Late(Duration),
-    #[error("it failed while judging")]
+    #[error("it had an internal error")]
     Failed,
 }
 
@@ -78,7 +78,7 @@ impl Unjudged {
     /// An AdmissionReview that says why, if the request's uid can be read.
     pub fn answer(&self, stage: Stage, body: &[u8], jobsets: FailurePolicy) -> Option<Vec<u8>> {
         let heading = serde_json::from_slice::<Envelope>(body).ok()?.request;
-        let message = format!("jobgate cannot judge this request: {self}");
+        let message = format!("jobgate cannot check this request: {self}");
         // Its author chooses whether a JobSet is over a limit, and must not get past the rules that way.
         let admits_jobsets = jobsets == FailurePolicy::Ignore && !matches!(self, Self::OverLimit(_));
         if let Some(lost) = heading.admitted_without(stage, admits_jobsets) {

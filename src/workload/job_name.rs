@@ -32,13 +32,13 @@ impl JobName {
         let Some(kind) = kind_spelt(&kind.to_lowercase()) else {
             bail!("{} is not a kind that jobgate knows; use jobset/NAME, job/NAME or ejob/NAME", Quoted(kind));
         };
-        ensure!((OBJECT_NAME.accepts)(name), "{} is not a name", Quoted(name));
+        ensure!((OBJECT_NAME.accepts)(name), "{} is not a valid name", Quoted(name));
         Ok(Self { kind, name: name.to_owned() })
     }
 
     pub fn not_found(&self, namespace: Option<&str>) -> String {
         let place = namespace
-            .map(|namespace| format!(" in the namespace {}; -n names another", Quoted(namespace)))
+            .map(|namespace| format!(" in the namespace {}; use -n to choose another", Quoted(namespace)))
             .unwrap_or_default();
         format!("there is no {} {}{place}", self.kind.name, Quoted(&self.name))
     }

@@ -27,19 +27,19 @@ use crate::text::words::some_of;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders, or - for standard input. With none, it reads standard input or, with --live, the cluster's jobs
+    /// Files, folders, or - for standard input. The default is standard input or, with --live, the cluster's jobs
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Leave out the files and folders that match, as in a .gitignore. Repeat it, or put commas between patterns
+    /// Skip matching files and folders, as in a .gitignore. For several patterns, repeat it or use commas
     #[arg(long, env = "JOBGATE_EXCLUDE", value_name = "GLOB", value_parser = Patterns::parse)]
     exclude: Vec<Patterns>,
-    /// Judge batch/v1 Jobs and CronJobs too
+    /// Also check batch/v1 Jobs and CronJobs
     #[arg(long, env = "JOBGATE_BATCH_JOBS", value_parser = BoolishValueParser::new())]
     batch_jobs: bool,
-    /// A dump of a cluster's objects to judge against, from `jobgate snapshot` or `kubectl get -o yaml`
+    /// Check against the cluster objects in this file, from `jobgate snapshot` or `kubectl get -o yaml`
     #[arg(long, env = "JOBGATE_FACTS", value_name = "FILE", conflicts_with = "live")]
     facts: Vec<PathBuf>,
-    /// The form of the report
+    /// The output format
     #[arg(short, long, env = "JOBGATE_OUTPUT", value_name = "FORMAT", default_value = "text")]
     output: Format,
     /// Exit with 1 on a warning too, and with 2 if a rule needed something that could not be read
@@ -47,16 +47,17 @@ pub struct Args {
     strict: bool,
     #[command(flatten)]
     config: Config,
-    /// Apply this Kubernetes release's rules. Without it, only what every release refuses is an error
+    /// Use the rules of this Kubernetes version. Without it, only what every version refuses is an error
     #[arg(long, env = "JOBGATE_KUBE_VERSION", value_name = "1.N")]
     kube_version: Option<KubeVersion>,
-    /// Judge the files against a cluster or, with no files, the jobs that are in it
+    /// Check the files against your cluster. With no files, check the jobs that are in the cluster
     #[arg(long, env = "JOBGATE_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
-    /// With --live, also dry-run a Job and a pod of each set with your credentials, to meet the cluster's policies
+    /// With --live, also test the cluster's policies by sending sample Jobs and pods as a dry run, with your
+    /// credentials
     #[arg(long, env = "JOBGATE_REHEARSE", value_parser = BoolishValueParser::new())]
     rehearse: bool,
-    /// With --live and no files, look in every namespace but the config's excludedNamespaces
+    /// With --live and no files, check every namespace except the config's excludedNamespaces
     #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
     all_namespaces: bool,
     #[command(flatten)]
@@ -89,7 +90,10 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let conflicting_facts = input.conflicting_titles(home);
     if !conflicting_facts.is_empty() {
         let titles = some_of(conflicting_facts.iter().map(String::as_str));
-        output::note(&format!("unknown, because the files disagree: {titles}; check each cluster's files separately"));
+        output::note(&format!(
+            "the files define these objects differently, so they are ignored: {titles}; check each \
+             cluster's files separately"
+        ));
     }
     let store = input.facts(home);
     let kubernetes = args.kube_version.or_else(|| input.kubernetes());

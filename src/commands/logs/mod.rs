@@ -26,10 +26,10 @@ use crate::workload::JobName;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The job, as for kubectl
+    /// The job, as KIND/NAME
     #[arg(value_name = "ejob/NAME")]
     job: String,
-    /// The name, when the kind is a word of its own
+    /// The job's name, if you write KIND NAME instead of KIND/NAME
     #[arg(hide = true)]
     name: Option<String>,
     #[command(flatten)]
@@ -45,20 +45,20 @@ pub struct View {
     /// Group outputs that differ only in their numbers
     #[arg(long, env = "JOBGATE_IGNORE_NUMBERS", value_parser = BoolishValueParser::new())]
     ignore_numbers: bool,
-    /// Print every line behind its pod's name, instead of groups
+    /// Print the pod's name before each line, instead of grouping the pods
     #[arg(long, env = "JOBGATE_PLAIN", value_parser = BoolishValueParser::new())]
     plain: bool,
     /// Also write each pod's whole output to POD.log in this folder
     #[arg(long, env = "JOBGATE_OUTPUT_DIR", value_name = "DIR")]
     output_dir: Option<PathBuf>,
-    /// The form of the report
+    /// The output format
     #[arg(short, long, env = "JOBGATE_OUTPUT", value_name = "FORMAT", default_value = "text")]
     pub output: Format,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let job = usage::job(&args.job, args.name.as_deref(), "ejob/NAME")?;
-    ensure!(job.kind == kinds::EPHEMERAL_JOB, "logs shows ejob/NAME; for other pods, use `kubectl logs`");
+    ensure!(job.kind == kinds::EPHEMERAL_JOB, "logs works only for ejob/NAME; for other pods, use `kubectl logs`");
     let settings = args.config.load()?;
     args.view.prepare()?;
     let (client, namespace) = args.kubectl.connect().await?;
@@ -119,7 +119,9 @@ impl View {
         if !outcome.folded.is_none() {
             let folded = outcome.folded;
             let counts = format!("{} that succeeded and {} that failed", folded.succeeded, folded.failed);
-            output::note(&format!("the job has too many pods to record each, so these are not shown: {counts}"));
+            output::note(&format!(
+                "the job has too many pods to keep a record of each, so these are not shown: {counts}"
+            ));
         }
         if !outcome.queued.is_empty() {
             let names = some_of(outcome.queued.iter().map(|queued| queued.pod.as_str()));

@@ -67,7 +67,7 @@ impl Reader<'_> {
         }
         // It comes from the job's status, and goes into a path.
         if !(OBJECT_NAME.accepts)(&run.pod) {
-            return Err(Error::Other("that is not a pod's name".to_owned()).into());
+            return Err(Error::Other("that is not a valid pod name".to_owned()).into());
         }
         let mut file = None;
         for container in &job.containers {
@@ -88,7 +88,7 @@ impl Reader<'_> {
                         Some(_) => limited.read_until(b'\n', &mut piece).await,
                         None => limited.read_to_end(&mut piece).await,
                     };
-                    length.map_err(|error| Error::Other(format!("the log was cut short: {error}")))
+                    length.map_err(|error| Error::Other(format!("the log is incomplete: {error}")))
                 };
                 if within(PATIENCE, read).await? == 0 {
                     break;

@@ -48,7 +48,7 @@ impl Launch<'_> {
 
     pub async fn create(&self, manifest: &Value) -> anyhow::Result<()> {
         match self.send(|| self.requests().create(&PostParams::default(), manifest.to_string().into_bytes())).await {
-            Err(Error::Refused { code: 404, .. }) => bail!("this cluster has no EphemeralJobs; {INSTALL}"),
+            Err(Error::Refused { code: 404, .. }) => bail!("this cluster does not support EphemeralJobs; {INSTALL}"),
             created => created.context("cannot create the job"),
         }
     }
@@ -60,7 +60,7 @@ impl Launch<'_> {
 
     pub async fn pause(&self) -> anyhow::Result<()> {
         let paused = self.change(json!({"paused": true})).await;
-        paused.with_context(|| format!("cannot pause ejob/{}, which may go on to more pods", self.request.name))
+        paused.with_context(|| format!("cannot pause ejob/{}, so it may continue with more pods", self.request.name))
     }
 
     /// Follows the job until it ends. If it had to be paused instead, returns why.
@@ -71,7 +71,7 @@ impl Launch<'_> {
             let (progress, is_kruises) = match self.look().await {
                 Ok(seen) => seen.with_context(|| format!("ejob/{name} was deleted"))?,
                 Err(error) if answered.elapsed() > OUTAGE => {
-                    return Err(error.context(format!("lost sight of ejob/{name}, which goes on by itself")));
+                    return Err(error.context(format!("cannot follow ejob/{name} any more, but it keeps running")));
                 }
                 Err(_) => {
                     tokio::time::sleep(POLL).await;
@@ -89,15 +89,19 @@ impl Launch<'_> {
                 Step::Widen if width == 1 => {}
                 Step::Widen => {
                     let widened = self.change(json!({"parallelism": width})).await;
-                    widened.with_context(|| format!("cannot widen ejob/{name}, which goes on one pod at a time"))?;
+                    widened.with_context(|| {
+                        format!("cannot raise the parallelism of ejob/{name}, so it continues with one pod at a time")
+                    })?;
                 }
                 Step::Finish => return Ok(None),
                 Step::Halt(why) => return self.pause().await.map(|()| Some(why)),
                 Step::NoController => {
-                    let problem = format!("no controller took up ejob/{name} within {PICKUP:?}; {INSTALL}");
+                    let problem = format!("no controller started ejob/{name} within {PICKUP:?}; {INSTALL}");
                     // Left there, it would run whenever a controller came.
                     let deleted = self.send(|| self.requests().delete(name, &DeleteParams::default())).await;
-                    deleted.with_context(|| format!("{problem}. Delete the job first, which failed"))?;
+                    deleted.with_context(|| {
+                        format!("{problem}. Delete the job first, because jobgate could not delete it")
+                    })?;
                     bail!(problem);
                 }
             }

@@ -36,43 +36,43 @@ const INTERRUPTED: u8 = 130;
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("pods").args(["jobset", "selector"]).required(true))]
 pub struct Args {
-    /// Enter the pods of this JobSet's latest restart attempt
+    /// Run in the pods of this JobSet's latest restart attempt
     #[arg(value_name = "jobset/NAME")]
     jobset: Option<String>,
-    /// Enter the pods with these labels
+    /// Run in the pods with these labels
     #[arg(short = 'l', long, env = "JOBGATE_SELECTOR", value_name = "SELECTOR", value_parser = selector_text::parse)]
     selector: Option<Value>,
     /// The image of the container that is added to each pod
     #[arg(long, env = "JOBGATE_IMAGE", value_name = "IMAGE", value_parser = NonEmptyStringValueParser::new())]
     image: String,
-    /// The most pods at a time, once the first has started
+    /// The maximum number of pods at a time, after the first has started
     #[arg(long, env = "JOBGATE_PARALLELISM", value_name = "N", default_value = "50", value_parser = count())]
     parallelism: usize,
-    /// The most pods to enter, oldest first
+    /// The maximum number of pods in total, oldest first
     #[arg(long, env = "JOBGATE_MAX_PODS", value_name = "N", value_parser = count())]
     max_pods: Option<usize>,
-    /// Fail the job after this long. Containers that are running go on
+    /// Fail the job after this long. This does not stop running containers
     #[arg(long, env = "JOBGATE_TIMEOUT", value_name = "DURATION", default_value = "10m", value_parser = duration)]
     timeout: Duration,
-    /// The container whose processes the command sees, instead of the pods' default or only one
+    /// Let the command see this container's processes. The default is the pods' default or only container
     #[arg(long, env = "JOBGATE_TARGET", value_name = "CONTAINER")]
     target: Option<String>,
-    /// Set a variable. May be repeated
+    /// Set an environment variable. May be repeated
     #[arg(long, env = "JOBGATE_ENV", hide_env_values = true, value_name = "K=V", value_parser = variable)]
     env: Vec<(String, String)>,
-    /// What the container may do
+    /// The privileges of the container
     #[arg(long, env = "JOBGATE_PROFILE", value_name = "NAME", default_value = "general")]
     profile: Profile,
-    /// Enter one pod on each node
+    /// Run in only one pod on each node
     #[arg(long, env = "JOBGATE_PER_NODE", value_parser = BoolishValueParser::new())]
     per_node: bool,
     /// Publish each node's result as its condition jobgate.dev/NAME
     #[arg(long, env = "JOBGATE_NODE_CONDITION", value_name = "NAME")]
     node_condition: Option<String>,
-    /// Print the pods that would be entered and the manifest, and create nothing
+    /// Only print the selected pods and the manifest, and create nothing
     #[arg(long, env = "JOBGATE_DRY_RUN", value_parser = BoolishValueParser::new())]
     dry_run: bool,
-    /// Do not ask before entering more than 20 pods
+    /// Do not ask for confirmation when there are more than 20 pods
     #[arg(short, long, env = "JOBGATE_YES", value_parser = BoolishValueParser::new())]
     yes: bool,
     #[command(flatten)]
@@ -145,7 +145,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         halt = follow(&launch, args.parallelism, count) => halt?,
         _ = &mut stop => {
             launch.pause().await?;
-            output::note(&format!("paused ejob/{}; set its spec.paused to false to go on", job.name));
+            output::note(&format!("paused ejob/{}; to continue, set its spec.paused to false", job.name));
             say_what_runs_on(&outcome().await?);
             return Ok(ExitCode::from(INTERRUPTED));
         }
@@ -166,7 +166,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         Ending::Succeeded => Ok(ExitCode::SUCCESS),
         Ending::Failed => Ok(ExitCode::FAILURE),
         Ending::CouldNotRun => {
-            bail!("the command started in no pod; see `jobgate why ejob/{} -n {}`", job.name, request.namespace)
+            bail!("the command did not start in any pod; see `jobgate why ejob/{} -n {}`", job.name, request.namespace)
         }
     }
 }
@@ -185,7 +185,7 @@ fn preview(prepared: &PreparedJob, format: Format) -> anyhow::Result<()> {
 fn confirm(count: usize) -> anyhow::Result<()> {
     let warning = format!("this adds a container to {count} pods, and it can never be removed");
     let can_ask = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
-    ensure!(can_ask, "{warning}; above {MAX_UNASKED} pods, pass --yes, or lower --max-pods");
+    ensure!(can_ask, "{warning}; for more than {MAX_UNASKED} pods, pass --yes, or lower --max-pods");
     write!(std::io::stderr(), "note: {warning}. Go on? [y/N] ")?;
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer)?;

@@ -91,7 +91,7 @@ pub async fn prepare_job(
     prepared.build_manifest(request, &selector)?;
     let Selection { chosen, left_out } = prepared.selection();
     ensure!(chosen.len() + left_out.len() > 0, "no pod in the namespace {} matches {labels}", Quoted(&namespace));
-    ensure!(!chosen.is_empty(), "no pod can be entered: {}", prepared.selection().why_left_out());
+    ensure!(!chosen.is_empty(), "the container cannot be added to any pod: {}", prepared.selection().why_left_out());
     if request.target.is_none() {
         let defaults: HashMap<&str, &str> =
             found.iter().filter_map(|(pod, default)| Some((&*pod.name, default.as_deref()?))).collect();

@@ -11,10 +11,10 @@ use crate::facts::snapshot_record::resource_name;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Also take this job with its Jobs, Workload and Events, for `why -f`
+    /// Also include this job with its Jobs, Workload and Events, for `why -f`
     #[arg(value_name = "jobset/NAME | job/NAME | ejob/NAME")]
     job: Option<String>,
-    /// The name, when the kind is a word of its own
+    /// The job's name, if you write KIND NAME instead of KIND/NAME
     #[arg(hide = true)]
     name: Option<String>,
     /// Read every namespace
@@ -26,7 +26,10 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let job = args.job.as_deref().map(|job| usage::job(job, args.name.as_deref(), usage::ANY_JOB)).transpose()?;
-    anyhow::ensure!(job.is_none() || !args.all_namespaces, "a job is named in one namespace; use -n instead of -A");
+    anyhow::ensure!(
+        job.is_none() || !args.all_namespaces,
+        "-A cannot be used with the name of a job; use -n to choose its namespace"
+    );
     let (client, home) = args.kubectl.connect().await?;
     let namespace = if args.all_namespaces { None } else { Some(home.as_str()) };
     let mut snapshot = Snapshot::take(&client, namespace).await?;

@@ -30,7 +30,10 @@ pub async fn outcome(
     window: &Window,
 ) -> anyhow::Result<Outcome> {
     let JobName { kind, name } = job;
-    anyhow::ensure!(*kind != kinds::JOB, "status shows ejob/NAME or jobset/NAME; for a Job, use `jobgate why`");
+    anyhow::ensure!(
+        *kind != kinds::JOB,
+        "status works only for ejob/NAME or jobset/NAME; for a Job, use `jobgate why`"
+    );
     let Some(json) = within(BUDGET, lookup::get(client, *kind, Some(namespace), name)).await? else {
         anyhow::bail!(job.not_found(Some(namespace)));
     };

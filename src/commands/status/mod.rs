@@ -31,16 +31,16 @@ const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The job, as for kubectl, or `nodes` for the conditions that jobs have left on them
+    /// The job as KIND/NAME, or `nodes` for the results that jobs have recorded on nodes
     #[arg(value_name = "ejob/NAME | jobset/NAME | nodes", required_unless_present = "all_namespaces")]
     job: Option<String>,
-    /// The name, when the kind is a word of its own
+    /// The job's name, if you write KIND NAME instead of KIND/NAME
     #[arg(hide = true)]
     name: Option<String>,
-    /// With no job named, show every job in the cluster, one on each line
+    /// Show every job in the cluster, one per line
     #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
     all_namespaces: bool,
-    /// The form of the report
+    /// The output format
     #[arg(short, long, env = "JOBGATE_OUTPUT", value_name = "FORMAT", default_value = "text")]
     output: Format,
     /// Report again on every change, until the job ends
@@ -49,10 +49,10 @@ pub struct Args {
     /// Exit with 1 if the job failed
     #[arg(long, env = "JOBGATE_EXIT_STATUS", value_parser = BoolishValueParser::new())]
     exit_status: bool,
-    /// Keep the runs that had not ended by this time: RFC 3339, or an age such as 10m
+    /// Show only runs that had not ended by this time: RFC 3339, or an age such as 10m
     #[arg(long, env = "JOBGATE_SINCE", value_name = "TIME", value_parser = moment)]
     since: Option<Timestamp>,
-    /// Keep the runs that had started by this time
+    /// Show only runs that had started by this time
     #[arg(long, env = "JOBGATE_UNTIL", value_name = "TIME", value_parser = moment)]
     until: Option<Timestamp>,
     #[command(flatten)]
@@ -123,7 +123,7 @@ async fn outlast_outage<T, F: Future<Output = anyhow::Result<T>>>(look: impl Fn(
         let error = match look().await {
             Ok(seen) => {
                 if last_away.is_some() {
-                    output::note("the API server answers again");
+                    output::note("the API server is reachable again");
                 }
                 return Ok(seen);
             }

@@ -17,19 +17,19 @@ use crate::why::{Answer, answer_from_dumps};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The job, as for kubectl. With none, every job that is not healthy, worst first
+    /// The job, as KIND/NAME. Without it, list every job that is not healthy, worst first
     #[arg(value_name = "jobset/NAME | job/NAME | ejob/NAME")]
     job: Option<String>,
-    /// The name, when the kind is a word of its own
+    /// The job's name, if you write KIND NAME instead of KIND/NAME
     #[arg(hide = true)]
     name: Option<String>,
     /// Look in every namespace
     #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
     all_namespaces: bool,
-    /// Read dumps instead of a cluster: from `jobgate snapshot jobset/NAME` or `kubectl get -o yaml`
+    /// Read files instead of a cluster: from `jobgate snapshot jobset/NAME` or `kubectl get -o yaml`
     #[arg(short, long, env = "JOBGATE_FILE", value_name = "FILE")]
     file: Vec<PathBuf>,
-    /// The form of the report
+    /// The output format
     #[arg(short, long, env = "JOBGATE_OUTPUT", value_name = "FORMAT", default_value = "text")]
     output: Format,
     #[command(flatten)]
@@ -42,7 +42,10 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let job = args.job.as_deref().map(|job| usage::job(job, args.name.as_deref(), usage::ANY_JOB)).transpose()?;
     let settings = args.config.load()?;
     let mut verdicts = if args.file.is_empty() {
-        anyhow::ensure!(job.is_none() || !args.all_namespaces, "a job is named in one namespace; use -n instead of -A");
+        anyhow::ensure!(
+            job.is_none() || !args.all_namespaces,
+            "-A cannot be used with the name of a job; use -n to choose its namespace"
+        );
         let (client, home) = args.kubectl.connect().await?;
         let namespace = if args.all_namespaces { None } else { Some(home.as_str()) };
         fetch::answer(&client, namespace, job.as_ref(), &settings, &output::spinner()).await?

@@ -76,7 +76,7 @@ fn gives_a_reason_for_each_pod_left_out_in_any_input_order() {
                 "d: already has a container \"probe\"",
                 "e: no container \"app\"",
                 "f: no volume \"data\"",
-                "h: beyond replicas"
+                "h: over the replicas limit"
             ]
         );
     }

@@ -11,7 +11,7 @@ use crate::text::format::{
 use crate::text::words::Quoted;
 
 rules! {
-    /// A variable has a valid name and one source that Kubernetes can read.
+    /// An environment variable must have a valid name, and one source that Kubernetes can read.
     CONTAINER_ENV: "container/env", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: status.nodeName}}}]",
         at: "fieldPath",
@@ -38,7 +38,7 @@ pub(super) fn check(check: Check<'_>, container: Field<'_>, volumes: Option<&Vol
         check.named(variable.get("name"), &ENV_NAME);
         if let Some(source) = variable.get("valueFrom").present() {
             if !variable.get("value").is_empty() {
-                check.fail(source, "cannot be set together with value", "keep one of them");
+                check.fail(source, "cannot be set together with value", "keep only one of them");
             }
             value_source(check, source, volumes);
         }
@@ -91,7 +91,7 @@ fn file_key_ref(check: Check<'_>, reference: Field<'_>, volumes: Option<&Volumes
     check.named(volume, &DNS_LABEL);
     if !volume.is_empty() && volumes.is_some_and(|volumes| volumes.get(volume.text()) != Some(VolumeKind::EmptyDir)) {
         let problem = format_args!("the pod has no emptyDir volume named {}", Quoted(volume.text()));
-        check.fail(volume, problem, "add one, and write the file to it from an init container");
+        check.fail(volume, problem, "add that volume, and write the file to it from an init container");
     }
 }
 
@@ -122,7 +122,11 @@ pub fn resource_field_ref(check: Check<'_>, reference: Field<'_>) {
         Some(("limits" | "requests", name)) if name.starts_with("hugepages-") => BYTE_UNITS,
         _ => {
             let fix = "use limits. or requests. followed by cpu, memory, ephemeral-storage or hugepages-SIZE";
-            return check.fail(resource, format_args!("{} cannot be exposed", Quoted(resource.text())), fix);
+            return check.fail(
+                resource,
+                format_args!("{} cannot be passed to the container", Quoted(resource.text())),
+                fix,
+            );
         }
     };
     let divisor = reference.get("divisor");
@@ -135,7 +139,11 @@ pub fn resource_field_ref(check: Check<'_>, reference: Field<'_>) {
             !has_exponent && Quantity::parse(unit) == Some(value) && (is_binary(divisor.text()) || !is_binary(unit))
         };
         if !units.iter().any(is_unit) {
-            check.fail(divisor, "is not a unit of this resource", format_args!("use one of {}", units.join(", ")));
+            check.fail(
+                divisor,
+                "is not a valid unit for this resource",
+                format_args!("use one of {}", units.join(", ")),
+            );
         }
     }
 }

@@ -17,14 +17,14 @@ use crate::rules::container::policies::CONTAINER_POLICIES;
 use crate::text::format::{DNS_LABEL, TRIMMED};
 
 rules! {
-    /// A container's name is a DNS label, and unique among the pod's containers and init containers.
+    /// A container's name must be a DNS label. It must be unique among the pod's containers and init containers.
     CONTAINER_NAME: "container/name", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "name: data_loader",
         at: "name",
         passes: "name: data-loader",
     }
 
-    /// A container names an image and a known pull policy.
+    /// A container must have an image. Its pull policy must be a known one.
     CONTAINER_IMAGE: "container/image", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "imagePullPolicy: always",
         at: "imagePullPolicy",

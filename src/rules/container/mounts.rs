@@ -7,7 +7,8 @@ use crate::text::format::{NO_BACKSTEPS, RELATIVE_PATH};
 use crate::text::words::Quoted;
 
 rules! {
-    /// Mounts and devices name volumes that exist, at distinct paths that stay inside them.
+    /// Mounts and devices must use volumes that exist. Their paths must be unique, and must not lead outside the
+    /// volume.
     CONTAINER_MOUNTS: "container/mounts", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "containers: [{name: main, image: busybox, volumeMounts: [{name: shm, mountPath: /dev/shm}]}]",
         at: "volumeMounts[0].name",
@@ -44,7 +45,7 @@ fn sub_path(check: Check<'_>, mount: Field<'_>) {
     check.optional(path, &RELATIVE_PATH);
     check.optional(expression, &RELATIVE_PATH);
     if !path.is_empty() && !expression.is_empty() {
-        check.fail(expression, "cannot be set together with subPath", "keep one of them");
+        check.fail(expression, "cannot be set together with subPath", "keep only one of them");
     }
 }
 
@@ -74,8 +75,8 @@ fn block_devices(check: Check<'_>, devices: Field<'_>, mounts: Field<'_>, volume
         if mounted.contains(name.text()) {
             check.fail(
                 name,
-                format_args!("{} is also mounted", Quoted(name.text())),
-                "use it as a mount or as a device",
+                format_args!("{} is also in volumeMounts", Quoted(name.text())),
+                "list the volume in volumeMounts or in volumeDevices, not in both",
             );
         }
         if volumes.and_then(|volumes| volumes.get(name.text())).is_some_and(|kind| kind != VolumeKind::Claim) {

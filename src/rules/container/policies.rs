@@ -5,7 +5,7 @@ use crate::document::Field;
 use crate::rules::Check;
 
 rules! {
-    /// Restart, resize and termination message policies have values that fit the container.
+    /// Restart, resize and termination message policies must be valid for that kind of container.
     CONTAINER_POLICIES: "container/policies", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "terminationMessagePolicy: Logs",
         at: "terminationMessagePolicy",
@@ -34,7 +34,7 @@ fn restart(check: Check<'_>, container: Field<'_>, role: Role) {
     let check = check.since(35);
     check.one_of(policy, &["Always", "OnFailure", "Never"]);
     if !rules.is_empty() && !policy.exists() {
-        check.fail(policy, "is required beside restartPolicyRules", "set it to Never, OnFailure or Always");
+        check.fail(policy, "is required when restartPolicyRules is set", "set it to Never, OnFailure or Always");
     }
     if role == Role::Sidecar && !rules.is_empty() {
         check.only_in(35).fail(rules, "cannot be set on a sidecar", "remove them");
@@ -63,9 +63,9 @@ fn resize(check: Check<'_>, policies: Field<'_>, role: Role, pod_restart_policy:
         check.required_one_of(policy.get("resourceName"), &["cpu", "memory"]);
         check.required_one_of(restart, &["NotRequired", "RestartContainer"]);
         if restart.text() == "RestartContainer" && pod_restart_policy == "Never" {
-            check.fail(restart, "restarts a container in a pod that never restarts", "use NotRequired");
+            check.fail(restart, "would restart the container, but the pod's restartPolicy is Never", "use NotRequired");
         } else if restart.text() == "RestartContainer" && role == Role::Init {
-            check.since(36).fail(restart, "restarts an init container that is no sidecar", "use NotRequired");
+            check.since(36).fail(restart, "would restart an init container that is not a sidecar", "use NotRequired");
         }
     }
 }

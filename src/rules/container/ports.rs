@@ -8,7 +8,7 @@ use crate::rules::Check;
 use crate::text::format::PORT_NAME;
 
 rules! {
-    /// Ports are in range, well named, and do not collide.
+    /// Ports must have valid numbers and names, and must not conflict.
     CONTAINER_PORTS: "container/ports", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "ports: [{name: torch-rendezvous, containerPort: 29400}]",
         at: "ports[0].name",
@@ -43,7 +43,7 @@ pub fn on_host(check: Check<'_>, pod: Field<'_>) {
             if on_host_network && !is_init && chosen.is_some() && chosen != inside.int() {
                 check.fail(
                     outside,
-                    "differs from containerPort on the host's network",
+                    "must equal containerPort when hostNetwork is true",
                     "remove it, or make them equal",
                 );
             }
@@ -54,7 +54,11 @@ pub fn on_host(check: Check<'_>, pod: Field<'_>) {
                 .is_some()
             {
                 let at = if chosen.is_some() { outside } else { inside };
-                check.fail(at, format_args!("takes host port {number} a second time"), "choose another port");
+                check.fail(
+                    at,
+                    format_args!("uses host port {number}, which this pod already uses"),
+                    "choose another port",
+                );
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::rules::{Check, NOT_NEGATIVE, POSITIVE};
 use crate::text::format::{HEADER_NAME, PORT_NAME};
 
 rules! {
-    /// A probe or lifecycle hook has one valid handler, on a container that may have it.
+    /// A probe or lifecycle hook must have one valid handler. The container must be of a kind that allows it.
     CONTAINER_PROBES: "container/probes", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: r#"readinessProbe: {tcpSocket: {port: "8080"}}"#,
         at: "port",
@@ -35,7 +35,7 @@ pub(super) fn check(check: Check<'_>, container: Field<'_>, role: Role, pod: Fie
                 check.fail(
                     field,
                     "cannot be set on an init container",
-                    "remove it, or make a sidecar with restartPolicy: Always",
+                    "remove it, or make the container a sidecar with restartPolicy: Always",
                 );
             }
             "livenessProbe" | "readinessProbe" | "startupProbe" => probe(check, field),
@@ -76,7 +76,7 @@ fn lifecycle_hook(check: Check<'_>, hook: Field<'_>, pod: Field<'_>) {
         // Kubernetes turns a negative grace period into one second.
         let grace = if grace < 0 { 1 } else { grace };
         match field.int().unwrap_or(0) {
-            0 => check.before(33).fail(field, "is 0", "sleep for a second or more"),
+            0 => check.before(33).fail(field, "is 0", "sleep for at least 1 second"),
             seconds if seconds > grace => check.fail(
                 field,
                 format_args!("is {seconds}, longer than the pod's grace period of {grace}"),

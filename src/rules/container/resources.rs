@@ -10,35 +10,35 @@ use crate::text::words::{Plain, Quoted};
 use crate::workload::PodSet;
 
 rules! {
-    /// A resource is cpu, memory, ephemeral-storage, hugepages, or has a domain, as nvidia.com/gpu does.
+    /// A resource must be cpu, memory, ephemeral-storage, hugepages, or a name with a domain such as nvidia.com/gpu.
     RESOURCES_NAME: "resources/name", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "resources: {limits: {gpu: 1}}",
         at: "limits[gpu]",
         passes: "resources: {limits: {nvidia.com/gpu: 1}}",
     }
 
-    /// Amounts are not negative, and are whole devices or whole pages.
+    /// Amounts must not be negative. Devices and hugepages must be whole numbers of devices or pages.
     RESOURCES_QUANTITY: "resources/quantity", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "resources: {limits: {nvidia.com/gpu: 500m}}",
         at: "limits[nvidia.com/gpu]",
         passes: "resources: {limits: {nvidia.com/gpu: 1}}",
     }
 
-    /// A request does not exceed its limit, and equals it for devices and hugepages.
+    /// A request must not be above its limit. For GPUs, other devices and hugepages, it must equal the limit.
     RESOURCES_LIMITS: "resources/limits", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "resources: {requests: {memory: 1Gi}, limits: {memory: 1G}}",
         at: "requests[memory]",
         passes: "resources: {requests: {memory: 1Gi}, limits: {memory: 1Gi}}",
     }
 
-    /// Pod-level resources cover what the containers ask for.
+    /// Pod-level resources must be at least what the containers request.
     RESOURCES_POD_LEVEL: "resources/pod-level", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "{resources: {requests: {cpu: 1}}, containers: [{name: main, image: busybox, resources: {requests: {cpu: 2}}}]}",
         at: "requests[cpu]",
         passes: "{resources: {requests: {cpu: 2}}, containers: [{name: main, image: busybox, resources: {requests: {cpu: 2}}}]}",
     }
 
-    /// Resource claims have one source each, and containers use only those that the pod declares.
+    /// Each resource claim must have one source. A container may use only the claims that its pod declares.
     RESOURCES_CLAIMS: "resources/claims", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "resourceClaims: [{name: gpu}]",
         at: "resourceClaims[0]",
@@ -58,7 +58,7 @@ pub fn amounts(check: Check<'_>, resources: Field<'_>) {
         let is_exclusive = is_extended(resource) || is_hugepages(resource);
         let Some(limit) = limits.get(resource).present() else {
             if is_exclusive {
-                let problem = format_args!("has no limit for {}, which cannot be overcommitted", Plain(resource));
+                let problem = format_args!("has no limit for {}, but this resource needs one", Plain(resource));
                 check.fail(limits, problem, "add a limit equal to the request");
             }
             continue;
@@ -67,7 +67,8 @@ pub fn amounts(check: Check<'_>, resources: Field<'_>) {
             continue;
         };
         if is_exclusive && asked != allowed {
-            let problem = format_args!("is {asked} with a limit of {allowed}, but cannot be overcommitted");
+            let problem =
+                format_args!("is {asked} with a limit of {allowed}, but for this resource they must be equal");
             check.fail(request, problem, "make them equal, or set only the limit");
         } else if asked > allowed {
             check.fail(
@@ -100,9 +101,9 @@ pub fn amount(check: Check<'_>, entry: Field<'_>) {
         if !resource.contains('/') && !is_hugepages(resource) {
             let fix =
                 "use cpu, memory, ephemeral-storage, hugepages-SIZE, or a name with a domain such as nvidia.com/gpu";
-            naming.fail(entry, format_args!("{} is not a resource", Quoted(resource)), fix);
+            naming.fail(entry, format_args!("{} is not a valid resource name", Quoted(resource)), fix);
         } else if is_extended(resource) && resource.starts_with("requests.") {
-            naming.fail(entry, "is a quota's name for a resource", "remove the prefix \"requests.\"");
+            naming.fail(entry, "is a name that only a ResourceQuota can use", "remove the prefix \"requests.\"");
         }
     }
 
@@ -111,15 +112,19 @@ pub fn amount(check: Check<'_>, entry: Field<'_>) {
     let check = check.under(&RESOURCES_QUANTITY);
     let Some(value) = Quantity::read_resource(entry) else { return };
     if value < Quantity::ZERO {
-        check.fail(entry, format_args!("is {value}"), "use 0 or more");
+        check.fail(entry, format_args!("is {value}"), "use at least 0");
     } else if is_extended(resource) && !value.is_whole() {
-        check.fail(entry, format_args!("is {value}, but this resource is not divisible"), "use a whole number");
+        check.fail(
+            entry,
+            format_args!("is {value}, but you cannot request a fraction of this resource"),
+            "use a whole number",
+        );
     } else if let Some(size) = resource.strip_prefix("hugepages-")
         && !Quantity::parse(size).is_some_and(|page| value.is_multiple_of(page))
     {
         check.fail(
             entry,
-            format_args!("is {value}, not a number of {} pages", Plain(size)),
+            format_args!("is {value}, which is not a whole number of {} pages", Plain(size)),
             "use a multiple of the page size",
         );
     }
@@ -144,7 +149,7 @@ pub fn pod_level(check: Check<'_>, set: PodSet<'_>) {
             check.fail(
                 entry,
                 "cannot be set at pod level",
-                "keep cpu, memory and hugepages here, and move it to a container",
+                "move it to a container; only cpu, memory and hugepages can be set here",
             );
         }
         // Where the pod has no request, the containers' total becomes it, and must then fit the limit.
@@ -171,7 +176,7 @@ pub fn pod_level(check: Check<'_>, set: PodSet<'_>) {
             check.fail(
                 entry,
                 format_args!("is {value}, above the pod's limit of {ceiling}"),
-                "lower it, or raise the pod's",
+                "lower it, or raise the pod's limit",
             );
         }
     }

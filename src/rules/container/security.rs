@@ -7,7 +7,7 @@ use crate::rules::Check;
 use crate::text::format::{self, Format, OBJECT_NAME, RELATIVE_PATH, TRIMMED};
 
 rules! {
-    /// A container's user, profiles and privileges are valid and do not contradict each other.
+    /// A container's user, profiles and privileges must be valid, and must not contradict each other.
     CONTAINER_SECURITY: "container/security-context", Enforce, needs Nothing, blocks Creation by Invalid, in Container {
         fails: "securityContext: {privileged: true, allowPrivilegeEscalation: false}",
         at: "allowPrivilegeEscalation",
@@ -34,10 +34,14 @@ pub(super) fn container(check: Check<'_>, context: Field<'_>) {
     let escalation = context.get("allowPrivilegeEscalation");
     if escalation.bool() == Some(false) {
         if context.get("privileged").is_true() {
-            check.fail(escalation, "is false in a privileged container", "remove it, or remove privileged");
+            check.fail(escalation, "is false in a privileged container", "remove it, or remove privileged: true");
         }
         if context.get("capabilities").get("add").items().any(|capability| capability.text() == "CAP_SYS_ADMIN") {
-            check.fail(escalation, "is false in a container that adds CAP_SYS_ADMIN", "remove it, or the capability");
+            check.fail(
+                escalation,
+                "is false in a container that adds CAP_SYS_ADMIN",
+                "remove it, or remove the capability",
+            );
         }
     }
 }
@@ -72,7 +76,7 @@ fn windows(check: Check<'_>, options: Field<'_>) {
     check.format(options.get("runAsUserName"), &WINDOWS_USER);
     let spec = options.get("gmsaCredentialSpec");
     if spec.str().is_some_and(|text| !(1..=64 << 10).contains(&text.len())) {
-        check.fail(spec, "is empty or over 64 KiB", "give the credential spec, or remove the field");
+        check.fail(spec, "is empty or over 64 KiB", "set it to the credential spec, or remove the field");
     }
 }
 

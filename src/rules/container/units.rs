@@ -6,7 +6,7 @@ use crate::document::Field;
 use crate::rules::Check;
 
 rules! {
-    /// An amount is in a unit that suits it. For memory or storage, 512m is half a byte and 512 is 512 bytes. For CPU,
+    /// An amount should have the right unit. For memory or storage, 512m is half a byte and 512 is 512 bytes. For CPU,
     /// 500M is 500 million cores.
     RESOURCES_UNIT: "resources/unit", Warn, needs Nothing, in Container {
         fails: "resources: {limits: {memory: 512m}}",
@@ -42,7 +42,7 @@ pub fn bytes(check: Check<'_>, size: Field<'_>) {
         let problem = format_args!("{number}m is {} bytes, because m means a thousandth", number / 1000.0);
         check.fail(size, problem, format_args!("write {number}Mi"));
     } else {
-        let problem = format_args!("{number} has no unit, so it counts bytes");
+        let problem = format_args!("{number} has no unit, so it means bytes");
         check.fail(size, problem, format_args!("write {number}Mi or {number}Gi"));
     }
 }
@@ -59,5 +59,9 @@ fn cores(check: Check<'_>, amount: Field<'_>) {
         "M" | "Mi" => write!(f, "write {number}m for thousandths of a core"),
         _ => write!(f, "write {number} for whole cores"),
     });
-    check.under(&RESOURCES_UNIT).fail(amount, format_args!("{number}{unit} is a size, but cpu counts cores"), fix);
+    check.under(&RESOURCES_UNIT).fail(
+        amount,
+        format_args!("{number}{unit} is a size, but cpu is measured in cores"),
+        fix,
+    );
 }

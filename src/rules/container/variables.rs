@@ -12,8 +12,8 @@ use crate::text::words::Plain;
 use crate::workload::{Label, PodSet};
 
 rules! {
-    /// A $(NAME) in a command, an argument or a variable's value names a variable that is set by then. Otherwise the
-    /// process gets that text as it stands.
+    /// A $(NAME) in a command, an argument or an env value must refer to a variable that is already set. Otherwise it
+    /// is not replaced.
     CONTAINER_UNKNOWN_VARIABLE: "container/unknown-variable", Warn, needs Nothing, in Container {
         fails: "args: ['--rank=$(JOBSET_JOB_IDNEX)']",
         at: "args[0]",
@@ -145,16 +145,18 @@ impl<'a> Scope<'a> {
 
     #[cold]
     fn report(&self, check: Check<'_>, at: Field<'_>, name: &str, fault: Fault) {
-        let fail = |why: &str, fix: &str| check.fail(at, format_args!("$({name}) stays as text, because {why}"), fix);
+        let fail =
+            |why: &str, fix: &str| check.fail(at, format_args!("$({name}) will not be replaced, because {why}"), fix);
         match fault {
-            Fault::SetLater => fail("it is set further down in env", "move that entry above this one"),
+            Fault::SetLater => fail("it is set later in env", "move that entry above this one"),
             Fault::Itself => fail(
-                "a value cannot use its own name, or the image's variables",
+                "a value cannot refer to itself, or to the image's variables",
                 "write the whole value, or set it in a shell",
             ),
             Fault::IndexIsAddedLast => fail(
                 "the Job controller adds it at the end of env",
-                "set it above, from the fieldRef metadata.annotations['batch.kubernetes.io/job-completion-index']",
+                "set it earlier in env, from the fieldRef \
+                     metadata.annotations['batch.kubernetes.io/job-completion-index']",
             ),
             Fault::NotIndexed => fail("only an Indexed Job sets it", "set completionMode: Indexed"),
             Fault::NoCoordinator => fail("the JobSet has no coordinator", "set spec.coordinator"),
@@ -165,8 +167,8 @@ impl<'a> Scope<'a> {
     fn unknown(&self, check: Check<'_>, at: Field<'_>, name: &str) {
         // What is no variable's name is a part of the value, and a variable's value may be a secret.
         let problem = fmt::from_fn(|f| match at.key() {
-            "value" => f.write_str("has a $(...) that names no variable, and so stays as text"),
-            _ => write!(f, "$({name}) names no variable, and so stays as text"),
+            "value" => f.write_str("has a $(...) that will not be replaced, because no variable has that name"),
+            _ => write!(f, "$({name}) will not be replaced, because no variable has that name"),
         });
         let fix = fmt::from_fn(|f| {
             let own = self.env.each("name").map(Field::text).take(MAX_CANDIDATES);

@@ -21,14 +21,14 @@ use crate::policy::Settings;
 use crate::text::words::{Plain, Quoted};
 
 rules! {
-    /// A new ephemeral container's name is free in the pod, in every container list.
+    /// A new ephemeral container must not have the same name as any other container in the pod.
     DEBUG_DUPLICATE_NAME: "debug/duplicate-name", Enforce, needs Nothing, in Debugged {
         fails: "ephemeralContainers: [{name: app, image: busybox}]",
         at: "[0].name",
         passes: "ephemeralContainers: [{name: shell, image: busybox}]",
     }
 
-    /// The request adds no container, as when kubectl debug reuses a name: it exits 0 and nothing runs.
+    /// The request adds no container. This happens when kubectl debug reuses a name: it exits with 0 and nothing runs.
     DEBUG_NO_OP: "debug/no-op", Warn, needs Nothing, in Debugged {
         before: "ephemeralContainers: [{name: shell, image: busybox}]",
         fails: "ephemeralContainers: [{name: shell, image: busybox}]",
@@ -43,7 +43,7 @@ rules! {
         passes: "ephemeralContainers: [{name: shell, image: busybox}]",
     }
 
-    /// A container added by hand does not take a name that an unfinished job is about to use on that pod.
+    /// A container that you add by hand must not use a name that an unfinished job has reserved on that pod.
     DEBUG_RESERVED_NAME: "debug/reserved-name", Enforce, needs Cluster, in Debugged {
         given: "[{kind: EphemeralJob, metadata: {name: other}, spec: {selector: {matchLabels: {app: shop}}, template: {ephemeralContainers: [{name: trace}]}}}]",
         fails: "ephemeralContainers: [{name: trace, image: busybox}]",
@@ -124,7 +124,7 @@ impl<'a> Write<'a> {
             let is_taken = |name: &str| {
                 listed.contains(name) || self.pod.owner_of(name).is_some() || self.claims.contains_key(name)
             };
-            write!(f, "choose another, such as \"{}\"", free_name(name, is_taken))
+            write!(f, "choose another name, such as \"{}\"", free_name(name, is_taken))
         })
     }
 }
@@ -170,7 +170,7 @@ pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Wri
         }
         is_unchanged = false;
         if let Some(owner) = write.pod.owner_of(name).or(is_repeated.then_some("another container of this request")) {
-            let problem = format_args!("the name {} is taken: it belongs to {}", Quoted(name), Plain(owner));
+            let problem = format_args!("the name {} is already in use: it belongs to {}", Quoted(name), Plain(owner));
             report.check(&DEBUG_DUPLICATE_NAME).fail(field, problem, write.rename(name));
         }
     }
@@ -178,8 +178,8 @@ pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Wri
         return;
     }
     if is_unchanged {
-        let fix = "if you meant to start one, its name is taken on this pod: choose another";
-        report.check(&DEBUG_NO_OP).fail(write.list, "gains no container, so nothing new will run", fix);
+        let fix = "if you meant to start a container, choose another name: this one is already in use in the pod";
+        report.check(&DEBUG_NO_OP).fail(write.list, "has no new container, so nothing new will run", fix);
     }
     for name in write.additions.iter().flat_map(|addition| addition.container.get("env").each("name")) {
         if marker::claims_ownership(name.text()) {
@@ -216,7 +216,11 @@ pub fn by_hand(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>, jo
             variable.get("name").text() == marker::REQUESTED_BY && variable.get("value").text() != requester
         };
         for variable in addition.container.get("env").items().filter(is_forged) {
-            report.check(&DEBUG_FORGED_MARKER).fail(variable, "names someone else as the requester", "remove it");
+            report.check(&DEBUG_FORGED_MARKER).fail(
+                variable,
+                "says that another user requested this container",
+                "remove it",
+            );
         }
         too_late(report, addition.container, &write.pod);
         preflight::debug::on_the_node(report, addition.container, &write.pod);

@@ -8,7 +8,7 @@ use crate::text::image::with_registry;
 use crate::text::words::{Quoted, some_of};
 
 rules! {
-    /// Debug images come from debugPolicy.allowedImages.
+    /// Debug images must come from debugPolicy.allowedImages.
     DEBUG_IMAGE: "debug/image", Enforce, needs Setting, in Ephemeral {
         config: "debugPolicy: {allowedImages: [registry.example/ops]}",
         fails: "image: registry.example/ops-test/toolbox",
@@ -16,7 +16,7 @@ rules! {
         passes: "image: registry.example/ops/toolbox",
     }
 
-    /// Debug containers are not privileged, when debugPolicy.denyPrivileged is set.
+    /// Debug containers must not be privileged, if debugPolicy.denyPrivileged is set.
     DEBUG_PRIVILEGED: "debug/privileged", Enforce, needs Setting, in Ephemeral {
         config: "debugPolicy: {denyPrivileged: true}",
         fails: "securityContext: {privileged: true}",
@@ -24,7 +24,7 @@ rules! {
         passes: "securityContext: {capabilities: {add: [NET_RAW]}}",
     }
 
-    /// A pod holds at most debugPolicy.maxPerPod ephemeral containers. They can never be removed.
+    /// A pod may have at most debugPolicy.maxPerPod ephemeral containers. They can never be removed.
     DEBUG_CAP: "debug/cap", Enforce, needs Setting, in Debugged {
         config: "debugPolicy: {maxPerPod: 1}",
         fails: "ephemeralContainers: [{name: a, image: busybox}, {name: b, image: busybox}]",
@@ -44,7 +44,7 @@ pub fn container(report: &Report<'_>, policy: &DebugPolicy, container: Field<'_>
     let image = container.get("image");
     let allowed = &policy.allowed_images;
     if !allowed.is_empty() && !allowed.iter().any(|prefix| is_under(image.text(), prefix)) {
-        let fix = format_args!("use one from {}", some_of(allowed.iter().map(String::as_str)));
+        let fix = format_args!("use an image from {}", some_of(allowed.iter().map(String::as_str)));
         report.check(&DEBUG_IMAGE).fail(
             image,
             format_args!("{} is not an allowed debug image", Quoted(image.text())),
@@ -66,8 +66,8 @@ pub fn container(report: &Report<'_>, policy: &DebugPolicy, container: Field<'_>
 /// `holder` would end up with `count` ephemeral containers.
 pub fn cap(report: &Report<'_>, policy: &DebugPolicy, list: Field<'_>, count: usize, holder: &str) {
     if let Some(most) = policy.max_per_pod.filter(|most| count > *most) {
-        let problem = format_args!("would leave {holder} with {count} ephemeral containers, where {most} are allowed");
-        report.check(&DEBUG_CAP).fail(list, problem, "add fewer, or replace the pod");
+        let problem = format_args!("would give {holder} {count} ephemeral containers, but at most {most} are allowed");
+        report.check(&DEBUG_CAP).fail(list, problem, "add fewer containers, or replace the pod");
     }
 }
 

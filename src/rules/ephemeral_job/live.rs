@@ -19,7 +19,7 @@ use crate::rules::{Check, Report, preflight};
 use crate::text::words::{Plain, counted};
 
 rules! {
-    /// The selector matches some pods, and at least as many as replicas asks for.
+    /// The selector should match at least one pod, and at least as many as replicas.
     EJOB_FEW_MATCHES: "ephemeraljob/few-matches", Warn, needs Cluster, in Ejob {
         given: "[{kind: Pod, metadata: {name: shop-0, labels: {app: shop}}, spec: {nodeName: n1, containers: [{name: app}]}}]",
         fails: "spec: {replicas: 5}",
@@ -27,7 +27,7 @@ rules! {
         passes: "spec: {replicas: 1}",
     }
 
-    /// A dry run says how many pods the job will enter and why the others are left out. This never denies.
+    /// A dry run says how many pods the job will run in, and why the others are left out. This never denies.
     EJOB_PREVIEW: "ephemeraljob/preview", Warn, needs Cluster, in Ejob {
         given: "[{kind: Pod, metadata: {name: shop-0, labels: {app: shop}}, spec: {nodeName: n1, containers: [{name: app}]}}]",
         when: "the request is a dry run",
@@ -69,7 +69,7 @@ pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_
         Answer::Unknown(Some(why)) => report.check(&EJOB_LOOKUP).fail(
             request.object.get("spec").get("selector"),
             format_args!("was not checked against the live pods: {}", Plain(why)),
-            "run `jobgate status` on the job to see which pods it enters",
+            "run `jobgate status` on the job to see which pods it runs in",
         ),
         Answer::Absent | Answer::Unknown(None) => {}
     }
@@ -87,11 +87,12 @@ fn kruise_ignores(report: &Report<'_>, request: &Request<'_>, job: &EphemeralJob
     }
     let annotations = request.object.get("metadata").get("annotations");
     for field in annotation::TARGETING.into_iter().filter_map(|key| annotations.get(key).present()) {
-        let problem = "is ignored by Kruise's controller, which runs here and does not check node health either";
-        report.check(&EJOB_KRUISE_IGNORES).fail(field, problem, "narrow the selector instead");
+        let problem =
+            "is ignored, because Kruise's controller runs this cluster's jobs; it does not check node health either";
+        report.check(&EJOB_KRUISE_IGNORES).fail(field, problem, "use the selector to choose the pods instead");
     }
     for field in annotation::BY_NODE.into_iter().filter_map(|key| annotations.get(key).present()) {
-        let problem = "is ignored by Kruise's controller, which runs here";
+        let problem = "is ignored, because Kruise's controller runs this cluster's jobs";
         report.check(&EJOB_KRUISE_IGNORES).fail(field, problem, "remove it, or run jobs with jobgate's reconciler");
     }
 }
@@ -150,7 +151,7 @@ fn no_match(report: &Report<'_>, selector: Field<'_>) {
     if report.mode(&EJOB_FEW_MATCHES) == Mode::Enforce {
         few.fail(selector, problem, "check the labels and the namespace");
     } else if !report.has_denials() {
-        few.fail(selector, problem, "check the labels and the namespace; the job will wait for one");
+        few.fail(selector, problem, "check the labels and the namespace; the job will wait for a matching pod");
     }
 }
 
@@ -161,7 +162,7 @@ fn preview(check: Check<'_>, request: &Request<'_>, job: &EphemeralJob, inputs: 
     if !request.is_dry_run && !selection.left_out.iter().any(|(_, reason)| is_about_a_node(reason)) {
         return;
     }
-    let entering = format_args!("the job will enter {}", counted(selection.chosen.len(), "pod"));
+    let entering = format_args!("the job will run in {}", counted(selection.chosen.len(), "pod"));
     match selection.left_out.len() {
         0 => check.fail(selector, entering, "none is left out"),
         _ => check.fail(selector, entering, format_args!("left out: {}", selection.why_left_out())),

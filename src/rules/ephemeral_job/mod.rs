@@ -23,57 +23,58 @@ use crate::text::spelling::misspelt;
 use crate::text::words::{Plain, Quoted};
 
 rules! {
-    /// The selector is present, valid and not empty. An empty one would enter every pod in the namespace.
+    /// The selector must be set, valid and not empty. An empty selector would match every pod in the namespace.
     EJOB_SELECTOR: "ephemeraljob/selector", Enforce, needs Nothing, in Ejob {
         fails: "spec: {selector: {matchExpressions: [{key: tier, operator: In}]}}",
         at: "values",
         passes: "spec: {selector: {matchExpressions: [{key: tier, operator: In, values: [web]}]}}",
     }
 
-    /// Replicas, parallelism and the deadline are positive, and the TTL is not negative.
+    /// Replicas, parallelism and the deadline must be positive. The TTL must not be negative.
     EJOB_COUNTS: "ephemeraljob/counts", Enforce, needs Nothing, in Ejob {
         fails: "spec: {parallelism: 0}",
         at: "spec.parallelism",
         passes: "spec: {paused: true}",
     }
 
-    /// The template has at least one container.
+    /// The template must have at least one container.
     EJOB_CONTAINERS: "ephemeraljob/containers", Enforce, needs Nothing, in Ejob {
         fails: "spec: {template: {ephemeralContainers: []}}",
         at: "ephemeralContainers",
         passes: "spec: {template: {ephemeralContainers: [{name: a, image: busybox}]}}",
     }
 
-    /// Container names are unique. No pod accepts two containers of one name.
+    /// Container names must be unique. A pod cannot have two containers with the same name.
     EJOB_DUPLICATE_NAME: "ephemeraljob/duplicate-name", Enforce, needs Nothing, in Ejob {
         fails: "spec: {template: {ephemeralContainers: [{name: a, image: busybox}, {name: a, image: alpine}]}}",
         at: "[1].name",
         passes: "spec: {template: {ephemeralContainers: [{name: a, image: busybox}, {name: b, image: alpine}]}}",
     }
 
-    /// An ephemeral container has no ports, probes, lifecycle, resources, resize or restart policy, or subPath.
+    /// An ephemeral container cannot have ports, probes, lifecycle, resources, a resize or restart policy, or subPath.
     EJOB_FORBIDDEN_FIELD: "ephemeraljob/forbidden-field", Enforce, needs Nothing, in Ephemeral {
         fails: "resources: {limits: {memory: 1Gi}}",
         at: "resources",
         passes: "resources: {}",
     }
 
-    /// The template sets none of the ownership markers, which jobgate adds itself.
+    /// The template must not set the variables that say who owns a container. jobgate adds those itself.
     EJOB_RESERVED_ENV: "ephemeraljob/reserved-env", Enforce, needs Nothing, in Ephemeral {
         fails: "env: [{name: KRUISE_EJOB_ID, value: x}]",
         at: "env[0].name",
         passes: "env: [{name: TICKET, value: x}]",
     }
 
-    /// The jobgate.dev annotations that steer target selection are well formed.
+    /// The jobgate.dev annotations that choose the target pods must be valid.
     EJOB_TARGETING: "ephemeraljob/targeting", Enforce, needs Nothing, in Ejob {
         fails: "metadata: {annotations: {jobgate.dev/order: latest}}",
         at: "[jobgate.dev/order]",
         passes: "metadata: {annotations: {jobgate.dev/order: newest}}",
     }
 
-    /// Whoever creates or widens a job may patch pods/ephemeralcontainers there. Otherwise the job would lend them the
-    /// controller's right. For a job that reports a node condition, they may also patch nodes/status.
+    /// To create a job or let it reach more pods, you need permission to patch pods/ephemeralcontainers. Otherwise you
+    /// could use the controller's permission. To report a node condition, you also need permission to patch
+    /// nodes/status.
     EJOB_RIGHTS: "ephemeraljob/rights", Enforce, needs Cluster, in Ejob {
         when: "the requester may not patch pods/ephemeralcontainers",
         fails: "spec: {replicas: 1}",
@@ -138,7 +139,7 @@ pub fn spec(report: &Report<'_>, job: Field<'_>) {
 
 fn selector(check: Check<'_>, selector: Field<'_>) {
     if selector.get("matchLabels").fields().next().is_none() && selector.get("matchExpressions").is_empty() {
-        check.fail(selector, "does not say which pods to enter", "name their labels in spec.selector.matchLabels");
+        check.fail(selector, "does not select any pods", "put the pods' labels in spec.selector.matchLabels");
     }
     metadata::selector(check, selector);
 }
@@ -150,7 +151,11 @@ fn targeting(check: Check<'_>, annotations: Field<'_>) {
             annotation::ORDER => check.exactly_one_of(field, &["oldest", "newest"]),
             annotation::PER => check.exactly_one_of(field, &["node", "pod"]),
             annotation::REPORT_NODE_CONDITION if field.text().contains('/') => {
-                check.fail(field, "has a prefix", "give only the name; the condition's type is jobgate.dev/NAME");
+                check.fail(
+                    field,
+                    "must not have a prefix",
+                    "write only the name; jobgate adds the prefix jobgate.dev/",
+                );
             }
             annotation::REPORT_NODE_CONDITION => check.named(field, &LABEL_VALUE),
             annotation::NODE_CONDITIONS => {
@@ -158,11 +163,13 @@ fn targeting(check: Check<'_>, annotations: Field<'_>) {
                 for condition in node_conditions(field.text()) {
                     match condition {
                         Ok((kind, _)) if seen.claim(kind, ()).is_some() => {
-                            check.fail(field, format_args!("names {} twice", Quoted(kind)), "keep one");
+                            check.fail(field, format_args!("names {} twice", Quoted(kind)), "keep only one");
                         }
-                        Ok(("Ready", "False" | "Unknown")) => {
-                            check.fail(field, "asks for a node that is not Ready", "remove that entry")
-                        }
+                        Ok(("Ready", "False" | "Unknown")) => check.fail(
+                            field,
+                            "selects nodes that are not Ready, but the job always skips those",
+                            "remove that entry",
+                        ),
                         Ok(_) => {}
                         Err(entry) => check.fail(
                             field,
@@ -244,11 +251,14 @@ fn lacks(
     match answer {
         Answer::Absent => check.fail(
             at,
-            format_args!("{user} may not {verb} {resource}/{subresource} in {place}, which this job would do for them"),
+            format_args!(
+                "{user} is not allowed to {verb} {resource}/{subresource} in {place}, and this job needs that \
+                 permission"
+            ),
             "ask an administrator for that permission",
         ),
         Answer::Unknown(Some(why)) => {
-            check.fail(at, format_args!("the rights of {user} could not be checked: {}", Plain(why)), "try again")
+            check.fail(at, format_args!("the permissions of {user} could not be checked: {}", Plain(why)), "try again")
         }
         Answer::Present(()) | Answer::Unknown(None) => {}
     }

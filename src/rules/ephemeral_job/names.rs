@@ -11,7 +11,8 @@ use crate::rules::Check;
 use crate::text::words::{Plain, Quoted, some_of};
 
 rules! {
-    /// No selected pod already has a container of that name. The job would skip that pod and wait for ever.
+    /// A selected pod must not already have a container with the same name. The job would skip that pod and wait for
+    /// ever.
     EJOB_NAME_CLASH: "ephemeraljob/name-clash", Enforce, needs Cluster, in Ephemeral {
         given: "[{kind: Pod, metadata: {name: shop-0, labels: {app: shop}}, spec: {nodeName: n1, containers: [{name: app}]}}]",
         fails: "name: app",
@@ -19,7 +20,7 @@ rules! {
         passes: "name: app-debug",
     }
 
-    /// No other unfinished job is about to use that container name on the same pods.
+    /// A container name must not be reserved on the same pods by another unfinished job.
     EJOB_NAME_CLAIMED: "ephemeraljob/name-claimed", Enforce, needs Cluster, in Ephemeral {
         given: "[{kind: Pod, metadata: {name: shop-0, labels: {app: shop}}, spec: {nodeName: n1, containers: [{name: app}]}}, {kind: EphemeralJob, metadata: {name: other}, spec: {selector: {matchLabels: {app: shop}}, template: {ephemeralContainers: [{name: trace}]}}}]",
         fails: "name: trace",
@@ -27,7 +28,8 @@ rules! {
         passes: "name: trace-2",
     }
 
-    /// The target container and every mounted volume exist in a selected pod. If only some pods lack them, this warns.
+    /// The target container and every mounted volume must exist in a selected pod. If only some pods lack them, this
+    /// warns.
     EJOB_MISSING_TARGET: "ephemeraljob/missing-target", Enforce, needs Cluster, in Ephemeral {
         given: "[{kind: Pod, metadata: {name: shop-0, labels: {app: shop}}, spec: {nodeName: n1, containers: [{name: app}]}}]",
         fails: "targetContainerName: web",
@@ -84,7 +86,7 @@ impl<'a> Names<'a> {
             let on = fmt::from_fn(|f| f.write_str(&some_of(pods.iter().map(|pod| &*pod.name))));
             return clash.fail(
                 field,
-                format_args!("{} is taken on {on}, where it belongs to {}", Quoted(name), Plain(owner)),
+                format_args!("{} is already in use on {on}, where it belongs to {}", Quoted(name), Plain(owner)),
                 fix,
             );
         }
@@ -92,7 +94,7 @@ impl<'a> Names<'a> {
             let on = self.pods_where(|pod| targets::matches(rival, pod));
             claim.fail(
                 field,
-                format_args!("{} is claimed on {on} by EphemeralJob {}", Quoted(name), Plain(&rival.name)),
+                format_args!("{} is reserved on {on} by EphemeralJob {}", Quoted(name), Plain(&rival.name)),
                 &fix,
             );
         }

@@ -16,7 +16,7 @@ pub fn fault(object: Result<Field<'_>, &ParseError>, settings: &Settings) -> Opt
     if settings.excludes(namespace) {
         return Some((
             "NamespaceExcluded",
-            "The webhooks leave out this namespace, so nobody checked the creator's rights".to_owned(),
+            "The webhooks skip this namespace, so nobody checked the creator's permissions".to_owned(),
         ));
     }
     // A mode decides what is admitted, not what can run. Only a suspected typo is a matter of opinion.

@@ -6,7 +6,7 @@ use crate::document::Field;
 use crate::rules::Report;
 
 rules! {
-    /// The selector, template and targeting annotations never change, because containers that were added cannot.
+    /// The selector, template and targeting annotations cannot change, because added containers cannot change.
     EJOB_IMMUTABLE: "ephemeraljob/immutable", Enforce, needs Nothing, in Ejob {
         before: "spec: {paused: false}",
         fails: "spec: {selector: {matchLabels: {app: cart}}}",
@@ -32,7 +32,11 @@ pub(super) fn check(report: &Report<'_>, new: Field<'_>, old: Field<'_>, is_trus
         let may_drop_fields = is_trusted && now.key() == "template";
         differences(now, before, is_pod_default, &mut |field, _| {
             if field.exists() || !may_drop_fields || field.key() == "ephemeralContainers" {
-                check.fail(field, "cannot be changed", "restore it, or create a new job with other container names");
+                check.fail(
+                    field,
+                    "cannot be changed",
+                    "undo the change, or create a new job with other container names",
+                );
             }
         });
     }

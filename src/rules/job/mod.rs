@@ -11,35 +11,38 @@ use crate::text::format::CONTROLLER_NAME;
 use crate::workload::JobTemplate;
 
 rules! {
-    /// A Job's counts, limits and deadlines are in range.
+    /// A Job's counts, limits and deadlines must be in the allowed range.
     JOB_COUNTS: "job/counts", Enforce, needs Nothing, blocks Creation by Invalid, in Job {
         fails: "backoffLimit: -1",
         at: "backoffLimit",
         passes: "backoffLimit: 0",
     }
 
-    /// An Indexed Job has completions, and only an Indexed Job has limits for each index. JobSet defaults to Indexed.
+    /// An Indexed Job must set completions. Only an Indexed Job may set limits for each index. JobSet defaults to
+    /// Indexed.
     JOB_COMPLETION_MODE: "job/completion-mode", Enforce, needs Nothing, blocks Creation by Invalid, in Job {
         fails: "parallelism: 4",
         at: "completions",
         passes: "{parallelism: 4, completions: 4}",
     }
 
-    /// A Job's pods restart OnFailure or Never, and Never under a podFailurePolicy. JobSet defaults to OnFailure.
+    /// A Job's restartPolicy must be OnFailure or Never. With a podFailurePolicy, it must be Never. JobSet defaults to
+    /// OnFailure.
     JOB_RESTART_POLICY: "job/restart-policy", Enforce, needs Nothing, blocks Creation by Invalid, in Job {
         fails: "podFailurePolicy: {rules: []}",
         at: "restartPolicy",
         passes: "{podFailurePolicy: {rules: []}, template: {spec: {restartPolicy: Never}}}",
     }
 
-    /// A Job's managedBy names a controller by domain and path.
+    /// A Job's managedBy must be a domain and a path, such as example.com/controller.
     JOB_MANAGED_BY: "job/managed-by", Enforce, needs Nothing, blocks Creation by Invalid, in Job {
         fails: "managedBy: me",
         at: "managedBy",
         passes: "managedBy: example.com/controller",
     }
 
-    /// A batch Job's or a CronJob's name leaves room for the names, labels and host names that are built from it.
+    /// The name of a Job or a CronJob must be short enough for the names, labels and host names that are generated from
+    /// it.
     JOB_NAME: "job/name", Enforce, needs Nothing, blocks Creation by Invalid, in CronJob {
         fails: "{metadata: {name: llama-3.1}, spec: {jobTemplate: {spec: {completionMode: Indexed, completions: 2}}}}",
         at: "metadata.name",

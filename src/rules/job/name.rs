@@ -23,7 +23,7 @@ pub(super) fn check(check: Check<'_>, job: JobTemplate<'_>) {
     };
     let (field, name) = (job.set.workload.name_field(), job.set.workload.name());
     if name.len() > longest {
-        let problem = format_args!("makes a name of {} characters where {longest} fit", name.len());
+        let problem = format_args!("gives a name of {} characters, but the limit is {longest}", name.len());
         return check.fail(field, problem, format_args!("remove {}", counted(name.len() - longest, "character")));
     }
 
@@ -32,10 +32,16 @@ pub(super) fn check(check: Check<'_>, job: JobTemplate<'_>) {
     };
     let host_name = format!("{}-{}", job.set.last_replica_name(), completions - 1);
     if name.contains('.') {
-        check.fail(field, "has a dot, so it cannot begin the host names of an Indexed Job's pods", "use '-' instead");
+        check.fail(
+            field,
+            "has a dot, which is not allowed in the host names of an Indexed Job's pods",
+            "use '-' instead",
+        );
     } else if host_name.len() > MAX_LABEL {
         let (shown, length) = (Quoted(&host_name), host_name.len());
-        let problem = format_args!("makes the pod host name {shown}, of {length} characters where {MAX_LABEL} fit");
+        let problem = format_args!(
+            "gives the pod host name {shown}, which has {length} characters, but the limit is {MAX_LABEL}"
+        );
         check.fail(field, problem, format_args!("remove {}", counted(length - MAX_LABEL, "character")));
     }
 }

@@ -8,7 +8,8 @@ use crate::text::words::Quoted;
 use crate::workload::JobTemplate;
 
 rules! {
-    /// Each pod failure rule has a known action and one valid condition, and the replacement policy agrees with it.
+    /// Each pod failure rule must have a known action and one valid condition. podReplacementPolicy, if set, must be
+    /// Failed.
     JOB_POD_FAILURE_POLICY: "job/pod-failure-policy", Enforce, needs Nothing, blocks Creation by Invalid, in Job {
         fails: "{podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [42, 1]}}]}, template: {spec: {restartPolicy: Never}}}",
         at: "values[1]",
@@ -21,7 +22,7 @@ pub(super) fn check(check: Check<'_>, job: JobTemplate<'_>) {
     let (policy, replacement) = (job.spec.get("podFailurePolicy"), job.spec.get("podReplacementPolicy"));
     check.one_of(replacement, &["Failed", "TerminatingOrFailed"]);
     if policy.exists() && replacement.text() == "TerminatingOrFailed" {
-        check.fail(replacement, "must be Failed under a podFailurePolicy", "remove it, or set it to Failed");
+        check.fail(replacement, "must be Failed when the Job has a podFailurePolicy", "remove it, or set it to Failed");
     }
 
     check.at_most(policy.get("rules"), 20);
@@ -29,10 +30,18 @@ pub(super) fn check(check: Check<'_>, job: JobTemplate<'_>) {
         let [action, codes, conditions] = ["action", "onExitCodes", "onPodConditions"].map(|key| rule.get(key));
         check.required_one_of(action, &["FailJob", "FailIndex", "Ignore", "Count"]);
         if action.text() == "FailIndex" && !job.spec.get("backoffLimitPerIndex").exists() {
-            check.fail(action, "is FailIndex in a Job without backoffLimitPerIndex", "set that limit, or use FailJob");
+            check.fail(
+                action,
+                "is FailIndex in a Job without backoffLimitPerIndex",
+                "set backoffLimitPerIndex, or use FailJob",
+            );
         }
         if codes.exists() != conditions.is_empty() {
-            check.fail(rule, "needs exactly one of onExitCodes and onPodConditions", "give each its own rule");
+            check.fail(
+                rule,
+                "needs exactly one of onExitCodes and onPodConditions",
+                "set one of them; to use both, write two rules",
+            );
         }
         if codes.exists() {
             exit_codes(check, codes, job.set.pod);

@@ -9,7 +9,8 @@ use crate::text::words::Quoted;
 use crate::workload::{JobTemplate, Label};
 
 rules! {
-    /// A Job's selector and its job-name and controller-uid labels are left to Kubernetes, or are manual and match.
+    /// Let Kubernetes set a Job's selector and its job-name and controller-uid labels. With manualSelector, the
+    /// selector must match the pod's labels.
     JOB_SELECTOR: "job/selector", Enforce, needs Nothing, blocks Creation by Invalid, in Job {
         fails: "template: {metadata: {labels: {job-name: train}}}",
         at: "labels[job-name]",
@@ -24,7 +25,7 @@ pub(super) fn check(check: Check<'_>, job: JobTemplate<'_>) {
     let check = check.under(&JOB_SELECTOR);
     let [selector, is_manual] = ["selector", "manualSelector"].map(|key| job.spec.get(key));
     if job.set.workload.is_kind(kinds::CRON_JOB) && (selector.exists() || is_manual.is_true()) {
-        let why = "in a CronJob, whose Jobs each get a selector of their own";
+        let why = "in a CronJob, because each of its Jobs gets its own selector";
         check.forbidden(selector, why);
         if is_manual.is_true() {
             check.forbidden(is_manual, why);
@@ -68,7 +69,7 @@ fn manual(check: Check<'_>, job: JobTemplate<'_>) {
         };
         if !wanted.is_met_by(value) {
             let problem = format_args!("does not match the pod template's label {}", Quoted(&wanted.key));
-            check.fail(field, problem, "make them agree, or remove selector and manualSelector");
+            check.fail(field, problem, "make them match, or remove selector and manualSelector");
         }
     }
 }

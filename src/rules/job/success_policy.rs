@@ -5,7 +5,7 @@ use crate::text::words::Quoted;
 use crate::workload::JobTemplate;
 
 rules! {
-    /// A Job's success rules name indexes and counts that it can reach.
+    /// A Job's success rules must use indexes and counts that the Job can reach.
     JOB_SUCCESS_POLICY: "job/success-policy", Enforce, needs Nothing, blocks Creation by Invalid, in Job {
         fails: "{completions: 4, successPolicy: {rules: [{succeededIndexes: 1-4}]}}",
         at: "succeededIndexes",

@@ -10,7 +10,7 @@ use crate::text::words::{Quoted, counted};
 use crate::workload::{JobSet, OwnClaim};
 
 rules! {
-    /// Each claim template has a usable name of its own and is mounted by some container.
+    /// Each claim template must have a valid, unique name. A container must mount it.
     JOBSET_CLAIMS: "jobset/claims", Enforce, needs Nothing, in JobSet {
         fails: "spec: {volumeClaimPolicies: [{templates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}]}",
         at: "metadata.name",
@@ -44,7 +44,10 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>) -> SmallSet<&'a st
     let claimed = SmallSet::from_keys(names.map(Field::text));
     for name in jobset.replicated_jobs().flat_map(|job| job.set.pod.get("volumes").each("name")) {
         if claimed.contains(name.text()) {
-            let problem = format_args!("{} is also a claim template, whose volume JobSet adds", Quoted(name.text()));
+            let problem = format_args!(
+                "{} is also the name of a claim template, and JobSet adds that volume itself",
+                Quoted(name.text())
+            );
             check.fail(name, problem, "remove this volume, or rename it");
         }
     }
@@ -60,7 +63,7 @@ fn template(check: Check<'_>, claim: &OwnClaim<'_>, mounted: &SmallSet<&str>) {
     if claim_name.len() > MAX_LABEL {
         check.fail(
             name,
-            format_args!("makes the claim name {}, longer than {MAX_LABEL} characters", Quoted(claim_name)),
+            format_args!("gives the claim name {}, which is longer than {MAX_LABEL} characters", Quoted(claim_name)),
             format_args!(
                 "remove {} from it or from the JobSet's name",
                 counted(claim_name.len() - MAX_LABEL, "character")
@@ -75,7 +78,7 @@ fn template(check: Check<'_>, claim: &OwnClaim<'_>, mounted: &SmallSet<&str>) {
         );
     }
     if let Some(namespace) = own.get("namespace").filled() {
-        check.forbidden(namespace, "on a claim, which goes in the JobSet's namespace");
+        check.forbidden(namespace, "on a claim, because the claim is created in the JobSet's namespace");
     }
     metadata::template(check, own, |key| key == label::NAME);
     claim::spec(check, spec);

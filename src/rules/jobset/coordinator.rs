@@ -7,7 +7,7 @@ use crate::text::words::{Quoted, counted};
 use crate::workload::JobSet;
 
 rules! {
-    /// The coordinator is a pod that will exist, and its address fits in a label.
+    /// The coordinator must be a pod that will exist. Its address must fit in a label.
     JOBSET_COORDINATOR: "jobset/coordinator", Enforce, needs Nothing, in JobSet {
         fails: "spec: {coordinator: {replicatedJob: leader}}",
         at: "coordinator.replicatedJob",
@@ -27,7 +27,7 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, name: &str, jobs: 
         let index = coordinator.get(key).int().unwrap_or(0);
         if !(0..count).contains(&index) {
             let problem = format_args!("is {index}, but {} has {count} {noun}", Quoted(job.set.name));
-            check.fail(coordinator.get(key), problem, "choose one that exists, counting from 0");
+            check.fail(coordinator.get(key), problem, "use an index that exists; the first is 0");
         }
         index
     };
@@ -35,8 +35,8 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, name: &str, jobs: 
     let Some(completions) = job.spec.get("completions").int().filter(|_| job.set.is_indexed) else {
         return check.fail(
             reference,
-            "names a Job whose pods have no stable names",
-            "make it Indexed and set its completions",
+            "names a Job whose pods do not have fixed host names",
+            "set completionMode: Indexed and completions on that Job",
         );
     };
     let pod_index = index_below("podIndex", completions, "completions");
@@ -49,7 +49,7 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, name: &str, jobs: 
     if address.len() > MAX_LABEL {
         check.fail(
             coordinator,
-            format_args!("has the address {}, too long for the label that carries it", Quoted(&address)),
+            format_args!("has the address {}, which is too long to store in a label", Quoted(&address)),
             format_args!("remove {} from the names or the subdomain", counted(address.len() - MAX_LABEL, "character")),
         );
     }

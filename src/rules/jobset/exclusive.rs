@@ -9,7 +9,8 @@ use crate::text::words::{Quoted, clipped, counted};
 use crate::workload::{Exclusive, JobSet, JobTemplate};
 
 rules! {
-    /// Exclusive placement follows the pod with index 0, so it needs an Indexed Job or the node-selector strategy.
+    /// Exclusive placement needs an Indexed Job or the node-selector strategy. The other pods follow the pod with index
+    /// 0.
     JOBSET_EXCLUSIVE: "jobset/exclusive-placement", Enforce, needs Nothing, in Replicated {
         fails: "template: {metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}, spec: {completionMode: NonIndexed}}",
         at: "completionMode",
@@ -36,7 +37,7 @@ fn by_affinity(check: Check<'_>, job: JobTemplate<'_>, topology: Field<'_>) {
     check.format(topology, &QUALIFIED_NAME);
     let mode = job.spec.get("completionMode");
     if mode.text() == "NonIndexed" {
-        check.fail(mode, "is NonIndexed, but exclusive placement follows the pod with index 0", "use Indexed");
+        check.fail(mode, "is NonIndexed, but exclusive placement needs a pod with index 0", "use Indexed");
     }
 }
 
@@ -47,7 +48,7 @@ fn selector_fits(check: Check<'_>, job: JobTemplate<'_>) {
         check.fail(
             job.set.origin.get("name"),
             format_args!(
-                "makes the node selector value {}, of {} characters where {MAX_LABEL} fit",
+                "gives the node selector value {}, which has {} characters, but the limit is {MAX_LABEL}",
                 Quoted(&value),
                 value.len()
             ),

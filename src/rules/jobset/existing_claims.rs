@@ -13,7 +13,7 @@ use crate::text::words::Quoted;
 use crate::workload::{OwnClaim, Workload};
 
 rules! {
-    /// A claim that already exists matches its template, and is retained when the JobSet is deleted.
+    /// A claim that already exists must match its template. It must be retained when the JobSet is deleted.
     JOBSET_EXISTING_CLAIM: "jobset/existing-claim", Enforce, needs Cluster, in JobSet {
         given: "[{kind: PersistentVolumeClaim, metadata: {name: data-demo}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]",
         fails: "spec: {volumeClaimPolicies: [{templates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}], replicatedJobs: [{name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, volumeMounts: [{name: data, mountPath: /data}]}]}}}}}]}",
@@ -53,7 +53,7 @@ fn fits(check: Check<'_>, template: Field<'_>, spec: Field<'_>, name: &str) {
     }
     unmet(template.get("spec"), spec, &CLAIM_SPEC, &|field| {
         let problem = format_args!("differs from the existing claim {}", Quoted(name));
-        check.fail(field, problem, "match the claim, or rename the template to get a new, empty claim");
+        check.fail(field, problem, "use the same value as the claim, or rename the template to get a new, empty claim");
     });
 }
 

@@ -20,14 +20,14 @@ use crate::text::format::{CONTROLLER_NAME, SERVICE_NAME};
 use crate::workload::{JobSet, JobTemplate};
 
 rules! {
-    /// There is at least one replicatedJob, and each has its own name, a template and a valid groupName.
+    /// There must be at least one replicatedJob. Each needs a unique name, a template and a valid groupName.
     JOBSET_REPLICATED_JOBS: "jobset/replicated-jobs", Enforce, needs Nothing, in Replicated {
         fails: "groupName: Workers",
         at: "groupName",
         passes: "groupName: workers",
     }
 
-    /// Replicas and the TTL are not negative, and replicas times parallelism fits in 32 bits.
+    /// Replicas and the TTL must not be negative. Replicas multiplied by parallelism must fit in 32 bits.
     JOBSET_COUNTS: "jobset/counts", Enforce, needs Nothing, in Replicated {
         fails: "replicas: -1",
         at: "replicas",
@@ -41,7 +41,7 @@ rules! {
         passes: "replicas: 1",
     }
 
-    /// managedBy names a controller by domain and path.
+    /// managedBy must be a domain and a path, such as example.com/controller.
     JOBSET_MANAGED_BY: "jobset/managed-by", Enforce, needs Nothing, in JobSet {
         fails: "spec: {managedBy: multikueue}",
         at: "managedBy",
@@ -114,8 +114,8 @@ fn replicated_job(check: Check<'_>, job: JobTemplate<'_>) {
     if job.set.replicas.value.saturating_mul(job.parallelism()) > i32::MAX.into() {
         check.under(&JOBSET_COUNTS).fail(
             replicas,
-            format_args!("times parallelism is over {}", i32::MAX),
-            "lower either",
+            format_args!("multiplied by parallelism is more than {}", i32::MAX),
+            "lower replicas or parallelism",
         );
     }
     for count in [replicas, parallelism].into_iter().filter(|count| count.int() == Some(0)) {

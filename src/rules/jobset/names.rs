@@ -6,7 +6,7 @@ use crate::text::words::{Quoted, counted};
 use crate::workload::{JobSet, JobTemplate};
 
 rules! {
-    /// The names built for Jobs, pods and the Service are DNS labels of at most 63 characters.
+    /// The generated names of Jobs, pods and the Service must be DNS labels of at most 63 characters.
     JOBSET_GENERATED_NAME: "jobset/generated-name", Enforce, needs Nothing, in JobSet {
         fails: "metadata: {name: llama-3.1}",
         at: "metadata.name",
@@ -25,16 +25,16 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
         check.fail(
             jobset.workload().name_field(),
             format_args!(
-                "{} cannot begin the names of Jobs and a Service",
+                "{} is not valid as the start of a Job or Service name",
                 Quoted(jobset.workload().name_field().text())
             ),
-            "use lowercase letters, digits and '-', starting with a letter",
+            "use lowercase letters, digits and '-', and start with a letter",
         );
     }
     for job in jobset.replicated_jobs() {
         // It is also a label's value, so it cannot start or end with a dash.
         if !job.set.name.is_empty() && !format::is_dns_part(job.set.name) {
-            let fix = "use lowercase letters, digits and '-', with a letter or digit at each end";
+            let fix = "use lowercase letters, digits and '-', and start and end with a letter or digit";
             check.fail(
                 job.set.origin.get("name"),
                 format_args!("{} cannot be part of a Job's name", Quoted(job.set.name)),
@@ -60,7 +60,7 @@ fn length(check: Check<'_>, jobset_name: &str, job: JobTemplate<'_>) {
         check.fail(
             job.set.origin.get("name"),
             format_args!(
-                "makes the {what} {}, of {} characters where {MAX_LABEL} fit",
+                "gives the {what} {}, which has {} characters, but the limit is {MAX_LABEL}",
                 Quoted(&longest),
                 longest.len()
             ),

@@ -9,21 +9,22 @@ use crate::text::words::Quoted;
 use crate::workload::JobSet;
 
 rules! {
-    /// The success policy has a known operator and targets replicatedJobs that exist.
+    /// The success policy must have a known operator, and must name replicatedJobs that exist.
     JOBSET_SUCCESS_POLICY: "jobset/success-policy", Enforce, needs Nothing, in JobSet {
         fails: "spec: {successPolicy: {operator: All, targetReplicatedJobs: [leader]}}",
         at: "targetReplicatedJobs[0]",
         passes: "spec: {successPolicy: {operator: All, targetReplicatedJobs: [w]}}",
     }
 
-    /// Failure rules have valid, unique names, known actions and reasons, and targets that exist.
+    /// Failure rules must have valid and unique names, known actions and reasons, and targets that exist.
     JOBSET_FAILURE_POLICY: "jobset/failure-policy", Enforce, needs Nothing, in JobSet {
         fails: "spec: {failurePolicy: {rules: [{name: fail-fast, action: FailJobSet}]}}",
         at: "rules[0].name",
         passes: "spec: {failurePolicy: {rules: [{name: failFast, action: FailJobSet}]}}",
     }
 
-    /// InPlaceRestart and RestartJob are used only where jobSetFeatureGates turns them on, and on their terms.
+    /// InPlaceRestart and RestartJob must be turned on in jobSetFeatureGates. The JobSet must also meet their
+    /// requirements.
     JOBSET_FEATURE_GATE: "jobset/feature-gate", Enforce, needs Nothing, in JobSet {
         fails: "spec: {failurePolicy: {rules: [{action: RestartJob}]}}",
         at: "rules[0].action",
@@ -43,8 +44,9 @@ const ACTIONS: [&str; 5] = [
 const REASONS: [&str; 5] =
     ["BackoffLimitExceeded", "DeadlineExceeded", "FailedIndexes", "MaxFailedIndexesExceeded", "PodFailurePolicy"];
 const RULE_NAME: Format = Format {
-    noun: "a rule name",
-    advice: "use up to 128 letters, digits, '_', ',' and ':', from a letter to a letter, digit or '_'",
+    noun: "a valid rule name",
+    advice: "use at most 128 letters, digits, '_', ',' and ':'; start with a letter, and end with a letter, \
+             digit or '_'",
     accepts: |text| {
         let is_last = |b: u8| b.is_ascii_alphanumeric() || b == b'_';
         text.len() <= 128
@@ -85,7 +87,7 @@ fn failure_policy<'a>(check: Check<'_>, policy: Field<'a>, jobs: &Jobs<'a>) {
         let name = rule.get("name");
         check.optional(name, &RULE_NAME);
         if name.is_empty() && names.contains(&default_rule_name(index)) {
-            check.fail(name, "defaults to a name that another rule has", "name this rule");
+            check.fail(name, "is not set, and another rule already has the default name", "give this rule a name");
         }
         check.required_exactly_one_of(rule.get("action"), &ACTIONS);
         rule.get("onJobFailureReasons").items().for_each(|reason| check.exactly_one_of(reason, &REASONS));
@@ -102,7 +104,8 @@ fn needs_gate(check: Check<'_>, at: Field<'_>, gate: &str, is_on: Option<bool>) 
             at,
             problem,
             format_args!(
-                "choose another, or turn it on in JobSet and set jobSetFeatureGates.{gate} in jobgate's config"
+                "use another value, or turn the gate on in JobSet and set jobSetFeatureGates.{gate} in \
+                     jobgate's config"
             ),
         ),
         None => check.warning("which jobgate cannot see").fail(
@@ -143,7 +146,7 @@ fn restart_job(check: Check<'_>, jobset: JobSet<'_>, rules: Field<'_>, gates: Jo
     }
     if gates.restart_job != Some(false) && actions.next().is_some() {
         for job in jobset.replicated_jobs().filter(|job| job.set.replicas.value > 1024) {
-            check.fail(job.set.origin.get("replicas"), "is over 1024, the most that RestartJob can track", "lower it");
+            check.fail(job.set.origin.get("replicas"), "is over 1024, which is the limit with RestartJob", "lower it");
         }
     }
 }

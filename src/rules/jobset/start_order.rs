@@ -6,7 +6,8 @@ use crate::text::words::Quoted;
 use crate::workload::JobSet;
 
 rules! {
-    /// A replicatedJob depends only on earlier ones, at most five, and not together with an InOrder startup policy.
+    /// A replicatedJob may depend on at most five others, which must come earlier in the list. dependsOn cannot be used
+    /// with an InOrder startup policy.
     JOBSET_START_ORDER: "jobset/start-order", Enforce, needs Nothing, in Replicated {
         fails: "dependsOn: [{name: w, status: Ready}]",
         at: "dependsOn[0].name",
@@ -34,10 +35,14 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>) {
             let name = dependency.get("name");
             check.required_exactly_one_of(dependency.get("status"), &["Ready", "Complete"]);
             if name.str() == Some(own_name) {
-                check.fail(name, "makes the replicatedJob wait for itself", "name an earlier one, or remove the entry");
+                check.fail(
+                    name,
+                    "makes the replicatedJob wait for itself",
+                    "name an earlier replicatedJob, or remove the entry",
+                );
             } else if !earlier.contains(name.text()) {
                 let problem = format_args!("no replicatedJob named {} comes before this one", Quoted(name.text()));
-                check.fail(name, problem, "correct the name, or move that one up the list");
+                check.fail(name, problem, "correct the name, or move that replicatedJob earlier in the list");
             }
         }
         earlier.claim(own_name, ());

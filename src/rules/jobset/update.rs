@@ -11,7 +11,8 @@ use crate::text::words::{Plain, some_of};
 use crate::workload::{JobSet, JobTemplate, Outcome, Workload};
 
 rules! {
-    /// What Jobs were made from does not change, apart from the placement fields that Kueue edits around a suspension.
+    /// Most of a JobSet's spec cannot change after it is created. The scheduling fields that Kueue edits can change
+    /// while it is suspended, suspending or resuming.
     JOBSET_IMMUTABLE: "jobset/immutable", Enforce, needs Nothing, in Container {
         before: "resources: {requests: {cpu: 1}}",
         fails: "resources: {requests: {cpu: 2}}",
@@ -19,7 +20,7 @@ rules! {
         passes: "resources: {requests: {cpu: 1000m}}",
     }
 
-    /// With ElasticJobSet on, an unfinished Indexed Job is resized by changing parallelism and completions together.
+    /// To resize an unfinished Indexed Job, change parallelism and completions together. This needs ElasticJobSet.
     JOBSET_ELASTIC: "jobset/elastic", Enforce, needs Setting, in Job {
         before: "{parallelism: 2, completions: 2}",
         config: "jobSetFeatureGates: {ElasticJobSet: true}",
@@ -48,7 +49,7 @@ fn start_anew(stored: Workload<'_>) -> String {
 
 pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
     let check = report.check(&JOBSET_IMMUTABLE);
-    let restore = fmt::from_fn(|f| write!(f, "restore it, or {}", start_anew(old.workload())));
+    let restore = fmt::from_fn(|f| write!(f, "undo the change, or {}", start_anew(old.workload())));
     for key in FIXED {
         let (now, before) = (new.spec.get(key), old.spec.get(key));
         // JobSet compares a failure policy only when both versions have one, and copes without.
@@ -61,19 +62,21 @@ pub(super) fn check(report: &Report<'_>, new: JobSet<'_>, old: JobSet<'_>) {
 
     let list = new.spec.get("replicatedJobs");
     if list.len() != old.spec.get("replicatedJobs").len() {
-        return check.fail(list, "cannot gain or lose entries", &restore);
+        return check.fail(list, "cannot have entries added or removed", &restore);
     }
     let is_around_suspension = new.workload().is_suspended() || old.workload().is_suspended();
     let is_queued = !old.workload().queue_label().is_empty();
     let would_conflict = LazyCell::new(|| conflicts_with_kueue(new, old));
     let to_change_placement = |field: Field<'_>| {
         if !is_queued {
-            "set spec.suspend to true first (that deletes the running pods, so save a checkpoint before)".to_owned()
+            "save a checkpoint, then set spec.suspend to true first (that deletes the running pods)".to_owned()
         } else if field.exists() || *would_conflict {
             let patch = "keep the stored value and change the rest with kubectl patch";
             format!("Kueue edits this when it admits a JobSet, so {patch}, or {}", start_anew(old.workload()))
         } else {
-            "Kueue edits this when it admits a JobSet, and a plain apply undoes that, so use kubectl apply --server-side".to_owned()
+            "use kubectl apply --server-side, because Kueue edits this when it admits a JobSet and a \
+                 plain apply undoes that"
+                .to_owned()
         }
     };
     let (gates, outcome) = (report.settings.job_set_feature_gates, old.workload().lifecycle().outcome);

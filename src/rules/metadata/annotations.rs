@@ -14,8 +14,8 @@ use crate::text::words::{Quoted, alternatives};
 use crate::workload::PodSet;
 
 rules! {
-    /// An annotation under jobgate.dev is one that jobgate reads there, and each entry of jobgate.dev/ignore matches a
-    /// rule. One of JobSet's or Kueue's is not misspelt.
+    /// A jobgate.dev annotation must be one that jobgate reads in that place. Each entry of jobgate.dev/ignore must
+    /// match a rule. JobSet's and Kueue's annotations must not be misspelt.
     METADATA_UNKNOWN_ANNOTATION: "metadata/unknown-annotation", Warn, needs Nothing, in JobSet {
         fails: "metadata: {annotations: {jobgate.dev/ignroe: jobset/no-pods}}",
         at: "[jobgate.dev/ignroe]",
@@ -96,12 +96,12 @@ fn not_read(check: Check<'_>, annotation: Field<'_>, read_here: &[&str]) {
     if domain != DOMAIN {
         // Under a company's domain, such as jobgate.example.com, the key is somebody else's.
         if domain.matches('.').count() <= 1 && names().any(|known| known == name) {
-            check.fail(annotation, "is not under jobgate's domain", format_args!("did you mean {DOMAIN}/{name}?"));
+            check.fail(annotation, "does not have jobgate's prefix", format_args!("did you mean {DOMAIN}/{name}?"));
         }
     } else if NAMESPACE_LABELS.contains(&key) {
-        check.fail(annotation, "has no effect here", "make it a label of the namespace");
+        check.fail(annotation, "has no effect here", "set it as a label on the namespace");
     } else if OF_AN_EPHEMERAL_JOB.contains(&key) {
-        check.fail(annotation, "is read only on an EphemeralJob", "remove it");
+        check.fail(annotation, "has an effect only on an EphemeralJob", "remove it");
     } else {
         let fix = fmt::from_fn(|f| match misspelt(name, names()) {
             Some(meant) => write!(f, "did you mean {DOMAIN}/{meant}?"),

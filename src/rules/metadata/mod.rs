@@ -8,14 +8,14 @@ use crate::text::format::{ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, NAME_PREFIX, O
 use crate::text::words::Quoted;
 
 rules! {
-    /// An object has a name, and its name and namespace are DNS names.
+    /// An object must have a name. Its name and namespace must be valid DNS names.
     METADATA_NAME: "metadata/name", Enforce, needs Nothing, blocks Creation by Invalid, in Ejob {
         fails: "metadata: {name: Trace_1}",
         at: "metadata.name",
         passes: "metadata: {name: trace-1}",
     }
 
-    /// Labels, annotations and finalizers are well formed, on the object and on everything made from it.
+    /// Labels, annotations and finalizers must be valid, on the object and on everything that is created from it.
     METADATA_LABELS: "metadata/labels", Enforce, needs Nothing, blocks Creation by Invalid, in Job {
         fails: "template: {metadata: {labels: {owner: ml team}}}",
         at: "labels[owner]",
@@ -51,7 +51,7 @@ pub fn template(check: Check<'_>, metadata: Field<'_>, is_replaced: fn(&str) -> 
         bytes += annotation.key().len() + annotation.text().len();
     }
     if bytes > MAX_ANNOTATION_BYTES {
-        check.fail(annotations, format_args!("hold {bytes} bytes"), "keep them under 256 KiB in all");
+        check.fail(annotations, format_args!("have {bytes} bytes in total"), "keep the total under 256 KiB");
     }
 }
 
@@ -91,9 +91,9 @@ pub fn requirement(check: Check<'_>, expression: Field<'_>, operators: &[&str]) 
     check.named(expression.get("key"), &QUALIFIED_NAME);
     check.required_one_of(operator, operators);
     let (fits, fix) = match operator.text() {
-        "In" | "NotIn" => (!values.is_empty(), "list at least one"),
-        "Exists" | "DoesNotExist" => (values.is_empty(), "remove them, or use In"),
-        "Gt" | "Lt" => (values.len() == 1, "list exactly one"),
+        "In" | "NotIn" => (!values.is_empty(), "list at least one value"),
+        "Exists" | "DoesNotExist" => (values.is_empty(), "remove the values, or use In"),
+        "Gt" | "Lt" => (values.len() == 1, "list exactly one value"),
         _ => return,
     };
     if !fits {

@@ -8,7 +8,7 @@ use crate::text::words::Quoted;
 use crate::workload::{Label, PodSet};
 
 rules! {
-    /// Node and pod affinity terms are complete, with values that suit their operators.
+    /// Node and pod affinity terms must be complete. Their values must be valid for their operators.
     POD_AFFINITY: "pod/affinity", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {}}]}}",
         at: "topologyKey",
@@ -50,7 +50,7 @@ fn node_affinity(check: Check<'_>, required: Field<'_>, preferred: Field<'_>) {
             check.required_one_of(expression.get("operator"), &["In", "NotIn"]);
             values.items().for_each(|name| check.format(name, &OBJECT_NAME));
             if values.len() != 1 {
-                check.fail(values, format_args!("has {} node names", values.len()), "list exactly one");
+                check.fail(values, format_args!("has {} node names", values.len()), "list exactly one value");
             }
         }
     }
@@ -67,14 +67,18 @@ fn pod_term(check: Check<'_>, term: Field<'_>, set: PodSet<'_>) {
     merged_label_keys(check, term, set);
     let mismatching = SmallSet::from_keys(term.get("mismatchLabelKeys").items().map(Field::text));
     for key in term.get("matchLabelKeys").items().filter(|key| mismatching.contains(key.text())) {
-        check.fail(key, format_args!("{} is also in mismatchLabelKeys", Quoted(key.text())), "keep it in one list");
+        check.fail(
+            key,
+            format_args!("{} is also in mismatchLabelKeys", Quoted(key.text())),
+            "keep it in only one of the lists",
+        );
     }
 }
 
 pub(super) fn label_keys(check: Check<'_>, term: Field<'_>, keys: Field<'_>) {
     keys.items().for_each(|key| check.format(key, &QUALIFIED_NAME));
     if !keys.is_empty() && !term.get("labelSelector").exists() {
-        check.fail(keys, "needs a labelSelector to add to", "add labelSelector, which may be {}");
+        check.fail(keys, "needs a labelSelector", "add labelSelector, which may be {}");
     }
 }
 
@@ -102,7 +106,7 @@ pub(super) fn merged_label_keys(check: Check<'_>, term: Field<'_>, set: PodSet<'
         check.fail(
             key,
             format_args!("{} would be in the labelSelector twice", Quoted(key.text())),
-            "keep it in one place",
+            "keep it in only one place",
         );
     }
 }

@@ -39,7 +39,7 @@ fn deletion_cost(check: Check<'_>, annotation: Field<'_>) {
         check.fail(
             annotation,
             format_args!("{} is not a plain 32-bit number", Quoted(text)),
-            "write one such as \"-100\"",
+            "write a number such as \"-100\"",
         );
     }
 }
@@ -48,7 +48,7 @@ fn app_armor(check: Check<'_>, annotation: Field<'_>, container: &str, container
     if !containers.contains(container) {
         check.fail(
             annotation,
-            format_args!("names no container: {}", Quoted(container)),
+            format_args!("names a container that the pod does not have: {}", Quoted(container)),
             "correct the key, or remove it",
         );
     }

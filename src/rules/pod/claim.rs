@@ -7,7 +7,7 @@ use crate::rules::{Check, metadata};
 use crate::text::format::{DNS_LABEL, OBJECT_NAME};
 
 rules! {
-    /// A claim that will be created has access modes, a size and a valid source.
+    /// A new claim must have access modes, a size and a valid source.
     POD_CLAIM_SPEC: "pod/claim-spec", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "volumes: [{name: temp, ephemeral: {volumeClaimTemplate: {spec: {resources: {requests: {storage: 1Gi}}}}}}]",
         at: "accessModes",
@@ -26,7 +26,7 @@ pub fn spec(check: Check<'_>, spec: Field<'_>) {
         .for_each(|mode| check.one_of(mode, &["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"]));
     let for_one_pod = modes.items().filter(|mode| mode.text() == "ReadWriteOncePod").count();
     if for_one_pod != 0 && for_one_pod != modes.len() {
-        check.fail(modes, "combines ReadWriteOncePod with another mode", "list it alone");
+        check.fail(modes, "combines ReadWriteOncePod with another mode", "remove the other modes");
     }
 
     let size = spec.get("resources").get("requests").get("storage");

@@ -5,7 +5,7 @@ use crate::rules::Check;
 use crate::text::format::{self, DNS_LABEL, Format, IP_ADDRESS, OBJECT_NAME, UNAMBIGUOUS_IP_ADDRESS};
 
 rules! {
-    /// The DNS policy, resolver settings, host names and host aliases are valid.
+    /// The DNS policy, resolver settings, host names and host aliases must be valid.
     POD_DNS: "pod/dns", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "dnsPolicy: None",
         at: "dnsConfig",
@@ -68,7 +68,7 @@ fn resolver(check: Check<'_>, config: Field<'_>) {
 
     check.at_most(searches, 32);
     if searches.items().map(|search| search.text().len() + 1).sum::<usize>() > 2049 {
-        check.fail(searches, "is over 2048 characters in all", "remove some domains");
+        check.fail(searches, "is over 2048 characters in total", "remove some domains");
     }
     for search in searches.items() {
         let domain = search.text().strip_suffix('.').unwrap_or(search.text());

@@ -16,7 +16,7 @@ fn mode(check: Check<'_>, field: Field<'_>) {
     if let Some(mode) = field.int().filter(|mode| !(0..=0o777).contains(mode)) {
         check.fail(
             field,
-            format_args!("is {mode}, which is no file mode"),
+            format_args!("is {mode}, which is not a valid file mode"),
             "write it in octal with a leading zero, such as 0644",
         );
     }

@@ -5,7 +5,7 @@ use crate::document::Field;
 use crate::rules::Check;
 
 rules! {
-    /// The node's namespaces are shared only in combinations that Kubernetes allows.
+    /// Settings such as hostNetwork, hostPID and hostUsers must be in a combination that Kubernetes allows.
     POD_HOST: "pod/host", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "{hostPID: true, shareProcessNamespace: true}",
         at: "shareProcessNamespace",
@@ -41,7 +41,7 @@ fn user_namespace(check: Check<'_>, pod: Field<'_>) {
     }
     for mount in pod_spec::containers(pod).map(|container| container.get("securityContext").get("procMount")) {
         if mount.text() == "Unmasked" {
-            check.fail(mount, "is Unmasked outside a user namespace", "set hostUsers: false on the pod");
+            check.fail(mount, "is Unmasked, which needs a user namespace", "set hostUsers: false on the pod");
         }
     }
 }
@@ -60,7 +60,7 @@ fn host_process(check: Check<'_>, pod: Field<'_>) {
     for container in pod_spec::containers(pod) {
         let own = setting(container);
         if !is_host_process(container) || (own.exists() && default.exists() && own.bool() != default.bool()) {
-            check.fail(own, "disagrees with the rest of the pod about hostProcess", "set hostProcess once, on the pod");
+            check.fail(own, "has a different hostProcess from the rest of the pod", "set hostProcess once, on the pod");
         }
     }
     if !pod.get("hostNetwork").is_true() {

@@ -22,14 +22,14 @@ use crate::text::format::OBJECT_NAME;
 use crate::workload::PodSet;
 
 rules! {
-    /// A pod has at least one container, and starts with no ephemeral ones.
+    /// A pod must have at least one container. A new pod cannot have ephemeral containers.
     POD_CONTAINERS: "pod/containers", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "containers: []",
         at: "containers",
         passes: "containers: [{name: main, image: busybox}]",
     }
 
-    /// The names of what the pod refers to, its deadline, and its well-known annotations are valid.
+    /// The pod's deadline, its well-known annotations and the names of the objects that it uses must be valid.
     POD_SETTINGS: "pod/settings", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "activeDeadlineSeconds: 0",
         at: "activeDeadlineSeconds",
@@ -121,7 +121,7 @@ fn settings(check: Check<'_>, pod: Field<'_>) {
         overhead.fields().for_each(|entry| resources::amount(check, entry));
         resources::hugepages_need_company(check, overhead, overhead.fields());
         if !pod.get("runtimeClassName").exists() {
-            check.fail(overhead, "comes from a RuntimeClass and is refused without one", "remove it");
+            check.fail(overhead, "comes from a RuntimeClass, and is refused when the pod has none", "remove it");
         }
     }
 }

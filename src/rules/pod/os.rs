@@ -6,7 +6,7 @@ use crate::rules::Check;
 use crate::workload::PodSet;
 
 rules! {
-    /// A pod that names its operating system uses only settings that the system has.
+    /// A pod that sets its operating system may use only settings that this system supports.
     POD_OS: "pod/os", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "{os: {name: windows}, securityContext: {runAsUser: 1000}}",
         at: "runAsUser",

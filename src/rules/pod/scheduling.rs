@@ -8,28 +8,28 @@ use crate::text::words::Quoted;
 use crate::workload::{Label, PodSet};
 
 rules! {
-    /// The node selector holds valid labels.
+    /// The node selector must contain valid labels.
     POD_NODE_SELECTOR: "pod/node-selector", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "nodeSelector: {gpu: H100 80GB}",
         at: "nodeSelector[gpu]",
         passes: "nodeSelector: {gpu: H100-80GB}",
     }
 
-    /// A toleration's key, operator, value and effect fit together.
+    /// A toleration must have a valid combination of key, operator, value and effect.
     POD_TOLERATIONS: "pod/tolerations", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "tolerations: [{key: gpu, operator: Exists, value: h100}]",
         at: "value",
         passes: "tolerations: [{key: gpu, operator: Exists}]",
     }
 
-    /// Spread constraints are complete and distinct.
+    /// Topology spread constraints must be complete, and must not be repeated.
     POD_TOPOLOGY_SPREAD: "pod/topology-spread", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "topologySpreadConstraints: [{maxSkew: 0, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]",
         at: "maxSkew",
         passes: "topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]",
     }
 
-    /// Scheduling and readiness gates are well named, and a gated pod names no node.
+    /// Scheduling gates and readiness gates must have valid names. A pod with scheduling gates cannot set nodeName.
     POD_GATES: "pod/gates", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "{schedulingGates: [{name: quota}], nodeName: n1}",
         at: "nodeName",
@@ -58,7 +58,7 @@ fn toleration(check: Check<'_>, toleration: Field<'_>) {
     match operator.text_or("Equal") {
         "Exists" if !value.is_empty() => check.forbidden(value, "with the operator Exists"),
         "Equal" if key.is_empty() => {
-            check.fail(operator, "must be Exists when there is no key", "set it, or give a key")
+            check.fail(operator, "must be Exists when there is no key", "set operator: Exists, or add a key")
         }
         "Equal" => check.format(value, &LABEL_VALUE),
         _ => {}
@@ -77,7 +77,7 @@ fn spread(check: Check<'_>, constraints: Field<'_>, set: PodSet<'_>) {
         check.required(key);
         check.required_one_of(otherwise, &["DoNotSchedule", "ScheduleAnyway"]);
         if seen.claim((key.text(), otherwise.text()), ()).is_some() {
-            check.fail(key, "repeats an earlier constraint's key and whenUnsatisfiable", "merge the two");
+            check.fail(key, "repeats an earlier constraint's key and whenUnsatisfiable", "merge the two constraints");
         }
         check.range(domains, POSITIVE);
         if otherwise.text() == "ScheduleAnyway" {
@@ -100,7 +100,7 @@ fn spread_label_keys(check: Check<'_>, constraint: Field<'_>, set: PodSet<'_>) {
         check.fail(
             key,
             format_args!("{} would be in the labelSelector twice", Quoted(key.text())),
-            "keep it in one place",
+            "keep it in only one place",
         );
     }
     affinity::merged_label_keys(check.since(34), constraint, set);

@@ -7,7 +7,7 @@ use crate::rules::pod::POD_FEATURE_GATE;
 use crate::text::format::{self, Format, is_lowercase_or_digit};
 
 rules! {
-    /// The pod's users, groups, sysctls and profiles are valid.
+    /// The pod's users, groups, sysctls and profiles must be valid.
     POD_SECURITY: "pod/security-context", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "securityContext: {fsGroup: -1}",
         at: "fsGroup",
@@ -16,7 +16,7 @@ rules! {
 }
 
 const SYSCTL: Format = Format {
-    noun: "a sysctl name",
+    noun: "a valid sysctl name",
     advice: "use lowercase words joined by '.' or '/', such as net.core.somaxconn",
     accepts: |text| {
         let is_part =
@@ -49,7 +49,11 @@ pub(super) fn check(check: Check<'_>, pod: Field<'_>) {
     for name in names {
         check.named(name, &SYSCTL);
         if let Some(shared) = namespace_of(name.text()).filter(|shared| pod.get(shared).is_true()) {
-            check.fail(name, format_args!("would change the node, as the pod has {shared}"), "remove one of them");
+            check.fail(
+                name,
+                format_args!("would change a setting of the node, because the pod has {shared}"),
+                "remove one of them",
+            );
         }
     }
 }

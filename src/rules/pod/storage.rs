@@ -48,9 +48,10 @@ const HOSTS_AND_PORTS: Format = Format {
 };
 const TENANT: Format =
     Format { noun: "a tenant", advice: "use at most 64 characters", accepts: |text| text.len() <= 64 };
-const DATASET: Format = Format { noun: "a dataset name", advice: "leave out '/'", accepts: |text| !text.contains('/') };
+const DATASET: Format =
+    Format { noun: "a dataset name", advice: "remove the '/'", accepts: |text| !text.contains('/') };
 const DRIVER_OPTION: Format = Format {
-    noun: "an option that a driver may have",
+    noun: "an allowed driver option",
     advice: "use a name outside kubernetes.io and k8s.io, which are reserved",
     accepts: |text| {
         let domain = format!(".{}", text.split('/').next().unwrap_or_default().to_lowercase());
@@ -110,7 +111,7 @@ fn azure_disk(check: Check<'_>, disk: Field<'_>) {
     let (uri, start) =
         (disk.get("diskURI"), if disk.get("kind").text() == "Managed" { "/subscriptions/" } else { "https://" });
     if !uri.is_empty() && !uri.text().starts_with(start) {
-        check.fail(uri, "does not suit the disk's kind", format_args!("start it with {start}"));
+        check.fail(uri, "does not match the disk's kind", format_args!("start it with {start}"));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::text::words::Plain;
 use crate::workload::PodSet;
 
 rules! {
-    /// A volume has a unique name and one complete source.
+    /// A volume must have a unique name and one complete source.
     POD_VOLUMES: "pod/volumes", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
         fails: "volumes: [{name: run, configMap: {name: run, defaultMode: 755}}]",
         at: "defaultMode",
@@ -54,8 +54,8 @@ fn one_source<'a>(check: Check<'_>, sources: impl Iterator<Item = Field<'a>> + C
     for extra in sources.filter(|source| source.anchor() != first.anchor()) {
         check.fail(
             extra,
-            format_args!("is a second source beside {}", Plain(first.key())),
-            "give each source a volume of its own",
+            format_args!("is a second source for a volume that already has {}", Plain(first.key())),
+            "put each source in its own volume",
         );
     }
 }
@@ -67,7 +67,7 @@ fn source(check: Check<'_>, source: Field<'_>, set: PodSet<'_>) {
             let limit = source.get("sizeLimit");
             units::bytes(check, limit);
             if let Some(size) = Quantity::read(limit).filter(|size| *size < Quantity::ZERO) {
-                check.fail(limit, format_args!("is {size}"), "use 0 or more");
+                check.fail(limit, format_args!("is {size}"), "use at least 0");
             }
         }
         "configMap" => files::keyed(check, source, "name"),
@@ -89,7 +89,7 @@ fn source(check: Check<'_>, source: Field<'_>, set: PodSet<'_>) {
 
 fn generic_ephemeral(check: Check<'_>, template: Field<'_>, set: PodSet<'_>) {
     if !template.exists() {
-        return check.fail(template, "is required", "describe the claim to create");
+        return check.fail(template, "is required", "add the spec of the claim to create");
     }
     metadata::template(check, template.get("metadata"), |_| false);
     let known = template.get("metadata").fields().filter(|field| schema::METADATA.field(field.key()).is_some());

@@ -122,7 +122,7 @@ impl ConnectionSlots {
         let now = Instant::now();
         let index = weakest(self.holders.iter().map(|(caller, _)| caller.standing(now)), self.grace)?;
         self.holders.swap_remove(index).1.abort();
-        tracing::debug!("closed a quiet connection to make room");
+        tracing::debug!("closed an idle connection to make room for a new one");
         // Its socket closes as its slot is freed, so open files stay within the count.
         Arc::clone(&self.free).acquire_owned().await.ok()
     }

@@ -41,7 +41,7 @@ pub async fn tls(
     let (connection_count, refusal_count) =
         (open_files::fit(max_connections, 2), open_files::fit(REFUSALS_AT_ONCE, 16));
     if connection_count < max_connections {
-        tracing::info!(connections = connection_count, "the limit on open files lowers --max-connections");
+        tracing::info!(connections = connection_count, "--max-connections is lowered to fit the limit on open files");
     }
     let (mut served, mut refused) =
         (ConnectionSlots::new(connection_count, QUIET_TIME), ConnectionSlots::new(refusal_count, QUIET_TIME));

@@ -90,7 +90,7 @@ fn each_mode_does_what_it_says() {
     };
     let audited = |mode: &str| json!({"violations": json!([{"field": "spec.parallelism", "mode": mode, "rule": "ephemeraljob/counts"}]).to_string()});
     assert_eq!(respond("enforce")["status"]["reason"], "Invalid");
-    let warning = "spec.parallelism: is 0; use 1 or more [ephemeraljob/counts]";
+    let warning = "spec.parallelism: is 0; use at least 1 [ephemeraljob/counts]";
     assert_eq!(
         respond("warn"),
         json!({"uid": "7", "allowed": true, "warnings": [warning], "auditAnnotations": audited("warn")})

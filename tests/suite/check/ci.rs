@@ -71,7 +71,7 @@ fn exclude_takes_names_at_any_depth_and_paths_from_the_top() {
 
 #[test]
 fn a_pattern_that_cannot_work_is_bad_usage() {
-    for (pattern, why) in [("a[", "unclosed"), ("!a", "negated")] {
+    for (pattern, why) in [("a[", "unclosed"), ("!a", "cannot start with !")] {
         let ran = check(&format!("examples --exclude {pattern}"), "");
         ran.failed_with(&["--exclude", pattern, why]);
         assert_eq!(ran.code, 2);

@@ -60,14 +60,14 @@ fn reads_anchors_merge_keys_and_yaml_1_1_as_kubectl_does() {
     let found = diagnostics("-", &input);
     assert_eq!(
         json!([found.len(), found[1]["line"], found[1]["column"], found[1]["message"], found[1]["fix"]]),
-        json!([2, 8, 59, "is a boolean, not a string", "quote it"])
+        json!([2, 8, 59, "is a boolean, not a string", "put it in quotes"])
     );
 
     let with_mode = |mode: &str| {
         findings(read("tests/fixtures/rich/storage.yaml").replace("defaultMode: 420", &format!("defaultMode: {mode}")))
     };
     assert!(with_mode("0644").is_empty());
-    assert_says(text(&with_mode("644")[0][2]), &["is 644, which is no file mode"]);
+    assert_says(text(&with_mode("644")[0][2]), &["is 644, which is not a valid file mode"]);
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn a_fact_that_files_disagree_on_is_neither_used_nor_missing() {
     for files in [[&open[..], &held], [&held, &open]] {
         let (found, notes) = judged("", &files);
         assert!(found.is_empty(), "{found:?}");
-        assert_says(&notes, &["the files disagree: LocalQueue/team;"]);
+        assert_says(&notes, &["the files define these objects differently, so they are ignored: LocalQueue/team;"]);
     }
 }
 

@@ -46,7 +46,7 @@ fn a_command_takes_one_job_and_names_the_forms_that_it_knows() {
     assert_says(&complaint("status train", &[]), &["name the job as ejob/NAME or jobset/NAME\n"]);
     for command in ["why", "snapshot", "status", "logs"] {
         assert_says(&complaint(&format!("{command} ejob/a ejob/b"), &[]), &["one job at a time"]);
-        assert_says(&complaint(&format!("{command} ejob Not_Valid"), &[]), &["\"Not_Valid\" is not a name"]);
+        assert_says(&complaint(&format!("{command} ejob Not_Valid"), &[]), &["\"Not_Valid\" is not a valid name"]);
         let help = called(&format!("{command} --help"), &[]).ok();
         assert!(!["NAME]...", "NAME>...", "nodes]..."].iter().any(|many| help.contains(many)), "{help}");
     }

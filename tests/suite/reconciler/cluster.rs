@@ -147,7 +147,7 @@ fn runs_a_job_to_its_end_within_its_limits_under_both_crds() {
                 &["STATUS", "MATCH", "SUCCEED", "FAILED", "RUNNING", "WAITING", "AGE", "Failed"],
             );
         } else {
-            assert_says(&condition(&cluster, &job, "RunsPruned"), &["drops run records"]);
+            assert_says(&condition(&cluster, &job, "RunsPruned"), &["has no status.runs"]);
         }
         until("the last event", || cluster.kubectl("get events", "").ok().contains("3 succeeded and 1 failed"));
         assert_says(&cluster.kubectl("get events", "").ok(), &["Started", "On shop-1: Error, exit code 3"]);
@@ -166,7 +166,7 @@ fn a_typo_stops_after_one_batch_and_a_pull_back_off_waits_until_the_deadline() {
     entered(&cluster, "typo", &["shop-0", "shop-1"]);
     cluster.report(&shop(0), "typo", recorded("command-not-found-later"));
     cluster.report(&shop(1), "typo", recorded("invalid-image-name"));
-    assert_says(&condition(&cluster, &typo, "JobFailed"), &["FirstBatchFailed", "2 pods to go"]);
+    assert_says(&condition(&cluster, &typo, "JobFailed"), &["FirstBatchFailed", "2 pods left"]);
     entered(&cluster, "typo", &["shop-0", "shop-1"]);
 
     let pull = create(&cluster, "pull", json!({"activeDeadlineSeconds": 3600}));

@@ -25,7 +25,10 @@ fn with_volume(sources: Value) -> Value {
 fn of_two_choices_the_later_in_kubernetes_order_is_at_fault() {
     let gate = Offline::on("1.34");
     let both = with_volume(json!({"configMap": {"name": "c"}, "secret": {"secretName": "s"}}));
-    assert_says(gate.create(&both).denied("pod/volumes", &format!("{POD}.volumes[0].configMap")), &["beside secret"]);
+    assert_says(
+        gate.create(&both).denied("pod/volumes", &format!("{POD}.volumes[0].configMap")),
+        &["already has secret"],
+    );
     gate.create(&with_volume(json!({"configMap": {"name": "c"}}))).silent();
 
     let probed = |probe: Value| gate.create(&jobset_of(with_container(json!({"readinessProbe": probe}))));

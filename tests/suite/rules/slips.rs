@@ -140,7 +140,7 @@ fn warns_of_a_variable_that_is_not_set() {
     create(&coordinated).silent();
 
     let init = jobset_of(json!({"initContainers": [{"name": "init", "image": "i", "command": ["ls", "$(DATA_DIR)"]}]}));
-    assert_only_warning(&init, VARIABLE, &format!("{POD}.initContainers[0].command[1]"), "names no variable");
+    assert_only_warning(&init, VARIABLE, &format!("{POD}.initContainers[0].command[1]"), "no variable has that name");
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn a_value_sees_only_what_is_set_before_it() {
     // A marker goes first, unless the container has its own.
     let run = ("RUN", "$(JOBSET_NAME)");
     create(&setting(&[run])).silent();
-    assert_only_warning(&setting(&[run, ("JOBSET_NAME", "mine")]), VARIABLE, &first, "further down");
+    assert_only_warning(&setting(&[run, ("JOBSET_NAME", "mine")]), VARIABLE, &first, "later in env");
 
     let secret = create(&setting(&[("PASSWORD", "a$(HUNTER2)")]));
     assert!(!secret.warned(VARIABLE, &first).contains("HUNTER2"));
@@ -201,7 +201,7 @@ fn warns_of_an_annotation_that_nothing_reads() {
         (&jobset, "jobgate.io/ignore", "did you mean jobgate.dev/ignore?"),
         (&jobset, "jobgate.dev/skip", "remove it, or use jobgate.dev/ignore"),
         (&jobset, "jobgate.dev/order", "only on an EphemeralJob"),
-        (&jobset, "jobgate.dev/markers", "a label of the namespace"),
+        (&jobset, "jobgate.dev/markers", "a label on the namespace"),
         (&jobset, "alpha.jobset.sigs.k8s.io/exclusive-topolgy", "alpha.jobset.sigs.k8s.io/exclusive-topology?"),
         (&jobset, "kueue.k8s.io/elastic-job", "did you mean kueue.x-k8s.io/elastic-job?"),
         (&ejob, "jobgate.dev/pre", "did you mean jobgate.dev/per?"),

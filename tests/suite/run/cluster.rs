@@ -101,7 +101,7 @@ fn runs_a_command_in_every_pod_and_says_how_it_went() {
 fn creates_nothing_when_it_should_not(cluster: &Cluster) {
     let try_with = |flags: &str| run(&mut command(cluster, "run", &format!("--image busybox:1 {flags} -- true")), "");
     let preview = try_with("-l app=shop --max-pods 2 --env A=b --dry-run").ok();
-    assert_says(&preview, &["Would enter 2 pods", "shop-0 on node1", "1 beyond replicas"]);
+    assert_says(&preview, &["Would add the container to 2 pods", "shop-0 on node1", "1 over the replicas limit"]);
     let manifest = yaml(&preview);
     let container = &manifest["spec"]["template"]["ephemeralContainers"][0];
     assert_eq!(container["targetContainerName"], "app");
@@ -146,7 +146,7 @@ fn goes_no_further_than_a_pod_that_cannot_start(cluster: &Cluster) {
     let first = entered(cluster, &name, 1);
     cluster.report(&pod(names(&first)[0]), &name, json!({"waiting": {"reason": "InvalidImageName"}}));
     let ran = running_job.end();
-    exits(&ran, 2, &["started in no pod", "2 pods not entered"]);
+    exits(&ran, 2, &["did not start in any pod", "2 pods not entered"]);
     assert_says(&ran.stdout, &["InvalidImageName"]);
     assert_eq!(cluster.pods_with(&name).len(), 1);
 }

@@ -48,7 +48,7 @@ fn stalled_and_huge_requests_each_get_a_reply_and_hold_up_nobody() {
             replies
                 .inspect(|reply| {
                     let is_put_off = reply.status == 200 && reply.body.contains("too busy");
-                    let expected = if reply.status == 200 { "\"allowed\":true" } else { "bytes are in flight" };
+                    let expected = if reply.status == 200 { "\"allowed\":true" } else { "receiving too much data" };
                     assert!(is_put_off || reply.body.contains(expected), "{reply:?}");
                 })
                 .map(|reply| reply.status)

@@ -75,7 +75,7 @@ fn a_look_up_ends_at_the_callers_timeout() {
     for values in [0, 50_000] {
         let response = ask(&server, "/validate?timeout=1s", &padded("ephemeraljob-create-validate", values));
         assert_eq!((&response["allowed"], &response["status"]["code"]), (&json!(false), &json!(503)));
-        assert_says(text(&response["status"]["message"]), &["no verdict within 750ms", "try again"]);
+        assert_says(text(&response["status"]["message"]), &["did not finish within 750ms", "try again"]);
     }
 }
 
@@ -93,13 +93,13 @@ fn of_the_reviews_that_cannot_be_judged_only_pod_creates_and_debug_mutations_are
         let late = ask(&server, &format!("{path}?timeout=1ns"), &review);
         let nested = format!("\"options\":{}{}", "[".repeat(200), "]".repeat(200));
         let deep = String::from_utf8(padded(name, 0)).unwrap().replace("\"options\":[]", &nested);
-        for (response, why) in [(late, "no verdict within"), (ask(&server, path, deep.as_bytes()), "nested more")] {
+        for (response, why) in [(late, "did not finish within"), (ask(&server, path, deep.as_bytes()), "nested more")] {
             assert!(response["allowed"] == is_admitted && response["patch"].is_null(), "{name}: {response}");
             let said = if is_admitted { &response["warnings"][0] } else { &response["status"]["message"] };
             assert_says(text(said), &[why]);
         }
         let in_time = ask(&server, &format!("{path}?timeout=30s"), &review);
-        assert!(!in_time.to_string().contains("cannot judge"), "{name}: {in_time}");
+        assert!(!in_time.to_string().contains("cannot check"), "{name}: {in_time}");
     }
 }
 

@@ -14,7 +14,7 @@ use crate::rig::{text, until, with};
 
 const BROKEN: &str = "cannot use --config, so keeping the last good settings";
 const HELD_BACK: &str = "some changed settings take effect only after a restart";
-const WAITING: &str = "a part of the file is gone, so waiting in case it is half written";
+const WAITING: &str = "part of the file was removed; waiting, in case it is only half written";
 const LENIENT: &str = "rules: {pod/dns: warn}";
 
 /// As the kubelet updates a mounted ConfigMap: `config.yaml` leads through `..data`, which is swapped.

@@ -21,7 +21,7 @@ fn with_no_flags_it_prints_a_curl_line_that_gets_a_denial() {
         assert_says(&answer, &["\"allowed\":false", "[ephemeraljob/duplicate-name]", &format!(" HTTP/{version}.")]);
     }
     assert_eq!(std::fs::metadata(server.certs.path().join("tls.key")).unwrap().permissions().mode() & 0o777, 0o600);
-    assert_says(&server.process.output(), &["some rules are idle", "ephemeraljob/rights"]);
+    assert_says(&server.process.output(), &["the rules that need a cluster are skipped", "ephemeraljob/rights"]);
     assert!(server.process.is_ready() && server.process.admin("/livez").ends_with("ok\n"));
     assert_eq!(
         server
@@ -83,6 +83,7 @@ fn a_mistake_at_start_up_names_its_cause() {
     start(&["--tls-cert", "none.crt", "--tls-key", "none.key"]).failed_with(&["cannot read none.crt"]);
     start(&["--tls-cert", "config.yaml", "--tls-key", "config.yaml"]).failed_with(&["not a PEM X.509 certificate"]);
     start(&["--in-cluster"]).failed_with(&["only in a pod"]);
-    run(jobgate().env("JOBGATE_KUBE_VERSION", "1.20").arg("serve"), "").failed_with(&["older than 1.32"]);
+    run(jobgate().env("JOBGATE_KUBE_VERSION", "1.20").arg("serve"), "")
+        .failed_with(&["the oldest supported version is 1.32"]);
     run(jobgate().arg("reconcile"), "").failed_with(&["--kubeconfig or --in-cluster"]);
 }

@@ -101,7 +101,7 @@ fn nodes_are_listed_by_their_conditions(cluster: &Cluster) {
     assert_eq!(json!(rows), json!([["bad", "False"], ["node1", "Unknown"], ["stale", "Unknown"], ["good", "True"]]));
     let ran = command(cluster, "status nodes --exit-status");
     assert_eq!(ran.code, 1);
-    assert_says(&ran.stdout, &["Unknown  2      node1", "not being Ready: 1 node"]);
+    assert_says(&ran.stdout, &["Unknown  2      node1", "they are not Ready: 1 node"]);
 }
 
 /// Kruise ends a job only if every pod succeeds or every pod fails.
@@ -202,10 +202,10 @@ fn status_watch_outlives_a_restart_of_the_api_server() {
     until("the first report", || said().contains("default/demo"));
 
     cluster.restart_api_server();
-    until("the watch to notice", || said().contains("answers again") || watching.try_wait().unwrap().is_some());
+    until("the watch to notice", || said().contains("is reachable again") || watching.try_wait().unwrap().is_some());
     cluster.api().delete(&jobset).allowed();
     assert_eq!(watching.wait().unwrap().code(), Some(2));
-    assert_says(&said(), &["keeps trying", "answers again", "there is no JobSet"]);
+    assert_says(&said(), &["keeps trying", "is reachable again", "there is no JobSet"]);
 }
 
 #[test]

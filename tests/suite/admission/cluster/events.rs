@@ -49,7 +49,7 @@ fn warnings_become_events_on_what_is_stored_and_on_nothing_else() {
         assert_eq!((text(&event["type"]), text(&event["reason"])), ("Warning", "AdmissionWarning"));
     }
 
-    let lines = server.logged("judged");
+    let lines = server.logged("checked");
     let line = lines.iter().find(|line| line["name"] == train["name"]).unwrap();
     assert_eq!(line["namespace"], "gitops");
     assert_says(text(&line["violations"]), &[&format!("warn {RULE} at {field}")]);
@@ -70,5 +70,5 @@ fn warnings_become_events_on_what_is_stored_and_on_nothing_else() {
         api.create(&doubtful(name)).warned(RULE, &field);
     }
     until("both to fail", || count("failed") >= 2);
-    assert_eq!(server.logged("a right is missing, so warnings are not recorded as Events").len(), 1);
+    assert_eq!(server.logged("a permission is missing, so warnings are not recorded as Events").len(), 1);
 }

@@ -133,7 +133,7 @@ fn a_denial_that_another_webhook_may_hide_is_in_the_log_and_in_check() {
     assert!(!api.create(&faulty).is_allowed());
     let field = format!("{POD}.hostname");
     let is_ours = |line: &Value| line["name"] == "hidden" && text(&line["violations"]).contains(&field);
-    until("the log line", || SHARED.server.logged("judged").iter().any(is_ours));
+    until("the log line", || SHARED.server.logged("checked").iter().any(is_ours));
     let mut check = jobgate();
     check
         .args(["check", "--live", "-", "-n", "two-webhooks", "-o", "json", "--kubeconfig"])

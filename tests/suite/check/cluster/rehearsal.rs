@@ -73,7 +73,7 @@ fn a_refusal_is_reported_once_under_its_rule_and_nothing_is_stored() {
     let with_account = jobset_of(json!({"serviceAccountName": "trainer"}));
     assert_says(&only("-n secure", &with_account), &["serviceAccountName: ", "[jobset/missing-reference]"]);
     let account = yaml("{apiVersion: v1, kind: ServiceAccount, metadata: {name: trainer}}");
-    assert_says(&silent("-n secure", &[&account, &with_account]), &["ServiceAccount that is yet to be applied"]);
+    assert_says(&silent("-n secure", &[&account, &with_account]), &["ServiceAccount that has not been applied yet"]);
 
     // This user can read no fact, so the dry run is all that there is to go by.
     cluster.grant("creator", "create", "pods,jobs.batch");

@@ -31,7 +31,7 @@ fn kubectl_debug_is_marked_and_cannot_reuse_a_name_or_forge_a_marker() {
         reused.denied("debug/duplicate-name", "spec.ephemeralContainers[0].name"),
         &["a debug container of admin", "one-2"],
     );
-    debug("--image alpine -c two").failed_with(&["\"two\" is taken"]);
+    debug("--image alpine -c two").failed_with(&["\"two\" is already in use"]);
     // The general profile edits the container that is already there. This one's patch changes nothing.
     let silent_no_op = cluster.kubectl("debug -n debugged shop-0 --profile legacy --image alpine -c two", "");
     assert_says(&silent_no_op.stderr, &["Warning", "[debug/no-op]"]);

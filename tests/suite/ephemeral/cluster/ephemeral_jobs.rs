@@ -80,7 +80,7 @@ fn checks_targets_and_volumes_and_previews_a_dry_run() {
     let picky = annotated(&job, "jobgate.dev/node-conditions", "KernelDeadlock=False");
     assert_says(
         api.dry_run().create(&picky).warned("ephemeraljob/preview", "spec.selector"),
-        &["will enter 1 pod; left out: 1 not scheduled, 1 node not Ready, 1 node has KernelDeadlock=Unknown"],
+        &["will run in 1 pod; left out: 1 not scheduled, 1 node not Ready, 1 node has KernelDeadlock=Unknown"],
     );
 
     let field = "metadata.annotations[jobgate.dev/node-conditions]";
@@ -137,7 +137,7 @@ fn keeps_only_the_current_revision_of_each_workload() {
     let job = annotated(&ephemeral_job("probe", json!({})), "jobgate.dev/revision", "current");
     assert_says(
         api.dry_run().create(&job).warned("ephemeraljob/preview", "spec.selector"),
-        &["enter 4 pods; left out: 3 not the current revision"],
+        &["run in 4 pods; left out: 3 not the current revision"],
     );
 }
 
@@ -152,7 +152,7 @@ fn a_job_lends_nobody_a_right_that_they_lack() {
     // The name clashes too, but bob is not told about pods.
     assert_says(
         bob.create(&ephemeral_job("app", json!({}))).denied("ephemeraljob/rights", "spec"),
-        &["bob-the-borrower may not patch pods/ephemeralcontainers"],
+        &["bob-the-borrower is not allowed to patch pods/ephemeralcontainers"],
     );
     let limits = json!({"spec": {"replicas": 1, "parallelism": 2, "paused": true, "activeDeadlineSeconds": 60}});
     let job =

@@ -110,5 +110,5 @@ fn a_healthy_jobset_costs_no_call_and_a_missing_right_hides_one_kind() {
         .dry_run()
         .create(&naming("gone"))
         .warned("jobset/missing-reference", &format!("{POD}.priorityClassName"));
-    assert_eq!(server.logged("a right is missing, so the rules that need this kind are idle").len(), 1);
+    assert_eq!(server.logged("no permission to read this kind, so the rules that need it are skipped").len(), 1);
 }

@@ -89,7 +89,10 @@ fn admission(cluster: &Cluster) {
     let tenant = cluster.api().user("tenant", &[]).dry_run();
     until("the right to debug", || tenant.create(&annotated(REPORT, Value::Null)).is_allowed());
     let refused = tenant.create(&probe("try"));
-    assert_says(refused.denied("ephemeraljob/rights", &field(REPORT)), &["tenant may not patch nodes/status"]);
+    assert_says(
+        refused.denied("ephemeraljob/rights", &field(REPORT)),
+        &["tenant is not allowed to patch nodes/status"],
+    );
 
     let paused = cluster.api().create(&with(&probe("paused"), json!({"spec": {"paused": true}}))).allowed();
     tenant.patch(&paused, json!({"spec": {"paused": false}})).denied("ephemeraljob/rights", &field(REPORT));
