@@ -83,10 +83,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn finds_what_it_was_given_and_nothing_else() {
+    fn finds_only_the_names_that_it_was_given() {
         let names = PackedStrings::from_texts(["b", "", "ab", "b", "é\n"].into_iter());
         assert_eq!(names.iter().collect::<Vec<_>>(), ["", "ab", "b", "é\n"]);
         assert!(names.iter().all(|name| names.contains(name)) && !names.contains("a"));
+    }
+
+    #[test]
+    fn finds_only_the_labels_that_it_was_given() {
         let labels = Labels::from_pairs([("z", "a"), ("a", ""), ("m", "z")].into_iter());
         assert_eq!(["a", "m", "z", ""].map(|key| labels.get(key)), [Some(""), Some("z"), Some("a"), None]);
     }

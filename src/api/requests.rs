@@ -72,7 +72,7 @@ mod tests {
     }
 
     #[test]
-    fn charges_the_peak_of_init_containers_and_sidecars() {
+    fn charges_the_peak_of_the_containers_that_run_at_once() {
         let asks = |cpu: u32| json!({"resources": {"requests": {"cpu": cpu}}});
         let sidecar = json!({"restartPolicy": "Always", "resources": {"limits": {"cpu": 2}}});
         assert_eq!(cpu(json!({"initContainers": [asks(8), sidecar], "containers": [asks(1)]})), "8");

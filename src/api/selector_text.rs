@@ -65,7 +65,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reads_every_form_and_refuses_the_rest() {
+    fn accepts_every_form() {
         assert_eq!(
             parse("a=1, a==2,b notin (x, y),!c").unwrap(),
             json!({"matchLabels": {"a": "1"}, "matchExpressions": [
@@ -74,6 +74,10 @@ mod tests {
                 {"key": "c", "operator": "DoesNotExist"},
             ]})
         );
+    }
+
+    #[test]
+    fn rejects_a_malformed_selector() {
         for wrong in ["", "a=1,", "a in (x", "a of (x)", "a=b=c", "a b"] {
             assert!(parse(wrong).is_err(), "{wrong}");
         }

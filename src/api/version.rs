@@ -41,9 +41,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reads_vendor_versions_and_refuses_old_ones() {
+    fn accepts_a_vendors_version() {
         assert_eq!("v1.33.4-gke.100".parse(), Ok(KubeVersion(33)));
+    }
+
+    #[test]
+    fn rejects_an_old_version() {
         assert!("1.31".parse::<KubeVersion>().unwrap_err().contains("oldest supported"));
+    }
+
+    #[test]
+    fn rejects_what_is_no_version() {
         assert!("latest".parse::<KubeVersion>().unwrap_err().contains("not a Kubernetes version"));
     }
 }

@@ -64,7 +64,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn keeps_the_first_value_inline_and_beyond() {
+    fn keeps_the_first_value_at_any_size() {
         let mut map: SmallMap<usize, usize> = (0..INLINE * 2).map(|key| (key, key)).collect();
         for key in 0..INLINE * 2 {
             assert_eq!(map.claim(key, 99), Some(key));

@@ -157,7 +157,7 @@ mod tests {
     }
 
     #[test]
-    fn every_write_moves_the_heartbeat_and_only_a_change_moves_the_transition() {
+    fn only_the_heartbeat_moves_while_the_status_stays() {
         let first = written(&report(RunState::Succeeded, 1), &[], 10);
         assert_eq!(times(&first), [at(10), at(10)]);
         assert_eq!(times(&written(&report(RunState::Succeeded, 2), &first, 10)), [at(11), at(10)]);
@@ -183,16 +183,27 @@ mod tests {
         assert_eq!(written(&report(RunState::Succeeded, 5), &unknown, 20)[0].status, "True");
     }
 
+    fn many(prefix: &str) -> Vec<NodeCondition> {
+        let named = |index| NodeCondition { type_: format!("{prefix}{index}"), ..NodeCondition::default() };
+        (0..MAX_ON_A_NODE).map(named).collect()
+    }
+
     #[test]
-    fn the_cap_counts_only_our_conditions_and_stops_only_a_new_one() {
-        let many = |prefix: &str| -> Vec<NodeCondition> {
-            let named = |index| NodeCondition { type_: format!("{prefix}{index}"), ..NodeCondition::default() };
-            (0..MAX_ON_A_NODE).map(named).collect()
-        };
-        let (report, mut ours) = (report(RunState::Succeeded, 1), many(PREFIX));
+    fn the_cap_stops_a_new_condition() {
+        let (report, ours) = (report(RunState::Succeeded, 1), many(PREFIX));
         assert_eq!(decide(&report, &ours, at(10)), Decision::Full);
         assert_eq!(written(&report, &ours[1..], 10)[0].status, "True");
+    }
+
+    #[test]
+    fn the_cap_counts_only_our_conditions() {
+        let report = report(RunState::Succeeded, 1);
         assert_eq!(written(&report, &many("example.com/"), 10)[0].status, "True");
+    }
+
+    #[test]
+    fn the_cap_stops_no_condition_that_is_there() {
+        let (report, mut ours) = (report(RunState::Succeeded, 1), many(PREFIX));
         ours[0].type_ = "jobgate.dev/gpu".to_owned();
         assert_eq!(written(&report, &ours, 10)[0].status, "True");
     }

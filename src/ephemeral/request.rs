@@ -157,9 +157,8 @@ mod tests {
     use super::*;
     use crate::document::Document;
 
-    #[test]
-    fn the_manifest_starts_one_pod_wide_and_passes_the_command_as_typed() {
-        let request = Request {
+    fn per_node_request() -> Request {
+        Request {
             name: "run-1".to_owned(),
             image: "busybox:1".to_owned(),
             command: vec!["echo $$ $(id)".to_owned()],
@@ -167,15 +166,23 @@ mod tests {
             timeout: Duration::from_millis(1500),
             per_node: true,
             ..Request::default()
-        };
-        let job = request.manifest(&json!({"matchLabels": {"a": "b"}}));
+        }
+    }
+
+    #[test]
+    fn the_manifest_holds_the_request_as_typed() {
+        let job = per_node_request().manifest(&json!({"matchLabels": {"a": "b"}}));
         let container = json!({"name": "run-1", "image": "busybox:1", "command": ["echo $$$ $$(id)"], "securityContext": {"privileged": true}});
         assert_eq!(
             job["spec"],
             json!({"selector": {"matchLabels": {"a": "b"}}, "parallelism": 1, "activeDeadlineSeconds": 2, "template": {"ephemeralContainers": [container]}})
         );
         assert_eq!(job["metadata"]["annotations"], json!({"jobgate.dev/per": "node"}));
-        assert!(request.suits_kruise().unwrap_err().to_string().ends_with("--per-node"));
+    }
+
+    #[test]
+    fn only_a_plain_request_suits_kruise() {
+        assert!(per_node_request().suits_kruise().unwrap_err().to_string().ends_with("--per-node"));
         assert!(Request::default().suits_kruise().is_ok());
     }
 

@@ -191,7 +191,7 @@ mod tests {
     }
 
     #[test]
-    fn splits_only_by_what_a_job_can_see_and_keeps_the_grouping() {
+    fn a_grouping_depends_only_on_what_a_job_can_see() {
         let fleet = Fleet::from_nodes((0..100).map(|index| Arc::new(node(index, ""))).collect());
         let by = |selected: &[&'static str], topology: &[&'static str]| {
             fleet.grouped_by(&Keys { selected: selected.to_vec(), topology: topology.to_vec(), ..Keys::default() })

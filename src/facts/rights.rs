@@ -86,8 +86,12 @@ fn assert_current(relative: &str, generate: impl Fn(&str) -> String) {
 }
 
 #[test]
-fn the_chart_and_the_manual_have_the_rights_that_the_facts_need() {
+fn the_chart_has_the_rights_that_the_facts_need() {
     assert_current("charts/jobgate/templates/_fact-rules.tpl", |_| chart_rules());
+}
+
+#[test]
+fn the_manual_has_the_rights_that_the_facts_need() {
     assert_current("docs/permissions.md", |page| {
         let (before, table) = page.split_once("|---|---|---|\n").unwrap();
         format!("{before}|---|---|---|\n{}\n{}", manual_rows(), table.split_once("\n\n").unwrap().1)

@@ -313,7 +313,7 @@ mod tests {
     }
 
     #[test]
-    fn absent_needs_a_complete_table_and_present_a_current_one() {
+    fn an_answer_is_only_as_sure_as_its_tables_coverage() {
         let (present, unknown) = (Answer::Present(&ServiceAccount), Answer::Unknown(None));
         for (coverage, expected) in [
             (Coverage::Everywhere, [present, Answer::Absent]),

@@ -42,7 +42,7 @@ mod tests {
     use serde_json::json;
 
     #[test]
-    fn reads_numbers_and_booleans_as_kubectl_does() {
+    fn reads_plain_scalars_as_kubectl_does() {
         let texts = [
             "no",
             "0644",

@@ -127,7 +127,7 @@ mod tests {
     }
 
     #[test]
-    fn labels_are_looked_up_only_when_a_selector_needs_them_and_the_watch_lacks_them() {
+    fn labels_are_looked_up_only_as_a_last_resort() {
         let settings = Settings::from_yaml(SANDBOXES).unwrap();
         let sandbox = || Arc::new(Namespace { labels: Labels::from_pairs([("tier", "sandbox")].into_iter()) });
         let (fact, _) = FactId::all().find(|(_, declaration)| declaration.source.kind.name == "Namespace").unwrap();

@@ -193,12 +193,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_reload_keeps_the_fixed_keys_and_names_those_that_differ() {
+    fn a_reordered_fixed_key_needs_no_restart() {
         let running = Settings::from_yaml("excludedNamespaces: [a, b]").unwrap();
         let mut reordered = Settings::from_yaml("{excludedNamespaces: [b, a], nodeHeartbeatSeconds: 5}").unwrap();
         assert_eq!(reordered.keep_fixed_keys_of(&running), [""; 0]);
         assert_eq!(reordered.node_heartbeat_seconds, 5);
+    }
 
+    #[test]
+    fn a_reload_holds_back_each_fixed_key_by_name() {
+        let running = Settings::from_yaml("excludedNamespaces: [a, b]").unwrap();
         let text = "{trustedReconcilers: [], kruiseLease: a/b, preflight: {configMaps: true, secrets: true}}";
         let mut changed = Settings::from_yaml(text).unwrap();
         assert_eq!(
@@ -232,7 +236,7 @@ mod tests {
     }
 
     #[test]
-    fn kruises_lease_is_a_namespace_and_a_name() {
+    fn kruises_lease_is_named_with_its_namespace() {
         let read = |text: &str| Settings::from_yaml(text).map(|settings| settings.kruise_lease.to_string());
         assert_eq!(read("").unwrap(), "kruise-system/kruise-manager");
         assert_eq!(read("kruiseLease: addons/kruise.io").unwrap(), "addons/kruise.io");

@@ -109,8 +109,12 @@ mod tests {
     }
 
     #[test]
-    fn a_denial_is_final_at_once_and_a_server_error_after_a_minute() {
+    fn a_denial_is_final_at_once() {
         assert!(is_refused_after(&[(422, 0)]));
+    }
+
+    #[test]
+    fn a_server_error_is_final_after_a_minute() {
         assert!(!is_refused_after(&[(500, 0), (500, 60)]));
         assert!(is_refused_after(&[(500, 0), (500, 61)]));
     }
@@ -122,8 +126,12 @@ mod tests {
     }
 
     #[test]
-    fn throttling_is_no_refusal_and_uses_up_no_patience() {
+    fn throttling_is_no_refusal() {
         assert!(!is_refused_after(&[(429, 0), (429, 3600)]));
+    }
+
+    #[test]
+    fn throttling_uses_up_no_patience() {
         assert!(!is_refused_after(&[(429, 0), (500, 3600)]));
     }
 }

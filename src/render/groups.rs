@@ -82,7 +82,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn names_a_groups_pods_and_their_common_node() {
+    fn a_heading_says_briefly_where_the_output_is_from() {
         let head = |pods: &str, node: Option<&str>| {
             heading(&Group {
                 pods: pods.split(' ').map(str::to_owned).collect(),

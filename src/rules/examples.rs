@@ -112,7 +112,7 @@ fn reply(question: &Question, when: &str) -> Reply {
 }
 
 #[test]
-fn every_rule_rejects_its_failing_example_and_accepts_its_passing_one() {
+fn every_rule_rejects_its_failing_example() {
     let mut wrong = Vec::new();
     for rule in catalogue::ALL.iter() {
         let example = &rule.example;
@@ -125,6 +125,15 @@ fn every_rule_rejects_its_failing_example_and_accepts_its_passing_one() {
                 failing.iter().map(|found| format!("{}: {found}", found.path)).collect::<Vec<_>>()
             ));
         }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn every_rule_accepts_its_passing_example() {
+    let mut wrong = Vec::new();
+    for rule in catalogue::ALL.iter() {
+        let example = &rule.example;
         wrong.extend(
             findings(example, example.passes, "")
                 .iter()

@@ -182,7 +182,7 @@ mod tests {
     }
 
     #[test]
-    fn groups_by_exit_code_and_output_with_the_largest_first() {
+    fn groups_like_results_with_the_largest_first() {
         let pods = [("a", "n", 0, "odd"), ("p-10", "n", 0, "same"), ("p-9", "m", 0, "same"), ("b", "n", 1, "same")];
         let groups = group(&pods, false);
         assert_eq!(members(&groups), ["p-9 p-10", "a", "b"]);
@@ -198,7 +198,7 @@ mod tests {
     }
 
     #[test]
-    fn compares_past_the_sample_and_keeps_room_for_a_late_majority() {
+    fn long_outputs_are_grouped_exactly_in_bounded_memory() {
         let outputs: Vec<String> = (0..100).map(|index| format!("{}{index}", "x".repeat(SAMPLE))).collect();
         let mut pods: Vec<_> = outputs.iter().map(|output| ("p", "", 0, output.as_str())).collect();
         pods.push(pods[99]);

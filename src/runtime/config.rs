@@ -166,13 +166,16 @@ mod tests {
     }
 
     #[test]
-    fn a_file_is_followed_and_a_pipe_is_read_once() {
+    fn a_pipe_is_read_once() {
         let (reader, mut writer) = std::io::pipe().unwrap();
         writer.write_all(b"excludedNamespaces: [lab]").unwrap();
         drop(writer);
         let piped = ConfigFile::read(Path::new(&format!("/dev/fd/{}", reader.as_raw_fd()))).unwrap();
         assert!(piped.settings.excludes("lab") && piped.source.is_none());
+    }
 
+    #[test]
+    fn a_file_is_followed() {
         let file = tempfile::NamedTempFile::new().unwrap();
         assert!(ConfigFile::read(file.path()).unwrap().source.is_some());
     }

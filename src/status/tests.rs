@@ -41,7 +41,7 @@ fn a_pod_that_is_not_yet_entered_is_either_queued_or_left_out() {
 }
 
 #[test]
-fn one_failed_condition_puts_a_node_first_and_one_unknown_next() {
+fn nodes_are_sorted_by_their_worst_condition() {
     let node = |(name, ready, disk): (&str, &str, &str)| {
         let conditions = [("Ready", ready), ("jobgate.dev/gpu", "True"), ("jobgate.dev/disk", disk)]
             .map(|(kind, status)| json!({"type": kind, "status": status, "lastHeartbeatTime": at(0)}));

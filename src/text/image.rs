@@ -162,7 +162,7 @@ mod tests {
     }
 
     #[test]
-    fn rejects_the_rest_and_names_the_part() {
+    fn rejects_a_malformed_image_by_its_faulty_part() {
         for (image, part) in [
             ("", "each part"),
             ("team/App", "lower case"),

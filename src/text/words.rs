@@ -75,8 +75,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn escapes_and_shortens_user_text() {
+    fn escapes_user_text() {
         assert_eq!(Quoted("a\n\u{1b}[2J").to_string(), r#""a\n\u{1b}[2J""#);
+    }
+
+    #[test]
+    fn shortens_user_text() {
         assert_eq!(Plain(&"x".repeat(500)).to_string().len(), MAX_SHOWN + 3);
     }
 }

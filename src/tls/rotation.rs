@@ -102,20 +102,31 @@ mod tests {
     }
 
     #[test]
-    fn renews_the_leaf_and_then_the_authority_ahead_of_time() {
+    fn renews_the_leaf_ahead_of_time() {
         let first = renew(&Issued::default(), "a.svc", 0).unwrap();
         assert!(renew(&first, "a.svc", 19).is_none());
         for next in [renew(&first, "a.svc", 21).unwrap(), renew(&first, "b.svc", 1).unwrap()] {
             assert!(next.authority == first.authority && next.leaf != first.leaf);
         }
+    }
+
+    #[test]
+    fn renews_the_authority_ahead_of_time() {
+        let first = renew(&Issued::default(), "a.svc", 0).unwrap();
         assert!(renew(&first, "a.svc", 601).unwrap().authority != first.authority);
     }
 
     #[test]
-    fn replaces_a_leaf_of_another_authority_and_a_key_that_does_not_match() {
+    fn replaces_a_leaf_of_another_authority() {
+        let (first, second) = (renew(&Issued::default(), "a", 0).unwrap(), renew(&Issued::default(), "a", 1).unwrap());
+        let mixed = Issued { authority: first.authority, leaf: second.leaf };
+        assert!(renew(&mixed, "a", 1).unwrap().authority == mixed.authority);
+    }
+
+    #[test]
+    fn replaces_an_authority_whose_key_does_not_match() {
         let (first, second) = (renew(&Issued::default(), "a", 0).unwrap(), renew(&Issued::default(), "a", 1).unwrap());
         let mut mixed = Issued { authority: first.authority, leaf: second.leaf };
-        assert!(renew(&mixed, "a", 1).unwrap().authority == mixed.authority);
         mixed.authority.key = second.authority.key;
         assert!(renew(&mixed, "a", 1).unwrap().authority.certificate != mixed.authority.certificate);
     }
@@ -178,12 +189,18 @@ mod tests {
     }
 
     #[test]
-    fn publishes_the_new_authority_beside_the_old_and_drops_the_old_later() {
+    fn publishes_the_new_authority_beside_the_old() {
         let [old, new] = [0, 10].map(|at| renew(&Issued::default(), "a", at).unwrap().authority.certificate);
         let both = format!("{old}{new}");
         assert_eq!(bundle(&old, &new, Some(&old), hour(10)), both);
         assert_eq!(bundle("", &new, Some(&old), hour(10)), both, "a wiped bundle");
         assert_eq!(bundle(&both, &old, Some(&old), hour(10)), both, "a replica that is behind");
+    }
+
+    #[test]
+    fn drops_the_old_authority_only_once_it_is_long_unused() {
+        let [old, new] = [0, 10].map(|at| renew(&Issued::default(), "a", at).unwrap().authority.certificate);
+        let both = format!("{old}{new}");
         assert_eq!(bundle(&both, &new, Some(&new), hour(10)), both);
         assert_eq!(bundle(&both, &new, Some(&old), hour(12)), both);
         assert_eq!(bundle(&both, &new, Some(&new), hour(12)), new);

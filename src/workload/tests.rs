@@ -10,7 +10,7 @@ fn only_set<T>(object: Value, read: impl Fn(PodSet<'_>) -> T) -> T {
 }
 
 #[test]
-fn each_kind_has_its_own_paths_defaults_and_labels() {
+fn each_kind_is_read_into_the_same_model() {
     let job = json!({"parallelism": 8, "completions": 4, "template": {"spec": {"containers": []}}});
     let jobset = json!({"replicatedJobs": [{"name": "w", "replicas": 3, "template": {"spec": job}}]});
     for (kind, spec, path, count, is_indexed) in [
@@ -28,7 +28,7 @@ fn each_kind_has_its_own_paths_defaults_and_labels() {
 }
 
 #[test]
-fn only_placement_by_node_selector_adds_a_selector_and_a_toleration() {
+fn only_placement_by_node_selector_pins_the_pod() {
     let pod_with = |annotations: Value| {
         let set = json!({"name": "w", "template": {"spec": {"template": {"spec": {"containers": []}}}}});
         let metadata = json!({"name": "a", "annotations": annotations});
@@ -45,7 +45,7 @@ fn only_placement_by_node_selector_adds_a_selector_and_a_toleration() {
 }
 
 #[test]
-fn only_an_indexed_jobs_first_pod_has_an_index_and_a_host_name() {
+fn only_an_indexed_jobs_first_pod_is_marked_with_its_index() {
     let marks = |mode: &str| {
         let pod = first_pod(&json!({"metadata": {"name": "a"}, "spec": {"completionMode": mode}}));
         let index = &pod["metadata"]["labels"]["batch.kubernetes.io/job-completion-index"];

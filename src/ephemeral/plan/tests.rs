@@ -107,7 +107,7 @@ fn reads_every_recorded_outcome() {
 }
 
 #[test]
-fn a_record_spans_its_containers_and_ends_the_same_in_any_order_of_events() {
+fn a_record_of_two_containers_ends_the_same_in_any_order_of_events() {
     let view = |a: &Value, b: &Value| with_two_containers("p", a, b);
     let (running, late) = (
         json!({"running": {"startedAt": at(5)}}),
@@ -204,7 +204,7 @@ fn folds_the_oldest_successes_to_stay_under_a_mebibyte() {
 }
 
 #[test]
-fn without_records_it_works_from_the_pods_and_the_counts() {
+fn without_records_it_keeps_to_its_limits() {
     let mut world = World::new(json!({"replicas": 3, "parallelism": 2}), 5);
     for name in world.step() {
         world.report(&name, exited(0));
@@ -262,7 +262,7 @@ fn a_finished_job_stops_saying_that_records_are_dropped_once_they_are_kept() {
 }
 
 #[test]
-fn extreme_durations_and_times_neither_end_a_job_early_nor_delete_it() {
+fn an_extreme_duration_never_runs_out() {
     for now in [at(0), Timestamp::MAX] {
         let mut world = World::new(json!({"activeDeadlineSeconds": i64::MAX, "ttlSecondsAfterFinished": i64::MAX}), 1);
         world.inputs.now = now;

@@ -156,7 +156,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_unserved_give_way_first_and_the_active_never() {
+    fn the_connection_with_the_weakest_claim_gives_way() {
         let [fresh, grace, long, longest] = [1, 2, 3, 4].map(Duration::from_secs);
         let weakest = |standings: [Standing; 4]| weakest(standings.into_iter(), grace);
         assert_eq!(weakest([Served(longest), Unserved(grace), Unserved(long), Busy]), Some(2));

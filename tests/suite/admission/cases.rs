@@ -15,20 +15,25 @@ fn judged(gate: &Offline) -> impl Iterator<Item = (Value, Answer)> {
     })
 }
 
-#[test]
-fn every_case_gets_its_verdict_with_and_without_a_version() {
-    for gate in [
-        Offline::with_config(GATES_OFF),
-        Offline { kubernetes: "1.34".parse().ok(), ..Offline::with_config(GATES_OFF) },
-    ] {
-        let wrong: Vec<String> =
-            judged(&gate).filter_map(|(case, answer)| crate::rig::wrong_verdict(&case, &answer)).collect();
-        assert!(wrong.is_empty(), "{wrong:#?}");
-    }
+#[track_caller]
+fn assert_verdicts(gate: &Offline) {
+    let wrong: Vec<String> =
+        judged(gate).filter_map(|(case, answer)| crate::rig::wrong_verdict(&case, &answer)).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
-fn every_denial_names_its_rule_and_field() {
+fn every_case_gets_its_verdict_with_no_version() {
+    assert_verdicts(&Offline::with_config(GATES_OFF));
+}
+
+#[test]
+fn every_case_gets_its_verdict_on_a_known_version() {
+    assert_verdicts(&Offline { kubernetes: "1.34".parse().ok(), ..Offline::with_config(GATES_OFF) });
+}
+
+#[test]
+fn every_denial_is_the_recorded_one() {
     let mut listing = String::new();
     for (case, answer) in judged(&Offline::with_config(GATES_OFF)) {
         for (rule, field) in answer.denials() {
@@ -39,7 +44,7 @@ fn every_denial_names_its_rule_and_field() {
 }
 
 #[test]
-fn a_new_jobset_gets_upstreams_defaults_and_nothing_else() {
+fn a_new_jobset_gets_exactly_upstreams_defaults() {
     let mut compared = 0;
     for (case, answer) in
         judged(&Offline::default()).filter(|(case, answer)| case["defaults"].is_object() && answer.is_allowed())

@@ -9,7 +9,7 @@ use crate::rig::shapes::SHAPES;
 use crate::rig::with;
 
 #[test]
-fn no_shape_gets_an_answer_over_a_mebibyte_and_a_half() {
+fn no_shape_gets_an_answer_over_1536_kib() {
     for shape in SHAPES {
         let request = (shape.review)(2000).to_string();
         let answer = jobgate::review(shape.stage, request.as_bytes(), &Settings::default(), None).unwrap();

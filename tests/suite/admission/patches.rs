@@ -70,7 +70,7 @@ proptest! {
     #![proptest_config(Config { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn a_patch_applies_keeps_unknown_fields_and_is_idempotent(
+    fn a_patch_is_safe_to_apply_to_any_damaged_object(
         (mut object, old) in select(writes()),
         damage in damage(),
         user in select(vec!["alice", "$(X)", KRUISE]),
@@ -92,14 +92,17 @@ proptest! {
 }
 
 #[test]
-fn a_mirror_pod_and_a_pod_with_no_owner_are_left_alone() {
+fn a_mirror_pod_is_left_alone() {
     let mirror = with(
         &with(&pod("p"), owned_by("Node", "n", "u")),
         json!({"metadata": {"annotations": {"kubernetes.io/config.mirror": "x"}}}),
     );
-    for pod in [mirror, pod("p")] {
-        assert_eq!(Offline::default().create(&pod).allowed(), pod);
-    }
+    assert_eq!(Offline::default().create(&mirror).allowed(), mirror);
+}
+
+#[test]
+fn a_pod_with_no_owner_is_left_alone() {
+    assert_eq!(Offline::default().create(&pod("p")).allowed(), pod("p"));
 }
 
 #[test]

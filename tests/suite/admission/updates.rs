@@ -54,37 +54,66 @@ fn a_default_is_restored_only_where_it_was_stored() {
     assert_eq!(Offline::default().admit(&labelled, Some(&bare)).allowed(), labelled);
 }
 
-#[test]
-fn an_elastic_jobset_is_resized_in_step_and_only_while_unfinished() {
-    let sized = |parallelism: u32, completions: u32| {
-        let mut jobset = stored(&jobset_of(json!({})));
-        json_patch::merge(
-            &mut jobset["spec"]["replicatedJobs"][0]["template"]["spec"],
-            &json!({"parallelism": parallelism, "completions": completions}),
-        );
-        jobset
-    };
-    let gate = Offline::with_config("jobSetFeatureGates: {ElasticJobSet: true}");
-    gate.admit(&sized(4, 4), Some(&sized(2, 2))).silent();
-    gate.admit(&sized(4, 2), Some(&sized(2, 2))).denied("jobset/elastic", &format!("{JOB}.completions"));
-    let finished = with(&sized(2, 4), json!({"status": {"conditions": [{"type": "Completed", "status": "True"}]}}));
-    gate.admit(&sized(4, 4), Some(&finished)).denied("jobset/elastic", &format!("{JOB}.parallelism"));
+fn sized(parallelism: u32, completions: u32) -> Value {
+    let mut jobset = stored(&jobset_of(json!({})));
+    json_patch::merge(
+        &mut jobset["spec"]["replicatedJobs"][0]["template"]["spec"],
+        &json!({"parallelism": parallelism, "completions": completions}),
+    );
+    jobset
+}
+
+fn elastic() -> Offline {
+    Offline::with_config("jobSetFeatureGates: {ElasticJobSet: true}")
 }
 
 #[test]
-fn a_trusted_reconcilers_round_trip_passes_and_loses_nothing() {
-    let old = stored(&ephemeral_job("a", json!({"futureField": 1})));
-    let typed = stored(&ephemeral_job("a", json!({"resources": {}})));
-    let kruise = Offline { user: KRUISE, ..Offline::default() };
+fn an_elastic_jobset_is_resized_in_step() {
+    elastic().admit(&sized(4, 4), Some(&sized(2, 2))).silent();
+    elastic().admit(&sized(4, 2), Some(&sized(2, 2))).denied("jobset/elastic", &format!("{JOB}.completions"));
+}
+
+#[test]
+fn rejects_a_resize_of_a_finished_jobset() {
+    let finished = with(&sized(2, 4), json!({"status": {"conditions": [{"type": "Completed", "status": "True"}]}}));
+    elastic().admit(&sized(4, 4), Some(&finished)).denied("jobset/elastic", &format!("{JOB}.parallelism"));
+}
+
+fn with_a_future_field() -> Value {
+    stored(&ephemeral_job("a", json!({"futureField": 1})))
+}
+
+fn as_a_typed_client_writes_it() -> Value {
+    stored(&ephemeral_job("a", json!({"resources": {}})))
+}
+
+fn as_kruise() -> Offline {
+    Offline { user: KRUISE, ..Offline::default() }
+}
+
+#[test]
+fn a_trusted_reconcilers_round_trip_loses_nothing() {
+    let old = with_a_future_field();
     assert_eq!(
-        kruise.admit(&typed, Some(&old)).allowed()["spec"]["template"]["ephemeralContainers"][0]["futureField"],
+        as_kruise().admit(&as_a_typed_client_writes_it(), Some(&old)).allowed()["spec"]["template"]["ephemeralContainers"]
+            [0]["futureField"],
         1
     );
+}
+
+#[test]
+fn rejects_a_field_that_another_user_drops() {
+    let old = with_a_future_field();
     Offline::default()
-        .admit(&typed, Some(&old))
+        .admit(&as_a_typed_client_writes_it(), Some(&old))
         .denied("ephemeraljob/immutable", "spec.template.ephemeralContainers[0].futureField");
+}
+
+#[test]
+fn rejects_a_trusted_reconcilers_change_of_image() {
+    let old = with_a_future_field();
     let other_image = ephemeral_job("a", json!({"image": "evil:1"}));
-    kruise
+    as_kruise()
         .admit(&other_image, Some(&old))
         .denied("ephemeraljob/immutable", "spec.template.ephemeralContainers[0].image");
 }

@@ -3,7 +3,7 @@
 use jobgate::Stage;
 use serde_json::{Value, json};
 
-use crate::rig::answer::{Offline, assert_says, review};
+use crate::rig::answer::{Answer, Offline, assert_says, review};
 use crate::rig::objects::{JOB, POD, ephemeral_job, jobset, jobset_of, replicated_job};
 use crate::rig::with;
 
@@ -37,13 +37,25 @@ fn a_wrong_type_is_not_also_reported_as_missing() {
         .denied("schema/type", &format!("{POD}.containers"));
 }
 
+fn create_with(container: Value) -> Answer {
+    Offline::default().create(&ephemeral_job("a", container))
+}
+
 #[test]
-fn a_field_like_no_other_is_a_warning_and_one_on_the_wrong_level_a_denial() {
-    let create = |container| Offline::default().create(&ephemeral_job("a", container));
-    create(json!({"futureField": 1}))
+fn a_field_like_no_other_is_a_warning() {
+    create_with(json!({"futureField": 1}))
         .warned("schema/unknown-field", "spec.template.ephemeralContainers[0].futureField");
-    create(json!({"$patch": "delete"})).denied("schema/misspelt-field", "spec.template.ephemeralContainers[0][$patch]");
-    let misplaced = create(json!({"privileged": true}));
+}
+
+#[test]
+fn rejects_a_patch_directive() {
+    create_with(json!({"$patch": "delete"}))
+        .denied("schema/misspelt-field", "spec.template.ephemeralContainers[0][$patch]");
+}
+
+#[test]
+fn rejects_a_field_on_the_wrong_level() {
+    let misplaced = create_with(json!({"privileged": true}));
     assert_says(
         misplaced.denied("schema/misspelt-field", "spec.template.ephemeralContainers[0].privileged"),
         &["under securityContext"],
@@ -63,14 +75,21 @@ fn stops_looking_for_typos_after_200_unknown_fields_but_not_for_patch_directives
     after_unknown_fields(200, "$patch").denied("schema/misspelt-field", &format!("{env}[200][$patch]"));
 }
 
-#[test]
-fn caps_the_causes_and_the_warnings() {
+fn with_500_faults() -> Value {
     let env: Vec<Value> = (0..500).map(|index| json!({"name": format!("a={index}")})).collect();
-    let job = ephemeral_job("a", json!({"env": env}));
-    let denied = Offline::default().create(&job);
+    ephemeral_job("a", json!({"env": env}))
+}
+
+#[test]
+fn caps_the_causes() {
+    let denied = Offline::default().create(&with_500_faults());
     assert_eq!(denied.denials().len(), 51);
     assert_says(&denied.body["message"].to_string(), &["and 450 more"]);
-    let warned = Offline::with_config("rules: {'*': warn}").create(&job);
+}
+
+#[test]
+fn caps_the_warnings() {
+    let warned = Offline::with_config("rules: {'*': warn}").create(&with_500_faults());
     assert!(warned.warnings.concat().len() <= 4096 && warned.warnings.last().unwrap().contains("more warnings"));
 }
 
@@ -100,7 +119,7 @@ fn each_mode_does_what_it_says() {
 }
 
 #[test]
-fn allows_deletes_status_writes_and_other_kinds() {
+fn allows_requests_that_are_not_its_to_judge() {
     for request in [
         json!({"operation": "DELETE", "object": null}),
         json!({"subResource": "status"}),
@@ -136,28 +155,39 @@ fn exclusive_placement_needs_indexes_unless_it_goes_by_node_selector() {
     Offline::default().create(&annotate(&exclusive, "node-selector")).silent();
 }
 
+fn restarting_in_place() -> Value {
+    with(&jobset_of(json!({})), json!({"spec": {"failurePolicy": {"restartStrategy": "InPlaceRestart"}}}))
+}
+
+fn gates_on() -> Offline {
+    Offline::with_config("jobSetFeatureGates: {InPlaceRestart: true, RestartJob: true}")
+}
+
 #[test]
-fn a_gated_feature_names_its_setting_and_then_has_rules_of_its_own() {
-    let in_place =
-        with(&jobset_of(json!({})), json!({"spec": {"failurePolicy": {"restartStrategy": "InPlaceRestart"}}}));
-    let refused = Offline::with_config("jobSetFeatureGates: {InPlaceRestart: false}").create(&in_place);
+fn a_gated_feature_names_its_setting() {
+    let refused = Offline::with_config("jobSetFeatureGates: {InPlaceRestart: false}").create(&restarting_in_place());
     assert_says(
         refused.denied("jobset/feature-gate", "spec.failurePolicy.restartStrategy"),
         &["jobSetFeatureGates.InPlaceRestart"],
     );
+}
 
-    let gates_on = Offline::with_config("jobSetFeatureGates: {InPlaceRestart: true, RestartJob: true}");
+#[test]
+fn an_in_place_restart_has_rules_of_its_own() {
     let fields = ["backoffLimit", "completions", "podReplacementPolicy"].map(|field| format!("{JOB}.{field}"));
     assert_eq!(
-        gates_on.create(&in_place).denials(),
+        gates_on().create(&restarting_in_place()).denials(),
         fields.each_ref().map(|field| ("jobset/feature-gate", field.as_str()))
     );
+}
 
+#[test]
+fn rejects_restarting_a_job_among_too_many_replicas() {
     let mut restart =
         with(&jobset_of(json!({})), json!({"spec": {"failurePolicy": {"rules": [{"action": "RestartJob"}]}}}));
-    gates_on.create(&restart).silent();
+    gates_on().create(&restart).silent();
     restart["spec"]["replicatedJobs"][0]["replicas"] = json!(1025);
-    gates_on.create(&restart).denied("jobset/feature-gate", "spec.replicatedJobs[0].replicas");
+    gates_on().create(&restart).denied("jobset/feature-gate", "spec.replicatedJobs[0].replicas");
 }
 
 #[test]

@@ -30,21 +30,35 @@ pub(super) fn find<'a>(all: &'a [Value], kind: &str, name: &str) -> &'a Value {
 }
 
 #[test]
-fn renders_the_same_every_time_and_refuses_wrong_values() {
+fn renders_the_same_every_time() {
     assert_eq!(template(json!({})).ok(), template(json!({})).ok());
-    template(json!({"replica": 3})).failed_with(&["replica"]);
-    template(json!({"tls": {"mode": "existingSecret"}})).failed_with(&["tls.existingSecret"]);
 }
 
 #[test]
-fn pods_restart_for_the_settings_that_shape_other_objects_and_reload_the_rest() {
-    // The pods, and everything else but the config file.
-    let render = |config: &Value| -> (Vec<Value>, Vec<Value>) {
-        let all = objects(json!({"config": config, "reconciler": {"enabled": true}})).into_iter();
-        all.filter(|object| object["kind"] != "ConfigMap").partition(|object| object["kind"] == "Deployment")
-    };
-    let (pods, others) = render(&json!({}));
+fn rejects_an_unknown_value() {
+    template(json!({"replica": 3})).failed_with(&["replica"]);
+}
+
+#[test]
+fn rejects_an_existing_secret_with_no_name() {
+    template(json!({"tls": {"mode": "existingSecret"}})).failed_with(&["tls.existingSecret"]);
+}
+
+/// The pods, and everything else but the config file.
+fn render(config: &Value) -> (Vec<Value>, Vec<Value>) {
+    let all = objects(json!({"config": config, "reconciler": {"enabled": true}})).into_iter();
+    all.filter(|object| object["kind"] != "ConfigMap").partition(|object| object["kind"] == "Deployment")
+}
+
+#[test]
+fn the_config_is_mounted_so_that_it_can_change() {
+    let (pods, _) = render(&json!({}));
     assert!(!json!(pods).to_string().contains("subPath"));
+}
+
+#[test]
+fn pods_restart_for_the_settings_that_shape_other_objects() {
+    let (pods, others) = render(&json!({}));
     for config in [
         json!({"excludedNamespaces": ["legacy"]}),
         json!({"trustedReconcilers": ["robot"]}),
@@ -56,12 +70,16 @@ fn pods_restart_for_the_settings_that_shape_other_objects_and_reload_the_rest() 
         let (new_pods, new_others) = render(&config);
         assert!(new_pods[0] != pods[0] && new_pods[1] != pods[1] && new_others != others, "{config}");
     }
+}
+
+#[test]
+fn other_settings_change_only_the_config_file() {
     let reloaded = json!({
         "rules": {"kueue/*": "off"}, "namespaces": [{"names": ["a"], "rules": {"*": "warn"}}],
         "jobSetFeatureGates": {"RestartJob": true}, "nodeHeartbeatSeconds": 60,
         "debugPolicy": {"exemptGroups": ["ops"]}, "preflight": {"nodePools": [{"maxNodes": 3}]},
     });
-    assert_eq!(render(&reloaded), (pods, others));
+    assert_eq!(render(&reloaded), render(&json!({})));
 }
 
 #[test]
@@ -101,12 +119,20 @@ fn large_numbers_are_rendered_as_they_were_written() {
     template(json!({"image": {"tag": 12345678901234567_u64}})).failed_with(&["tag"]);
 }
 
-#[test]
-fn passes_every_config_key_through_and_adds_what_is_asked_for() {
+fn with_everything_on() -> Vec<Value> {
     let on = json!({"enabled": true});
-    let values = json!({"config": yaml(&read("examples/config.yaml")), "tls": {"mode": "certManager"}, "networkPolicy": on, "serviceMonitor": on, "alerts": on, "reconciler": on});
-    let all = objects(values);
-    let of_kind = |kind: &str| all.iter().filter(|object| object["kind"] == kind).collect::<Vec<_>>();
+    objects(
+        json!({"config": yaml(&read("examples/config.yaml")), "tls": {"mode": "certManager"}, "networkPolicy": on, "serviceMonitor": on, "alerts": on, "reconciler": on}),
+    )
+}
+
+fn of_kind<'a>(all: &'a [Value], kind: &str) -> Vec<&'a Value> {
+    all.iter().filter(|object| object["kind"] == kind).collect::<Vec<_>>()
+}
+
+#[test]
+fn adds_each_object_that_is_asked_for() {
+    let all = with_everything_on();
     for (kind, count) in [
         ("Certificate", 2),
         ("Issuer", 2),
@@ -116,46 +142,68 @@ fn passes_every_config_key_through_and_adds_what_is_asked_for() {
         ("CustomResourceDefinition", 1),
         ("Deployment", 2),
     ] {
-        assert_eq!(of_kind(kind).len(), count, "{kind}");
+        assert_eq!(of_kind(&all, kind).len(), count, "{kind}");
     }
+}
+
+#[test]
+fn cert_manager_is_asked_for_the_ca_bundle() {
+    let all = with_everything_on();
     assert_eq!(
-        of_kind("MutatingWebhookConfiguration")[0]["metadata"]["annotations"]["cert-manager.io/inject-ca-from"],
+        of_kind(&all, "MutatingWebhookConfiguration")[0]["metadata"]["annotations"]["cert-manager.io/inject-ca-from"],
         "gate/jobgate"
     );
+}
+
+#[test]
+fn cert_manager_mode_needs_no_right_to_secrets() {
+    let all = with_everything_on();
     assert!(!json!(all).to_string().contains("\"secrets\""));
-    let config = text(&of_kind("ConfigMap")[0]["data"]["config.yaml"]);
+}
+
+#[test]
+fn passes_every_config_key_through() {
+    let all = with_everything_on();
+    let config = text(&of_kind(&all, "ConfigMap")[0]["data"]["config.yaml"]);
     jobgate::Settings::from_yaml(config).unwrap();
     assert_eq!(yaml(config)["trustedReconcilers"][1], "system:serviceaccount:gate:jobgate-reconciler");
 }
 
+fn helm(cluster: &Cluster, args: &str) -> String {
+    run(
+        tool("helm").current_dir(path("")).arg("--kubeconfig").arg(cluster.file("kubeconfig")).args(args.split(' ')),
+        "",
+    )
+    .ok()
+}
+
 #[test]
-fn installs_under_restricted_pod_security_and_leaves_only_the_crd_behind() {
+fn the_install_guide_works_from_install_to_uninstall() {
     let cluster = Cluster::bare();
     cluster.install_crds("jobsets");
     cluster.add_namespace("gate", json!({"pod-security.kubernetes.io/enforce": "restricted"}));
-    let helm = |args: &str| {
-        run(
-            tool("helm")
-                .current_dir(path(""))
-                .arg("--kubeconfig")
-                .arg(cluster.file("kubeconfig"))
-                .args(args.split(' ')),
-            "",
-        )
-        .ok()
-    };
+
+    the_documented_upgrades_keep_the_mode_until_it_is_edited(&cluster);
+    the_pods_pass_restricted_pod_security(&cluster);
+    uninstalling_leaves_only_the_crd(&cluster);
+}
+
+fn the_documented_upgrades_keep_the_mode_until_it_is_edited(cluster: &Cluster) {
     let (guide, values) = (read("docs/install.md"), cluster.file("my-values.yaml"));
     let warn_mode = guide.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
     std::fs::write(&values, warn_mode).unwrap();
-    helm(&format!(
-        "install jobgate charts/jobgate -n gate --set reconciler.enabled=true,networkPolicy.enabled=true --values {}",
-        values.display()
-    ));
+    helm(
+        cluster,
+        &format!(
+            "install jobgate charts/jobgate -n gate --set reconciler.enabled=true,networkPolicy.enabled=true --values {}",
+            values.display()
+        ),
+    );
     // No pod runs here, so there is nothing to wait for.
     let documented = |part: &str| {
         let line = guide.lines().find(|line| line.trim().starts_with("helm ") && line.contains(part)).expect(part);
         let args = line.trim().trim_start_matches("helm ").split(" > ").next().unwrap().replace(" --wait", "");
-        helm(&args.replace("jobgate-system", "gate").replace("my-values.yaml", &values.display().to_string()))
+        helm(cluster, &args.replace("jobgate-system", "gate").replace("my-values.yaml", &values.display().to_string()))
     };
     let is_enforcing = || {
         let config = cluster.api().fetch("/api/v1/namespaces/gate/configmaps/jobgate").allowed();
@@ -170,14 +218,19 @@ fn installs_under_restricted_pod_security_and_leaves_only_the_crd_behind() {
     std::fs::write(&values, edited.to_string()).unwrap();
     documented("--values my-values.yaml");
     assert!(is_enforcing());
+}
 
+fn the_pods_pass_restricted_pod_security(cluster: &Cluster) {
     for name in ["jobgate", "jobgate-reconciler"] {
         let template = cluster.api().fetch(&format!("/apis/apps/v1/namespaces/gate/deployments/{name}")).allowed()["spec"]["template"].take();
         cluster.api().create(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "gate"}, "spec": template["spec"]})).silent();
     }
+}
+
+fn uninstalling_leaves_only_the_crd(cluster: &Cluster) {
     let is_admitted = || cluster.api().dry_run().create(&ephemeral_job("probe", json!({}))).is_allowed();
     until("the webhooks to be in force", || !is_admitted());
-    helm("uninstall jobgate -n gate");
+    helm(cluster, "uninstall jobgate -n gate");
     until("the webhooks to go", is_admitted);
     cluster.kubectl("get crd ephemeraljobs.apps.kruise.io", "").ok();
 }

@@ -42,7 +42,7 @@ fn job(patch: &str) -> Value {
 }
 
 #[test]
-fn jobs_and_cron_jobs_are_skipped_unless_they_are_asked_for() {
+fn a_batch_job_is_judged_only_when_it_is_asked_for() {
     let broken = batch_job("demo", json!({"restartPolicy": null}));
     for (object, job_spec) in [(cron_job_of(&broken), "spec.jobTemplate.spec"), (broken, "spec")] {
         let (code, skipped) = report(&object, &[]);
@@ -92,9 +92,17 @@ fn a_name_leaves_room_for_what_is_built_from_it() {
 }
 
 #[test]
-fn misspelt_fields_and_wrong_types_are_found() {
+fn rejects_a_misspelt_field_of_a_job() {
     assert_finds(&job("spec: {backofLimit: 1}"), "schema/misspelt-field", "spec.backofLimit");
+}
+
+#[test]
+fn rejects_a_wrong_type() {
     assert_finds(&job("spec: {backoffLimit: many}"), "schema/type", "spec.backoffLimit");
+}
+
+#[test]
+fn rejects_a_misspelt_field_of_a_cron_job() {
     let nightly = cron_job_of(&job("spec: {backoffLimit: 1}"));
     assert_silent(&with(&nightly, json!({"spec": {"timeZone": "Etc/UTC"}})));
     assert_finds(&with(&nightly, json!({"spec": {"timezone": "Etc/UTC"}})), "schema/misspelt-field", "spec.timezone");
@@ -196,7 +204,7 @@ fn the_stuck_cases_give_the_findings_of_their_jobsets() {
 }
 
 #[test]
-fn a_jobs_own_name_and_labels_are_well_formed() {
+fn rejects_malformed_metadata() {
     assert_finds(&job("metadata: {labels: {owner: ml team}}"), "metadata/labels", "metadata.labels[owner]");
     assert_finds(&job("metadata: {namespace: ml.team}"), "metadata/name", "metadata.namespace");
     assert_silent(&job("metadata: {namespace: ml-team, labels: {owner: ml-team}}"));

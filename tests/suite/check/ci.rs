@@ -30,9 +30,17 @@ fn initials(report: &Value) -> String {
     items(&report["diagnostics"]).iter().map(|found| &text(&found["file"]).rsplit('/').next().unwrap()[..1]).collect()
 }
 
+fn nested_repository() -> TempDir {
+    repository(&["a.yaml", "app/b.yml", "app/old/c.yaml", "old/d.yaml", "older/e.yaml"])
+}
+
+fn left_in(root: &TempDir, args: &[&str]) -> String {
+    initials(&report_in(root.path(), &[args, &["-ojson"]].concat()))
+}
+
 #[test]
-fn exclude_takes_names_at_any_depth_and_paths_from_the_top() {
-    let root = repository(&["a.yaml", "app/b.yml", "app/old/c.yaml", "old/d.yaml", "older/e.yaml"]);
+fn exclude_matches_as_gitignore_does() {
+    let root = nested_repository();
     let absolute = root.path().canonicalize().unwrap();
     let in_full = format!("{}/app", absolute.display());
     let top = format!("{}/**", absolute.iter().nth(1).unwrap().display());
@@ -59,11 +67,32 @@ fn exclude_takes_names_at_any_depth_and_paths_from_the_top() {
             assert_eq!(initials(&report), left, "{pattern} in {folder}");
         }
     }
-    let left = |args: &[&str]| initials(&report_in(root.path(), &[args, &["-ojson"]].concat()));
-    assert_eq!(left(&[".", "--exclude=app", "--exclude=older"]), "ad");
-    assert_eq!([left(&["app", "--exclude=app/old"]), left(&["app", "--exclude=old/*"])], ["b", "b"]);
-    assert_eq!(left(&[".", "old", "a.yaml", "--exclude=old,a.yaml"]), "beda", "what is named is checked");
+}
 
+#[test]
+fn several_excludes_add_up() {
+    let root = nested_repository();
+    assert_eq!(left_in(&root, &[".", "--exclude=app", "--exclude=older"]), "ad");
+}
+
+#[test]
+fn an_exclude_works_inside_a_named_folder() {
+    let root = nested_repository();
+    assert_eq!(
+        [left_in(&root, &["app", "--exclude=app/old"]), left_in(&root, &["app", "--exclude=old/*"])],
+        ["b", "b"]
+    );
+}
+
+#[test]
+fn what_is_named_is_never_excluded() {
+    let root = nested_repository();
+    assert_eq!(left_in(&root, &[".", "old", "a.yaml", "--exclude=old,a.yaml"]), "beda", "what is named is checked");
+}
+
+#[test]
+fn excludes_may_come_from_a_variable() {
+    let root = nested_repository();
     let by_variable =
         run(jobgate().current_dir(&root).env("JOBGATE_EXCLUDE", "app,old*").args(["check", ".", "-ojson"]), "");
     assert_eq!(initials(&serde_json::from_str(&by_variable.stdout).unwrap()), "a");
@@ -78,10 +107,9 @@ fn a_pattern_that_cannot_work_is_bad_usage() {
     }
 }
 
-#[test]
-fn a_rendered_document_names_its_template_and_no_other_does() {
+fn rendered_stream() -> String {
     let job = read("examples/refused/ephemeraljob.yaml");
-    let stream = [
+    [
         format!("# Source: shop/templates/a.yaml\n{job}"),
         job.clone(),
         format!("# Source: shop/charts/db/templates/b.yaml\n# Source: copied/templates/c.yaml\n{job}"),
@@ -89,9 +117,13 @@ fn a_rendered_document_names_its_template_and_no_other_does() {
         format!("{job}# Source: shop/templates/e.yaml\n"),
         "# Source: shop/templates/f.yaml\na: b: c\n".to_owned(),
     ]
-    .join("---\n");
+    .join("---\n")
+}
+
+#[test]
+fn only_a_rendered_document_names_its_template() {
     for end in ["\n", "\r\n", "\r"] {
-        let found = diagnostics("-", stream.replace('\n', end));
+        let found = diagnostics("-", rendered_stream().replace('\n', end));
         assert_eq!(
             found.iter().map(|found| found["template"].clone()).collect::<Value>(),
             json!([
@@ -105,8 +137,12 @@ fn a_rendered_document_names_its_template_and_no_other_does() {
         );
         assert_eq!(json!([found[0]["file"], found[0]["line"]]), json!(["<stdin>", 15]));
     }
+}
+
+#[test]
+fn every_format_names_the_template() {
     for format in ["text", "github", "sarif"] {
-        let output = check(&format!("- -o {format}"), &stream).stdout;
+        let output = check(&format!("- -o {format}"), rendered_stream()).stdout;
         assert_says(&output, &["shop/templates/a.yaml", "db/templates/b.yaml", "shop/templates/f.yaml"]);
     }
 }
@@ -118,7 +154,7 @@ fn sarif_run(args: &str, input: impl AsRef<[u8]>) -> Value {
 }
 
 #[test]
-fn sarif_gives_a_finding_its_place_and_its_rules_help() {
+fn sarif_gives_a_finding_its_place() {
     let file = "examples/refused/ephemeraljob.yaml";
     let (run, field) = (sarif_run(file, ""), "spec.template.ephemeralContainers[1].name");
     let message = "\"probe\" is the name of an earlier container; rename it, for example to \"probe-2\"";
@@ -132,14 +168,27 @@ fn sarif_gives_a_finding_its_place_and_its_rules_help() {
             "properties": {"object": "EphemeralJob/twins", "field": field},
         }])
     );
+}
+
+#[test]
+fn sarif_gives_a_rule_its_help() {
+    let run = sarif_run("examples/refused/ephemeraljob.yaml", "");
     let rule = &run["tool"]["driver"]["rules"][0];
     let explained = crate::rig::run(jobgate().args(["explain", "ephemeraljob/duplicate-name"]), "").ok();
     assert_eq!(rule["help"]["text"], explained);
     let (short, reason) = (text(&rule["shortDescription"]["text"]), text(&rule["fullDescription"]["text"]));
     assert!(short.ends_with('.') && reason.starts_with(short), "{rule}");
     assert_says(text(&rule["help"]["markdown"]), &[reason, "this fails:\n\n```yaml\n", "this passes:\n\n```yaml\n"]);
-    assert_eq!(check(&format!("{file} -o sarif"), "").code, 1);
+}
 
+#[test]
+fn sarif_keeps_the_exit_code() {
+    let file = "examples/refused/ephemeraljob.yaml";
+    assert_eq!(check(&format!("{file} -o sarif"), "").code, 1);
+}
+
+#[test]
+fn sarif_of_a_clean_check_has_no_results() {
     let clean = sarif_run("examples/jobset.yaml", "");
     assert_eq!(
         json!([clean["results"], clean["tool"]["driver"]["name"], clean["properties"]["summary"]["checked"]]),
@@ -148,7 +197,7 @@ fn sarif_gives_a_finding_its_place_and_its_rules_help() {
 }
 
 #[test]
-fn sarif_has_a_level_for_each_mode_and_a_result_for_each_unreadable_input() {
+fn sarif_gives_each_kind_of_result_its_level() {
     let config = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&config, "rules: {schema/misspelt-field: audit}").unwrap();
     let job = ephemeral_job("a", json!({"comand": ["sh"], "futureField": 1}));
@@ -177,19 +226,30 @@ fn a_manifest_cannot_put_a_link_or_an_argument_in_a_sarif_message() {
     assert_says(text(&run["results"][0]["message"]["text"]), &["\"[a] (b){{0}}\""]);
 }
 
-#[test]
-fn sarif_uris_are_encoded_and_relative_to_the_working_folder() {
+fn with_odd_paths() -> (TempDir, String) {
     let root = repository(&["in/a:b/é #1%.yaml", "out/c.yaml"]);
     let absolute = root.path().canonicalize().unwrap().display().to_string();
-    let uri = |path: &str| {
-        let log = report_in(&root.path().join("in"), &[path, "-osarif"]);
-        text(&log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]).to_owned()
-    };
+    (root, absolute)
+}
+
+fn uri(root: &TempDir, path: &str) -> String {
+    let log = report_in(&root.path().join("in"), &[path, "-osarif"]);
+    text(&log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]).to_owned()
+}
+
+#[test]
+fn a_sarif_uri_is_an_encoded_relative_path() {
+    let (root, absolute) = with_odd_paths();
     for path in [".", "./a:b/", &format!("{absolute}/in")] {
-        assert_eq!(uri(path), "a%3Ab/%C3%A9%20%231%25.yaml", "{path}");
+        assert_eq!(uri(&root, path), "a%3Ab/%C3%A9%20%231%25.yaml", "{path}");
     }
-    assert_eq!(uri("../out"), "../out/c.yaml");
-    let outside = uri(&format!("{absolute}/out"));
+}
+
+#[test]
+fn a_sarif_uri_outside_the_working_folder_keeps_its_form() {
+    let (root, absolute) = with_odd_paths();
+    assert_eq!(uri(&root, "../out"), "../out/c.yaml");
+    let outside = uri(&root, &format!("{absolute}/out"));
     assert!(outside.starts_with("file:///") && outside.ends_with("/out/c.yaml"), "{outside}");
 }
 

@@ -53,7 +53,7 @@ fn a_re_saved_file_gets_the_same_findings() {
 const JOB: &str = "apiVersion: apps.kruise.io/v1alpha1\nkind: EphemeralJob\nmetadata: {name: a}\nspec:\n  selector: {matchLabels: {app: shop}}\n  template:\n    ephemeralContainers:\n";
 
 #[test]
-fn reads_anchors_merge_keys_and_yaml_1_1_as_kubectl_does() {
+fn reads_a_merged_anchor_as_kubectl_does() {
     let input = format!(
         "{JOB}      - &first {{name: a, image: i, env: [{{name: É, value: yes}}]}}\n      - <<: *first\n        name: b\n        env: []\n"
     );
@@ -62,7 +62,10 @@ fn reads_anchors_merge_keys_and_yaml_1_1_as_kubectl_does() {
         json!([found.len(), found[1]["line"], found[1]["column"], found[1]["message"], found[1]["fix"]]),
         json!([2, 8, 59, "is a boolean, not a string", "put it in quotes"])
     );
+}
 
+#[test]
+fn reads_a_leading_zero_as_octal() {
     let with_mode = |mode: &str| {
         findings(read("tests/fixtures/rich/storage.yaml").replace("defaultMode: 420", &format!("defaultMode: {mode}")))
     };
@@ -71,7 +74,7 @@ fn reads_anchors_merge_keys_and_yaml_1_1_as_kubectl_does() {
 }
 
 #[test]
-fn what_cannot_be_read_gets_its_cause_and_its_line() {
+fn bad_yaml_gets_its_cause_at_its_line() {
     let bomb: String =
         (1..12).map(|level| format!("l{level}: &l{level} [{}]\n", format!("*l{}, ", level - 1).repeat(9))).collect();
     for (input, line, cause) in [
@@ -101,20 +104,33 @@ fn what_cannot_be_read_gets_its_cause_and_its_line() {
         );
         assert_eq!(check("-", &input).code, 2);
     }
-    assert!(!check("-", "a: echo ${B}: c\n").stdout.contains("placeholder"));
-    assert_says(&check("-", b"a: 1\nb: caf\xe9\n").stdout, &["line 2 is not UTF-8"]);
-    let unmarked: Vec<u8> = JOB.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_says(&check("-", unmarked).stdout, &["UTF-16 with no byte order mark"]);
-    assert_says(&check("-", vec![b'#'; (64 << 20) + 1]).stdout, &["larger than 64 MiB"]);
 }
 
 #[test]
-fn a_duplicate_key_warns_at_the_second_and_the_last_value_is_judged() {
-    let with_policies = |first: &str, last: &str| {
-        format!(
-            "{JOB}      - name: a\n        image: i\n        imagePullPolicy: {first}\n        imagePullPolicy: {last}\n"
-        )
-    };
+fn a_shell_variable_is_not_blamed_for_bad_yaml() {
+    assert!(!check("-", "a: echo ${B}: c\n").stdout.contains("placeholder"));
+}
+
+#[test]
+fn rejects_a_wrong_encoding() {
+    assert_says(&check("-", b"a: 1\nb: caf\xe9\n").stdout, &["line 2 is not UTF-8"]);
+    let unmarked: Vec<u8> = JOB.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_says(&check("-", unmarked).stdout, &["UTF-16 with no byte order mark"]);
+}
+
+#[test]
+fn rejects_a_file_over_the_limit() {
+    assert_says(&check("-", vec![b'#'; (64 << 20) + 1]).stdout, &["larger than 64 MiB"]);
+}
+
+fn with_policies(first: &str, last: &str) -> String {
+    format!(
+        "{JOB}      - name: a\n        image: i\n        imagePullPolicy: {first}\n        imagePullPolicy: {last}\n"
+    )
+}
+
+#[test]
+fn a_duplicate_key_warns_at_the_second() {
     let mended = with_policies("Sometimes", "Always");
     let found = diagnostics("-", &mended);
     assert_eq!(
@@ -124,10 +140,17 @@ fn a_duplicate_key_warns_at_the_second_and_the_last_value_is_judged() {
     assert_eq!(found[0]["field"], "spec.template.ephemeralContainers[0].imagePullPolicy");
     assert_says(text(&found[0]["message"]), &["line 10"]);
     assert_eq!((check("-", &mended).code, check("- --strict", &mended).code), (0, 1));
+}
 
+#[test]
+fn the_last_value_of_a_duplicate_key_is_judged() {
     let broken = diagnostics("-", with_policies("Always", "Sometimes"));
     assert_eq!(json!([broken.len(), broken[1]["severity"], broken[1]["line"]]), json!([2, "error", 11]));
+}
 
+#[test]
+fn a_duplicate_key_follows_its_rules_mode() {
+    let mended = with_policies("Sometimes", "Always");
     let folder = tempfile::tempdir().unwrap();
     for (mode, code, count) in [("enforce", 1, 1), ("off", 0, 0)] {
         let config = folder.path().join(mode);
@@ -135,9 +158,16 @@ fn a_duplicate_key_warns_at_the_second_and_the_last_value_is_judged() {
         let args = format!("- --config {}", config.display());
         assert_eq!((check(&args, &mended).code, diagnostics(&args, &mended).len()), (code, count));
     }
+}
 
+#[test]
+fn only_a_true_duplicate_in_a_job_is_reported() {
     let overrides_a_merge = format!("{JOB}      - &a {{name: a, image: i}}\n      - {{<<: *a, name: b}}\n");
     assert!(findings(overrides_a_merge).is_empty() && findings("kind: ConfigMap\ndata: {a: b, a: c}").is_empty());
+}
+
+#[test]
+fn duplicate_keys_are_listed_up_to_a_cap() {
     let many = format!("{JOB}      - name: a\n{}", "        image: i\n".repeat(61));
     assert_says(&check("-", many).ok(), &["0 errors, 60 warnings. 10 findings not listed"]);
 }
@@ -151,7 +181,7 @@ fn objects_that_run_together_stop_no_later_document() {
 }
 
 #[test]
-fn a_position_far_into_a_file_counts_characters_and_any_line_end() {
+fn a_position_far_into_a_file_is_exact_with_any_line_end() {
     for end in ["\n", "\r\n", "\r"] {
         let (comments, long) = ("# é\n".repeat(3000), "é".repeat(3000));
         let input = format!("{comments}{JOB}      - {{name: a, image: i, args: [{long}, 1]}}\n").replace('\n', end);
@@ -161,7 +191,7 @@ fn a_position_far_into_a_file_counts_characters_and_any_line_end() {
 }
 
 #[test]
-fn links_lead_to_each_file_and_folder_once() {
+fn links_lead_to_each_file_once() {
     let root = tempfile::tempdir().unwrap();
     let at = |name: &str| root.path().join(name);
     let link = |target: &str, name: &str| std::os::unix::fs::symlink(at(target), at(name)).unwrap();
@@ -197,29 +227,53 @@ fn peak_memory(input: &Path) -> f64 {
     peak
 }
 
+const MIB: usize = 1 << 20;
+
+fn a_mebibyte_of(part: &str) -> String {
+    part.repeat(MIB / part.len())
+}
+
+/// Asserts that these files, a MiB in all, cost less than ten times that. With less input, fixed costs would hide it.
+#[track_caller]
+fn assert_little_memory(files: &[String]) {
+    let folder = tempfile::tempdir().unwrap();
+    let idle = peak_memory(folder.path());
+    for (index, content) in files.iter().enumerate() {
+        std::fs::write(folder.path().join(format!("{index}.yaml")), content).unwrap();
+    }
+    let multiple = peak_memory(folder.path()) - idle;
+    assert!(multiple < 10.0, "{multiple}");
+}
+
 #[test]
-fn memory_is_a_small_multiple_of_the_input() {
-    const MIB: usize = 1;
-    let fill = |part: &str| part.repeat((MIB << 20) / part.len());
-    let item = "{\"kind\": \"ConfigMap\", \"metadata\": {\"name\": \"a\"}, \"data\": {\"a\": \"b\"}}";
-    let shapes = [
-        ("documents", vec![fill("---\nkind: ConfigMap\nmetadata:\n  name: a\n")]),
-        ("a YAML List", vec![format!("kind: List\nitems:\n{}", fill("- kind: ConfigMap\n  data:\n    a: b\n"))]),
-        ("a JSON List", vec![format!("{{\"kind\": \"List\", \"items\": [{}{item}]}}", fill(&format!("{item},")))]),
-        ("tiny values", vec![format!("kind: List\nitems: [{}0]", fill("0,"))]),
-        ("files", vec![format!("data: [{}a]", "a, ".repeat(1365)); MIB << 8]),
-        ("findings", vec![fill(&format!("---\napiVersion: jobset.x-k8s.io/v1\nkind: Jobset # {:80}\n", ""))]),
-    ];
-    let peak_of = |files: &[String]| {
-        let folder = tempfile::tempdir().unwrap();
-        for (index, content) in files.iter().enumerate() {
-            std::fs::write(folder.path().join(format!("{index}.yaml")), content).unwrap();
-        }
-        peak_memory(folder.path())
-    };
-    let idle = peak_of(&[]);
-    let multiples = shapes.map(|(shape, files)| (shape, (peak_of(&files) - idle) / MIB as f64));
-    assert!(multiples.iter().all(|(_, multiple)| *multiple < 10.0), "{multiples:?}");
+fn many_documents_take_little_memory() {
+    assert_little_memory(&[a_mebibyte_of("---\nkind: ConfigMap\nmetadata:\n  name: a\n")]);
+}
+
+#[test]
+fn a_yaml_list_takes_little_memory() {
+    assert_little_memory(&[format!("kind: List\nitems:\n{}", a_mebibyte_of("- kind: ConfigMap\n  data:\n    a: b\n"))]);
+}
+
+#[test]
+fn a_json_list_takes_little_memory() {
+    let item = r#"{"kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"a": "b"}}"#;
+    assert_little_memory(&[format!(r#"{{"kind": "List", "items": [{}{item}]}}"#, a_mebibyte_of(&format!("{item},")))]);
+}
+
+#[test]
+fn tiny_values_take_little_memory() {
+    assert_little_memory(&[format!("kind: List\nitems: [{}0]", a_mebibyte_of("0,"))]);
+}
+
+#[test]
+fn many_files_take_little_memory() {
+    assert_little_memory(&vec![format!("data: [{}a]", "a, ".repeat(1365)); 256]);
+}
+
+#[test]
+fn many_findings_take_little_memory() {
+    assert_little_memory(&[a_mebibyte_of(&format!("---\napiVersion: jobset.x-k8s.io/v1\nkind: Jobset # {:80}\n", ""))]);
 }
 
 #[test]

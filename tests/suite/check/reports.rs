@@ -25,7 +25,7 @@ fn rules(objects: &[Value]) -> Vec<Value> {
 }
 
 #[test]
-fn every_create_case_gets_the_servers_verdict_and_causes() {
+fn every_create_case_gets_the_servers_denials() {
     let denials = read("tests/fixtures/cases/denials.txt") + &read("tests/fixtures/cases/denials-with-a-cluster.txt");
     let config = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&config, GATES_OFF).unwrap();
@@ -49,18 +49,29 @@ fn the_readme_shows_a_real_diagnostic() {
 }
 
 #[test]
-fn exits_by_the_worst_finding_and_one_bad_file_stops_no_other() {
+fn a_config_can_fail_a_clean_file() {
     assert_eq!(
         check("examples/jobset.yaml examples/ephemeraljob.yaml --strict --config examples/config.yaml", "").code,
         1
     );
+}
+
+#[test]
+fn a_clean_file_passes_a_strict_check() {
     assert_eq!(
         check("examples/jobset.yaml examples/ephemeraljob.yaml --strict", "").ok(),
         "Checked 2 objects: 0 errors, 0 warnings.\n"
     );
+}
+
+#[test]
+fn a_warning_fails_only_a_strict_check() {
     let warned = as_yaml(&[ephemeral_job("a", json!({"futureField": 1}))]);
     assert_eq!((check("-", &warned).code, check("- --strict", &warned).code), (0, 1));
+}
 
+#[test]
+fn one_bad_file_stops_no_other() {
     let mixed = check("missing.yaml - examples", "a: [");
     assert_eq!(mixed.code, 2);
     assert_says(
@@ -71,12 +82,20 @@ fn exits_by_the_worst_finding_and_one_bad_file_stops_no_other() {
             "Checked 6 objects: 3 errors, 0 warnings. Skipped 1 object of other kinds. Could not read 2 inputs.",
         ],
     );
+}
+
+#[test]
+fn an_empty_input_passes() {
     assert_eq!(check("-", "").ok(), "Nothing to check: found no JobSet or EphemeralJob.\n");
+}
+
+#[test]
+fn bad_usage_exits_2() {
     assert_eq!(check("--no-such-flag", "").code, 2);
 }
 
 #[test]
-fn reports_what_the_schema_would() {
+fn a_misspelt_field_of_a_jobset_gets_its_fix() {
     let misspelt = |change: Value| diagnostics("-", as_yaml(&[with(&jobset_of(json!({})), change)]));
     for (change, field, fix) in [
         (json!({"kind": "Jobset"}), "kind", "did you mean JobSet?"),
@@ -95,6 +114,10 @@ fn reports_what_the_schema_would() {
             json!([1, "error", field, fix])
         );
     }
+}
+
+#[test]
+fn a_misspelt_field_of_a_pod_gets_its_fix() {
     let fix = |pod: Value| diagnostics("-", as_yaml(&[jobset_of(pod)])).pop().unwrap()["fix"].take();
     assert_eq!(
         fix(json!({"labels": {}})),
@@ -106,11 +129,23 @@ fn reports_what_the_schema_would() {
         fix(json!({"securityContext": {"privileged": true}})),
         "did you mean spec.replicatedJobs[0].template.spec.template.spec.containers[].securityContext.privileged?"
     );
+}
+
+#[test]
+fn rejects_a_wrong_kind_of_a_known_group() {
     assert_eq!(
         rules(&[with(&ephemeral_job("a", json!({})), json!({"kind": "EphemeralContainerJob"}))]),
         ["schema/kind"]
     );
+}
+
+#[test]
+fn skips_a_kind_of_another_group() {
     assert!(rules(&[with(&jobset_of(json!({})), json!({"apiVersion": "batch.example.com/v1"}))]).is_empty());
+}
+
+#[test]
+fn a_misspelt_field_of_a_container_gets_its_fix() {
     let container = json!({"containers": [{"name": "a", "image": "i", "volumeMount": [], "nodeSelector": {}}]});
     let fixes: Vec<Value> =
         diagnostics("-", as_yaml(&[jobset_of(container)])).iter().map(|found| found["fix"].clone()).collect();
@@ -131,16 +166,35 @@ fn a_fraction_in_a_jobsets_quantity_needs_quotes() {
     assert!(diagnostics("-", limited(json!("0.5"))).is_empty() && diagnostics("-", limited(json!(2.0))).is_empty());
 }
 
-#[test]
-fn takes_facts_from_its_input_and_holds_no_job_against_itself() {
-    let (job, in_shop) = (ephemeral_job("probe", json!({})), json!({"metadata": {"namespace": "shop"}}));
-    let added = json!({"spec": {"ephemeralContainers": [{"name": "probe", "env": [{"name": "KRUISE_EJOB_ID", "value": "u"}]}]}});
-    let listed = json!({"apiVersion": "v1", "kind": "List", "items": [with(&with(&pod("a"), added), in_shop.clone())]});
-    assert_eq!(rules(&[listed.clone(), job.clone()]), ["ephemeraljob/name-clash"]);
-    let stored = with(&with(&job, in_shop), json!({"metadata": {"uid": "u"}}));
-    assert!(rules(&[listed, stored, job.clone()]).is_empty());
-    assert_eq!(rules(&[pod("a"), node("node1", json!([])), job]), ["ephemeraljob/preview"]);
+fn in_shop() -> Value {
+    json!({"metadata": {"namespace": "shop"}})
+}
 
+fn entered_pods() -> Value {
+    let added = json!({"spec": {"ephemeralContainers": [{"name": "probe", "env": [{"name": "KRUISE_EJOB_ID", "value": "u"}]}]}});
+    json!({"apiVersion": "v1", "kind": "List", "items": [with(&with(&pod("a"), added), in_shop())]})
+}
+
+#[test]
+fn takes_pods_from_its_input() {
+    assert_eq!(rules(&[entered_pods(), ephemeral_job("probe", json!({}))]), ["ephemeraljob/name-clash"]);
+}
+
+#[test]
+fn holds_no_job_against_itself() {
+    let (job, listed) = (ephemeral_job("probe", json!({})), entered_pods());
+    let stored = with(&with(&job, in_shop()), json!({"metadata": {"uid": "u"}}));
+    assert!(rules(&[listed, stored, job]).is_empty());
+}
+
+#[test]
+fn takes_nodes_from_its_input() {
+    let job = ephemeral_job("probe", json!({}));
+    assert_eq!(rules(&[pod("a"), node("node1", json!([])), job]), ["ephemeraljob/preview"]);
+}
+
+#[test]
+fn takes_queues_from_its_input() {
     let queued = with(
         &jobset_of(json!({"resources": {"requests": {"cpu": 9}}})),
         json!({"metadata": {"labels": {"kueue.x-k8s.io/queue-name": "team"}}}),
@@ -187,11 +241,19 @@ fn a_manifest_cannot_steer_a_terminal_or_a_workflow() {
             "{output}"
         );
     }
+}
+
+#[test]
+fn the_github_format_is_a_workflow_command() {
     assert_eq!(
         check("examples/refused/ephemeraljob.yaml -o github", "").stdout.lines().next().unwrap(),
         "::error file=examples/refused/ephemeraljob.yaml,line=14,col=15,title=ephemeraljob/duplicate-name::\
          spec.template.ephemeralContainers[1].name: \"probe\" is the name of an earlier container; rename it, for example to \"probe-2\""
     );
+}
+
+#[test]
+fn no_color_turns_colour_off() {
     let coloured = |no_color: &str| {
         run(jobgate().env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color).args(["check", "examples"]), "")
             .stdout
@@ -201,7 +263,7 @@ fn a_manifest_cannot_steer_a_terminal_or_a_workflow() {
 }
 
 #[test]
-fn extreme_times_and_durations_get_a_verdict() {
+fn an_extreme_time_gets_a_verdict() {
     for time in ["0001-01-01T00:00:00Z", "9999-12-30T00:00:00Z", "9999-12-31T23:59:59Z", "-009999-01-03T00:00:00Z"] {
         let born = json!({"metadata": {"creationTimestamp": time}});
         let conditions =
@@ -241,17 +303,18 @@ fn every_duration_flag_refuses_an_extreme() {
     }
 }
 
+fn batch_jobs_of(image: &str) -> String {
+    let pod = json!({"restartPolicy": "Never", "containers": [{"name": "a", "image": image}]});
+    let spec = json!({"template": {"spec": pod}});
+    let job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "a"}, "spec": spec});
+    let timed = json!({"template": null, "schedule": "0 * * * *", "jobTemplate": {"spec": spec}});
+    let cron_job = with(&job, json!({"kind": "CronJob", "spec": timed}));
+    as_yaml(&[with(&job, json!({"apiVersion": "batch.volcano.sh/v1alpha1"})), job, cron_job])
+}
+
 #[test]
-fn jobs_and_cron_jobs_are_skipped_unless_asked_for() {
-    let input = |image: &str| {
-        let pod = json!({"restartPolicy": "Never", "containers": [{"name": "a", "image": image}]});
-        let spec = json!({"template": {"spec": pod}});
-        let job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "a"}, "spec": spec});
-        let timed = json!({"template": null, "schedule": "0 * * * *", "jobTemplate": {"spec": spec}});
-        let cron_job = with(&job, json!({"kind": "CronJob", "spec": timed}));
-        as_yaml(&[with(&job, json!({"apiVersion": "batch.volcano.sh/v1alpha1"})), job, cron_job])
-    };
-    let found = diagnostics("- --batch-jobs", input("Busybox:1"));
+fn a_flag_asks_for_batch_jobs() {
+    let found = diagnostics("- --batch-jobs", batch_jobs_of("Busybox:1"));
     assert_eq!(
         found.iter().map(|found| json!([found["object"], found["rule"], found["field"]])).collect::<Vec<_>>(),
         [
@@ -259,14 +322,26 @@ fn jobs_and_cron_jobs_are_skipped_unless_asked_for() {
             json!(["CronJob/a", "preflight/kubelet", "spec.jobTemplate.spec.template.spec.containers[0].image"]),
         ]
     );
+}
+
+#[test]
+fn a_variable_asks_for_batch_jobs() {
     assert_eq!(
-        run(jobgate().env("JOBGATE_BATCH_JOBS", "true").args(["check", "-"]), input("busybox:1")).ok(),
+        run(jobgate().env("JOBGATE_BATCH_JOBS", "true").args(["check", "-"]), batch_jobs_of("busybox:1")).ok(),
         "Checked 2 objects: 0 errors, 0 warnings. Skipped 1 object of other kinds.\n"
     );
+}
+
+#[test]
+fn batch_jobs_count_as_skipped_by_default() {
     assert_eq!(
-        check("-", input("Busybox:1")).ok(),
+        check("-", batch_jobs_of("Busybox:1")).ok(),
         "Nothing to check: found no JobSet or EphemeralJob. Skipped 3 objects of other kinds.\n"
     );
+}
+
+#[test]
+fn an_empty_input_names_the_batch_kinds_that_were_asked_for() {
     assert_says(&check("- --batch-jobs", "").ok(), &["found no JobSet, EphemeralJob, Job or CronJob"]);
 }
 

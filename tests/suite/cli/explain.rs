@@ -15,15 +15,35 @@ fn the_generated_files_are_current() {
 }
 
 #[test]
-fn explains_one_rule_lists_a_family_and_suggests_the_nearest() {
+fn explains_one_rule() {
     assert_says(
         &command("explain job/completion-mode").ok(),
         &["JobSet defaults to Indexed", "fails:\n  parallelism: 4\n", "job/completion-mode: warn"],
     );
+}
+
+#[test]
+fn lists_a_family_of_rules() {
     assert!(command("explain kueue/*").ok().lines().all(|line| line.starts_with("kueue/")));
+}
+
+#[test]
+fn lists_every_rule() {
     assert!(command("explain").ok().lines().count() > 80);
+}
+
+#[test]
+fn suggests_the_nearest_rule() {
     command("explain job/completionmode").failed_with(&["the nearest is job/completion-mode"]);
+}
+
+#[test]
+fn completions_know_the_flags() {
     assert_says(&command("completions bash").ok(), &["--kube-version"]);
+}
+
+#[test]
+fn prints_its_version() {
     assert_eq!(command("--version").ok(), format!("jobgate {}\n", env!("CARGO_PKG_VERSION")));
 }
 

@@ -22,7 +22,7 @@ fn complaint(args: &str, variables: &[(&str, &str)]) -> String {
 }
 
 #[test]
-fn an_error_has_the_usage_line_of_the_help_whatever_flags_and_variables_are_set() {
+fn an_error_has_the_usage_line_of_the_help_whatever_is_set() {
     let variables = [("JOBGATE_CONFIG", "/dev/null"), ("JOBGATE_NAMESPACE", "vision"), ("JOBGATE_OUTPUT", "json")];
     for (mistake, usage) in [
         ("run -l app=shop", RUN),
@@ -41,9 +41,13 @@ fn an_error_has_the_usage_line_of_the_help_whatever_flags_and_variables_are_set(
 }
 
 #[test]
-fn a_command_takes_one_job_and_names_the_forms_that_it_knows() {
+fn a_bare_name_is_answered_with_the_known_forms() {
     assert_says(&complaint("logs probe", &[]), &["name the job as ejob/NAME\n"]);
     assert_says(&complaint("status train", &[]), &["name the job as ejob/NAME or jobset/NAME\n"]);
+}
+
+#[test]
+fn a_command_takes_one_valid_name() {
     for command in ["why", "snapshot", "status", "logs"] {
         assert_says(&complaint(&format!("{command} ejob/a ejob/b"), &[]), &["one job at a time"]);
         assert_says(&complaint(&format!("{command} ejob Not_Valid"), &[]), &["\"Not_Valid\" is not a valid name"]);
@@ -53,8 +57,12 @@ fn a_command_takes_one_job_and_names_the_forms_that_it_knows() {
 }
 
 #[test]
-fn run_says_both_ways_to_name_pods_and_where_the_command_goes() {
+fn run_says_both_ways_to_name_pods() {
     assert_says(&complaint("run --image i", &[]), &["jobset/NAME|--selector <SELECTOR>"]);
+}
+
+#[test]
+fn run_says_where_the_command_goes() {
     for args in ["run jobset/a --image i ls", "run -l app=shop --image i ls"] {
         assert_says(&complaint(args, &[]), &["tip: the command to run goes after --"]);
     }

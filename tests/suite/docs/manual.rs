@@ -27,7 +27,7 @@ fn anchors(page: &Path) -> Vec<String> {
 }
 
 #[test]
-fn every_link_leads_to_a_file_and_a_heading() {
+fn no_link_is_broken() {
     let mut broken = Vec::new();
     for page in files_in("docs").into_iter().chain([path("README.md"), path("certs/README.md")]) {
         let text = prose(&page);
@@ -70,7 +70,7 @@ fn the_helm_recipe_fails_when_the_render_does() {
 }
 
 #[test]
-fn the_recipe_for_one_team_denies_there_and_warns_elsewhere() {
+fn the_recipe_for_one_team_denies_only_there() {
     let page = read("docs/install.md");
     let section = page.split("### Enforce for one team").nth(1).unwrap();
     let values = tempfile::NamedTempFile::new().unwrap();

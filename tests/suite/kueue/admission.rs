@@ -42,15 +42,22 @@ fn assert_finds(object: &Value, given: &[Value], expected: Option<(&str, &str)>)
     assert_eq!(stuck::findings_in(&stuck::check(object, given, &[])), expected);
 }
 
+fn annotated(annotations: Value) -> Value {
+    json!({"metadata": {"annotations": annotations}})
+}
+
 #[test]
-fn a_domain_and_its_slices_must_hold_the_pods() {
+fn a_domain_must_hold_the_pods() {
     let given = queue(json!({}), json!({"topologyName": "racks"}));
-    let annotated = |annotations: Value| json!({"metadata": {"annotations": annotations}});
     let in_a_rack = annotated(json!({"kueue.x-k8s.io/podset-required-topology": "example.com/rack"}));
     let at = format!("{ANNOTATIONS}[kueue.x-k8s.io/podset-required-topology]");
     assert_finds(&gang(3, 8, in_a_rack.clone()), &given, Some(("kueue/topology-fit", &at)));
     assert_finds(&gang(2, 8, in_a_rack), &given, None);
+}
 
+#[test]
+fn a_slices_domain_must_hold_its_pods() {
+    let given = queue(json!({}), json!({"topologyName": "racks"}));
     let on_a_host = |size: &str| {
         annotated(
             json!({"kueue.x-k8s.io/podset-slice-required-topology": "kubernetes.io/hostname", "kueue.x-k8s.io/podset-slice-size": size}),
@@ -68,17 +75,25 @@ fn a_flavors_taint_must_be_tolerated_by_the_pods_or_the_flavor() {
     assert_finds(&gang(1, 8, json!({"spec": {"tolerations": [{"key": "spot", "operator": "Exists"}]}})), &given, None);
 }
 
+fn checked(name: &str, active: &str) -> Vec<Value> {
+    let mut given = queue(json!({"admissionChecksStrategy": {"admissionChecks": [{"name": "capacity"}]}}), json!({}));
+    let status = json!({"status": {"conditions": [{"type": "Active", "status": active}]}});
+    given.push(with(&kueue("AdmissionCheck", name, json!({"controllerName": "example.com/check"})), status));
+    given
+}
+
 #[test]
-fn an_admission_check_must_exist_and_be_active() {
-    let checked = |name: &str, active: &str| {
-        let mut given =
-            queue(json!({"admissionChecksStrategy": {"admissionChecks": [{"name": "capacity"}]}}), json!({}));
-        let status = json!({"status": {"conditions": [{"type": "Active", "status": active}]}});
-        given.push(with(&kueue("AdmissionCheck", name, json!({"controllerName": "example.com/check"})), status));
-        given
-    };
+fn an_admission_check_must_exist() {
     assert_finds(&gang(1, 8, json!({})), &checked("other", "True"), Some(("kueue/queue", QUEUE)));
+}
+
+#[test]
+fn an_admission_check_must_be_active() {
     assert_finds(&gang(1, 8, json!({})), &checked("capacity", "False"), Some(("kueue/queue", QUEUE)));
+}
+
+#[test]
+fn accepts_an_active_admission_check() {
     assert_finds(&gang(1, 8, json!({})), &checked("capacity", "True"), None);
 }
 

@@ -32,27 +32,55 @@ fn assert_warns(jobs: &[Value], key: &str, says: &str) {
     assert_says(judge(jobs).warned("kueue/topology", &field), &[says]);
 }
 
-#[test]
-fn layers_have_levels_of_their_own_and_sizes_that_divide() {
-    let layered = |outer: u32, level: &str, inner: u32| {
-        let layers = json!([{"topology": "rack", "size": outer}, {"topology": level, "size": inner}]);
-        [job(8, &[(LAYERS, &layers.to_string())])]
-    };
-    judge(&layered(8, "host", 1)).silent();
-    assert_warns(&layered(8, "rack", 1), LAYERS, "two layers");
-    assert_warns(&layered(8, "host", 3), LAYERS, "inside slices of 8");
-    assert_warns(&layered(8, "host", 0), LAYERS, "slices of 0");
-    assert_warns(&layered(9, "host", 1), LAYERS, "in a set of 8 pods");
-    assert_warns(&[job(8, &[(LAYERS, "[]")])], LAYERS, "one to three layers");
+fn layered(outer: u32, level: &str, inner: u32) -> [Value; 1] {
+    let layers = json!([{"topology": "rack", "size": outer}, {"topology": level, "size": inner}]);
+    [job(8, &[(LAYERS, &layers.to_string())])]
 }
 
 #[test]
-fn a_group_is_one_leader_and_its_workers_on_one_level_with_no_slices() {
-    let member = |pods| job(pods, &[GROUP, IN_A_RACK]);
+fn accepts_layers_whose_sizes_divide() {
+    judge(&layered(8, "host", 1)).silent();
+}
+
+#[test]
+fn warns_of_two_layers_on_one_level() {
+    assert_warns(&layered(8, "rack", 1), LAYERS, "two layers");
+}
+
+#[test]
+fn warns_of_a_layers_size_that_does_not_divide() {
+    assert_warns(&layered(8, "host", 3), LAYERS, "inside slices of 8");
+    assert_warns(&layered(8, "host", 0), LAYERS, "slices of 0");
+    assert_warns(&layered(9, "host", 1), LAYERS, "in a set of 8 pods");
+}
+
+#[test]
+fn warns_of_an_empty_list_of_layers() {
+    assert_warns(&[job(8, &[(LAYERS, "[]")])], LAYERS, "one to three layers");
+}
+
+fn member(pods: u32) -> Value {
+    job(pods, &[GROUP, IN_A_RACK])
+}
+
+#[test]
+fn accepts_a_group_of_one_leader_with_its_workers() {
     judge(&[member(1), member(4)]).silent();
     judge(&[member(4), member(1)]).silent();
+}
+
+#[test]
+fn warns_of_a_group_with_no_leader() {
     assert_warns(&[member(2), member(4)], GROUP.0, "no leader");
+}
+
+#[test]
+fn warns_of_a_group_on_two_levels() {
     assert_warns(&[member(1), job(4, &[GROUP, ("required-topology", "block")])], GROUP.0, "no one required");
+}
+
+#[test]
+fn warns_of_a_group_with_slices() {
     let sliced = job(4, &[GROUP, IN_A_RACK, ("slice-required-topology", "host"), ("slice-size", "2")]);
     assert_warns(&[sliced, member(1)], GROUP.0, "together with slices");
 }

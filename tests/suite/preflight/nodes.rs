@@ -59,19 +59,29 @@ fn assert_none(found: &[Value]) {
     assert!(found.is_empty(), "{found:#?}");
 }
 
+fn beside_a_karpenter_pool(taints: Value, wanted: &str) -> Vec<Value> {
+    let requirements = json!([{"key": "pool", "operator": "In", "values": ["gpu"]}]);
+    let pool = json!({
+        "apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "burst"},
+        "spec": {"template": {"spec": {"requirements": requirements, "taints": taints}}},
+    });
+    findings(&[node("a", json!({})), pool], json!({}), &[on_pool(wanted, 500)])
+}
+
 #[test]
-fn a_karpenter_pool_counts_with_its_labels_and_taints() {
-    let judge = |taints: Value, wanted: &str| {
-        let requirements = json!([{"key": "pool", "operator": "In", "values": ["gpu"]}]);
-        let pool = json!({
-            "apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "burst"},
-            "spec": {"template": {"spec": {"requirements": requirements, "taints": taints}}},
-        });
-        findings(&[node("a", json!({})), pool], json!({}), &[on_pool(wanted, 500)])
-    };
-    assert_none(&judge(json!([]), "gpu"));
-    assert_one(&judge(json!([]), "arm"), "error", &format!("{POD}.nodeSelector[pool]"), "none has pool=arm");
-    let tainted = judge(json!([{"key": "gpu", "effect": "NoSchedule"}]), "gpu");
+fn a_karpenter_pool_counts_with_its_labels() {
+    assert_none(&beside_a_karpenter_pool(json!([]), "gpu"));
+    assert_one(
+        &beside_a_karpenter_pool(json!([]), "arm"),
+        "error",
+        &format!("{POD}.nodeSelector[pool]"),
+        "none has pool=arm",
+    );
+}
+
+#[test]
+fn a_karpenter_pool_counts_with_its_taints() {
+    let tainted = beside_a_karpenter_pool(json!([{"key": "gpu", "effect": "NoSchedule"}]), "gpu");
     assert_one(&tainted, "error", &format!("{POD}.tolerations"), "gpu:NoSchedule");
 }
 
@@ -139,7 +149,7 @@ fn another_scheduler_is_not_second_guessed() {
 }
 
 #[test]
-fn a_resource_claim_is_not_judged_and_makes_no_room() {
+fn a_resource_claim_does_not_change_what_fits() {
     let claims = json!({"resourceClaims": [{"name": "gpu", "resourceClaimTemplateName": "one-gpu"}]});
     let judge = |pods| findings(&[node("a", json!({}))], json!({}), &[set("work", pods, claims.clone())]);
     assert_none(&judge(4));

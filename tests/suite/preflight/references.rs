@@ -16,7 +16,7 @@ fn findings(source: &str) -> Vec<Finding> {
 }
 
 #[test]
-fn a_mounted_volume_needs_its_object_and_its_keys() {
+fn a_mounted_volume_needs_what_it_names() {
     for (field, source, there) in [
         ("configMap.name", "configMap: {name: ?}", "settings"),
         ("secret.secretName", "secret: {secretName: ?}", "settings"),
@@ -35,5 +35,9 @@ fn a_mounted_volume_needs_its_object_and_its_keys() {
         assert_eq!(findings(&source.replace('?', "other")), [missing]);
         assert_eq!(findings(&source.replace('?', there)), [], "{field}");
     }
+}
+
+#[test]
+fn an_optional_source_may_be_missing() {
     assert_eq!(findings("projected: {sources: [{configMap: {name: other, optional: true}}]}"), []);
 }

@@ -7,7 +7,7 @@ use crate::rig::process::jobgate;
 use crate::rig::{assert_current, items, path, read, run, stuck, text, with};
 
 #[test]
-fn every_foreseeable_case_is_named_from_a_dump_and_no_other() {
+fn exactly_the_foreseeable_cases_are_named_from_a_dump() {
     let (mut wrong, mut all) = (Vec::new(), String::new());
     for case in stuck::cases() {
         let findings = stuck::findings_in(&stuck::check(&case["object"], &stuck::given(&case), &[]));

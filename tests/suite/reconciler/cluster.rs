@@ -159,49 +159,67 @@ fn runs_a_job_to_its_end_within_its_limits_under_both_crds() {
 }
 
 #[test]
-fn a_typo_stops_after_one_batch_and_a_pull_back_off_waits_until_the_deadline() {
+fn a_container_that_cannot_start_stops_its_job() {
     let (cluster, _server) = start(4, true);
     let _leader = reconciler(&cluster);
-    let typo = create(&cluster, "typo", json!({"parallelism": 2}));
-    entered(&cluster, "typo", &["shop-0", "shop-1"]);
+
+    a_typo_stops_after_one_batch(&cluster);
+    a_pull_back_off_waits_until_the_deadline(&cluster);
+}
+
+fn a_typo_stops_after_one_batch(cluster: &Cluster) {
+    let typo = create(cluster, "typo", json!({"parallelism": 2}));
+    entered(cluster, "typo", &["shop-0", "shop-1"]);
     cluster.report(&shop(0), "typo", recorded("command-not-found-later"));
     cluster.report(&shop(1), "typo", recorded("invalid-image-name"));
-    assert_says(&condition(&cluster, &typo, "JobFailed"), &["FirstBatchFailed", "2 pods left"]);
-    entered(&cluster, "typo", &["shop-0", "shop-1"]);
+    assert_says(&condition(cluster, &typo, "JobFailed"), &["FirstBatchFailed", "2 pods left"]);
+    entered(cluster, "typo", &["shop-0", "shop-1"]);
+}
 
-    let pull = create(&cluster, "pull", json!({"activeDeadlineSeconds": 3600}));
-    entered(&cluster, "pull", &["shop-0"]);
+fn a_pull_back_off_waits_until_the_deadline(cluster: &Cluster) {
+    let pull = create(cluster, "pull", json!({"activeDeadlineSeconds": 3600}));
+    entered(cluster, "pull", &["shop-0"]);
     cluster.report(&shop(0), "pull", recorded("image-pull-fails"));
-    assert_says(&condition(&cluster, &pull, "ContainersWaiting"), &["ImagePullBackOff", "shop-0"]);
+    assert_says(&condition(cluster, &pull, "ContainersWaiting"), &["ImagePullBackOff", "shop-0"]);
     cluster.api().patch(&pull, json!({"spec": {"activeDeadlineSeconds": 1}})).allowed();
-    assert_says(&condition(&cluster, &pull, "JobFailed"), &["DeadlineExceeded"]);
+    assert_says(&condition(cluster, &pull, "JobFailed"), &["DeadlineExceeded"]);
     cluster.report(&shop(0), "pull", exited(0));
-    status(&cluster, &pull, json!({"phase": "Failed", "succeeded": 1}));
-    entered(&cluster, "pull", &["shop-0"]);
+    status(cluster, &pull, json!({"phase": "Failed", "succeeded": 1}));
+    entered(cluster, "pull", &["shop-0"]);
 }
 
 #[test]
-fn waits_for_a_target_and_survives_pods_that_refuse_go_or_are_replaced() {
+fn a_job_outlasts_targets_that_fail_it() {
     let (cluster, _server) = start(0, true);
-    let (api, _leader) = (cluster.api(), reconciler(&cluster));
+    let _leader = reconciler(&cluster);
     let job = create(&cluster, "probe", json!({"parallelism": 3, "replicas": 9}));
-    assert_says(&condition(&cluster, &job, "MatchedEmpty"), &["matches no pod"]);
+
+    it_waits_for_a_target(&cluster, &job);
+    pods_that_refuse_or_go_count_as_failed(&cluster, &job);
+}
+
+fn it_waits_for_a_target(cluster: &Cluster, job: &Value) {
+    let api = cluster.api();
+    assert_says(&condition(cluster, job, "MatchedEmpty"), &["matches no pod"]);
 
     let down = api.create(&node("node2", json!([{"type": "Ready", "status": "False"}]))).allowed();
     let on_node2 = |index| with(&shop(index), json!({"spec": {"nodeName": "node2"}}));
     (0..=3).for_each(|index| _ = api.create(&on_node2(index)).allowed());
-    forbid_entry(&cluster, &shop(0));
-    until("the reason", || condition(&cluster, &job, "MatchedEmpty").contains("4 node not Ready"));
+    forbid_entry(cluster, &shop(0));
+    until("the reason", || condition(cluster, job, "MatchedEmpty").contains("4 node not Ready"));
     api.set_status(&down, ready_node()["status"].take()).allowed();
-    entered(&cluster, "probe", &["shop-1", "shop-2", "shop-3"]);
+    entered(cluster, "probe", &["shop-1", "shop-2", "shop-3"]);
+}
 
+fn pods_that_refuse_or_go_count_as_failed(cluster: &Cluster, job: &Value) {
+    let api = cluster.api();
     cluster.report(&shop(1), "probe", running());
-    status(&cluster, &job, json!({"running": 1, "waiting": 2, "failed": 1}));
+    status(cluster, job, json!({"running": 1, "waiting": 2, "failed": 1}));
     api.delete(&shop(1)).allowed();
     api.delete(&shop(2)).allowed();
     api.create(&with(&shop(2), json!({"metadata": {"labels": {"app": "stranger"}}}))).allowed();
     cluster.report(&shop(3), "probe", exited(0));
-    let end = status(&cluster, &job, json!({"phase": "Failed", "succeeded": 1, "failed": 3}));
+    let end = status(cluster, job, json!({"phase": "Failed", "succeeded": 1, "failed": 3}));
     let runs: Vec<Value> = items(&end["runs"])
         .iter()
         .map(|run| {
@@ -217,11 +235,11 @@ fn waits_for_a_target_and_survives_pods_that_refuse_go_or_are_replaced() {
             ["Completed", true, true, null]
         ])
     );
-    entered(&cluster, "probe", &["shop-3"]);
+    entered(cluster, "probe", &["shop-3"]);
 }
 
 #[test]
-fn stands_by_for_kruise_takes_over_its_job_and_sets_bad_jobs_aside() {
+fn takes_over_when_kruise_goes() {
     let (cluster, _server) = start(2, true);
     let api = cluster.api();
     cluster.add_namespace("kruise-system", json!({}));
@@ -233,13 +251,24 @@ fn stands_by_for_kruise_takes_over_its_job_and_sets_bad_jobs_aside() {
     cluster.report(&shop(0), "probe", exited(0));
 
     let standby = reconciler(&cluster);
+
+    stands_by_while_kruise_leads(&cluster, &job, &standby);
+    sets_bad_jobs_aside_once_it_leads(&cluster);
+    finishes_the_job_that_kruise_began(&cluster, &job);
+}
+
+fn stands_by_while_kruise_leads(cluster: &Cluster, job: &Value, standby: &Process) {
+    let api = cluster.api();
     assert_says(
         text(&eventually("the reason", || standby.logged("standing by").pop())["why"]),
         &["Kruise's manager kruise-0"],
     );
-    assert!(api.get(&job).allowed()["status"].is_null());
+    assert!(api.get(job).allowed()["status"].is_null());
     until("readiness", || standby.is_ready());
+}
 
+fn sets_bad_jobs_aside_once_it_leads(cluster: &Cluster) {
+    let api = cluster.api();
     let unchecked = api
         .create(&with(&ephemeral_job("unchecked", json!({})), json!({"metadata": {"namespace": "jobgate-system"}})))
         .allowed();
@@ -260,17 +289,21 @@ fn stands_by_for_kruise_takes_over_its_job_and_sets_bad_jobs_aside() {
 
     api.delete(&kruise_lease()).allowed();
     for (job, reason) in broken.iter().chain([&(unchecked, "NamespaceExcluded")]) {
-        assert_says(&condition(&cluster, job, "JobError"), &[reason]);
-        status(&cluster, job, json!({"phase": "Error"}));
+        assert_says(&condition(cluster, job, "JobError"), &[reason]);
+        status(cluster, job, json!({"phase": "Error"}));
     }
-    entered(&cluster, "probe", &["shop-0", "shop-1"]);
+}
+
+fn finishes_the_job_that_kruise_began(cluster: &Cluster, job: &Value) {
+    let api = cluster.api();
+    entered(cluster, "probe", &["shop-0", "shop-1"]);
     cluster.report(&shop(1), "probe", exited(0));
-    status(&cluster, &job, json!({"phase": "Succeeded", "succeeded": 2}));
-    assert_eq!(api.get(&job).allowed()["metadata"]["finalizers"], json!(["example.com/other"]));
+    status(cluster, job, json!({"phase": "Succeeded", "succeeded": 2}));
+    assert_eq!(api.get(job).allowed()["metadata"]["finalizers"], json!(["example.com/other"]));
 }
 
 #[test]
-fn killing_the_leader_at_random_exceeds_no_limit_and_loses_no_result() {
+fn a_job_stays_exact_when_its_leader_is_killed_at_random() {
     let (replicas, parallelism) = (30, 3);
     let (cluster, _server) = start(45, true);
     let mut rng = fastrand::Rng::with_seed(6);

@@ -1,4 +1,4 @@
-//! A real etcd and kube-apiserver on loopback, one for each test.
+//! A real etcd and kube-apiserver on loopback. Starting them is slow, so prefer the pair in `shared`.
 
 use std::net::TcpListener;
 use std::path::PathBuf;
@@ -88,10 +88,8 @@ impl Cluster {
     /// With the CRDs of JobSet and Kruise, the chart, and jobgate serving under the chart's ServiceAccount.
     pub fn start(values: Value) -> (Self, Process) {
         let cluster = Self::bare();
-        cluster.install_crds("jobsets");
-        if values["reconciler"]["enabled"] != true || values["reconciler"]["installCRD"] == false {
-            cluster.install_crds("ephemeraljobs");
-        }
+        let chart_has_a_crd = values["reconciler"]["enabled"] == true && values["reconciler"]["installCRD"] != false;
+        cluster.install_crds(if chart_has_a_crd { "jobsets" } else { "jobs" });
         cluster.install_chart(values);
         let server = cluster.serve(&[]);
         (cluster, server)
@@ -100,13 +98,10 @@ impl Cluster {
     /// Installs the CRD files whose names contain `part`: upstream's if `JOBGATE_TEST_CRDS` is set, or stand-ins.
     pub fn install_crds(&self, part: &str) {
         let folder = std::env::var_os("JOBGATE_TEST_CRDS").map_or_else(|| path("tests/cluster/crds"), PathBuf::from);
-        for file in std::fs::read_dir(folder)
-            .unwrap()
-            .flatten()
-            .filter(|file| file.file_name().to_string_lossy().contains(part))
-        {
-            self.kubectl(&format!("create -f {}", file.path().display()), "").ok();
-        }
+        let files = std::fs::read_dir(folder).unwrap().flatten();
+        let wanted = files.filter(|file| file.file_name().to_string_lossy().contains(part));
+        let flags: Vec<String> = wanted.map(|file| format!("-f {}", file.path().display())).collect();
+        self.kubectl(&format!("create {}", flags.join(" ")), "").ok();
         self.await_crds();
     }
 

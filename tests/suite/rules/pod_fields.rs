@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::rig::answer::{Offline, assert_says};
+use crate::rig::answer::{Answer, Offline, assert_says};
 use crate::rig::objects::{JOB, POD, jobset, jobset_of, replicated_job};
 use crate::rig::{with, yaml};
 
@@ -34,13 +34,26 @@ fn in_a_container(rule: &str, rows: &[Row]) {
 }
 
 #[test]
-fn probes_and_hooks_name_a_port_and_sleep_within_the_grace_period() {
-    let (sleep, probe) = ("lifecycle: {preStop: {sleep: {seconds: ?}}}", "livenessProbe: {tcpSocket: {port: ?}}");
+fn a_hook_sleeps_within_the_grace_period() {
+    let sleep = "lifecycle: {preStop: {sleep: {seconds: ?}}}";
+    let rows =
+        [("lifecycle.preStop.sleep.seconds", sleep, "31", "30"), ("lifecycle.preStop.sleep.seconds", sleep, "-1", "1")];
+    in_a_container("container/probes", &rows);
+}
+
+#[test]
+fn a_probe_names_a_valid_port() {
+    let probe = "livenessProbe: {tcpSocket: {port: ?}}";
     let rows = [
-        ("lifecycle.preStop.sleep.seconds", sleep, "31", "30"),
-        ("lifecycle.preStop.sleep.seconds", sleep, "-1", "1"),
         ("livenessProbe.tcpSocket.port", probe, "Web_1", "web-1"),
         ("livenessProbe.tcpSocket.port", probe, "65536", "65535"),
+    ];
+    in_a_container("container/probes", &rows);
+}
+
+#[test]
+fn a_probes_settings_have_valid_values() {
+    let rows = [
         ("livenessProbe.successThreshold", "livenessProbe: {grpc: {port: 1}, successThreshold: ?}", "2", "1"),
         ("startupProbe.periodSeconds", "startupProbe: {grpc: {port: 1}, periodSeconds: ?}", "-1", "0"),
         ("startupProbe.httpGet.scheme", "startupProbe: {httpGet: {port: 1, scheme: ?}}", "https", "HTTPS"),
@@ -64,7 +77,7 @@ fn a_field_reference_is_to_version_1() {
 }
 
 #[test]
-fn a_windows_user_has_a_name_and_at_most_one_domain() {
+fn rejects_a_malformed_windows_user() {
     let (field, user) =
         ("securityContext.windowsOptions.runAsUserName", "securityContext: {windowsOptions: {runAsUserName: '?'}}");
     let names = [(". .", "a.b"), ("a@b", "a b"), (r"a\b\c", r"a\b"), (r".corp\a", r"corp.example\a")];
@@ -80,9 +93,13 @@ fn hugepages_come_with_cpu_or_memory() {
 }
 
 #[test]
-fn the_hosts_network_fixes_ports_and_the_host_name() {
+fn the_hosts_network_fixes_the_ports() {
     let ports = "{hostNetwork: true, containers: [{name: c, image: 'i:1', ports: [{containerPort: 80, hostPort: ?}]}]}";
     in_a_pod("container/ports", &[("containers[0].ports[0].hostPort", ports, "81", "80")]);
+}
+
+#[test]
+fn rejects_a_host_name_override_that_cannot_hold() {
     let rows = [
         ("hostnameOverride", "{hostnameOverride: a, hostNetwork: ?}", "true", "false"),
         ("hostnameOverride", "{hostnameOverride: a, setHostnameAsFQDN: ?}", "true", "false"),
@@ -101,12 +118,20 @@ fn a_node_field_is_matched_against_one_name() {
 }
 
 #[test]
-fn projected_files_have_a_relative_path_and_a_mode() {
+fn a_projected_file_has_a_relative_path() {
     let item = "volumes: [{name: v, configMap: {name: c, items: [{key: k, ?}]}}]";
-    let downward = "volumes: [{name: v, downwardAPI: {defaultMode: ?}}]";
     let rows = [
         ("volumes[0].configMap.items[0].path", item, "path: ../a", "path: a/b"),
         ("volumes[0].configMap.items[0].path", item, "path: /a", "path: a"),
+    ];
+    in_a_pod("pod/volumes", &rows);
+}
+
+#[test]
+fn a_projected_file_has_a_valid_mode() {
+    let item = "volumes: [{name: v, configMap: {name: c, items: [{key: k, ?}]}}]";
+    let downward = "volumes: [{name: v, downwardAPI: {defaultMode: ?}}]";
+    let rows = [
         ("volumes[0].configMap.items[0].mode", item, "path: a, mode: 512", "path: a, mode: 511"),
         ("volumes[0].downwardAPI.defaultMode", downward, "512", "511"),
     ];
@@ -149,10 +174,15 @@ fn an_overhead_comes_with_a_runtime_class() {
 }
 
 #[test]
-fn the_resolver_has_named_options_and_well_formed_search_domains() {
+fn a_resolver_option_has_a_name() {
+    let rows = [("dnsConfig.options[0].name", "dnsConfig: {options: [{?}]}", "value: '2'", "name: ndots, value: '2'")];
+    in_a_pod("pod/dns", &rows);
+}
+
+#[test]
+fn a_search_domain_is_well_formed() {
     let (domain, search) = ("dnsConfig.searches[0]", "dnsConfig: {searches: ['?']}");
     let rows = [
-        ("dnsConfig.options[0].name", "dnsConfig: {options: [{?}]}", "value: '2'", "name: ndots, value: '2'"),
         (domain, search, "a+b.example", "a_b.example"),
         (domain, search, "aBc.example", "a-c.example."),
         (domain, search, "a_.example", "_a.example"),
@@ -168,16 +198,22 @@ fn an_operating_system_is_linux_or_windows() {
 }
 
 #[test]
-fn a_sysctl_is_well_named_and_leaves_the_node_alone() {
+fn a_sysctl_is_well_named() {
     let field = "securityContext.sysctls[0].name";
-    let [alone, on_the_network, with_ipc] = [
-        "securityContext: {sysctls: [{name: '?', value: '1'}]}",
-        "{hostNetwork: true, securityContext: {sysctls: [{name: '?', value: '1'}]}}",
-        "{hostIPC: true, securityContext: {sysctls: [{name: '?', value: '1'}]}}",
-    ];
+    let alone = "securityContext: {sysctls: [{name: '?', value: '1'}]}";
     let rows = [
         (field, alone, "net.core.Somaxconn", "net.core.somaxconn"),
         (field, alone, "net..ip_forward", "net/ipv4/ip_forward"),
+    ];
+    in_a_pod("pod/security-context", &rows);
+}
+
+#[test]
+fn a_sysctl_leaves_the_node_alone() {
+    let field = "securityContext.sysctls[0].name";
+    let on_the_network = "{hostNetwork: true, securityContext: {sysctls: [{name: '?', value: '1'}]}}";
+    let with_ipc = "{hostIPC: true, securityContext: {sysctls: [{name: '?', value: '1'}]}}";
+    let rows = [
         (field, on_the_network, "net.core.somaxconn", "kernel.shmmax"),
         (field, with_ipc, "kernel.shmmax", "net.core.somaxconn"),
         (field, with_ipc, "fs.mqueue.msg_max", "fs.file-max"),
@@ -185,22 +221,27 @@ fn a_sysctl_is_well_named_and_leaves_the_node_alone() {
     in_a_pod("pod/security-context", &rows);
 }
 
+fn host_process(of_pod: Option<bool>, own: Option<bool>, host_network: bool) -> Answer {
+    let context = |is_set: Option<bool>| is_set.map(|is_set| json!({"windowsOptions": {"hostProcess": is_set}}));
+    let containers = [container(json!({"securityContext": context(own)}))];
+    let pod = json!({"hostNetwork": host_network, "securityContext": context(of_pod), "containers": containers});
+    Offline::on("1.35").create(&jobset_of(pod))
+}
+
 #[test]
-fn host_processes_are_all_of_a_pods_containers_and_on_the_hosts_network() {
-    let judge = |of_pod: Option<bool>, own: Option<bool>, host_network: bool| {
-        let context = |is_set: Option<bool>| is_set.map(|is_set| json!({"windowsOptions": {"hostProcess": is_set}}));
-        let containers = [container(json!({"securityContext": context(own)}))];
-        let pod = json!({"hostNetwork": host_network, "securityContext": context(of_pod), "containers": containers});
-        Offline::on("1.35").create(&jobset_of(pod))
-    };
+fn a_host_process_needs_the_hosts_network() {
     for (of_pod, own) in [(Some(true), None), (None, Some(true)), (Some(true), Some(true))] {
-        judge(of_pod, own, true).silent();
-        judge(of_pod, own, false).denied("pod/host", &format!("{POD}.hostNetwork"));
+        host_process(of_pod, own, true).silent();
+        host_process(of_pod, own, false).denied("pod/host", &format!("{POD}.hostNetwork"));
     }
+}
+
+#[test]
+fn a_container_agrees_with_its_pod_on_being_a_host_process() {
     let field = format!("{POD}.containers[0].securityContext.windowsOptions.hostProcess");
-    judge(Some(true), Some(false), true).denied("pod/host", &field);
-    judge(Some(false), Some(true), true).denied("pod/host", &field);
-    judge(Some(false), None, false).silent();
+    host_process(Some(true), Some(false), true).denied("pod/host", &field);
+    host_process(Some(false), Some(true), true).denied("pod/host", &field);
+    host_process(Some(false), None, false).silent();
 }
 
 #[test]

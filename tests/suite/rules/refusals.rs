@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::rig::answer::{Offline, assert_says};
+use crate::rig::answer::{Answer, Offline, assert_says};
 use crate::rig::objects::{POD, jobset, jobset_of, pod, replicated_job};
 use crate::rig::with;
 
@@ -56,14 +56,19 @@ fn the_older_volume_drivers_keep_their_own_limits() {
     }
 }
 
+fn with_finalizer(object: Value, finalizer: &str) -> Answer {
+    Offline::default().create(&with(&object, json!({"metadata": {"finalizers": [finalizer]}})))
+}
+
 #[test]
-fn a_jobs_own_finalizer_needs_a_domain_and_a_jobsets_does_not() {
-    let create = |object: Value, finalizer: &str| {
-        Offline::default().create(&with(&object, json!({"metadata": {"finalizers": [finalizer]}})))
-    };
-    create(job_of(json!({})), "cleanup").denied("metadata/labels", "metadata.finalizers[0]");
-    create(job_of(json!({})), "example.com/cleanup").silent();
-    create(jobset_of(json!({})), "cleanup").silent();
+fn a_jobs_finalizer_needs_a_domain() {
+    with_finalizer(job_of(json!({})), "cleanup").denied("metadata/labels", "metadata.finalizers[0]");
+    with_finalizer(job_of(json!({})), "example.com/cleanup").silent();
+}
+
+#[test]
+fn a_jobsets_finalizer_needs_no_domain() {
+    with_finalizer(jobset_of(json!({})), "cleanup").silent();
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn warns_of_too_few_bytes_wherever_they_are() {
 }
 
 #[test]
-fn hugepages_in_thousandths_are_denied_and_get_the_fix() {
+fn the_denial_of_hugepages_in_thousandths_comes_with_the_fix() {
     let pages = |size: &str| create(&running(json!({"resources": {"limits": {"cpu": 1, "hugepages-2Mi": size}}})));
     let answer = pages("512m");
     answer.denied("resources/quantity", &format!("{POD}.containers[0].resources.limits[hugepages-2Mi]"));

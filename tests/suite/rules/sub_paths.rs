@@ -37,9 +37,13 @@ fn a_variable_may_be_imported_under_a_prefix_that_it_has() {
 }
 
 #[test]
-fn the_job_controller_and_the_kubelet_add_variables() {
-    let unlinked = "enableServiceLinks: false";
+fn the_job_controller_adds_the_index() {
     judge("JOB_COMPLETION_INDEX", "{}", "{}").silent();
+}
+
+#[test]
+fn the_kubelet_adds_the_linked_services() {
+    let unlinked = "enableServiceLinks: false";
     judge("DB_SERVICE_HOST", "{}", "{}").silent();
     judge("KUBERNETES_SERVICE_HOST", "{}", unlinked).silent();
     assert_warns(&judge("DB_SERVICE_HOST", "{}", unlinked), "is not set");

@@ -1,6 +1,6 @@
 //! Rules that move between Kubernetes releases.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::rig::answer::{Offline, assert_says};
 use crate::rig::objects::{POD, jobset_of};
@@ -42,7 +42,7 @@ fn a_containers_restart_policy_is_refused_then_dropped_then_checked() {
 }
 
 #[test]
-fn an_image_volume_and_its_mounts_are_dropped_unread_before_1_35() {
+fn an_image_volumes_mounts_are_not_judged_before_1_35() {
     let container =
         json!({"name": "a", "image": "i", "volumeMounts": [{"name": "model", "mountPath": "/m", "subPath": "/x"}]});
     let jobset =
@@ -62,14 +62,13 @@ fn a_lifecycle_that_is_dropped_whole_is_no_reason_to_deny() {
     Offline::on("1.34").create(&with_lifecycle(json!({}))).denied("container/probes", &field);
 }
 
+fn container(fields: Value) -> Value {
+    json!([with(&json!({"name": "a", "image": "i"}), fields)])
+}
+
 #[test]
-fn what_1_35_and_1_36_added_is_judged_from_those_releases_on() {
+fn what_1_36_changed_is_judged_from_that_release_on() {
     let restarts = |action: &str| json!([{"action": action, "exitCodes": {"operator": "In", "values": [1]}}]);
-    let container = |fields| json!([with(&json!({"name": "a", "image": "i"}), fields)]);
-    let from_file = container(
-        json!({"env": [{"name": "A", "valueFrom": {"fileKeyRef": {"volumeName": "v", "path": "p", "key": "A"}}}]}),
-    );
-    let volume_name = "containers[0].env[0].valueFrom.fileKeyRef.volumeName";
     let sidecar = container(json!({"restartPolicy": "Always", "restartPolicyRules": restarts("Restart")}));
     let restarting_all =
         container(json!({"restartPolicy": "Never", "restartPolicyRules": restarts("RestartAllContainers")}));
@@ -94,6 +93,14 @@ fn what_1_35_and_1_36_added_is_judged_from_those_releases_on() {
         Offline::on(refused_in).create(&jobset_of(pod.clone())).denied(rule, &format!("{POD}.{field}"));
         Offline::on(accepted_in).create(&jobset_of(pod)).silent();
     }
+}
+
+#[test]
+fn a_file_key_ref_needs_an_empty_dir() {
+    let from_file = container(
+        json!({"env": [{"name": "A", "valueFrom": {"fileKeyRef": {"volumeName": "v", "path": "p", "key": "A"}}}]}),
+    );
+    let volume_name = "containers[0].env[0].valueFrom.fileKeyRef.volumeName";
     let reading =
         |volume| Offline::on("1.35").create(&jobset_of(json!({"containers": from_file, "volumes": [volume]})));
     reading(json!({"name": "v", "emptyDir": {}})).silent();

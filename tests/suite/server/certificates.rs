@@ -17,21 +17,25 @@ fn publish(volume: &Path, pair: &Pair) {
     std::fs::rename(volume.join("..next"), volume.join("..data")).unwrap();
 }
 
-#[test]
-fn follows_the_kubelets_swap_with_any_usual_key_and_keeps_the_last_good_pair() {
-    let (volume, ca) = (tempfile::tempdir().unwrap(), authority());
-    let (volume, mut good) = (volume.path(), ca.sign("localhost"));
-    publish(volume, &good);
+fn serve_from(volume: &Path, pair: &Pair) -> Process {
+    publish(volume, pair);
     let files = ["tls.crt", "tls.key"].map(|name| {
         std::os::unix::fs::symlink(format!("..data/{name}"), volume.join(name)).unwrap();
         volume.join(name).display().to_string()
     });
-    let server = Process::start([&ON_FREE_PORTS[..], &["--tls-cert", &files[0], "--tls-key", &files[1]]].concat());
-    let serves = |pair: &Pair| {
-        Connection::open(&server.address("address"), "localhost", &ca.certificate, None).unwrap().server_certificate()
-            == pair.der()
-    };
+    Process::start([&ON_FREE_PORTS[..], &["--tls-cert", &files[0], "--tls-key", &files[1]]].concat())
+}
 
+fn serves(server: &Process, ca: &Pair, pair: &Pair) -> bool {
+    Connection::open(&server.address("address"), "localhost", &ca.certificate, None).unwrap().server_certificate()
+        == pair.der()
+}
+
+#[test]
+fn follows_the_kubelets_swap_with_any_usual_key() {
+    let (volume, ca) = (tempfile::tempdir().unwrap(), authority());
+    let volume = volume.path();
+    let server = serve_from(volume, &ca.sign("localhost"));
     ca.write(&volume.join("ca"));
     let openssl =
         |args: &str, input: &str| run(Command::new("openssl").current_dir(volume).args(args.split(' ')), input).ok();
@@ -44,11 +48,17 @@ fn follows_the_kubelets_swap_with_any_usual_key_and_keeps_the_last_good_pair() {
         let key = openssl(generate, "");
         assert!(key.contains(form));
         let sign = "req -x509 -key /dev/stdin -CA ca/tls.crt -CAkey ca/tls.key -subj /CN=x -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE";
-        good = Pair { certificate: openssl(sign, &key), key };
+        let good = Pair { certificate: openssl(sign, &key), key };
         publish(volume, &good);
-        until(generate, || serves(&good));
+        until(generate, || serves(&server, &ca, &good));
     }
+}
 
+#[test]
+fn keeps_the_last_good_pair() {
+    let (volume, ca) = (tempfile::tempdir().unwrap(), authority());
+    let (volume, good) = (volume.path(), ca.sign("localhost"));
+    let server = serve_from(volume, &good);
     let mismatched = Pair { key: ca.sign("localhost").key, ..ca.sign("localhost") };
     let truncated = Pair { certificate: good.certificate[..200].to_owned(), ..good.clone() };
     for (index, (bad, why)) in
@@ -57,7 +67,7 @@ fn follows_the_kubelets_swap_with_any_usual_key_and_keeps_the_last_good_pair() {
         publish(volume, &bad);
         let complaint = eventually(why, || server.logged("keeping the last good certificate").get(index).cloned());
         assert_says(text(&complaint["error"]), &[why]);
-        assert!(serves(&good) && server.is_ready());
+        assert!(serves(&server, &ca, &good) && server.is_ready());
     }
 }
 

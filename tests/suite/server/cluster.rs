@@ -57,17 +57,27 @@ fn leaf_of_a_namesake(authority: &str) -> tls::Pair {
     tls::Pair { certificate: leaf.pem(), key: key.serialize_pem() }
 }
 
+fn all_serve_the_secret(cluster: &Cluster, replicas: &[Process]) {
+    until("both to serve the Secret's leaf", || replicas.iter().all(|replica| serves(replica, cluster)))
+}
+
 #[test]
-fn replicas_agree_renew_and_heal_with_no_failed_call() {
+fn certificates_look_after_themselves() {
     let cluster = Cluster::bare();
     cluster.install_crds("jobs");
     cluster.install_chart(json!({"tls": {"selfManaged": {"lifetime": "24s"}}}));
     let second = cluster.run_deployment("jobgate", &["--listen=127.0.0.1:0"]);
     let replicas = [cluster.serve(&[]), second];
-    let all_serve_the_secret =
-        || until("both to serve the Secret's leaf", || replicas.iter().all(|replica| serves(replica, &cluster)));
-    all_serve_the_secret();
-    let (first_ca, first_leaf) = (stored(&cluster, "ca.crt"), stored(&cluster, "tls.crt"));
+    all_serve_the_secret(&cluster, &replicas);
+
+    no_call_fails_through_a_renewal_or_a_lost_secret(&cluster, &replicas);
+    a_lost_ca_bundle_heals(&cluster);
+    a_leaf_that_the_ca_did_not_sign_is_replaced(&cluster, &replicas);
+    the_rights_reach_only_its_own_objects(&cluster);
+}
+
+fn no_call_fails_through_a_renewal_or_a_lost_secret(cluster: &Cluster, replicas: &[Process]) {
+    let (first_ca, first_leaf) = (stored(cluster, "ca.crt"), stored(cluster, "tls.crt"));
 
     let is_done = AtomicBool::new(false);
     std::thread::scope(|scope| {
@@ -75,41 +85,49 @@ fn replicas_agree_renew_and_heal_with_no_failed_call() {
             // The API server's pooled connections would hide a bad certificate, so connect afresh too.
             for _ in (0..2000).take_while(|_| !is_done.load(Ordering::Relaxed)) {
                 assert!(cluster.webhooks_answer());
-                for (replica, bundle) in replicas.iter().zip(bundles(&cluster).iter().rev().step_by(5)) {
+                for (replica, bundle) in replicas.iter().zip(bundles(cluster).iter().rev().step_by(5)) {
                     Connection::open(&replica.address("address"), NAME, bundle, None).unwrap();
                 }
                 std::thread::sleep(std::time::Duration::from_millis(100));
             }
         });
-        until("a renewal", || stored(&cluster, "tls.crt") != first_leaf);
-        all_serve_the_secret();
-        assert_eq!(stored(&cluster, "ca.crt"), first_ca);
+        until("a renewal", || stored(cluster, "tls.crt") != first_leaf);
+        all_serve_the_secret(cluster, replicas);
+        assert_eq!(stored(cluster, "ca.crt"), first_ca);
 
         cluster.api().delete(&secret()).allowed();
         until("a new Secret", || cluster.api().get(&secret()).is_allowed());
-        all_serve_the_secret();
+        all_serve_the_secret(cluster, replicas);
         is_done.store(true, Ordering::Relaxed);
     });
-    let second_ca = stored(&cluster, "ca.crt");
+    let second_ca = stored(cluster, "ca.crt");
     assert!(
         second_ca != first_ca
-            && bundles(&cluster).iter().all(|bundle| bundle.contains(&first_ca) && bundle.contains(&second_ca))
+            && bundles(cluster).iter().all(|bundle| bundle.contains(&first_ca) && bundle.contains(&second_ca))
     );
+}
 
+fn a_lost_ca_bundle_heals(cluster: &Cluster) {
+    let second_ca = stored(cluster, "ca.crt");
     cluster.kubectl(r#"patch validatingwebhookconfiguration jobgate --type json -p [{"op":"remove","path":"/webhooks/0/clientConfig/caBundle"}]"#, "").ok();
     until("the caBundle to heal", || {
-        bundles(&cluster).iter().all(|bundle| bundle.contains(&second_ca)) && cluster.webhooks_answer()
+        bundles(cluster).iter().all(|bundle| bundle.contains(&second_ca)) && cluster.webhooks_answer()
     });
+}
 
+fn a_leaf_that_the_ca_did_not_sign_is_replaced(cluster: &Cluster, replicas: &[Process]) {
+    let second_ca = stored(cluster, "ca.crt");
     let forged = leaf_of_a_namesake(&second_ca);
     cluster
         .api()
         .patch(&secret(), json!({"stringData": {"tls.crt": forged.certificate, "tls.key": forged.key}}))
         .allowed();
-    until("a leaf that the CA signed", || stored(&cluster, "tls.crt") != forged.certificate);
-    all_serve_the_secret();
-    assert_eq!(stored(&cluster, "ca.crt"), second_ca);
+    until("a leaf that the CA signed", || stored(cluster, "tls.crt") != forged.certificate);
+    all_serve_the_secret(cluster, replicas);
+    assert_eq!(stored(cluster, "ca.crt"), second_ca);
+}
 
+fn the_rights_reach_only_its_own_objects(cluster: &Cluster) {
     let may = |what: &str| {
         cluster.kubectl(&format!("auth can-i --as system:serviceaccount:jobgate-system:jobgate {what}"), "").code == 0
     };

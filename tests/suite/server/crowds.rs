@@ -13,7 +13,7 @@ fn assert_is_served(connection: &mut Connection) {
 }
 
 #[test]
-fn silent_connections_give_way_to_reviews_and_probes_however_few_files_may_be_open() {
+fn silent_connections_give_way_however_few_files_may_be_open() {
     for server in [Server::start(&[]), Server::with_file_limit(1024)] {
         let mut pooled = server.connect();
         assert_is_served(&mut pooled);
@@ -31,7 +31,7 @@ fn silent_connections_give_way_to_reviews_and_probes_however_few_files_may_be_op
 }
 
 #[test]
-fn stalled_requests_and_idle_streams_give_way_before_a_connection_that_was_served() {
+fn connections_that_never_finish_a_request_give_way_first() {
     let server = Server::start(&["--max-connections=4"]);
     let mut pooled = server.connect();
     assert_is_served(&mut pooled);

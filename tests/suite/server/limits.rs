@@ -10,7 +10,7 @@ use crate::rig::objects::ephemeral_job;
 use crate::rig::server::{Server, one_load_at_a_time, recorded_review};
 
 #[test]
-fn stalled_and_huge_requests_each_get_a_reply_and_hold_up_nobody() {
+fn a_crowd_of_bad_requests_holds_up_nobody() {
     let _alone = one_load_at_a_time();
     let server = Server::start(&[]);
     let small = recorded_review("ephemeraljob-create-validate");
@@ -88,7 +88,7 @@ fn uploads_that_stall_near_their_end_give_way_to_reviews_of_any_size() {
 }
 
 #[test]
-fn headers_may_fill_64_kib_on_every_protocol_and_port() {
+fn headers_may_fill_64_kib_on_every_listener() {
     let server = Server::start(&[]);
     let statuses = |padding: usize| {
         let head = format!("GET /livez HTTP/1.1\r\nHost: localhost\r\nX: {}\r\n\r\n", "x".repeat(padding));

@@ -80,7 +80,7 @@ fn a_look_up_ends_at_the_callers_timeout() {
 }
 
 #[test]
-fn of_the_reviews_that_cannot_be_judged_only_pod_creates_and_debug_mutations_are_admitted() {
+fn a_review_that_cannot_be_judged_is_admitted_only_where_that_is_safe() {
     let server = Server::start(&[]);
     for (name, path, is_admitted) in [
         ("pod-create-mutate", "/mutate", true),

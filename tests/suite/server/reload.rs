@@ -52,14 +52,19 @@ fn await_reloads(server: &Server, count: u64) {
 }
 
 #[test]
-fn follows_a_swap_and_a_write_in_place_and_keeps_the_last_good_settings() {
+fn follows_the_kubelets_swap() {
     let (server, volume) = serve("");
-    let (process, volume) = (&server.process, volume.path());
+    let volume = volume.path();
     assert!(!is_lenient(&server));
     publish(volume, LENIENT);
     await_reloads(&server, 1);
     assert!(is_lenient(&server));
+}
 
+#[test]
+fn keeps_the_last_good_settings_until_the_file_is_repaired() {
+    let (server, volume) = serve(LENIENT);
+    let (process, volume) = (&server.process, volume.path());
     publish(volume, "rules: {pod/dn: enforce}");
     until("the metric", || process.metric("jobgate_config_broken") == 1);
     assert!(is_lenient(&server) && process.is_ready());
@@ -69,7 +74,7 @@ fn follows_a_swap_and_a_write_in_place_and_keeps_the_last_good_settings() {
 
     fs::write(volume.join("..data/config.yaml"), "config: {rules: {pod/dns: enforce}, excludedNamespaces: []}")
         .unwrap();
-    await_reloads(&server, 2);
+    await_reloads(&server, 1);
     assert!(!is_lenient(&server));
     assert_eq!(process.metric("jobgate_config_broken"), 0);
     let complaints = process.logged(BROKEN);
@@ -79,7 +84,7 @@ fn follows_a_swap_and_a_write_in_place_and_keeps_the_last_good_settings() {
 }
 
 #[test]
-fn a_setting_that_needs_a_restart_is_named_and_the_rest_take_effect() {
+fn a_reload_holds_back_only_what_needs_a_restart() {
     let (server, volume) = serve("trustedReconcilers: [old]");
     let marked = json!([{"name": "shell", "image": "busybox:1", "env": [{"name": "KRUISE_EJOB_ID", "value": "1"}]}]);
     let debugged = with(&pod("shop"), json!({"spec": {"ephemeralContainers": marked}}));

@@ -20,15 +20,38 @@ fn with_no_flags_it_prints_a_curl_line_that_gets_a_denial() {
         .ok();
         assert_says(&answer, &["\"allowed\":false", "[ephemeraljob/duplicate-name]", &format!(" HTTP/{version}.")]);
     }
-    assert_eq!(std::fs::metadata(server.certs.path().join("tls.key")).unwrap().permissions().mode() & 0o777, 0o600);
-    assert_says(&server.process.output(), &["the rules that need a cluster are skipped", "ephemeraljob/rights"]);
-    assert!(server.process.is_ready() && server.process.admin("/livez").ends_with("ok\n"));
     assert_eq!(
         server
             .process
             .metric("jobgate_requests_total{webhook=\"validate\",subject=\"ephemeraljob\",verdict=\"denied\"}"),
         2
     );
+}
+
+#[test]
+fn its_own_key_is_private() {
+    let server = Server::start(&[]);
+    assert_eq!(std::fs::metadata(server.certs.path().join("tls.key")).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn with_no_cluster_it_names_the_idle_rules() {
+    let server = Server::start(&[]);
+    until("the curl line", || server.process.output().contains("curl "));
+    assert_says(&server.process.output(), &["the rules that need a cluster are skipped", "ephemeraljob/rights"]);
+}
+
+#[test]
+fn with_no_cluster_it_is_healthy() {
+    let server = Server::start(&[]);
+    until("readiness", || server.process.is_ready());
+    assert!(server.process.is_ready() && server.process.admin("/livez").ends_with("ok\n"));
+}
+
+#[test]
+fn its_certificates_expiry_is_a_metric() {
+    let server = Server::start(&[]);
+    until("readiness", || server.process.is_ready());
     assert!(server.process.metric("jobgate_certificate_expiry_timestamp_seconds") > 1_700_000_000);
 }
 
@@ -55,7 +78,7 @@ fn a_body_that_is_no_review_gets_a_4xx_that_says_why() {
 }
 
 #[test]
-fn on_sigterm_it_goes_unready_keeps_answering_finishes_its_requests_and_exits_0() {
+fn on_sigterm_it_drains_before_it_exits() {
     let mut server = Server::start(&["--shutdown-delay=5s"]);
     let (review, mut open, mut slow) = (recorded_review("jobset-create-validate"), server.connect(), server.connect());
     assert!(!open.post("/validate", &review).unwrap().head.contains("connection: close"));

@@ -26,7 +26,7 @@ fn misnamed() -> Value {
 }
 
 #[test]
-fn ignore_silences_a_warning_is_counted_and_lifts_no_denial() {
+fn an_ignored_warning_is_counted_instead_of_shown() {
     let api = api_in("ignoring").dry_run();
     let counted = || SHARED.server.metric("jobgate_ignored_warnings_total{rule=\"jobset/no-pods\"}");
     let idle = jobset("demo", json!([with(&replicated_job("w", json!({})), json!({"replicas": 0}))]));
@@ -34,11 +34,16 @@ fn ignore_silences_a_warning_is_counted_and_lifts_no_denial() {
     assert_eq!(counted(), 0);
     api.create(&ignoring(&idle, "kueue, jobset/")).silent();
     assert_eq!(counted(), 1);
+}
+
+#[test]
+fn ignore_lifts_no_denial() {
+    let api = api_in("ignoring-a-denial").dry_run();
     api.create(&ignoring(&misnamed(), "pod")).denied("pod/dns", &format!("{POD}.hostname"));
 }
 
 #[test]
-fn the_server_and_the_reconciler_take_new_settings_as_they_run() {
+fn new_settings_take_effect_with_no_restart() {
     let (cluster, server) = Cluster::start(json!({"reconciler": {"enabled": true}}));
     let rendered = std::fs::read_to_string(cluster.file("config.yaml")).unwrap();
     let relaxed = with(&yaml(&rendered), yaml(SANDBOXES)).to_string();
@@ -48,7 +53,7 @@ fn the_server_and_the_reconciler_take_new_settings_as_they_run() {
     std::fs::write(cluster.file("config.yaml"), &relaxed).unwrap();
     await_reload(&server);
     cluster.api().within("team-a").dry_run().create(&misnamed()).warned("pod/dns", &format!("{POD}.hostname"));
-    a_selector_follows_the_labels_in_the_webhook_and_in_check(&cluster);
+    a_selector_follows_the_namespaces_labels(&cluster);
     a_rehearsal_can_be_ignored(&cluster);
     the_reconciler_reloads(&cluster, &rendered, &relaxed);
 }
@@ -59,7 +64,7 @@ fn await_reload(process: &Process) {
     assert_eq!(process.metric("jobgate_config_needs_restart"), 0);
 }
 
-fn a_selector_follows_the_labels_in_the_webhook_and_in_check(cluster: &Cluster) {
+fn a_selector_follows_the_namespaces_labels(cluster: &Cluster) {
     let (api, field) = (cluster.api().within("lab").dry_run(), format!("{POD}.hostname"));
     let check = format!("check --live - -n lab --config {}", cluster.file("config.yaml").display());
     // No waiting: a namespace that the watch has yet to see is looked up.

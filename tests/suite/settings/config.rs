@@ -48,24 +48,36 @@ fn checked(config: &str, facts: &[Value], input: &str) -> Vec<String> {
     items(&report["diagnostics"]).iter().map(line).collect()
 }
 
+fn create_ignoring(entries: &str) -> Answer {
+    Offline::default().create(&ignoring(&idle(), entries))
+}
+
 #[test]
-fn ignore_takes_ids_and_prefixes_and_no_part_of_a_word() {
-    let create = |entries: &str| Offline::default().create(&ignoring(&idle(), entries));
+fn ignore_takes_an_id_or_a_prefix() {
     for entries in ["jobset/no-pods", "jobset", "jobset/", "jobset/*", " kueue , jobset/no-pods\n,"] {
-        create(entries).silent();
+        create_ignoring(entries).silent();
     }
     for entries in ["jobset/no-*", "*"] {
-        assert!(!create(entries).warnings.concat().contains("[jobset/no-pods]"), "{entries}");
-    }
-    for entries in ["", ",", "/", "job", "job/", "job/*", "jobset/no", "jobset/counts", "kueue jobset"] {
-        create(entries).warned("jobset/no-pods", REPLICAS);
+        assert!(!create_ignoring(entries).warnings.concat().contains("[jobset/no-pods]"), "{entries}");
     }
 }
 
 #[test]
-fn ignore_lifts_no_denial_and_hides_nothing_from_the_audit_log() {
+fn ignore_takes_no_part_of_a_word() {
+    for entries in ["", ",", "/", "job", "job/", "job/*", "jobset/no", "jobset/counts", "kueue jobset"] {
+        create_ignoring(entries).warned("jobset/no-pods", REPLICAS);
+    }
+}
+
+#[test]
+fn ignore_lifts_no_denial() {
     let job = ignoring(&misnamed(), "pod/dns");
     Offline::default().create(&job).denied("pod/dns", &hostname());
+}
+
+#[test]
+fn ignore_hides_nothing_from_the_audit_log() {
+    let job = ignoring(&misnamed(), "pod/dns");
     for (mode, audited) in [("warn", "ignored"), ("audit", "audit")] {
         let offline = Offline::with_config(&format!("rules: {{pod/dns: {mode}}}"));
         offline.create(&job).silent();
@@ -87,11 +99,15 @@ fn ignored_warnings_leave_room_for_the_others() {
 }
 
 #[test]
-fn ignore_works_on_an_ephemeral_job_and_on_the_stored_pod_that_is_debugged() {
+fn ignore_works_on_an_ephemeral_job() {
     let (offline, job) = (Offline::default(), ephemeral_job("probe", json!({"futureField": 1})));
     offline.create(&job).warned("schema/unknown-field", "spec.template.ephemeralContainers[0].futureField");
     offline.create(&ignoring(&job, "schema/unknown-field")).silent();
+}
 
+#[test]
+fn ignore_counts_only_on_the_stored_pod_that_is_debugged() {
+    let offline = Offline::default();
     let plain = with(&pod("shop"), json!({"spec": {"ephemeralContainers": [{"name": "shell", "image": "busybox:1"}]}}));
     let annotated = ignoring(&plain, "debug/no-op");
     offline.admit(&annotated, Some(&annotated)).silent();
@@ -99,7 +115,7 @@ fn ignore_works_on_an_ephemeral_job_and_on_the_stored_pod_that_is_debugged() {
 }
 
 #[test]
-fn check_ignores_what_the_webhook_does_and_its_own_warnings_too() {
+fn ignore_covers_every_warning_of_check() {
     let with_a_key_twice = |job: &Value| job.to_string().replace(r#""replicas":0"#, r#""replicas":0,"replicas":0"#);
     let (duplicate, no_pods) =
         (format!("warning schema/duplicate-key {REPLICAS}"), format!("warning jobset/no-pods {REPLICAS}"));
@@ -137,19 +153,26 @@ fn create_in(config: &str, namespace: &str) -> Answer {
     }
 }
 
-#[test]
-fn names_are_patterns_and_a_later_entry_wins_where_it_speaks() {
-    let config = "
+const PATTERNS: &str = "
 namespaces:
   - {names: [team-*, lab, 'gpu-?'], rules: {pod/dns: warn}}
   - {names: ['*-prod'], rules: {'*': enforce}}
   - {names: [team-a], rules: {jobset/*: enforce}}";
-    for namespace in ["team-a", "team-b", "lab", "gpu-1"] {
-        create_in(config, namespace).warned("pod/dns", &hostname());
+
+#[test]
+fn names_are_patterns() {
+    for namespace in ["team-b", "lab", "gpu-1"] {
+        create_in(PATTERNS, namespace).warned("pod/dns", &hostname());
     }
-    for namespace in ["team", "my-team-a", "lab-2", "gpu-10", "team-a-prod"] {
-        create_in(config, namespace).denied("pod/dns", &hostname());
+    for namespace in ["team", "my-team-a", "lab-2", "gpu-10"] {
+        create_in(PATTERNS, namespace).denied("pod/dns", &hostname());
     }
+}
+
+#[test]
+fn a_later_entry_wins_where_it_speaks() {
+    create_in(PATTERNS, "team-a-prod").denied("pod/dns", &hostname());
+    create_in(PATTERNS, "team-a").warned("pod/dns", &hostname());
 }
 
 #[test]

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::rig::answer::assert_says;
-use crate::rig::cluster::Cluster;
+use crate::rig::cluster::{Api, Cluster};
 use crate::rig::kubelet::exited;
 use crate::rig::objects::{POD, ephemeral_job, jobset_of, pod, ready_node};
 use crate::rig::process::jobgate;
+use crate::rig::shared::{SHARED, api_in};
 use crate::rig::{Ran, items, read, run, until, with, yaml};
 
 fn command(cluster: &Cluster, args: &str) -> Ran {
@@ -140,11 +141,9 @@ fn extreme_times_are_shown(cluster: &Cluster, job: &Value, pod: &Value) {
     }
 }
 
-#[test]
-fn status_shows_a_jobsets_pod_sets_and_each_pods_run() {
-    let cluster = Cluster::bare();
-    cluster.install_crds("jobsets");
-    let api = cluster.api();
+/// A JobSet with two pods in a new namespace, and the statuses that a real kubelet gave those pods.
+fn running_jobset(namespace: &'static str) -> (Api<'static>, Value, Vec<Value>) {
+    let api = api_in(namespace);
     let jobset = api.create(&yaml(&read("examples/jobset.yaml"))).allowed();
     let counts = json!({"name": "worker", "ready": 1, "succeeded": 1, "active": 1, "failed": 0, "suspended": 0});
     api.set_status(&jobset, json!({"restarts": 0, "replicatedJobsStatus": [counts]})).allowed();
@@ -157,16 +156,33 @@ fn status_shows_a_jobsets_pod_sets_and_each_pods_run() {
         api.set_status(&pod, json!({"phase": status["phase"], "containerStatuses": status["containerStatuses"], "initContainerStatuses": status["initContainerStatuses"]})).allowed();
         recorded.push(status.clone());
     }
+    (api, jobset, recorded)
+}
 
-    let report = report(&cluster, "status jobset/train");
+#[test]
+fn status_counts_a_jobsets_pod_sets() {
+    running_jobset("status-sets");
+    let report = report(&SHARED.cluster, "status jobset/train -n status-sets");
     assert_eq!(
         report["podSets"][1],
         json!({"name": "worker", "count": 8, "requests": {"cpu": "100m", "memory": "32Mi"}, "ready": 4, "reclaimable": 4})
     );
+}
+
+#[test]
+fn status_gives_a_jobsets_state() {
+    running_jobset("status-state");
+    let report = report(&SHARED.cluster, "status jobset/train -n status-state");
     assert_eq!(
         json!([report["suspended"], report["active"], report["podsReady"], report["finished"]]),
         json!([false, true, false, null])
     );
+}
+
+#[test]
+fn status_times_each_pods_run() {
+    let (_, _, recorded) = running_jobset("status-runs");
+    let report = report(&SHARED.cluster, "status jobset/train -n status-runs");
     let [looping, done] = [&report["runs"][0], &report["runs"][1]];
     assert!(
         looping["startedAt"].is_string() && looping["finishedAt"].is_null() && looping["restarts"] != 0,
@@ -175,17 +191,26 @@ fn status_shows_a_jobsets_pod_sets_and_each_pods_run() {
     let sidecar = items(&recorded[1]["initContainerStatuses"]).last().unwrap();
     assert_eq!((&done["finishedAt"], &done["exitCode"]), (&sidecar["state"]["terminated"]["finishedAt"], &json!(0)));
     assert_eq!(done["startedAt"], recorded[1]["initContainerStatuses"][0]["state"]["terminated"]["startedAt"]);
-    assert_says(
-        &command(&cluster, "status jobset/train").ok(),
-        &["JobSet default/train: Running", "cpu=100m memory=32Mi"],
-    );
+}
 
-    assert_eq!(command(&cluster, "status jobset/train --exit-status").code, 0);
+#[test]
+fn status_prints_a_jobset_as_text() {
+    running_jobset("status-text");
+    assert_says(
+        &command(&SHARED.cluster, "status jobset/train -n status-text").ok(),
+        &["JobSet status-text/train: Running", "cpu=100m memory=32Mi"],
+    );
+}
+
+#[test]
+fn status_exits_by_a_jobsets_outcome() {
+    let (api, jobset, _) = running_jobset("status-exit");
+    assert_eq!(command(&SHARED.cluster, "status jobset/train -n status-exit --exit-status").code, 0);
     for (outcome, code) in [("Completed", 0), ("Failed", 1)] {
         let condition = json!({"type": outcome, "status": "True", "reason": "Test", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"});
         api.set_status(&jobset, json!({"terminalState": outcome, "conditions": [condition]})).allowed();
-        assert_eq!(command(&cluster, "status jobset/train --watch --exit-status").code, code);
-        command(&cluster, "status jobset/train --watch").ok();
+        assert_eq!(command(&SHARED.cluster, "status jobset/train -n status-exit --watch --exit-status").code, code);
+        command(&SHARED.cluster, "status jobset/train -n status-exit --watch").ok();
     }
 }
 

@@ -30,13 +30,16 @@ fn opted_in(namespace: &'static str) -> Api<'static> {
 }
 
 #[test]
-fn jobs_and_cron_jobs_are_judged_only_where_the_namespace_asks() {
+fn batch_jobs_are_judged_where_the_namespace_asks() {
     let api = opted_in("batch-in").dry_run();
     api.create(&doubtful("a")).warned(MISSING, ACCOUNT);
     api.create(&cron_job_of(&doubtful("a"))).warned(MISSING, CRON_ACCOUNT);
     api.create(&healthy("a")).silent();
     api.create(&cron_job_of(&healthy("a"))).silent();
+}
 
+#[test]
+fn batch_jobs_are_not_judged_in_other_namespaces() {
     let elsewhere = shared::api_in("batch-out").dry_run();
     elsewhere.create(&doubtful("a")).silent();
     elsewhere.create(&cron_job_of(&doubtful("a"))).silent();
@@ -51,7 +54,7 @@ fn a_job_that_a_jobset_or_a_cron_job_made_is_not_judged_again() {
 }
 
 #[test]
-fn only_what_could_never_run_is_denied() {
+fn accepts_what_the_batch_api_can_run() {
     let api = opted_in("batch-valid").dry_run();
     for valid in [
         "metadata: {name: null, generateName: train-}",
@@ -65,8 +68,12 @@ fn only_what_could_never_run_is_denied() {
     // The API server has warnings of its own for these.
     api.create(&batch_job("a", pod_with_repeats())).allowed();
     api.create(&cron_job_of(&batch_job("a", pod_with_repeats()))).allowed();
+}
 
-    // It takes these, and then refuses their children.
+#[test]
+fn rejects_a_job_whose_children_would_be_refused() {
+    let api = opted_in("batch-children").dry_run();
+    // The API server takes these, and then refuses their children.
     api.create(&batch_job("a", json!({"overhead": {"cpu": "1"}})))
         .denied("pod/settings", "spec.template.spec.overhead");
     let indexed = |name| cron_job_of(&with(&healthy(name), yaml("spec: {completionMode: Indexed, completions: 2}")));
@@ -120,7 +127,7 @@ fn warnings_become_events() {
 }
 
 #[test]
-fn check_live_covers_what_is_stored_and_may_still_run() {
+fn check_live_covers_the_stored_jobs_that_may_still_run() {
     let api = shared::api_in("batch-live");
     let owned = made_by(&doubtful("owned"), "batch/v1", "CronJob");
     api.create_all(&[healthy("fine"), doubtful("waits"), doubtful("failed"), owned, cron_job_of(&doubtful("nightly"))]);

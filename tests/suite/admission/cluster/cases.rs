@@ -7,7 +7,7 @@ use crate::rig::cluster::Cluster;
 use crate::rig::{cases, items, read, text, with, wrong_verdict, yaml};
 
 #[test]
-fn every_case_gets_its_verdict_rule_and_field() {
+fn every_case_gets_its_recorded_answer() {
     let (cluster, _server) = Cluster::start(json!({"config": yaml(GATES_OFF)}));
     let (api, denials) = (
         cluster.api(),

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::rig::answer::assert_says;
 use crate::rig::cluster::Cluster;
 use crate::rig::objects::{POD, ephemeral_job, jobset, replicated_job};
+use crate::rig::process::Process;
 use crate::rig::{items, text, until, with};
 
 const RULE: &str = "jobset/missing-reference";
@@ -19,13 +20,18 @@ fn doubtful(name: &str) -> Value {
 }
 
 #[test]
-fn warnings_become_events_on_what_is_stored_and_on_nothing_else() {
+fn warnings_reach_those_who_never_see_kubectl() {
     let (cluster, server) = Cluster::start(json!({"config": {"rules": {"ephemeraljob/counts": "warn"}}}));
     cluster.add_namespace("gitops", json!({}));
     server.await_watches();
-    let api = cluster.api().within("gitops");
-    let field = format!("{POD}.serviceAccountName");
-    let count = |outcome: &str| server.metric(&format!("jobgate_warned_jobs_total{{outcome=\"{outcome}\"}}"));
+
+    only_what_is_stored_gets_an_event(&cluster, &server);
+    only_the_validating_webhooks_declare_side_effects(&cluster);
+    a_lost_right_to_events_is_logged_once(&cluster, &server);
+}
+
+fn only_what_is_stored_gets_an_event(cluster: &Cluster, server: &Process) {
+    let (api, field) = (cluster.api().within("gitops"), format!("{POD}.serviceAccountName"));
     until("the first warning", || !api.dry_run().create(&doubtful("dry")).warnings.is_empty());
 
     api.create(&healthy("twin")).silent();
@@ -55,14 +61,20 @@ fn warnings_become_events_on_what_is_stored_and_on_nothing_else() {
     assert_says(text(&line["violations"]), &[&format!("warn {RULE} at {field}")]);
     assert!(lines.iter().all(|line| line["name"] != "dry"));
     assert!(!server.output().contains("hunter2") && !events.to_string().contains("hunter2"));
+}
 
+fn only_the_validating_webhooks_declare_side_effects(cluster: &Cluster) {
     let with_effects = |kind: &str| {
         let path = r#"{.webhooks[?(@.sideEffects=="NoneOnDryRun")].name}"#;
         cluster.kubectl(&format!("get {kind}webhookconfiguration jobgate -o jsonpath={path}"), "").ok()
     };
     assert_eq!(with_effects("validating"), "jobsets.jobgate.dev ephemeraljobs.jobgate.dev batch-jobs.jobgate.dev");
     assert_eq!(with_effects("mutating"), "");
+}
 
+fn a_lost_right_to_events_is_logged_once(cluster: &Cluster, server: &Process) {
+    let (api, field) = (cluster.api().within("gitops"), format!("{POD}.serviceAccountName"));
+    let count = |outcome: &str| server.metric(&format!("jobgate_warned_jobs_total{{outcome=\"{outcome}\"}}"));
     cluster.revoke("jobgate", "events", "create");
     let question = "auth can-i create events.events.k8s.io --as system:serviceaccount:jobgate-system:jobgate";
     until("the right to go", || cluster.kubectl(question, "").code != 0);

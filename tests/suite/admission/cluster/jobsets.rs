@@ -1,14 +1,16 @@
 use serde_json::json;
 
-use crate::rig::answer::assert_says;
+use crate::rig::answer::{Answer, assert_says};
 use crate::rig::cluster::Cluster;
 use crate::rig::objects::{POD, jobset_of};
+use crate::rig::process::Process;
 use crate::rig::shared::{SHARED, api_in};
 use crate::rig::{read, with, yaml};
 
 #[test]
-fn kubectl_shows_the_field_and_the_fix_and_applies_twice_without_a_change() {
-    let (cluster, api) = (&SHARED.cluster, api_in("applied"));
+fn kubectl_shows_a_denial_with_its_fix() {
+    let cluster = &SHARED.cluster;
+    cluster.add_namespace("applied", json!({}));
     cluster.kubectl("apply -n applied -f examples/refused/ephemeraljob.yaml", "").failed_with(&[
         "The EphemeralJob \"twins\" is invalid: spec.template.ephemeralContainers[1].name",
         "rename it, for example to \"probe-2\" [ephemeraljob/duplicate-name]",
@@ -17,11 +19,15 @@ fn kubectl_shows_the_field_and_the_fix_and_applies_twice_without_a_change() {
         "* spec.replicatedJobs[0].template.spec.completions: is required for an Indexed Job, and JobSet makes Jobs Indexed by default",
         "is 1Gi, above its limit of 1G",
     ]);
+}
 
+#[test]
+fn a_second_apply_changes_nothing() {
+    let (cluster, api) = (&SHARED.cluster, api_in("reapplied"));
     for flag in ["", "--server-side"] {
         for file in ["examples/jobset.yaml", "examples/ephemeraljob.yaml", "tests/fixtures/rich/storage.yaml"] {
             for _ in 0..2 {
-                cluster.kubectl(&format!("apply -n applied {flag} -f {file}"), "").ok();
+                cluster.kubectl(&format!("apply -n reapplied {flag} -f {file}"), "").ok();
             }
             let stored = api.get(&yaml(&read(file))).allowed();
             assert_eq!(stored["metadata"]["generation"], 1, "{flag} {file}");
@@ -30,23 +36,43 @@ fn kubectl_shows_the_field_and_the_fix_and_applies_twice_without_a_change() {
     }
 }
 
+fn create_in(cluster: &Cluster, namespace: &str) -> Answer {
+    let bad = jobset_of(json!({"hostname": "Not_Valid", "os": {"name": "plan9"}}));
+    cluster.api().create(&with(&bad, json!({"metadata": {"namespace": namespace}})))
+}
+
 #[test]
-fn modes_differ_by_namespace_and_some_namespaces_are_left_out() {
+fn each_namespace_is_judged_as_the_config_says() {
     let (cluster, server) = Cluster::start(
         json!({"config": {"namespaces": [{"names": ["sandbox"], "rules": {"*": "warn", "pod/os": false}}]}}),
     );
     cluster.add_namespace("sandbox", json!({}));
-    let bad = jobset_of(json!({"hostname": "Not_Valid", "os": {"name": "plan9"}}));
-    let create_in = |namespace: &str| cluster.api().create(&with(&bad, json!({"metadata": {"namespace": namespace}})));
+
+    the_default_modes_deny(&cluster);
+    a_namespaces_own_modes_win(&cluster);
+    system_namespaces_are_left_out(&cluster);
+    violations_are_counted_by_mode(&server);
+}
+
+fn the_default_modes_deny(cluster: &Cluster) {
     assert_eq!(
-        create_in("default").denials(),
+        create_in(cluster, "default").denials(),
         [("pod/dns", &*format!("{POD}.hostname")), ("pod/os", &*format!("{POD}.os.name"))]
     );
-    let warned = create_in("sandbox");
+}
+
+fn a_namespaces_own_modes_win(cluster: &Cluster) {
+    let warned = create_in(cluster, "sandbox");
     warned.warned("pod/dns", &format!("{POD}.hostname"));
     assert_eq!(warned.warnings.len(), 1);
-    create_in("kube-system").silent();
-    create_in("jobgate-system").silent();
+}
+
+fn system_namespaces_are_left_out(cluster: &Cluster) {
+    create_in(cluster, "kube-system").silent();
+    create_in(cluster, "jobgate-system").silent();
+}
+
+fn violations_are_counted_by_mode(server: &Process) {
     assert_says(
         &server.admin("/metrics"),
         &[
@@ -57,7 +83,7 @@ fn modes_differ_by_namespace_and_some_namespaces_are_left_out() {
 }
 
 #[test]
-fn warns_of_what_the_pods_need_and_the_cluster_lacks() {
+fn warns_of_each_reference_that_the_cluster_lacks() {
     let api = api_in("references");
     let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
     let jobset = jobset_of(

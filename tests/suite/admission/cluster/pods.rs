@@ -18,7 +18,7 @@ fn jobset_pod() -> serde_json::Value {
 }
 
 #[test]
-fn a_pod_is_stored_with_its_markers() {
+fn a_jobsets_pod_is_stored_with_its_markers() {
     let api = api_in("unmarked");
     let own = json!([{"name": "JOBSET_NAME", "value": "mine"}, {"name": "JOBGATE_OWNER_NAME", "value": "forged"}, {"name": "RANK", "value": "$(JOBSET_JOB_INDEX)"}]);
     let pod_of_jobset =
@@ -33,7 +33,11 @@ fn a_pod_is_stored_with_its_markers() {
     let init = &stored["spec"]["initContainers"][0];
     assert_eq!(env(init), with(&markers, json!({"JOBSET_NAME": "mine", "RANK": "$(JOBSET_JOB_INDEX)"})));
     assert_eq!(items(&init["env"]).last().unwrap()["name"], "RANK");
+}
 
+#[test]
+fn another_pod_is_marked_only_where_the_namespace_asks() {
+    let api = api_in("not-marked");
     SHARED.cluster.add_namespace("marked", json!({"jobgate.dev/markers": "enabled"}));
     let env_in = |namespace: &str, pod| {
         env(&api.create(&with(pod, json!({"metadata": {"namespace": namespace}}))).allowed()["spec"]["containers"][0])
@@ -44,11 +48,11 @@ fn a_pod_is_stored_with_its_markers() {
         json!({"JOBGATE_OWNER_KIND": "ReplicaSet", "JOBGATE_OWNER_NAME": "web-1", "JOBGATE_OWNER_UID": "u-3"})
     );
     assert_eq!(env_in("marked", &bare), json!({}));
-    assert_eq!(env_in("unmarked", &owned), json!({}));
+    assert_eq!(env_in("not-marked", &owned), json!({}));
 }
 
 #[test]
-fn with_the_api_server_out_of_reach_pods_and_jobsets_are_unaffected_and_jobs_fail_closed() {
+fn jobgate_serves_with_the_api_server_out_of_reach() {
     let cluster = Cluster::bare();
     cluster.install_crds("jobs");
     let ca = std::fs::read_to_string(cluster.file("pki/ca.crt")).unwrap();
@@ -73,13 +77,27 @@ fn with_the_api_server_out_of_reach_pods_and_jobsets_are_unaffected_and_jobs_fai
     let server =
         cluster.serve(&[&format!("--tls-cert={certificate}"), &format!("--tls-key={key}"), "--lookup-timeout=500ms"]);
 
-    let api = cluster.api();
-    assert_eq!(env(&api.create(&jobset_pod()).allowed()["spec"]["containers"][0])["JOBSET_NAME"], "train");
-    api.create(&jobset_of(json!({"serviceAccountName": "unknown"}))).silent();
-    api.create(&jobset_of(json!({"hostname": "-"}))).denied("pod/dns", &format!("{POD}.hostname"));
-    let refused = api.create(&ephemeral_job("a", json!({})));
-    assert!(refused.denied("ephemeraljob/rights", "spec").contains("could not be checked"));
+    a_pod_is_still_marked(&cluster);
+    a_jobset_is_judged_on_the_object_alone(&cluster);
+    an_ephemeral_job_fails_closed(&cluster);
     until("the cache's age to show", || {
         !server.admin("/metrics").contains("jobgate_cache_age_seconds{kind=\"EphemeralJob\"} 0")
     });
+}
+
+fn a_pod_is_still_marked(cluster: &Cluster) {
+    let api = cluster.api();
+    assert_eq!(env(&api.create(&jobset_pod()).allowed()["spec"]["containers"][0])["JOBSET_NAME"], "train");
+}
+
+fn a_jobset_is_judged_on_the_object_alone(cluster: &Cluster) {
+    let api = cluster.api();
+    api.create(&jobset_of(json!({"serviceAccountName": "unknown"}))).silent();
+    api.create(&jobset_of(json!({"hostname": "-"}))).denied("pod/dns", &format!("{POD}.hostname"));
+}
+
+fn an_ephemeral_job_fails_closed(cluster: &Cluster) {
+    let api = cluster.api();
+    let refused = api.create(&ephemeral_job("a", json!({})));
+    assert!(refused.denied("ephemeraljob/rights", "spec").contains("could not be checked"));
 }

@@ -36,8 +36,12 @@ fn has_data(query: &str, served: &str) -> bool {
 }
 
 #[test]
-fn the_dashboard_is_off_by_default_and_labelled_for_grafana() {
+fn the_dashboard_is_off_by_default() {
     assert!(objects(json!({})).iter().all(|object| object["metadata"]["name"] != "jobgate-dashboard"));
+}
+
+#[test]
+fn the_dashboard_is_labelled_for_grafana() {
     let all = objects(json!({"dashboard": {"enabled": true, "labels": {"team": "a"}, "annotations": {"folder": "b"}}}));
     let metadata = &find(&all, "ConfigMap", "jobgate-dashboard")["metadata"];
     assert_eq!(metadata["labels"]["grafana_dashboard"], "1");
@@ -46,7 +50,7 @@ fn the_dashboard_is_off_by_default_and_labelled_for_grafana() {
 }
 
 #[test]
-fn every_metric_of_the_dashboard_and_the_alerts_is_served() {
+fn every_metric_that_the_chart_queries_is_served() {
     let (cluster, server) = Cluster::start(json!({"reconciler": {"enabled": true}}));
     let (api, reconciler) = (cluster.api(), cluster.run_deployment("jobgate-reconciler", &[]));
     server.await_watches();

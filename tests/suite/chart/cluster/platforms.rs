@@ -54,18 +54,23 @@ fn a_low_port_is_open_to_the_pod_under_restricted_pod_security() {
     SHARED.cluster.api().within("low-port").dry_run().create(&pod).silent();
 }
 
-#[test]
-fn on_the_hosts_network_a_rollout_needs_no_spare_node_and_the_reconciler_stays_off_it() {
+fn admitted_on_the_hosts_network(namespace: &'static str, name: &str) -> Value {
     let all = objects(json!({"hostNetwork": true, "reconciler": {"enabled": true}}));
-    let api = api_in("host-network").dry_run();
-    let admitted = |name: &str| {
-        api.create(&with(find(&all, "Deployment", name), json!({"metadata": {"namespace": null}}))).allowed()["spec"]
-            .take()
-    };
-    let (server, reconciler) = (admitted("jobgate"), admitted("jobgate-reconciler"));
+    let api = api_in(namespace).dry_run();
+    api.create(&with(find(&all, "Deployment", name), json!({"metadata": {"namespace": null}}))).allowed()["spec"].take()
+}
+
+#[test]
+fn on_the_hosts_network_a_rollout_needs_no_spare_node() {
+    let server = admitted_on_the_hosts_network("host-network", "jobgate");
     assert_eq!(server["template"]["spec"]["hostNetwork"], true);
     assert_eq!(server["template"]["spec"]["dnsPolicy"], "ClusterFirstWithHostNet");
     assert_eq!(server["strategy"]["rollingUpdate"], json!({"maxUnavailable": 1, "maxSurge": 0}));
+}
+
+#[test]
+fn the_reconciler_stays_off_the_hosts_network() {
+    let reconciler = admitted_on_the_hosts_network("host-reconciler", "jobgate-reconciler");
     assert_eq!(reconciler["template"]["spec"]["hostNetwork"], Value::Null);
     assert_eq!(reconciler["strategy"]["rollingUpdate"], json!({"maxUnavailable": 0, "maxSurge": 1}));
 }
@@ -98,7 +103,7 @@ fn annotations_reach_both_configurations_beside_cert_managers() {
 }
 
 #[test]
-fn pods_can_be_made_to_fail_closed_and_batch_jobs_never_do() {
+fn failing_closed_for_pods_stops_only_a_jobsets_pods() {
     let cluster = Cluster::bare();
     cluster.install_chart(json!({"webhooks": {"podFailurePolicy": "Fail"}}));
     cluster.add_namespace("team", json!({"jobgate.dev/batch-jobs": "enabled"}));
@@ -114,7 +119,7 @@ fn pods_can_be_made_to_fail_closed_and_batch_jobs_never_do() {
 }
 
 #[test]
-fn a_denial_that_another_webhook_may_hide_is_in_the_log_and_in_check() {
+fn a_denial_that_another_webhook_may_hide_can_still_be_found() {
     let (api, cluster) = (api_in("two-webhooks"), &SHARED.cluster);
     // It has no caBundle, so it refuses whatever it is called for.
     let rival = json!({

@@ -24,23 +24,37 @@ fn action(workspace: &TempDir, inputs: Value) -> Ran {
 }
 
 #[test]
-fn the_action_passes_its_inputs_as_text_and_ends_as_the_check_does() {
+fn the_action_puts_no_input_into_a_script() {
     for step in items(&yaml(&read("action.yml"))["runs"]["steps"]) {
         assert!(!text(&step["run"]).contains("${{"), "{step}");
     }
+}
+
+const ODD_NAME: &str = "--it's $HOME; b.yaml";
+
+fn workspace() -> TempDir {
     let workspace = TempDir::new().unwrap();
     let write = |name: &str, content: &str| std::fs::write(workspace.path().join(name), content).unwrap();
-    let odd = "--it's $HOME; b.yaml";
     write("good.yaml", &read("examples/jobset.yaml"));
-    write(odd, &read("examples/refused/jobset.yaml"));
+    write(ODD_NAME, &read("examples/refused/jobset.yaml"));
     write("values.txt", "config: {rules: {'*': warn}}");
+    workspace
+}
 
-    let refused = action(&workspace, json!({"paths": format!("good.yaml\n\n{odd}\n"), "sarif-file": "out/a.sarif"}));
+#[test]
+fn the_action_passes_paths_as_text() {
+    let workspace = workspace();
+    let refused =
+        action(&workspace, json!({"paths": format!("good.yaml\n\n{ODD_NAME}\n"), "sarif-file": "out/a.sarif"}));
     assert_eq!(refused.code, 1, "{refused:#?}");
-    assert_says(&refused.stdout, &[&format!("::error file={odd},"), "title=job/completion-mode"]);
+    assert_says(&refused.stdout, &[&format!("::error file={ODD_NAME},"), "title=job/completion-mode"]);
     let sarif: Value = serde_json::from_slice(&std::fs::read(workspace.path().join("out/a.sarif")).unwrap()).unwrap();
     assert_eq!(sarif["runs"][0]["results"][0]["ruleId"], "job/completion-mode");
+}
 
+#[test]
+fn the_action_ends_as_the_check_does() {
+    let workspace = workspace();
     for (inputs, code) in [
         (json!({}), 1),
         (json!({"exclude": "none.yaml\n*b.yaml", "batch-jobs": "true", "kube-version": "1.34"}), 0),
@@ -55,17 +69,26 @@ fn the_action_passes_its_inputs_as_text_and_ends_as_the_check_does() {
     }
 }
 
-#[test]
-fn a_release_has_a_chart_of_its_image_and_a_krew_manifest_of_its_archives() {
+fn release() -> TempDir {
     let dist = TempDir::new().unwrap();
     for platform in ["darwin-arm64", "linux-amd64"] {
         std::fs::write(dist.path().join(format!("jobgate-v1.2.3-{platform}.tar.gz")), platform).unwrap();
     }
     let mut release = tool(path("scripts/release.sh"));
     run(release.arg(dist.path()).args(["v1.2.3", "https://git.example/o/r", "registry.example/o/r"]), "").ok();
+    dist
+}
 
+#[test]
+fn a_release_has_a_chart_of_its_image() {
+    let dist = release();
     let rendered = run(tool("helm").args(["template", "jobgate"]).arg(dist.path().join("jobgate-1.2.3.tgz")), "").ok();
     assert_says(&rendered, &["image: \"registry.example/o/r:1.2.3\""]);
+}
+
+#[test]
+fn a_release_has_a_krew_manifest_of_its_archives() {
+    let dist = release();
     let file = |name: &str| std::fs::read_to_string(dist.path().join(name)).unwrap();
     let krew = yaml(&file("jobgate.yaml"));
     assert_eq!(items(&krew["spec"]["platforms"]).len(), 2);

@@ -156,7 +156,7 @@ impl Manifest {
 }
 
 #[test]
-fn a_field_matches_itself_and_not_its_neighbours_or_the_whole_pod() {
+fn a_field_matches_only_itself() {
     let object =
         serde_json::json!({"spec": {"hostname": "", "containers": [{"name": "", "ports": [{"name": ""}]}, {}]}});
     let manifest = Manifest { object, changed: vec![steps("spec.hostname")] };

@@ -122,7 +122,7 @@ fn seeds(has_peer: bool) -> Vec<u64> {
 }
 
 #[test]
-fn denies_nothing_that_runs_and_nearly_everything_that_does_not() {
+fn agrees_with_the_api_server_on_what_is_valid() {
     let bench = &Bench::start();
     let has_peer = bench.peer.is_some();
     if !has_peer {

@@ -3,44 +3,71 @@
 use serde_json::{Value, json};
 
 use crate::rig::answer::assert_says;
-use crate::rig::cluster::Cluster;
+use crate::rig::cluster::{Api, Cluster};
 use crate::rig::objects::{KRUISE, env, ephemeral_job, pod};
 use crate::rig::shared::{SHARED, api_in};
-use crate::rig::{items, text, until, with};
+use crate::rig::{Ran, items, text, until, with};
 
 fn container(pod: &Value, name: &str) -> Value {
     items(&pod["spec"]["ephemeralContainers"]).iter().find(|container| container["name"] == name).unwrap().clone()
 }
 
-#[test]
-fn kubectl_debug_is_marked_and_cannot_reuse_a_name_or_forge_a_marker() {
-    let (cluster, server) = (&SHARED.cluster, &SHARED.server);
-    let (api, shop) = (api_in("debugged"), pod("shop-0"));
+fn debug(namespace: &str, args: &str) -> Ran {
+    SHARED.cluster.kubectl(&format!("debug -n {namespace} shop-0 --profile general {args}"), "")
+}
+
+/// A pod in a new namespace, with the debug containers `one` and `two`.
+fn debugged_twice(namespace: &'static str) -> (Api<'static>, Value) {
+    let (api, shop) = (api_in(namespace), pod("shop-0"));
     api.create(&shop).allowed();
-    let debug = |args: &str| cluster.kubectl(&format!("debug -n debugged shop-0 --profile general {args}"), "");
-    debug("--image busybox -c one --env SECRET=hunter2").ok();
-    debug("--image busybox -c two --env JOBGATE_REQUESTED_BY=bob").ok();
+    debug(namespace, "--image busybox -c one --env SECRET=hunter2").ok();
+    debug(namespace, "--image busybox -c two --env JOBGATE_REQUESTED_BY=bob").ok();
+    (api, shop)
+}
+
+#[test]
+fn kubectl_debug_is_marked_with_its_user() {
+    let (api, shop) = debugged_twice("debug-marked");
     let stored = api.get(&shop).allowed();
     assert_eq!(env(&container(&stored, "one")), json!({"JOBGATE_REQUESTED_BY": "admin", "SECRET": "hunter2"}));
     assert_eq!(env(&container(&stored, "two")), json!({"JOBGATE_REQUESTED_BY": "admin"}));
+}
 
-    debug("--image busybox -c app")
+#[test]
+fn rejects_a_name_that_the_pod_has() {
+    let (api, shop) = debugged_twice("debug-names");
+    let before = api.get(&shop).allowed();
+    debug("debug-names", "--image busybox -c app")
         .failed_with(&["belongs to the pod itself", "such as \"app-2\" [debug/duplicate-name]"]);
     let reused = api.add_ephemeral(&shop, json!([{"name": "one", "image": "alpine"}]));
     assert_says(
         reused.denied("debug/duplicate-name", "spec.ephemeralContainers[0].name"),
         &["a debug container of admin", "one-2"],
     );
-    debug("--image alpine -c two").failed_with(&["\"two\" is already in use"]);
+    debug("debug-names", "--image alpine -c two").failed_with(&["\"two\" is already in use"]);
     // The general profile edits the container that is already there. This one's patch changes nothing.
-    let silent_no_op = cluster.kubectl("debug -n debugged shop-0 --profile legacy --image alpine -c two", "");
+    let silent_no_op = SHARED.cluster.kubectl("debug -n debug-names shop-0 --profile legacy --image alpine -c two", "");
     assert_says(&silent_no_op.stderr, &["Warning", "[debug/no-op]"]);
+    assert_eq!(api.get(&shop).allowed()["spec"], before["spec"]);
+}
+
+#[test]
+fn rejects_a_forged_marker() {
+    let (api, shop) = debugged_twice("debug-forged");
+    let before = api.get(&shop).allowed();
     for marker in ["KRUISE_EJOB_ID", "JOBGATE_OWNER_UID"] {
-        debug(&format!("--image busybox -c three --env {marker}=x"))
+        debug("debug-forged", &format!("--image busybox -c three --env {marker}=x"))
             .failed_with(&["spec.ephemeralContainers[2].env[0].name", "[debug/forged-marker]"]);
     }
-    assert_eq!(api.get(&shop).allowed()["spec"], stored["spec"]);
+    assert_eq!(api.get(&shop).allowed()["spec"], before["spec"]);
+}
 
+#[test]
+fn only_an_admitted_container_is_logged() {
+    let server = &SHARED.server;
+    debugged_twice("debugged");
+    assert_ne!(debug("debugged", "--image busybox -c app").code, 0);
+    assert_ne!(debug("debugged", "--image busybox -c three --env KRUISE_EJOB_ID=x").code, 0);
     let mut lines = server.logged("admitted an ephemeral container");
     lines.retain(|line| text(&line["pod"]).starts_with("debugged/"));
     assert_eq!(
@@ -51,7 +78,7 @@ fn kubectl_debug_is_marked_and_cannot_reuse_a_name_or_forge_a_marker() {
 }
 
 #[test]
-fn a_jobs_container_gets_its_uid_and_its_name_is_reserved_at_once() {
+fn a_job_that_no_watch_has_seen_already_owns_its_container() {
     let cluster = Cluster::with_flags(|state| {
         let policy = "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, resources: [{resources: [pods/ephemeralcontainers]}]}]";
         std::fs::write(state.join("audit.yaml"), policy).unwrap();
@@ -92,7 +119,7 @@ fn a_jobs_container_gets_its_uid_and_its_name_is_reserved_at_once() {
 }
 
 #[test]
-fn the_debug_policy_binds_jobs_and_kubectl_alike() {
+fn the_debug_policy_binds_every_way_into_a_pod() {
     let policy = json!({"allowedImages": ["registry.example/ops"], "denyPrivileged": true, "maxPerPod": 2, "exemptGroups": ["system:masters"]});
     let (cluster, _server) = Cluster::start(json!({"config": {"debugPolicy": policy}}));
     for user in ["bob", KRUISE] {

@@ -49,7 +49,7 @@ fn denies_a_name_that_a_pod_has_or_another_job_claims() {
 }
 
 #[test]
-fn checks_targets_and_volumes_and_previews_a_dry_run() {
+fn a_job_is_judged_against_its_targets() {
     let (cluster, _server) = Cluster::start(json!({}));
     let api = cluster.api();
     let now = Timestamp::now().to_string();
@@ -65,6 +65,14 @@ fn checks_targets_and_volumes_and_previews_a_dry_run() {
         on("d", Value::Null),
     ]);
 
+    a_mounted_volume_must_be_in_the_pods(&cluster);
+    too_few_matches_are_counted(&cluster);
+    a_dry_run_says_who_is_left_out(&cluster);
+    a_node_condition_is_guarded(&cluster);
+}
+
+fn a_mounted_volume_must_be_in_the_pods(cluster: &Cluster) {
+    let api = cluster.api();
     let mounting =
         |volume: &str| ephemeral_job("probe", json!({"volumeMounts": [{"name": volume, "mountPath": "/v"}]}));
     let field = "spec.template.ephemeralContainers[0].volumeMounts[0].name";
@@ -73,16 +81,29 @@ fn checks_targets_and_volumes_and_previews_a_dry_run() {
         api.dry_run().create(&mounting("data")).warned("ephemeraljob/missing-target", field),
         &["missing from b, c, d"],
     );
+}
 
+fn too_few_matches_are_counted(cluster: &Cluster) {
+    let api = cluster.api();
     let job = ephemeral_job("probe", json!({}));
     let too_many = api.dry_run().create(&with(&job, json!({"spec": {"replicas": 5}})));
     assert_says(too_many.warned("ephemeraljob/few-matches", "spec.replicas"), &["matches 4 pods"]);
+}
+
+fn a_dry_run_says_who_is_left_out(cluster: &Cluster) {
+    let api = cluster.api();
+    let job = ephemeral_job("probe", json!({}));
     let picky = annotated(&job, "jobgate.dev/node-conditions", "KernelDeadlock=False");
     assert_says(
         api.dry_run().create(&picky).warned("ephemeraljob/preview", "spec.selector"),
         &["will run in 1 pod; left out: 1 not scheduled, 1 node not Ready, 1 node has KernelDeadlock=Unknown"],
     );
+}
 
+fn a_node_condition_is_guarded(cluster: &Cluster) {
+    let api = cluster.api();
+    let job = ephemeral_job("probe", json!({}));
+    let picky = annotated(&job, "jobgate.dev/node-conditions", "KernelDeadlock=False");
     let field = "metadata.annotations[jobgate.dev/node-conditions]";
     api.create(&annotated(&job, "jobgate.dev/node-conditions", "KernelDeadlock"))
         .denied("ephemeraljob/targeting", field);
@@ -178,15 +199,26 @@ fn a_job_lends_nobody_a_right_that_they_lack() {
 }
 
 #[test]
-fn a_missing_crd_an_undecodable_job_and_a_failed_look_up_hurt_nothing_else() {
+fn one_fault_in_the_cluster_hurts_nothing_else() {
     let cluster = Cluster::bare();
     cluster.install_crds("jobsets");
     cluster.install_chart(json!({}));
     let _server = cluster.serve(&[]);
     let (api, shop) = (cluster.api(), pod("shop-0"));
     api.create(&shop).allowed();
-    api.add_ephemeral(&shop, json!([{"name": "before-the-crd", "image": "busybox"}])).silent();
 
+    a_missing_crd_stops_no_debugging(&cluster, &shop);
+    an_undecodable_job_hides_no_other(&cluster, &shop);
+    a_failed_look_up_is_a_warning(&cluster);
+}
+
+fn a_missing_crd_stops_no_debugging(cluster: &Cluster, shop: &Value) {
+    let api = cluster.api();
+    api.add_ephemeral(shop, json!([{"name": "before-the-crd", "image": "busybox"}])).silent();
+}
+
+fn an_undecodable_job_hides_no_other(cluster: &Cluster, shop: &Value) {
+    let api = cluster.api();
     cluster.install_crds("ephemeraljobs");
     let deep = (0..150).fold(json!(1), |inner, _| json!([inner]));
     for (name, containers) in [("mistyped", json!({"name": 7})), ("deep", deep)] {
@@ -194,9 +226,12 @@ fn a_missing_crd_an_undecodable_job_and_a_failed_look_up_hurt_nothing_else() {
         assert!(api.create(&with(&ephemeral_job(name, json!({})), broken)).is_allowed());
     }
     api.create(&ephemeral_job("probe", json!({}))).silent();
-    let by_hand = || api.dry_run().add_ephemeral(&shop, json!([{"name": "probe", "image": "busybox"}]));
+    let by_hand = || api.dry_run().add_ephemeral(shop, json!([{"name": "probe", "image": "busybox"}]));
     by_hand().denied("debug/reserved-name", "spec.ephemeralContainers[0].name");
+}
 
+fn a_failed_look_up_is_a_warning(cluster: &Cluster) {
+    let api = cluster.api();
     cluster.revoke("jobgate", "pods", "list");
     until("the right to list pods to go", || api.dry_run().create(&ephemeral_job("app", json!({}))).is_allowed());
     assert_says(

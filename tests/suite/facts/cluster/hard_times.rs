@@ -13,7 +13,7 @@ use crate::rig::{run, until, with};
 const NAME: &str = "spec.template.ephemeralContainers[0].name";
 
 #[test]
-fn jobgate_stays_small_patient_and_honest() {
+fn jobgate_outlasts_an_api_server_in_trouble() {
     let cluster = Cluster::bare();
     cluster.install_crds("jobs");
     let bulk = json!(["x".repeat(1_000_000)]);

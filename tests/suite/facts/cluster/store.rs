@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::rig::cluster::Cluster;
 use crate::rig::objects::{POD, jobset_of};
-use crate::rig::process::jobgate;
+use crate::rig::process::{Process, jobgate};
 use crate::rig::shared::namespace;
 use crate::rig::{eventually, items, run, text, until, with};
 
@@ -37,7 +37,7 @@ fn naming(name: &str) -> Value {
 }
 
 #[test]
-fn the_webhook_a_live_check_and_a_dump_give_the_same_findings() {
+fn every_source_of_facts_gives_the_same_findings() {
     let (cluster, here) = namespace("three-ways");
     let kueue = |kind: &str, spec: Value| object("kueue.x-k8s.io/v1beta2", kind, "three-ways", json!({"spec": spec}));
     let queues = [
@@ -74,8 +74,12 @@ fn the_webhook_a_live_check_and_a_dump_give_the_same_findings() {
     assert_eq!(of_check(&format!("- --facts {}", dump.display()), &jobsets), of_the_webhook);
 }
 
+fn audit_log(cluster: &Cluster) -> String {
+    std::fs::read_to_string(cluster.file("audit.log")).unwrap()
+}
+
 #[test]
-fn a_healthy_jobset_costs_no_call_and_a_missing_right_hides_one_kind() {
+fn the_watches_work_with_one_right_missing() {
     let cluster = Cluster::with_flags(|state| {
         let rule = json!({"level": "Metadata", "users": ["system:serviceaccount:jobgate-system:jobgate"], "verbs": ["get", "create"]});
         let policy = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [rule]});
@@ -87,8 +91,13 @@ fn a_healthy_jobset_costs_no_call_and_a_missing_right_hides_one_kind() {
     cluster.revoke("jobgate", "priorityclasses", "list");
     cluster.api().create_all(&named_objects("there"));
     let server = cluster.serve(&[]);
-    let log = || std::fs::read_to_string(cluster.file("audit.log")).unwrap();
 
+    only_the_forbidden_kind_is_hidden(&cluster);
+    a_healthy_jobset_costs_no_call(&cluster);
+    a_right_that_comes_later_is_noticed(&cluster, &server);
+}
+
+fn only_the_forbidden_kind_is_hidden(cluster: &Cluster) {
     let missing = || Some(cluster.api().dry_run().create(&naming("gone"))).filter(|answer| answer.warnings.len() == 4);
     let answer = eventually("the watches", missing);
     answer.warned(
@@ -96,11 +105,15 @@ fn a_healthy_jobset_costs_no_call_and_a_missing_right_hides_one_kind() {
         &format!("{POD}.volumes[1].ephemeral.volumeClaimTemplate.spec.storageClassName"),
     );
     assert!(!answer.warnings.concat().contains("PriorityClass"));
-    assert!(log().contains("serviceaccounts/gone"), "what a watch lacks is confirmed");
+    assert!(audit_log(cluster).contains("serviceaccounts/gone"), "what a watch lacks is confirmed");
+}
 
+fn a_healthy_jobset_costs_no_call(cluster: &Cluster) {
     cluster.api().create(&naming("there")).silent();
-    assert!(!log().contains("/there"));
+    assert!(!audit_log(cluster).contains("/there"));
+}
 
+fn a_right_that_comes_later_is_noticed(cluster: &Cluster, server: &Process) {
     let forbidden = |kind: &str| server.metric(&format!("jobgate_watch_forbidden{{kind=\"{kind}\"}}"));
     assert_eq!([forbidden("PriorityClass"), forbidden("RuntimeClass")], [1, 0]);
     cluster.grant("system:serviceaccount:jobgate-system:jobgate", "list", "priorityclasses");

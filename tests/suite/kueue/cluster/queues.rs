@@ -115,25 +115,47 @@ fn says_when_a_jobset_would_wait_for_ever_once_kueue_is_installed() {
     });
 }
 
+fn try_create(cluster: &Cluster, jobset: &Value) -> Answer {
+    cluster.api().dry_run().create(jobset)
+}
+
 #[test]
-fn warns_of_what_kueue_would_refuse_or_ignore_and_can_require_a_queue() {
+fn a_jobset_is_judged_as_kueue_would_judge_it() {
     let (cluster, _server) = Cluster::start(json!({"config": {"rules": {"kueue/queue-required": "enforce"}}}));
-    let create = |jobset: &Value| cluster.api().dry_run().create(jobset);
+
+    a_queue_can_be_required(&cluster);
+    warns_of_a_label_that_kueue_refuses(&cluster);
+    warns_of_an_annotation_that_kueue_ignores(&cluster);
+    warns_of_a_topology_that_kueue_refuses(&cluster);
+    warns_once_of_sets_that_wait_for_each_other(&cluster);
+    an_older_kueues_default_queue_counts(&cluster);
+}
+
+fn a_queue_can_be_required(cluster: &Cluster) {
     let unqueued = with(&queued("q", &[1]), json!({"metadata": {"labels": null}}));
-    create(&unqueued).denied("kueue/queue-required", "metadata.labels");
-    create(&with(&unqueued, owned_by_a("trainer.kubeflow.org/v1alpha1", "TrainJob"))).silent();
-    create(&with(&unqueued, owned_by_a("example.com/v1", "Pipeline")))
+    try_create(cluster, &unqueued).denied("kueue/queue-required", "metadata.labels");
+    try_create(cluster, &with(&unqueued, owned_by_a("trainer.kubeflow.org/v1alpha1", "TrainJob"))).silent();
+    try_create(cluster, &with(&unqueued, owned_by_a("example.com/v1", "Pipeline")))
         .warned("kueue/queue-required", "metadata.labels");
-    create(&queued("Team_A", &[1])).warned("kueue/labels", LABEL);
+}
+
+fn warns_of_a_label_that_kueue_refuses(cluster: &Cluster) {
+    try_create(cluster, &queued("Team_A", &[1])).warned("kueue/labels", LABEL);
     let timed =
         with(&queued("q", &[1]), json!({"metadata": {"labels": {"kueue.x-k8s.io/max-exec-time-seconds": "0"}}}));
-    create(&timed).warned("kueue/labels", "metadata.labels[kueue.x-k8s.io/max-exec-time-seconds]");
+    try_create(cluster, &timed).warned("kueue/labels", "metadata.labels[kueue.x-k8s.io/max-exec-time-seconds]");
+}
+
+fn warns_of_an_annotation_that_kueue_ignores(cluster: &Cluster) {
     let misplaced = with(
         &queued("q", &[1]),
         json!({"metadata": {"annotations": {"kueue.x-k8s.io/podset-required-topology": "rack"}}}),
     );
-    create(&misplaced).warned("kueue/misplaced", "metadata.annotations[kueue.x-k8s.io/podset-required-topology]");
+    try_create(cluster, &misplaced)
+        .warned("kueue/misplaced", "metadata.annotations[kueue.x-k8s.io/podset-required-topology]");
+}
 
+fn warns_of_a_topology_that_kueue_refuses(cluster: &Cluster) {
     let layers = "slice-required-topology-constraints";
     let two_layers = r#"[{"topology": "rack", "size": 4}, {"topology": "host", "size": 2}]"#;
     for (annotations, faulty) in [
@@ -158,22 +180,27 @@ fn warns_of_what_kueue_would_refuse_or_ignore_and_can_require_a_queue() {
         jobset["spec"]["replicatedJobs"][0]["template"]["spec"]["template"]["metadata"] =
             json!({"annotations": annotations});
         match faulty {
-            Some(key) => _ = create(&jobset).warned(
+            Some(key) => _ = try_create(cluster, &jobset).warned(
                 "kueue/topology",
                 &format!(
                     "spec.replicatedJobs[0].template.spec.template.metadata.annotations[kueue.x-k8s.io/podset-{key}]"
                 ),
             ),
-            None => create(&jobset).silent(),
+            None => try_create(cluster, &jobset).silent(),
         }
     }
+}
 
+fn warns_once_of_sets_that_wait_for_each_other(cluster: &Cluster) {
     let mut staged = queued("q", &[1, 1]);
     staged["spec"]["replicatedJobs"][1]["dependsOn"] = json!([{"name": "w0", "status": "Complete"}]);
     let stored = cluster.api().create(&staged);
     stored.warned("kueue/depends-on", "spec.replicatedJobs[1].dependsOn");
     cluster.api().patch(&stored.body, json!({"spec": {"suspend": true}})).silent();
+}
 
+fn an_older_kueues_default_queue_counts(cluster: &Cluster) {
+    let unqueued = with(&queued("q", &[1]), json!({"metadata": {"labels": null}}));
     // An older Kueue, which serves only v1beta1.
     cluster.kubectl("create -f -", read("tests/cluster/crds/kueue.yaml").replace("v1beta2", "v1beta1")).ok();
     let default = with(
@@ -182,7 +209,7 @@ fn warns_of_what_kueue_would_refuse_or_ignore_and_can_require_a_queue() {
     );
     until("the CRD", || cluster.api().create(&default).is_allowed());
     let unqueued = with(&unqueued, json!({"metadata": {"name": "other"}}));
-    until("the default queue to be seen", || create(&unqueued).is_allowed());
-    once_it_says(&cluster, &with(&queued("defualt", &[1]), json!({"metadata": {"name": "other"}})), "did you mean")
+    until("the default queue to be seen", || try_create(cluster, &unqueued).is_allowed());
+    once_it_says(cluster, &with(&queued("defualt", &[1]), json!({"metadata": {"name": "other"}})), "did you mean")
         .warned("kueue/queue", LABEL);
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::rig::answer::{GATES_OFF, Offline, assert_says};
+use crate::rig::cluster::Api;
 use crate::rig::objects::{JOB, POD, ephemeral_job, jobset, jobset_of, replicated_job};
 use crate::rig::shared::namespace;
 use crate::rig::with;
@@ -76,16 +77,26 @@ fn this_cluster_says_nothing_of_a_jobset_that_runs_elsewhere() {
     create(&newer, remote).warned("pod/tolerations", &format!("{POD}.tolerations[0].operator"));
 }
 
-#[test]
-fn a_jobs_status_and_requester_are_guarded_to_the_end() {
-    let (cluster, here) = namespace("guarded");
+/// The admin's requests, those of a user who may only patch jobs, and a job that a finalizer holds.
+fn finished_job(name: &'static str) -> (Api<'static>, Api<'static>, Value) {
+    let (cluster, here) = namespace(name);
     cluster.grant("carol", "patch", "ephemeraljobs,ephemeraljobs/status");
     let (api, carol) = (cluster.api(), cluster.api().user("carol", &[]));
     let held = json!({"metadata": {"finalizers": ["example.com/hold"]}});
     let job = api.create(&here(&with(&ephemeral_job("probe", json!({})), held))).allowed();
     api.set_status(&job, json!({"phase": "Succeeded"})).allowed();
-    carol.set_status(&job, json!({"phase": "Running"})).denied("ephemeraljob/rights", "status");
+    (api, carol, job)
+}
 
+#[test]
+fn rejects_a_status_write_by_one_who_may_not_debug() {
+    let (_, carol, job) = finished_job("guarded-status");
+    carol.set_status(&job, json!({"phase": "Running"})).denied("ephemeraljob/rights", "status");
+}
+
+#[test]
+fn the_requester_cannot_be_forged_during_a_deletion() {
+    let (api, carol, job) = finished_job("guarded-requester");
     api.delete(&job).allowed();
     for forged in [json!("alice"), Value::Null] {
         let stored =

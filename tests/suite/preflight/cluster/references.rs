@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::rig::answer::assert_says;
 use crate::rig::cluster::Cluster;
 use crate::rig::objects::{POD, jobset_of, pod};
-use crate::rig::process::jobgate;
+use crate::rig::process::{Process, jobgate};
 use crate::rig::{Ran, eventually, items, run, text, until, with, yaml};
 
 const RULE: &str = "jobset/missing-reference";
@@ -88,9 +88,17 @@ volumes:
 }
 
 #[test]
-fn the_webhook_a_live_check_and_a_snapshot_agree_and_show_no_value() {
+fn references_are_judged_with_no_secret_given_away() {
     let switches = json!({"config": {"preflight": {"configMaps": true, "secrets": true}}, "log": {"level": "debug"}});
     let (cluster, server) = Cluster::start(switches);
+    let warnings = the_webhook_names_each_missing_reference(&cluster);
+    let snapshot = no_value_is_shown(&cluster, &server);
+    check_agrees_with_the_webhook(&cluster, &snapshot, &warnings);
+    an_event_names_no_key_of_a_secret(&cluster);
+}
+
+/// Returns the warnings, sorted.
+fn the_webhook_names_each_missing_reference(cluster: &Cluster) -> Vec<String> {
     cluster.add_namespace("lab", json!({}));
     let api = cluster.api().within("lab");
     let container = json!({"name": "app", "image": "i", "args": [VALUE], "env": [{"name": "A", "value": VALUE}]});
@@ -121,41 +129,45 @@ fn the_webhook_a_live_check_and_a_snapshot_agree_and_show_no_value() {
     }
     answer.warnings.sort();
     api.dry_run().create(&healthy()).silent();
+    answer.warnings
+}
 
-    let snapshot = command(&cluster, "snapshot -n lab", &[]).ok();
+/// Returns the snapshot.
+fn no_value_is_shown(cluster: &Cluster, server: &Process) -> String {
+    let snapshot = command(cluster, "snapshot -n lab", &[]).ok();
     for shown in [&snapshot, &server.output()] {
         assert!(
             [VALUE, ENCODED, "last-applied", "managedFields"].iter().all(|hidden| !shown.contains(hidden)),
             "{shown}"
         );
     }
-    std::fs::write(cluster.file("facts.json"), &snapshot).unwrap();
+    snapshot
+}
+
+fn check_agrees_with_the_webhook(cluster: &Cluster, snapshot: &str, warnings: &[String]) {
+    std::fs::write(cluster.file("facts.json"), snapshot).unwrap();
     let offline = format!("--facts={}", cluster.file("facts.json").display());
-    let check =
-        |how: &str, objects: &[&Value]| findings(&command(&cluster, &format!("check - -o json {how}"), objects));
+    let check = |how: &str, objects: &[&Value]| findings(&command(cluster, &format!("check - -o json {how}"), objects));
     let shipped = object("Secret", "wandb", json!({}));
     for how in ["--live -n lab", &offline] {
-        assert_eq!(check(how, &[&stuck()]), answer.warnings, "{how}");
+        assert_eq!(check(how, &[&stuck()]), warnings, "{how}");
         assert_eq!(check(how, &[&healthy()]), [""; 0], "{how}");
-        assert_eq!(check(how, &[&shipped, &stuck()]).len(), answer.warnings.len() - 1, "{how}");
+        assert_eq!(check(how, &[&shipped, &stuck()]).len(), warnings.len() - 1, "{how}");
     }
     assert_eq!(check(&format!("{offline} -n other"), &[&stuck()]), [""; 0], "another namespace is unknown");
     assert_eq!(check("-n lab", &[&shipped, &stuck()]), [""; 0], "files prove no absence");
 
     cluster.grant("reader", "list", "configmaps");
-    let partial = command(&cluster, &format!("snapshot -n lab {}", acting_as(&cluster, "reader")), &[]);
+    let partial = command(cluster, &format!("snapshot -n lab {}", acting_as(cluster, "reader")), &[]);
     assert_says(&partial.stderr, &["cannot list secrets"]);
     std::fs::write(cluster.file("facts.json"), partial.ok()).unwrap();
-    let of_config_maps: Vec<String> =
-        answer.warnings.iter().filter(|line| line.contains("ConfigMap")).cloned().collect();
+    let of_config_maps: Vec<String> = warnings.iter().filter(|line| line.contains("ConfigMap")).cloned().collect();
     assert_eq!(check(&offline, &[&stuck()]), of_config_maps);
 }
 
-#[test]
-fn an_event_names_no_key_of_a_secret() {
-    let (cluster, _server) = Cluster::start(json!({"config": {"preflight": {"secrets": true}}}));
-    cluster.add_namespace("lab", json!({}));
-    let api = cluster.api().within("lab");
+fn an_event_names_no_key_of_a_secret(cluster: &Cluster) {
+    cluster.add_namespace("keys", json!({}));
+    let api = cluster.api().within("keys");
     api.create(&object("Secret", "hub", json!({"stringData": {"payroll-token": VALUE}}))).allowed();
     let jobset = jobset_of(yaml(
         "
@@ -173,7 +185,7 @@ volumes:
     until("the watch", || api.dry_run().create(&jobset).warnings.concat().matches("has no key").count() == 4);
     assert_eq!(api.create(&jobset).warnings.concat().matches("payroll-token").count(), 3, "only near misses");
 
-    let fetch = || api.fetch("/apis/events.k8s.io/v1/namespaces/lab/events").allowed().to_string();
+    let fetch = || api.fetch("/apis/events.k8s.io/v1/namespaces/keys/events").allowed().to_string();
     let events = eventually("the Events", || Some(fetch()).filter(|events| events.matches("has no key").count() == 4));
     assert!(!events.contains("payroll-token"), "{events}");
 }

@@ -22,7 +22,7 @@ fn finding_of(warning: &str) -> Option<Finding> {
 }
 
 #[test]
-fn every_foreseeable_case_is_named_by_the_webhook_and_by_a_rehearsal_and_no_other() {
+fn exactly_the_foreseeable_cases_are_named_in_a_cluster() {
     // A node is otherwise tainted until a controller has seen it.
     let cluster = Cluster::with_flags(|_| "--disable-admission-plugins=TaintNodesByCondition".to_owned());
     cluster.install_crds(".yaml");

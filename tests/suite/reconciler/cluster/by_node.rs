@@ -55,7 +55,7 @@ fn stop(mut leader: Process) {
 }
 
 #[test]
-fn runs_once_a_node_and_publishes_each_result_on_its_node() {
+fn a_probe_of_each_node_is_published_on_that_node() {
     let (cluster, _server) = Cluster::start(json!({"reconciler": {"enabled": true, "nodeConditions": true}}));
     for name in ["a", "b", "c"] {
         cluster.api().create(&node(name, json!([{"type": "Ready", "status": "True"}]))).allowed();
@@ -70,7 +70,7 @@ fn runs_once_a_node_and_publishes_each_result_on_its_node() {
     an_older_run(&cluster);
     the_cap(&cluster);
     stop(leader);
-    without_the_flag_and_after_clearing(&cluster);
+    a_result_is_owed_until_the_flag_is_back(&cluster);
 }
 
 fn admission(cluster: &Cluster) {
@@ -222,7 +222,7 @@ fn the_cap(cluster: &Cluster) {
     assert_eq!(on_node(cluster, "c", "jobgate.dev/extra"), Value::Null);
 }
 
-fn without_the_flag_and_after_clearing(cluster: &Cluster) {
+fn a_result_is_owed_until_the_flag_is_back(cluster: &Cluster) {
     patch_conditions(cluster, "a", json!([{"type": GPU, "$patch": "delete"}]));
     let before = on_node(cluster, "b", GPU);
     let args = std::fs::read_to_string(cluster.file("jobgate-reconciler.args")).unwrap();

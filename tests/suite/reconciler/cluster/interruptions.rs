@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{condition, create, entered, let_it_work, reconciler, shop, start, status};
 use crate::rig::answer::assert_says;
+use crate::rig::cluster::Cluster;
 use crate::rig::kubelet::{exited, names};
 use crate::rig::process::jobgate;
 use crate::rig::{items, run, until};
@@ -71,9 +72,18 @@ fn a_job_waits_for_a_right_that_the_reconciler_has_lost() {
     assert_eq!(waits.unwrap()["status"], "False");
 }
 
+fn outcomes(runs: &Value) -> Value {
+    items(runs).iter().map(|run| json!([run["pod"], run["reason"]])).collect::<Value>()
+}
+
+fn expected(last: Value) -> Value {
+    json!([["shop-0", "Completed"], ["shop-1", "Completed"], ["shop-2", "PodDeleted"], ["shop-3", last]])
+}
+
 #[test]
-fn a_new_leader_is_exact_under_kruises_crd_and_moves_the_records_to_ours() {
+fn a_job_stays_exact_from_kruises_crd_to_ours() {
     let (cluster, _server) = start(8, false);
+
     let (api, mut leader) = (cluster.api(), reconciler(&cluster));
     let job = create(&cluster, "probe", json!({"parallelism": 2, "replicas": 4}));
     entered(&cluster, "probe", &["shop-0", "shop-1"]);
@@ -90,21 +100,24 @@ fn a_new_leader_is_exact_under_kruises_crd_and_moves_the_records_to_ours() {
     let_it_work(&cluster);
     assert_eq!(names(&cluster.pods_with("probe")), ["shop-1", "shop-3"]);
     status(&cluster, &job, json!({"succeeded": 2, "failed": 1, "waiting": 1}));
+    status_reads_the_records_under_kruises_crd(&cluster);
+    the_records_move_to_our_crd(&cluster, &job);
+}
 
-    let outcomes = |runs: &Value| items(runs).iter().map(|run| json!([run["pod"], run["reason"]])).collect::<Value>();
-    let expected = |last: Value| {
-        json!([["shop-0", "Completed"], ["shop-1", "Completed"], ["shop-2", "PodDeleted"], ["shop-3", last]])
-    };
+fn status_reads_the_records_under_kruises_crd(cluster: &Cluster) {
     let mut command = jobgate();
     command.args(["status", "ejob/probe", "-o", "json", "--kubeconfig"]).arg(cluster.file("kubeconfig"));
     let report: Value = serde_json::from_str(&run(&mut command, "").ok()).unwrap();
     assert_eq!(outcomes(&report["runs"]), expected(Value::Null));
     assert!(!report["conditions"].to_string().contains("RunRecords"));
+}
 
+fn the_records_move_to_our_crd(cluster: &Cluster, job: &Value) {
+    let api = cluster.api();
     cluster.kubectl("apply --server-side --force-conflicts -f charts/jobgate/files/ephemeraljobs.yaml", "").ok();
-    until("the new schema", || api.dry_run().set_status(&job, json!({"runs": []})).body["status"]["runs"].is_array());
+    until("the new schema", || api.dry_run().set_status(job, json!({"runs": []})).body["status"]["runs"].is_array());
     cluster.report(&shop(3), "probe", exited(0));
-    status(&cluster, &job, json!({"phase": "Failed", "succeeded": 3, "failed": 1}));
-    until("the records to move", || !api.get(&job).allowed()["status"].to_string().contains("RunRecords"));
-    assert_eq!(outcomes(&api.get(&job).allowed()["status"]["runs"]), expected(json!("Completed")));
+    status(cluster, job, json!({"phase": "Failed", "succeeded": 3, "failed": 1}));
+    until("the records to move", || !api.get(job).allowed()["status"].to_string().contains("RunRecords"));
+    assert_eq!(outcomes(&api.get(job).allowed()["status"]["runs"]), expected(json!("Completed")));
 }

@@ -22,7 +22,7 @@ fn seconds_ago(seconds: i64) -> String {
 }
 
 #[test]
-fn names_itself_in_its_writes_and_keeps_other_field_owners() {
+fn each_writer_owns_only_its_own_fields() {
     let (cluster, _server) = start(1, true);
     let api = cluster.api();
     let job = with(&ephemeral_job("probe", json!({})), json!({"metadata": {"labels": {"team": "a"}}}));
@@ -54,7 +54,7 @@ fn names_itself_in_its_writes_and_keeps_other_field_owners() {
 }
 
 #[test]
-fn leaves_out_a_static_pod_and_trusts_a_condition_that_has_no_heartbeat() {
+fn targets_exactly_the_pods_that_can_be_entered() {
     let (cluster, _server) = start(1, true);
     let api = cluster.api();
     let old = |kind: &str| json!({"type": kind, "status": "False", "lastHeartbeatTime": "2020-01-01T00:00:00Z"});

@@ -121,7 +121,7 @@ fn a_jobset_is_warned_of_what_the_kubelet_refuses() {
 }
 
 #[test]
-fn a_debug_container_is_warned_of_pod_security_and_the_kubelet() {
+fn a_debug_container_is_warned_of_what_would_stop_it() {
     let api = enforcing("psa-debug", "restricted", "latest");
     let safe = json!({"securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}}});
     let mut shop = pod("shop-0");

@@ -75,7 +75,7 @@ fn rule_for(refusal: &Answer) -> &'static str {
 }
 
 #[test]
-fn names_nearly_every_refused_pod_and_no_other() {
+fn agrees_with_admission_on_which_pods_are_refused() {
     let (count, first_seed) = (setting("DIFFERENTIAL_CASES", 600), setting("DIFFERENTIAL_SEED", 0));
     let cluster = Cluster::bare();
     let overhead = json!({"podFixed": {"cpu": "250m", "memory": "64Mi"}});

@@ -96,7 +96,7 @@ fn outcome(cluster: &Cluster, case: &Case) -> &'static str {
 }
 
 #[test]
-fn warns_of_no_gang_that_is_placed_and_nearly_every_one_that_cannot_be() {
+fn agrees_with_the_scheduler_on_which_gangs_fit() {
     let (count, first_seed) = (setting("DIFFERENTIAL_CASES", 60), setting("DIFFERENTIAL_SEED", 0));
     let cases: Vec<Case> = (first_seed..first_seed + count).map(Case::of).collect();
     // No controller runs here to lift the taint that this plugin gives a new node.
