@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use crate::rig::shared::SHARED;
 use crate::rig::source::{self, Token, inside, starts_with};
-use crate::rig::{path, read, text, yaml};
+use crate::rig::{read, text, yaml};
 
-const MODULES: [&str; 7] = ["api", "facts", "workload", "rules", "admission", "ephemeral", "inspect"];
+const MODULES: [&str; 8] = ["api", "facts", "workload", "rules", "admission", "ephemeral", "why", "status"];
 const READERS: [&str; 4] = ["get", "each", "absent", "text_at"];
 const LIST: &str = "tests/fixtures/field-names.txt";
 
@@ -114,9 +114,8 @@ fn every_field_that_is_read_is_in_a_schema() {
         let document = SHARED.cluster.api().fetch(&format!("/openapi/v3/{group}")).allowed();
         add_properties(&document["components"]["schemas"], &mut known);
     }
-    let exists = |module: &&str| path(&format!("src/{module}")).exists() || path(&format!("src/{module}.rs")).exists();
     let (mut count, mut unknown) = (0, Vec::new());
-    for source in MODULES.into_iter().filter(exists).flat_map(source::module) {
+    for source in MODULES.into_iter().flat_map(source::module) {
         for (line, name) in field_names(&source.tokens) {
             count += 1;
             if !known.contains(name) {
