@@ -230,8 +230,8 @@ fn log(request: &Request<'_>, verdict: &Verdict) {
             .collect::<Vec<_>>()
     };
     if found.iter().any(|found| found.mode != Mode::Warn || !request.is_dry_run) {
-        tracing::info!(kind, namespace, name = %Plain(name), user, allowed = verdict.is_allowed(), findings = findings().join(", "), "checked");
+        tracing::info!(kind, namespace, name = %Plain(name), user, allowed = verdict.is_allowed(), violations = findings().join(", "), "checked");
     } else {
-        tracing::debug!(kind, namespace, name = %Plain(name), user, allowed = true, findings = findings().join(", "), "checked");
+        tracing::debug!(kind, namespace, name = %Plain(name), user, allowed = true, violations = findings().join(", "), "checked");
     }
 }
