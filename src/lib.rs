@@ -19,6 +19,10 @@ mod policy;
 
 mod workload;
 
+mod scheduling;
+
+mod kueue;
+
 mod ephemeral;
 
 mod rules;

@@ -4,6 +4,7 @@ use crate::document::Field;
 
 /// Stands for a node's name among label keys. No label can be called this.
 pub const NAME_KEY: &str = "<name>";
+pub const HOSTNAME: &str = "kubernetes.io/hostname";
 pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
 /// What a node has, or will have, for one label key.
@@ -30,6 +31,11 @@ pub type Term<'a> = Vec<Requirement<'a>>;
 impl<'a> Requirement<'a> {
     pub fn equals(at: Field<'a>, key: &'a str, value: &'a str) -> Self {
         Self { at, key, operator: "In", values: vec![value] }
+    }
+
+    /// One for each entry of a pod's `nodeSelector`.
+    pub fn from_node_selector(pod: Field<'a>) -> impl Iterator<Item = Self> {
+        pod.get("nodeSelector").fields().map(|entry| Self::equals(entry, entry.key(), entry.text()))
     }
 
     pub fn exists(at: Field<'a>, key: &'a str) -> Self {

@@ -57,3 +57,27 @@ mod tests {
         }
     }
 }
+
+/// A port that a pod takes on its node.
+pub struct HostPort<'a> {
+    pub number: i64,
+    pub protocol: &'a str,
+    pub ip: &'a str,
+    pub at: Field<'a>,
+}
+
+pub fn host_ports<'a>(pod: Field<'a>) -> impl Iterator<Item = HostPort<'a>> + use<'a> {
+    let on_host_network = pod.get("hostNetwork").is_true();
+    let sidecars = pod.get("initContainers").items().filter(|container| is_sidecar(*container));
+    let ports = sidecars.chain(pod.get("containers").items()).flat_map(|container| container.get("ports").items());
+    ports.filter_map(move |port| {
+        let written = port.get("hostPort").present().filter(|number| number.int() > Some(0));
+        let at = written.or(on_host_network.then(|| port.get("containerPort")))?;
+        Some(HostPort {
+            number: at.int()?,
+            protocol: port.get("protocol").text_or("TCP"),
+            ip: port.get("hostIP").text(),
+            at,
+        })
+    })
+}

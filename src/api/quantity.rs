@@ -131,6 +131,12 @@ fn scaled(whole: &str, fraction: &str, tens: i64, factor: i128) -> i128 {
     integer.saturating_add(after_point.fold(0, |carry, digit| (digit * factor + carry + 9) / 10))
 }
 
+impl std::iter::Sum for Quantity {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        amounts.fold(Self::ZERO, |sum, amount| sum + amount)
+    }
+}
+
 impl Add for Quantity {
     type Output = Self;
 

@@ -100,7 +100,7 @@ impl<'a> Toleration<'a> {
 }
 
 impl Toleration<'static> {
-    pub fn all_of(list: Field<'_>) -> Vec<Self> {
+    pub fn read_all(list: Field<'_>) -> Vec<Self> {
         let owned = |text: Cow<'_, str>| Cow::Owned(text.into_owned());
         let keep = |Toleration { key, effect, value }| Self {
             key: owned(key),

@@ -22,6 +22,7 @@ pub struct Trial {
     position: Position,
     pub namespace: String,
     pub job: Value,
+    pub set: Path,
     pub job_template: Path,
     pub pod_template: Path,
 }
@@ -72,6 +73,7 @@ fn trials_of(file: &str, job: &Object<'_>, options: &Options<'_>) -> Option<Vec<
             position: (file.to_owned(), job.span().start),
             namespace: namespace.to_owned(),
             job: set.first_job(namespace)?,
+            set: set.origin.path(),
             job_template: template.unwrap_or_else(|| spec.path()),
             pod_template: spec.get("template").path(),
         })

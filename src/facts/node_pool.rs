@@ -21,7 +21,7 @@ pub struct NodePool {
 
 impl NodePool {
     /// The values that a node of the pool may have for a label, or `None` if it will not have the label.
-    pub fn values_of(&self, key: &str) -> Option<&[String]> {
+    pub fn label_values(&self, key: &str) -> Option<&[String]> {
         // What a kubelet or a cloud puts on a node, whatever the pool says.
         const FILLED_IN: [&str; 7] =
             ["kubernetes.io", "k8s.io", "k8s.aws", "karpenter.", "amazonaws.com", "azure.com", "google.com"];

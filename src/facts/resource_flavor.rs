@@ -27,7 +27,7 @@ impl Fact for ResourceFlavor {
         Self {
             name: flavor.get("metadata").get("name").text().to_owned(),
             node_labels: Labels::read(spec.get("nodeLabels")),
-            tolerations: Toleration::all_of(spec.get("tolerations")),
+            tolerations: Toleration::read_all(spec.get("tolerations")),
             node_taints: Taint::lasting(spec.get("nodeTaints")),
             topology: spec.get("topologyName").filled().map(|name| name.text().to_owned()),
         }

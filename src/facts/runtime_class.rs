@@ -24,7 +24,7 @@ impl Fact for RuntimeClass {
         Self {
             overhead: Amounts::read(class.get("overhead").get("podFixed")),
             node_selector: Labels::read(class.get("scheduling").get("nodeSelector")),
-            tolerations: Toleration::all_of(class.get("scheduling").get("tolerations")),
+            tolerations: Toleration::read_all(class.get("scheduling").get("tolerations")),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What an operator decides: the config file, and each rule's mode.
 
+pub mod disclosure;
 mod ignored;
 mod modes;
 mod namespaces;

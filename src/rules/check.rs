@@ -9,6 +9,7 @@ use crate::document::{Field, JsonType, SmallSet};
 use crate::facts::Completeness;
 use crate::finding::{Blocker, Certainty, Fix, Mode, Rule, Stage};
 use crate::policy::Settings;
+use crate::scheduling::Obstacle;
 use crate::text::format::Format;
 use crate::text::spelling::misspelt;
 use crate::text::words::{Quoted, alternatives};
@@ -136,6 +137,15 @@ impl<'r> Check<'r> {
     #[cold]
     pub fn fail(self, at: Field<'_>, problem: impl Display, fix: impl Display) {
         self.fail_with(Details::default(), at, problem, || Fix::advice(fix));
+    }
+
+    /// Reports what a model of the cluster has found.
+    #[cold]
+    pub fn report(self, obstacle: &Obstacle<'_>) {
+        let check = obstacle.doubt.map_or(self, |doubt| self.warning(doubt));
+        // A pod that names its node has it from the start.
+        let stage = (obstacle.at.key() == "nodeName").then_some(Stage::Startup);
+        check.fail_with(Details { stage, object: None }, obstacle.at, &obstacle.problem, || Fix::advice(&obstacle.fix));
     }
 
     /// The fix is made only if the finding is kept.

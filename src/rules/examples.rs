@@ -89,10 +89,15 @@ fn findings(example: &Example, fragment: &str, when: &str) -> Vec<Finding> {
         return report.finish().listed;
     }
     if when == "a policy refuses pods with no cost-center label" {
-        let template = JobSet::new(request.object).replicated_jobs().next().unwrap().spec.get("template");
+        let job = JobSet::new(request.object).replicated_jobs().next().unwrap();
         let message = "ValidatingAdmissionPolicy 'costs' denied request: no cost-center".to_owned();
-        let refusal =
-            Refusal { child: "pod", path: template.path(), cause: Cause::from_response(422, &message), message };
+        let refusal = Refusal {
+            child: "pod",
+            path: job.spec.get("template").path(),
+            set: job.set.origin.path(),
+            cause: Cause::from_response(422, &message),
+            message,
+        };
         return refusal.finding(&Findings::default(), &settings.modes("ns", None)).into_iter().collect();
     }
     let (_, questions) = judge(&Replies::new());

@@ -35,8 +35,6 @@ pub mod catalogue;
 mod check;
 mod container;
 pub mod debug;
-mod disclosure;
-mod downsizing;
 pub mod ephemeral_job;
 #[cfg(test)]
 mod examples;

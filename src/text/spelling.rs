@@ -28,6 +28,12 @@ pub fn one_edit_away<'a>(word: &str, candidates: impl IntoIterator<Item = &'a st
     fewest_edits(word, candidates, |_| usize::from(word.len() > 2))
 }
 
+/// Another label key or resource name that is a slip away, or is the same name under another domain.
+pub fn similar_key<'a>(key: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
+    let mut others = known.filter(|other| *other != key);
+    misspelt(key, others.clone()).or_else(|| others.find(|other| other.rsplit('/').next() == key.rsplit('/').next()))
+}
+
 fn fewest_edits<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,

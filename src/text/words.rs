@@ -52,6 +52,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// "1 pod", "2 pods", from a count that a manifest gives.
+pub fn pods(count: i64) -> String {
+    counted(count.try_into().unwrap_or(0), "pod")
+}
+
 /// "a, b or c".
 pub fn alternatives(words: &[&str]) -> String {
     match words {

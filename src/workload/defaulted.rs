@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::model::{Exclusive, PodSet, Workload};
+use super::model::{DedicatedNodes, Exclusive, PodSet, Workload};
 use crate::api::requests::{self, Resources};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
@@ -13,6 +13,7 @@ use crate::facts::{Answer, Completeness, Facts};
 
 /// What a namespace's LimitRanges give a container that does not say.
 pub struct Defaults<'a> {
+    namespace: &'a str,
     pub requests: Resources<'a>,
     pub limits: Resources<'a>,
     /// The resources for which two ranges differ. The API server may take either, and the lesser is used here.
@@ -22,10 +23,15 @@ pub struct Defaults<'a> {
 }
 
 impl<'a> Defaults<'a> {
-    pub fn in_namespace(namespace: &str, facts: &Facts<'a>) -> Self {
+    pub fn in_namespace(namespace: &'a str, facts: &Facts<'a>) -> Self {
         let completeness = facts.completeness::<LimitRange>(namespace);
-        let mut all =
-            Self { requests: Resources::new(), limits: Resources::new(), disputed: BTreeSet::new(), completeness };
+        let mut all = Self {
+            namespace,
+            requests: Resources::new(),
+            limits: Resources::new(),
+            disputed: BTreeSet::new(),
+            completeness,
+        };
         for (_, range) in facts.some::<LimitRange>(namespace) {
             // Within one range, a later item wins.
             let requests: Resources<'_> = range.items.iter().flat_map(|item| item.default_requests.iter()).collect();
@@ -55,6 +61,7 @@ pub struct DefaultedPod<'a> {
     /// The set's own answers, which every stage asks for.
     pub count: i64,
     pub exclusive: Exclusive<'a>,
+    pub dedicated_nodes: Option<DedicatedNodes>,
     pub defaults: &'a Defaults<'a>,
     /// Absent if the pod names none.
     pub runtime_class: Answer<'a, &'a RuntimeClass>,
@@ -72,7 +79,9 @@ impl<'a> DefaultedPod<'a> {
         for set in workload.pod_sets() {
             let pod = match pods.last().filter(|before| set.has_the_pod_of(before.set)) {
                 Some(before) => {
-                    Self { set, count: set.pod_count(), exclusive: set.exclusive(), repeats: true, ..before.clone() }
+                    let (count, exclusive) = (set.pod_count(), set.exclusive());
+                    let dedicated_nodes = dedicated_nodes(set, exclusive, defaults.namespace);
+                    Self { set, count, exclusive, dedicated_nodes, repeats: true, ..before.clone() }
                 }
                 None => Self::new(set, defaults, facts),
             };
@@ -83,10 +92,12 @@ impl<'a> DefaultedPod<'a> {
 
     pub fn new(set: PodSet<'a>, defaults: &'a Defaults<'a>, facts: &Facts<'a>) -> Self {
         let class = set.pod.get("runtimeClassName").filled();
+        let exclusive = set.exclusive();
         let mut pod = Self {
             set,
             count: set.pod_count(),
-            exclusive: set.exclusive(),
+            exclusive,
+            dedicated_nodes: dedicated_nodes(set, exclusive, defaults.namespace),
             defaults,
             runtime_class: class.map_or(Answer::Absent, |name| facts.get("", name.text())),
             requests: Rc::default(),
@@ -175,5 +186,13 @@ impl<'a> DefaultedPod<'a> {
         let mut total = requests::peak(self.set.pod, of_container);
         requests::add_pod_level(&mut total, self.pod_level_resources(), self.overhead());
         total
+    }
+}
+
+fn dedicated_nodes(set: PodSet<'_>, exclusive: Exclusive<'_>, namespace: &str) -> Option<DedicatedNodes> {
+    if matches!(exclusive, Exclusive::ByNodeSelector) {
+        set.workload.kind.dedicated_nodes(set, namespace)
+    } else {
+        None
     }
 }

@@ -5,6 +5,7 @@
 
 mod children;
 mod defaulted;
+pub mod downsizing;
 mod job_name;
 mod job_template;
 pub mod kinds;

@@ -65,6 +65,31 @@ pub trait WorkloadKind: Sync {
         Exclusive::No
     }
 
+    /// Under [`Exclusive::ByNodeSelector`], the marks of the nodes that the set's last replica selects.
+    fn dedicated_nodes(&self, _set: PodSet<'_>, _namespace: &str) -> Option<DedicatedNodes> {
+        None
+    }
+
+    /// The fields that set how many pods run, as advice names them after "lower".
+    fn count_fields(&self) -> &'static str {
+        "both parallelism and completions"
+    }
+
+    /// The field that starts one set after another, if the kind has one.
+    fn start_order_field(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The job's own fields that name a pod which the set would not have with so many replicas of this size.
+    fn fields_naming_lost_pods(&self, _set: PodSet<'_>, _replicas: i64, _replica_size: i64) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// False if the job can succeed before all of its sets have run.
+    fn needs_every_set(&self, _workload: Workload<'_>) -> bool {
+        true
+    }
+
     /// What must happen before the set's pods are created.
     fn dependencies<'a>(&self, _set: PodSet<'a>) -> Vec<Dependency<'a>> {
         Vec::new()
@@ -175,6 +200,15 @@ pub enum Exclusive<'a> {
     ByAffinity(Field<'a>),
     /// The pods select the nodes that are labelled `<namespace>_<job name>`.
     ByNodeSelector,
+}
+
+/// Nodes that an admin has set aside for one replica.
+#[derive(Clone)]
+pub struct DedicatedNodes {
+    pub label: &'static str,
+    pub value: String,
+    /// The key of a taint that the replica's pods are made to tolerate.
+    pub taint: &'static str,
 }
 
 #[derive(Clone, Copy)]

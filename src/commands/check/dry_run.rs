@@ -36,7 +36,13 @@ async fn run_trial(client: &Client, trial: &Trial) -> Vec<Refusal> {
         Err((cause, message)) => {
             // A policy for pods often covers Jobs too, and would be reported twice.
             let is_final = matches!(cause, Cause::Policy | Cause::Invalid);
-            refusals.push(Refusal { child: "Job", path: trial.job_template.clone(), cause, message });
+            refusals.push(Refusal {
+                child: "Job",
+                path: trial.job_template.clone(),
+                set: trial.set.clone(),
+                cause,
+                message,
+            });
             if is_final {
                 return refusals;
             }
@@ -44,7 +50,13 @@ async fn run_trial(client: &Client, trial: &Trial) -> Vec<Refusal> {
         }
     };
     if let Err((cause, message)) = attempt(client, kinds::POD, &trial.namespace, first_pod(&job)).await {
-        refusals.push(Refusal { child: "pod", path: trial.pod_template.clone(), cause, message });
+        refusals.push(Refusal {
+            child: "pod",
+            path: trial.pod_template.clone(),
+            set: trial.set.clone(),
+            cause,
+            message,
+        });
     }
     refusals
 }

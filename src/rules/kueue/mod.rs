@@ -1,20 +1,14 @@
 //! Saying at apply time that Kueue will refuse a job, or leave it waiting for ever. Updates to a job are Kueue's.
 
-mod assignment;
-pub mod flavors;
+pub mod admission;
+mod boolean;
 mod misplaced;
-pub mod needs;
 mod partial;
-pub mod queues;
-mod quota;
 pub mod topology;
-
-pub use assignment::{Assignment, Choice, assign};
 
 use super::Check;
 use crate::api::controller;
 use crate::api::kueue::{self, QUEUE_LABEL};
-use crate::document::Field;
 use crate::facts::Facts;
 use crate::facts::local_queue::LocalQueue;
 use crate::facts::workload_crd::{self, WorkloadCrd};
@@ -98,18 +92,6 @@ fn depends_on(check: Check<'_>, workload: Workload<'_>) {
             "holds Jobs back, so under Kueue's waitForPodsReady the JobSet may time out and be requeued again and again",
             "make sure that timeout covers the Jobs it waits for",
         );
-    }
-}
-
-/// An annotation as Kueue reads a boolean. Any other text is reported.
-fn boolean(check: Check<'_>, annotation: Field<'_>) -> Option<bool> {
-    match annotation.str()? {
-        "true" | "True" | "TRUE" | "t" | "T" | "1" => Some(true),
-        "false" | "False" | "FALSE" | "f" | "F" | "0" => Some(false),
-        other => {
-            check.fail(annotation, format_args!("{} is not a boolean", Quoted(other)), "use \"true\"");
-            None
-        }
     }
 }
 

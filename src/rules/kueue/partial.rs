@@ -1,6 +1,6 @@
 //! The annotations that let Kueue admit a Job with fewer pods than it asks for.
 
-use super::boolean;
+use super::boolean::boolean;
 use crate::api::kueue::MIN_PARALLELISM;
 use crate::rules::Check;
 use crate::text::words::Quoted;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
-
-use super::boolean;
-use crate::document::Field;
+use super::boolean::boolean;
+use crate::kueue::topology_request::{
+    GROUP, Layer, PREFERRED, REQUIRED, SLICE_LAYERS, SLICE_LEVEL, SLICE_SIZE, UNCONSTRAINED, annotation,
+};
 use crate::rules::Check;
 use crate::text::format::QUALIFIED_NAME;
 use crate::text::words::{Quoted, counted};
@@ -17,64 +17,6 @@ rules! {
         fails: "template: {metadata: {annotations: {kueue.x-k8s.io/podset-required-topology: rack, kueue.x-k8s.io/podset-preferred-topology: block}}}",
         at: "preferred-topology]",
         passes: "template: {metadata: {annotations: {kueue.x-k8s.io/podset-required-topology: rack}}}",
-    }
-}
-
-const REQUIRED: &str = "kueue.x-k8s.io/podset-required-topology";
-const PREFERRED: &str = "kueue.x-k8s.io/podset-preferred-topology";
-const UNCONSTRAINED: &str = "kueue.x-k8s.io/podset-unconstrained-topology";
-const SLICE_LEVEL: &str = "kueue.x-k8s.io/podset-slice-required-topology";
-const SLICE_SIZE: &str = "kueue.x-k8s.io/podset-slice-size";
-const SLICE_LAYERS: &str = "kueue.x-k8s.io/podset-slice-required-topology-constraints";
-const GROUP: &str = "kueue.x-k8s.io/podset-group-name";
-
-fn annotation<'a>(job: PodSet<'a>, key: &'static str) -> Field<'a> {
-    job.pod_metadata.get("annotations").get(key)
-}
-
-/// What a pod set asks of topology-aware scheduling.
-pub struct TopologyRequest<'a> {
-    /// The first annotation that asks for anything.
-    pub any: Option<Field<'a>>,
-    pub required: Option<Field<'a>>,
-    preferred: Option<Field<'a>>,
-    pub slices: Vec<Slice<'a>>,
-}
-
-/// The pods go in groups of `size`, each within one domain of `level`.
-pub struct Slice<'a> {
-    pub at: Field<'a>,
-    pub level: String,
-    pub size: i64,
-}
-
-impl<'a> TopologyRequest<'a> {
-    pub fn of(set: PodSet<'a>) -> Self {
-        let written = |key| annotation(set, key).present();
-        let mut slices = Vec::new();
-        if let Some(at) = written(SLICE_LEVEL) {
-            slices.push(Slice {
-                at,
-                level: at.text().to_owned(),
-                size: annotation(set, SLICE_SIZE).text().parse().unwrap_or(1),
-            });
-        }
-        if let Some(at) = written(SLICE_LAYERS) {
-            let layers: Vec<Layer> = serde_json::from_str(at.text()).unwrap_or_default();
-            slices.extend(layers.into_iter().take(3).map(|layer| Slice {
-                at,
-                level: layer.topology,
-                size: layer.size.into(),
-            }));
-        }
-        let any = [REQUIRED, PREFERRED, UNCONSTRAINED, SLICE_LEVEL, SLICE_LAYERS].into_iter().find_map(written);
-        Self { any, required: written(REQUIRED), preferred: written(PREFERRED), slices }
-    }
-
-    /// Each level that it names, and where.
-    pub fn levels(&self) -> impl Iterator<Item = (Field<'a>, &str)> {
-        let of_the_set = self.required.into_iter().chain(self.preferred).map(|at| (at, at.text()));
-        of_the_set.chain(self.slices.iter().map(|slice| (slice.at, slice.level.as_str())))
     }
 }
 
@@ -122,15 +64,6 @@ fn slices(check: Check<'_>, job: PodSet<'_>) {
     if is_single {
         check.forbidden(layers, "together with a single slice level or size");
     }
-}
-
-/// Kueue reads these with Go's JSON decoder, which takes capitals too.
-#[derive(Deserialize)]
-struct Layer {
-    #[serde(alias = "Topology")]
-    topology: String,
-    #[serde(alias = "Size")]
-    size: i32,
 }
 
 /// Slices within slices, the outermost first.

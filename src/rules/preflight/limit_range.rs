@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use super::{claims, each_distinct};
+use super::claims;
+use super::distinct::each_distinct;
 use crate::api::requests::{self, Resources};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;

@@ -5,6 +5,7 @@
 
 mod claims;
 pub mod debug;
+mod distinct;
 pub mod kubelet;
 pub mod limit_range;
 pub mod nodes;
@@ -13,9 +14,9 @@ pub mod quota;
 pub mod references;
 pub mod rehearsal;
 
-use super::Check;
-use super::kueue::{self, Assignment};
+use super::{Check, kueue};
 use crate::facts::Facts;
+use crate::scheduling::Assignment;
 use crate::workload::{DefaultedPod, Defaults, Workload};
 
 pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
@@ -25,7 +26,7 @@ pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     }
     let defaults = Defaults::in_namespace(check.namespace(), facts);
     let pods = DefaultedPod::for_each_set(workload, &defaults, facts);
-    let assignment = kueue::assign(check, workload, &pods, facts);
+    let assignment = kueue::admission::check(check, workload, &pods, facts);
     if workload.runs_elsewhere() || matches!(assignment, Assignment::AnotherCluster) {
         return;
     }
@@ -37,15 +38,4 @@ pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     quota::check(check, workload, &pods, facts);
 
     nodes::check(check, workload, &pods, &assignment, facts);
-}
-
-/// Judges each pod that will be made, but not a repeat of one that had nothing wrong with it.
-fn each_distinct<'a>(check: Check<'_>, pods: &[DefaultedPod<'a>], mut judge: impl FnMut(&DefaultedPod<'a>)) {
-    let mut was_silent = false;
-    for pod in pods {
-        was_silent &= pod.repeats;
-        if !was_silent && pod.count > 0 {
-            was_silent = check.is_silent_on(|| judge(pod));
-        }
-    }
 }

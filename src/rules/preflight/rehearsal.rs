@@ -1,10 +1,13 @@
 //! What the API server said to a dry run of a Job or a pod, as a finding under the most specific rule.
 
+use super::limit_range::PREFLIGHT_LIMIT_RANGE;
+use super::pod_security::PREFLIGHT_POD_SECURITY;
+use super::quota::PREFLIGHT_QUOTA;
+use super::references::JOBSET_MISSING_REFERENCE;
 use crate::api::refusal::Cause;
-use crate::document::{Path, Step};
+use crate::document::Path;
 use crate::finding::{Finding, Findings, Mode};
 use crate::policy::Modes;
-use crate::rules::catalogue;
 use crate::text::sanitize::sanitize_for_terminal;
 use crate::text::words::clipped;
 
@@ -26,6 +29,8 @@ pub struct Refusal {
     pub child: &'static str,
     /// That child's template.
     pub path: Path,
+    /// The field that declares its pod set.
+    pub set: Path,
     pub cause: Cause,
     pub message: String,
 }
@@ -33,17 +38,16 @@ pub struct Refusal {
 impl Refusal {
     /// `None` if the rule is off or ignored, or the `findings` already say it.
     pub fn finding(&self, findings: &Findings, modes: &Modes<'_>) -> Option<Finding> {
-        let (id, fix) = match self.cause {
-            Cause::PodSecurity => ("preflight/pod-security", "set those fields, or use a namespace that allows them"),
-            Cause::LimitRange => ("preflight/limit-range", "keep the resources within the namespace's LimitRange"),
-            Cause::Quota => ("preflight/quota", "change the resources, or the namespace's ResourceQuota"),
-            Cause::Missing { .. } => ("jobset/missing-reference", "create it, or correct the name"),
-            _ => (PREFLIGHT_REHEARSAL.id, "change the template to meet that"),
+        let (rule, fix) = match self.cause {
+            Cause::PodSecurity => (&PREFLIGHT_POD_SECURITY, "set those fields, or use a namespace that allows them"),
+            Cause::LimitRange => (&PREFLIGHT_LIMIT_RANGE, "keep the resources within the namespace's LimitRange"),
+            Cause::Quota => (&PREFLIGHT_QUOTA, "change the resources, or the namespace's ResourceQuota"),
+            Cause::Missing { .. } => (&JOBSET_MISSING_REFERENCE, "create it, or correct the name"),
+            _ => (&PREFLIGHT_REHEARSAL, "change the template to meet that"),
         };
-        let rule = catalogue::ALL.iter().copied().find(|rule| rule.id == id).unwrap_or(&PREFLIGHT_REHEARSAL);
         let mode = modes.unless_ignored(rule, modes.for_rule(rule));
         let mut foreseen = findings.listed.iter().chain(&findings.ignored);
-        if mode == Mode::Off || foreseen.any(|found| self.is_explained_by(found, id)) {
+        if mode == Mode::Off || foreseen.any(|found| self.is_explained_by(found, rule.id)) {
             return None;
         }
         let words: Vec<&str> = self.reason().split_whitespace().collect();
@@ -59,9 +63,7 @@ impl Refusal {
     }
 
     fn is_explained_by(&self, found: &Finding, id: &str) -> bool {
-        // `spec.replicatedJobs[N]`. A Job or a CronJob has only one set.
-        let is_of_a_jobset = matches!(self.path.0.get(2), Some(Step::Index(_)));
-        let is_in_its_set = !is_of_a_jobset || found.path.0.iter().take(3).eq(self.path.0.iter().take(3));
+        let is_in_its_set = found.path.0.starts_with(&self.set.0);
         match &self.cause {
             Cause::Missing { kind, name } => {
                 found.rule.id == id
@@ -71,7 +73,7 @@ impl Refusal {
             Cause::Quota => found.rule.id == id,
             // A request above a LimitRange's default limit makes the pod invalid.
             Cause::Invalid => {
-                found.rule.mode == Mode::Enforce || (is_in_its_set && found.rule.id == "preflight/limit-range")
+                found.rule.mode == Mode::Enforce || (is_in_its_set && found.rule.id == PREFLIGHT_LIMIT_RANGE.id)
             }
             // Where jobgate's webhook judges Jobs, it may be the one that refused.
             Cause::Policy if self.message.contains(&format!("[{}]", found.rule.id)) => true,

@@ -9,8 +9,8 @@ use crate::api::kinds::{self, Kind};
 use crate::document::Field;
 use crate::workload::job_template::{JobDefaults, JobTemplate};
 use crate::workload::model::{
-    ChildLabels, Count, Dependency, Exclusive, Label, Lifecycle, Milestone, Outcome, OwnClaim, PodSet, ReportedCounts,
-    Workload, WorkloadKind,
+    ChildLabels, Count, DedicatedNodes, Dependency, Exclusive, Label, Lifecycle, Milestone, Outcome, OwnClaim, PodSet,
+    ReportedCounts, Workload, WorkloadKind,
 };
 
 const JOB_DEFAULTS: JobDefaults = JobDefaults { is_indexed: true, restart_policy: "OnFailure" };
@@ -120,6 +120,37 @@ impl WorkloadKind for JobSetKind {
             Some(topology) if !pod.is_by_selector => Exclusive::ByAffinity(topology),
             _ => Exclusive::No,
         }
+    }
+
+    fn dedicated_nodes(&self, set: PodSet<'_>, namespace: &str) -> Option<DedicatedNodes> {
+        Some(DedicatedNodes {
+            label: "alpha.jobset.sigs.k8s.io/namespaced-job",
+            value: format!("{namespace}_{}", set.last_replica_name()),
+            taint: "alpha.jobset.sigs.k8s.io/no-schedule",
+        })
+    }
+
+    fn count_fields(&self) -> &'static str {
+        "replicas, or both parallelism and completions"
+    }
+
+    fn start_order_field(&self) -> Option<&'static str> {
+        Some("dependsOn")
+    }
+
+    fn fields_naming_lost_pods(&self, set: PodSet<'_>, replicas: i64, replica_size: i64) -> Vec<&'static str> {
+        let coordinator = set.workload.spec.get("coordinator");
+        let mut fields = Vec::new();
+        if coordinator.get("replicatedJob").text() == set.name {
+            fields.extend((coordinator.get("jobIndex").int() >= Some(replicas)).then_some("coordinator.jobIndex"));
+            fields.extend((coordinator.get("podIndex").int() >= Some(replica_size)).then_some("coordinator.podIndex"));
+        }
+        fields
+    }
+
+    fn needs_every_set(&self, workload: Workload<'_>) -> bool {
+        let policy = workload.spec.get("successPolicy");
+        policy.get("operator").text_or("All") == "All" && policy.get("targetReplicatedJobs").is_empty()
     }
 
     fn dependencies<'a>(&self, set: PodSet<'a>) -> Vec<Dependency<'a>> {

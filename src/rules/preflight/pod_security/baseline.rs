@@ -1,6 +1,6 @@
 //! What keeps a pod apart from its node. Both levels ask for this.
 
-use super::Standard;
+use super::standard::Standard;
 use crate::api::inherited::Inherited;
 use crate::document::Field;
 use crate::text::words::Quoted;

@@ -3,29 +3,18 @@
 mod baseline;
 mod profiles;
 mod restricted;
-mod standard;
+pub mod standard;
 mod sysctls;
 
-pub(super) use standard::Standard;
+pub(super) use standard::{PREFLIGHT_POD_SECURITY, Standard};
 
-use super::each_distinct;
+use super::distinct::each_distinct;
 use crate::api::inherited::Inherited;
 use crate::api::pod_spec;
 use crate::document::Field;
 use crate::facts::Facts;
 use crate::rules::Check;
 use crate::workload::{DefaultedPod, PodSet};
-
-rules! {
-    /// Pods and debug containers meet the Pod Security level that their namespace enforces. The API server refuses those that
-    /// do not, long after it has admitted the job.
-    PREFLIGHT_POD_SECURITY: "preflight/pod-security", Warn, needs Cluster, blocks Creation by PodSecurity, in Container {
-        given: "[{kind: Namespace, metadata: {name: ns, labels: {pod-security.kubernetes.io/enforce: baseline}}}]",
-        fails: "securityContext: {capabilities: {add: [IPC_LOCK]}}",
-        at: "capabilities.add[0]",
-        passes: "securityContext: {capabilities: {add: [CHOWN]}}",
-    }
-}
 
 pub(super) fn check(check: Check<'_>, pods: &[DefaultedPod<'_>], facts: &Facts<'_>) {
     let Some(standard) = Standard::enforced(check, facts) else { return };

@@ -1,6 +1,6 @@
 //! Ways out of confinement that a pod and a container can both ask for. Both levels forbid them.
 
-use super::Standard;
+use super::standard::Standard;
 use crate::document::{Field, SmallSet};
 use crate::text::words::Quoted;
 

@@ -1,6 +1,6 @@
 //! What the restricted level adds. Most of it is settings that must be written out.
 
-use super::Standard;
+use super::standard::Standard;
 use crate::api::inherited::Inherited;
 use crate::document::Field;
 

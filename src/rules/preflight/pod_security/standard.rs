@@ -2,12 +2,22 @@
 
 use std::fmt::{self, Display};
 
-use super::PREFLIGHT_POD_SECURITY;
 use crate::api::inherited::Inherited;
 use crate::document::Field;
 use crate::facts::Facts;
 use crate::facts::namespace::Namespace;
 use crate::rules::Check;
+
+rules! {
+    /// Pods and debug containers meet the Pod Security level that their namespace enforces. The API server refuses those that
+    /// do not, long after it has admitted the job.
+    PREFLIGHT_POD_SECURITY: "preflight/pod-security", Warn, needs Cluster, blocks Creation by PodSecurity, in Container {
+        given: "[{kind: Namespace, metadata: {name: ns, labels: {pod-security.kubernetes.io/enforce: baseline}}}]",
+        fails: "securityContext: {capabilities: {add: [IPC_LOCK]}}",
+        at: "capabilities.add[0]",
+        passes: "securityContext: {capabilities: {add: [CHOWN]}}",
+    }
+}
 
 const LEVEL_LABEL: &str = "pod-security.kubernetes.io/enforce";
 const VERSION_LABEL: &str = "pod-security.kubernetes.io/enforce-version";

@@ -1,6 +1,6 @@
 //! The sysctls that touch nothing outside the pod.
 
-use super::Standard;
+use super::standard::Standard;
 use crate::document::Field;
 use crate::text::words::Quoted;
 

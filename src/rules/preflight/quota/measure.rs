@@ -18,7 +18,7 @@ pub enum Measure<'a> {
 
 impl<'a> Measure<'a> {
     /// `None` for a key that nothing of a job is charged to.
-    pub fn of(key: &'a str) -> Option<Self> {
+    pub fn from_key(key: &'a str) -> Option<Self> {
         let is_compute = |resource: &str| matches!(resource, "cpu" | "memory" | "ephemeral-storage");
         if let Some(class) = key.strip_suffix(".storageclass.storage.k8s.io/persistentvolumeclaims") {
             return Some(Self::Claims(Some(class)));

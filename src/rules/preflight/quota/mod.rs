@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use self::measure::Measure;
 use self::total::Ceiling;
-use self::usage::{Covered, UNLESS_DEFAULTS, Usage};
+use self::usage::{Member, UNLESS_DEFAULTS, Usage};
 use super::claims;
 use crate::api::{Quantity, pod_spec};
 use crate::facts::Facts;
@@ -29,13 +29,6 @@ rules! {
     }
 }
 
-/// One set of pods, as one quota sees it.
-struct Member<'a> {
-    pod: &'a DefaultedPod<'a>,
-    usage: &'a Usage<'a>,
-    covered: Option<Covered<'a>>,
-}
-
 pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedPod<'_>], facts: &Facts<'_>) {
     let check = check.under(&PREFLIGHT_QUOTA);
     let mut quotas = facts.some::<ResourceQuota>(check.namespace()).peekable();
@@ -48,7 +41,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
     let mut usages: Vec<Rc<Usage<'_>>> = Vec::new();
     for pod in pods {
         let repeated = usages.last().filter(|_| pod.repeats).cloned();
-        usages.push(repeated.unwrap_or_else(|| Rc::new(Usage::of(pod, counts_limits))));
+        usages.push(repeated.unwrap_or_else(|| Rc::new(Usage::from_pod(pod, counts_limits))));
     }
     let phases = LazyCell::new(|| phases(workload.pod_sets()));
     let shared_claims = claims::shared(workload, check.namespace(), facts);
@@ -60,7 +53,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
             members.push(Member { pod, usage, covered });
         }
         for (key, hard) in quota.hard.iter() {
-            let Some(measure) = Measure::of(key) else { continue };
+            let Some(measure) = Measure::from_key(key) else { continue };
             members.iter().for_each(|member| is_specified(name, measure, member));
             if !is_ample(hard, measure, &members) {
                 Ceiling { check, name, quota, key, hard, measure }.judge(workload, &members, &phases, &shared_claims);

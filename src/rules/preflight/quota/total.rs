@@ -2,16 +2,15 @@
 
 use std::fmt::Display;
 
-use super::Member;
 use super::measure::Measure;
-use super::usage::charge_of_claim;
+use super::usage::{Member, charge_of_claim};
 use crate::api::Quantity;
 use crate::document::Field;
 use crate::facts::resource_quota::ResourceQuota;
+use crate::rules::Check;
 use crate::rules::preflight::claims;
-use crate::rules::{Check, downsizing};
 use crate::text::words::{Plain, Quoted};
-use crate::workload::{JobTemplate, PodSet, Workload};
+use crate::workload::{JobTemplate, PodSet, Workload, downsizing};
 
 pub(super) struct Ceiling<'a> {
     pub check: Check<'a>,
@@ -74,7 +73,7 @@ impl<'a> Ceiling<'a> {
             }
         }
         let keeps_finished = self.measure.outlasts_the_run() || self.measure == Measure::Jobs;
-        if keeps_finished && needs_every_job(workload) {
+        if keeps_finished && workload.kind.needs_every_set(workload) {
             let kept = members.iter().filter(|member| {
                 member.pod.set.job_spec.is_some_and(|job| !job.get("ttlSecondsAfterFinished").exists())
             });
@@ -162,12 +161,6 @@ impl<'a> Ceiling<'a> {
 
 fn limit_beside<'a>(field: Field<'a>, resource: &'a str) -> Field<'a> {
     if field.key() == resource { field.parent().parent().get("limits").get(resource) } else { field }
-}
-
-/// Any other success policy can end the job before the rest of it is made.
-fn needs_every_job(workload: Workload<'_>) -> bool {
-    let policy = workload.spec.get("successPolicy");
-    policy.get("operator").text_or("All") == "All" && policy.get("targetReplicatedJobs").is_empty()
 }
 
 /// How many pods of each Job must run together.

@@ -24,7 +24,7 @@ pub struct Usage<'a> {
 
 impl<'a> Usage<'a> {
     /// Unless `counts_limits`, only its requests may be asked about.
-    pub fn of(pod: &DefaultedPod<'a>, counts_limits: bool) -> Self {
+    pub fn from_pod(pod: &DefaultedPod<'a>, counts_limits: bool) -> Self {
         let spec = pod.set.pod;
         if !counts_limits && pod.defaults.completeness != Completeness::Unknown && !spec.get("resources").exists() {
             let requests = (*pod.requests).clone();
@@ -86,6 +86,13 @@ pub struct Covered<'r> {
     pub check: Check<'r>,
     /// Only the first pod of each Job.
     pub leaders_only: bool,
+}
+
+/// One set of pods, as one quota sees it.
+pub struct Member<'a> {
+    pub pod: &'a DefaultedPod<'a>,
+    pub usage: &'a Usage<'a>,
+    pub covered: Option<Covered<'a>>,
 }
 
 /// `None` if the pods are outside the quota's scopes, or may be.

@@ -11,8 +11,6 @@ const SHARE: i64 = 20;
 /// What DaemonSets use, and the least of it that is left free. They take no devices.
 const AT_LEAST: [(&str, &str); 4] = [("cpu", "500m"), ("memory", "1Gi"), ("ephemeral-storage", "1Gi"), ("pods", "10")];
 
-pub const STATED: &str = "to leave room for DaemonSets";
-
 /// What a job can count on, of a node that has `room`. That is never less than half.
 pub fn usable(resource: &str, room: Quantity) -> Quantity {
     let least = AT_LEAST.iter().find(|(name, _)| *name == resource).and_then(|(_, least)| Quantity::parse(least));
@@ -20,4 +18,9 @@ pub fn usable(resource: &str, room: Quantity) -> Quantity {
         Some(least) if room != Quantity::UNLIMITED => room.less(room.share(SHARE).max(least).min(room.share(2))),
         _ => room,
     }
+}
+
+/// Says why the advice is below the number in the problem, if it is.
+pub fn with_reason(advice: String, leaves_headroom: bool) -> String {
+    if leaves_headroom { format!("{advice} to leave room for DaemonSets") } else { advice }
 }

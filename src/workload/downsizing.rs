@@ -1,17 +1,13 @@
 //! Advice to make a job smaller. It names everything that must change together, or the smaller job would hang too.
 
+use super::job_template::JobTemplate;
+use super::model::{PodSet, Workload};
 use crate::api::Quantity;
-use crate::document::{Field, JsonType};
-use crate::workload::{JobTemplate, PodSet, Workload};
+use crate::document::Field;
 
 /// How to run fewer pods, where no one number can be given.
-pub fn fewer_pods(workload: Workload<'_>) -> &'static str {
-    // Only a list of sets has replicas.
-    if workload.sets_field().json_type() == JsonType::List {
-        "run fewer pods (lower replicas, or both parallelism and completions)"
-    } else {
-        "run fewer pods (lower both parallelism and completions)"
-    }
+pub fn fewer_pods(workload: Workload<'_>) -> String {
+    format!("run fewer pods (lower {})", workload.kind.count_fields())
 }
 
 /// How `jobs` Jobs of `per_job` pods each come down to `most` pods, and the count that is the easier to lower.
@@ -25,13 +21,13 @@ pub fn to_at_most<'a>(set: PodSet<'a>, jobs: i64, per_job: i64, most: i64) -> (F
             (parallelism, lower_completions(job, size))
         }
         (_, Some(size @ 1..)) => (parallelism, lower_job_size(set, size)),
-        _ => (parallelism, fewer_pods(set.workload).to_owned()),
+        _ => (parallelism, fewer_pods(set.workload)),
     }
 }
 
 pub fn lower_replicas(set: PodSet<'_>, jobs: i64) -> String {
     let mut dependents = vec![PROGRAM];
-    dependents.extend(is_coordinator_beyond(set, "jobIndex", jobs).then_some("coordinator.jobIndex"));
+    dependents.extend(set.workload.kind.fields_naming_lost_pods(set, jobs, i64::MAX));
     dependents.extend(has_slices(set).then_some(SLICES));
     format!("lower replicas to {jobs}{}", and_adjust(&dependents))
 }
@@ -55,7 +51,7 @@ fn lower_completions(job: JobTemplate<'_>, size: i64) -> String {
     let mut dependents = vec![PROGRAM];
     dependents.extend(job.spec.get("successPolicy").exists().then_some("successPolicy"));
     dependents.extend((job.spec.get("maxFailedIndexes").int() > Some(size)).then_some("maxFailedIndexes"));
-    dependents.extend(is_coordinator_beyond(set, "podIndex", size).then_some("coordinator.podIndex"));
+    dependents.extend(set.workload.kind.fields_naming_lost_pods(set, i64::MAX, size));
     dependents.extend(has_slices(set).then_some(SLICES));
     let counts = if job.parallelism() > size { "parallelism and completions" } else { "completions" };
     format!("lower {counts} to {size}{}", and_adjust(&dependents))
@@ -66,11 +62,6 @@ const SLICES: &str = "Kueue's slice size";
 
 fn and_adjust(dependents: &[&str]) -> String {
     format!(" (and {})", dependents.join(", and "))
-}
-
-fn is_coordinator_beyond(set: PodSet<'_>, index: &'static str, count: i64) -> bool {
-    let coordinator = set.workload.spec.get("coordinator");
-    coordinator.get("replicatedJob").text() == set.name && coordinator.get(index).int() >= Some(count)
 }
 
 fn has_slices(set: PodSet<'_>) -> bool {

@@ -7,8 +7,8 @@ use crate::workload::{Label, PodSet};
 
 /// How the pod that has the term stands to the other pod.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kin {
-    SameJob,
+pub enum PodRelation {
+    SameReplica,
     SameSet,
     OtherSet,
 }
@@ -17,8 +17,20 @@ pub fn anti_affinities<'a>(set: PodSet<'a>) -> impl Iterator<Item = Field<'a>> +
     set.pod.get("affinity").get("podAntiAffinity").get(REQUIRED).items()
 }
 
+/// The spread constraints that the scheduler enforces.
+pub fn hard_spreads(pod: Field<'_>) -> impl Iterator<Item = Field<'_>> {
+    let all = pod.get("topologySpreadConstraints").items();
+    all.filter(|spread| spread.get("whenUnsatisfiable").text() == "DoNotSchedule")
+}
+
 /// `Some(true)` or `Some(false)` only where the manifest settles it.
-pub fn selects(term: Field<'_>, own: PodSet<'_>, other: PodSet<'_>, kin: Kin, namespace: &str) -> Option<bool> {
+pub fn selects(
+    term: Field<'_>,
+    own: PodSet<'_>,
+    other: PodSet<'_>,
+    relation: PodRelation,
+    namespace: &str,
+) -> Option<bool> {
     let selector = term.get("labelSelector");
     if !selector.exists() {
         return Some(false);
@@ -34,7 +46,8 @@ pub fn selects(term: Field<'_>, own: PodSet<'_>, other: PodSet<'_>, kin: Kin, na
     for (list, must_be_equal) in [("matchLabelKeys", true), ("mismatchLabelKeys", false)] {
         // A key that the pod itself lacks is ignored.
         for key in term.get(list).items().map(Field::text).filter(|key| own.label(key) != Label::Absent) {
-            answers.push(is_equal(own.label(key), other.label(key), kin).map(|is_equal| is_equal == must_be_equal));
+            answers
+                .push(is_equal(own.label(key), other.label(key), relation).map(|is_equal| is_equal == must_be_equal));
         }
     }
     if answers.contains(&Some(false)) {
@@ -52,12 +65,13 @@ fn covers_namespace(term: Field<'_>, namespace: &str) -> Option<bool> {
     if selector.exists() { Selector::read(selector).requirements().is_empty().then_some(true) } else { Some(false) }
 }
 
-fn is_equal(own: Label<'_>, other: Label<'_>, kin: Kin) -> Option<bool> {
-    match (own, other, kin) {
+fn is_equal(own: Label<'_>, other: Label<'_>, relation: PodRelation) -> Option<bool> {
+    match (own, other, relation) {
         (Label::Is(own), Label::Is(other), _) => Some(own == other),
-        (_, Label::Absent, _) | (Label::OfEachPod, _, Kin::SameJob) => Some(false),
-        (Label::OfTheSet, _, Kin::SameJob | Kin::SameSet) | (Label::OfEachJob, _, Kin::SameJob) => Some(true),
-        (Label::OfEachJob, _, Kin::SameSet) => Some(false),
+        (_, Label::Absent, _) | (Label::OfEachPod, _, PodRelation::SameReplica) => Some(false),
+        (Label::OfTheSet, _, PodRelation::SameReplica | PodRelation::SameSet)
+        | (Label::OfEachJob, _, PodRelation::SameReplica) => Some(true),
+        (Label::OfEachJob, _, PodRelation::SameSet) => Some(false),
         _ => None,
     }
 }

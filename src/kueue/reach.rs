@@ -7,10 +7,9 @@ use crate::api::Quantity;
 use crate::facts::cluster_queue::{ClusterQueue, Cohort, Quota, QuotaHolder};
 use crate::facts::cohort_tree::{CohortTree, Queues};
 use crate::facts::{Completeness, Facts};
-use crate::rules::Check;
 
 /// How far one queue's quotas can stretch.
-pub(super) struct Reaches<'a> {
+pub(super) struct QuotaReach<'a> {
     queue: &'a QuotaHolder,
     facts: &'a Facts<'a>,
     /// Asked for only by a job that has to borrow. `None` while the queues or the cohorts are unknown.
@@ -18,7 +17,7 @@ pub(super) struct Reaches<'a> {
     has_met_a_cycle: Cell<bool>,
 }
 
-impl<'a> Reaches<'a> {
+impl<'a> QuotaReach<'a> {
     pub fn new(queue: &'a ClusterQueue, facts: &'a Facts<'a>) -> Self {
         Self { queue: &queue.holder, facts, tree: OnceCell::new(), has_met_a_cycle: Cell::new(false) }
     }
@@ -28,12 +27,12 @@ impl<'a> Reaches<'a> {
     }
 
     /// One for each flavor that has the resource.
-    pub fn quotas_of(&self, resource: &str) -> impl Iterator<Item = &'a Quota> {
+    pub fn quotas_for(&self, resource: &str) -> impl Iterator<Item = &'a Quota> {
         self.queue.quotas.iter().filter(move |quota| quota.resource == resource)
     }
 
     /// Where the cohorts are unknown, only the borrowing limit bounds it.
-    pub fn of(&self, quota: &Quota) -> Quantity {
+    pub fn most(&self, quota: &Quota) -> Quantity {
         if self.queue.cohort.is_none() {
             return quota.nominal;
         }
@@ -58,13 +57,14 @@ impl<'a> Reaches<'a> {
     /// The reach of a flavor's quota for a resource, if it has one and that is below `amount`.
     pub fn short_of(&self, flavor: &str, resource: &str, amount: Quantity) -> Option<Quantity> {
         let quota =
-            self.quotas_of(resource).find(|quota| quota.flavor == flavor).filter(|quota| quota.nominal < amount)?;
-        Some(self.of(quota)).filter(|reach| *reach < amount)
+            self.quotas_for(resource).find(|quota| quota.flavor == flavor).filter(|quota| quota.nominal < amount)?;
+        Some(self.most(quota)).filter(|reach| *reach < amount)
     }
 
-    pub fn doubting<'r>(&self, check: Check<'r>) -> Check<'r> {
+    /// Why the queue may reach further than was worked out.
+    pub fn doubt(&self) -> Option<&'static str> {
         let is_presumed =
             self.queue.cohort.is_some() && self.facts.completeness::<Cohort>("") == Completeness::Presumed;
-        if is_presumed { check.warning("unless a Cohort that is not in the facts adds quota") } else { check }
+        is_presumed.then_some("unless a Cohort that is not in the facts adds quota")
     }
 }

@@ -1,0 +1,16 @@
+//! What keeps Kueue from admitting a job, as data.
+
+use crate::scheduling::Obstacle;
+
+#[derive(Clone, Copy)]
+pub enum Reason {
+    /// A queue is missing, stopped or inactive.
+    Queue,
+    Namespace,
+    PriorityClass,
+    Flavor,
+    UncoveredResource,
+    NeverFits,
+}
+
+pub type Obstacles<'a> = Vec<(Reason, Obstacle<'a>)>;

@@ -1,0 +1,134 @@
+//! What a job needs, against the most that its queue could ever get.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::flavors::FlavorGroups;
+use super::needs::Needs;
+use super::obstacles::{Obstacles, Reason};
+use super::reach::QuotaReach;
+use crate::api::Quantity;
+use crate::document::Field;
+use crate::facts::resource_flavor::ResourceFlavor;
+use crate::scheduling::Obstacle;
+use crate::text::words::{Plain, Quoted, some_of};
+use crate::workload::{Workload, downsizing};
+
+fn never_fits<'a>(workload: Workload<'_>, at: Field<'a>, problem: String, reach: &QuotaReach<'_>) -> Obstacle<'a> {
+    let fix =
+        format!("{}, ask for less in each, use another queue, or raise its quota", downsizing::fewer_pods(workload));
+    Obstacle { doubt: reach.doubt(), ..Obstacle::new(at, problem, fix) }
+}
+
+/// Goes by quota alone, so it needs no flavor to be known.
+pub(super) fn over_all_flavors<'a>(
+    workload: Workload<'a>,
+    needs: &[Needs<'a>],
+    reach: &QuotaReach<'_>,
+) -> Obstacles<'a> {
+    let mut by_resource: BTreeMap<&str, Vec<(Field<'_>, Quantity)>> = BTreeMap::new();
+    for Needs { set, totals } in needs {
+        for (resource, amount) in totals {
+            by_resource.entry(resource).or_default().push((set.origin, *amount));
+        }
+    }
+    let (queue, mut obstacles) = (Quoted(reach.queue_name()), Vec::new());
+    for (resource, by_set) in by_resource {
+        let total: Quantity = by_set.iter().map(|(_, amount)| *amount).sum();
+        if reach.quotas_for(resource).any(|quota| quota.nominal >= total) {
+            continue;
+        }
+        let name = Plain(resource);
+        let by_flavor: Vec<Quantity> = reach.quotas_for(resource).map(|quota| reach.most(quota)).collect();
+        let Some(&largest) = by_flavor.iter().max() else {
+            let problem =
+                format!("requests {name}, which the ClusterQueue {queue} has no quota for, so the job will wait");
+            let fix = "drop the request or the LimitRange's default, or add it to the queue's coveredResources";
+            obstacles.push((Reason::UncoveredResource, Obstacle::new(workload.sets_field(), problem, fix)));
+            continue;
+        };
+        let most: Quantity = by_flavor.into_iter().sum();
+        if total > most {
+            let problem =
+                format!("can never fit: it needs {total} {name}, and the ClusterQueue {queue} can reach {most}");
+            obstacles.push((Reason::NeverFits, never_fits(workload, workload.sets_field(), problem, reach)));
+            continue;
+        }
+        for (at, amount) in by_set.into_iter().filter(|(_, amount)| *amount > largest) {
+            let problem = format!(
+                "can never fit: it needs {amount} {name} of one flavor, and the ClusterQueue {queue} can reach {largest}"
+            );
+            obstacles.push((Reason::NeverFits, never_fits(workload, at, problem, reach)));
+        }
+    }
+    obstacles
+}
+
+/// Those of the flavors that have enough of every resource of their group. It is an obstacle if a group has none.
+pub(super) fn affordable<'a>(
+    needs: &Needs<'a>,
+    mut groups: FlavorGroups<'a>,
+    reach: &QuotaReach<'_>,
+) -> Result<FlavorGroups<'a>, Obstacle<'a>> {
+    let shortfall = |flavor: &ResourceFlavor| {
+        let mut totals = needs.totals.iter();
+        totals
+            .find_map(|(resource, amount)| Some((*resource, *amount, reach.short_of(&flavor.name, resource, *amount)?)))
+    };
+    for flavors in &mut groups {
+        let Some(&first) = flavors.first() else { continue };
+        flavors.retain(|flavor| shortfall(flavor).is_none());
+        if flavors.is_empty()
+            && let Some((resource, amount, most)) = shortfall(first)
+        {
+            let (resource, flavor, queue) = (Plain(resource), Quoted(&first.name), Quoted(reach.queue_name()));
+            let problem = format!(
+                "can never fit a flavor that suits it: it needs {amount} {resource}, and the ClusterQueue {queue} can reach {most} of {flavor}"
+            );
+            return Err(never_fits(needs.set.workload, needs.set.origin, problem, reach));
+        }
+    }
+    Ok(groups)
+}
+
+/// Sets that are left with the same flavors must share them.
+pub(super) fn over_shared_flavors<'a>(
+    workload: Workload<'a>,
+    needs: &[Needs<'_>],
+    flavors_by_set: &[Option<FlavorGroups<'_>>],
+    reach: &QuotaReach<'_>,
+) -> Option<Obstacle<'a>> {
+    let mut sharing: BTreeMap<Vec<&str>, Vec<&Needs<'_>>> = BTreeMap::new();
+    for (needs, groups) in needs.iter().zip(flavors_by_set) {
+        for group in groups.iter().flatten() {
+            sharing.entry(group.iter().map(|flavor| flavor.name.as_str()).collect()).or_default().push(needs);
+        }
+    }
+    for (flavors, sets) in sharing.iter().filter(|(_, sets)| sets.len() > 1) {
+        for resource in sets.iter().flat_map(|set| set.totals.keys()).collect::<BTreeSet<_>>() {
+            let amounts: Vec<Quantity> = sets.iter().filter_map(|set| set.totals.get(resource)).copied().collect();
+            if !can_share(flavors, resource, &amounts, reach) {
+                let total: Quantity = amounts.into_iter().sum();
+                let (name, queue, flavors) =
+                    (Plain(resource), Quoted(reach.queue_name()), some_of(flavors.iter().copied()));
+                let problem = format!(
+                    "can never fit: its pod sets need {total} {name}, which the ClusterQueue {queue} cannot share out from {flavors}"
+                );
+                return Some(never_fits(workload, workload.sets_field(), problem, reach));
+            }
+        }
+    }
+    None
+}
+
+/// A flavor holds no more sets than it has pieces the size of the smallest.
+fn can_share(flavors: &[&str], resource: &str, amounts: &[Quantity], reach: &QuotaReach<'_>) -> bool {
+    let total: Quantity = amounts.iter().copied().sum();
+    let quotas: Vec<_> = reach.quotas_for(resource).filter(|quota| flavors.contains(&quota.flavor.as_str())).collect();
+    if quotas.is_empty() || quotas.iter().any(|quota| quota.nominal >= total) {
+        return true;
+    }
+    let by_flavor: Vec<Quantity> = quotas.into_iter().map(|quota| reach.most(quota)).collect();
+    let smallest = amounts.iter().copied().min().unwrap_or_default();
+    let pieces = by_flavor.iter().map(|most| most.holds(smallest)).fold(0, i64::saturating_add);
+    total <= by_flavor.into_iter().sum() && i64::try_from(amounts.len()).is_ok_and(|sets| sets <= pieces)
+}

@@ -1,0 +1,42 @@
+//! Reports what would keep the scheduler from placing the pods, if the job had every node to itself.
+
+use crate::facts::Facts;
+use crate::kueue;
+use crate::rules::kueue::admission::KUEUE_TOPOLOGY_FIT;
+use crate::rules::{Check, not_judged};
+use crate::scheduling::{self, Assignment, Cluster};
+use crate::workload::{DefaultedPod, Workload};
+
+rules! {
+    /// Some node can take each pod, and the nodes together can take all the pods that are wanted at once.
+    PREFLIGHT_NODES: "preflight/nodes", Warn, needs Cluster, blocks Scheduling by Nodes, in Pod {
+        given: "[{kind: Node, metadata: {name: gpu-0}, spec: {taints: [{key: gpu, effect: NoSchedule}]}}]",
+        fails: "tolerations: [{key: spot, operator: Exists}]",
+        at: "tolerations",
+        passes: "tolerations: [{key: gpu, operator: Exists}]",
+    }
+}
+
+pub(super) fn check(
+    check: Check<'_>,
+    workload: Workload<'_>,
+    pods: &[DefaultedPod<'_>],
+    assignment: &Assignment<'_>,
+    facts: &Facts<'_>,
+) {
+    let (check, queue_check) = (check.under(&PREFLIGHT_NODES), check.under(&KUEUE_TOPOLOGY_FIT));
+    let Some(cluster) = Cluster::new(facts, check.settings(), check.namespace()) else { return };
+    if check.is_off() && queue_check.is_off() {
+        return;
+    }
+    let placement = scheduling::place(workload, pods, assignment, &cluster, kueue::topology_bound);
+    for obstacle in &placement.scheduler {
+        check.report(obstacle);
+    }
+    for obstacle in &placement.queue {
+        queue_check.report(obstacle);
+    }
+    for left_out in &placement.not_judged {
+        not_judged::report(check, left_out.at, &left_out.problem, &left_out.fix);
+    }
+}

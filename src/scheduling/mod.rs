@@ -1,0 +1,30 @@
+//! Whether the scheduler could place a job's pods, if the job had every node to itself.
+//!
+//! `filters/` says how many of one pod a node takes, and `gangs/` whether all the pods fit at once. Every bound errs
+//! towards silence: an obstacle is real, and its absence is no promise.
+
+mod assignment;
+mod candidate_nodes;
+mod cluster;
+mod constraints;
+mod demand;
+mod filter;
+mod filter_chain;
+mod filters;
+mod gangs;
+mod headroom;
+mod limits;
+mod node_class;
+mod obstacle;
+mod placement;
+mod pod_terms;
+mod sets;
+
+pub use assignment::{Assignment, FlavorChoice};
+pub use cluster::Cluster;
+pub use gangs::{Gang, resource_bound};
+pub use headroom::with_reason;
+pub use obstacle::Obstacle;
+pub use placement::place;
+#[expect(unused_imports)]
+pub use {cluster::may_add_nodes, constraints::NodeConstraints};

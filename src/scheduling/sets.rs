@@ -1,0 +1,47 @@
+//! A job's pod sets, with their filters. Large jobs repeat one template, whose filters are built and run once.
+
+use super::assignment::Assignment;
+use super::cluster::Cluster;
+use super::demand::PodDemand;
+use super::filter_chain::FilterChain;
+use crate::workload::DefaultedPod;
+
+/// Sets that follow one another and ask the same of a node.
+pub struct LikeSets<'a> {
+    /// The position of the first among the job's sets.
+    pub start: usize,
+    pub pods: &'a [DefaultedPod<'a>],
+    /// One for each choice of flavors that Kueue has, or only one.
+    pub chains: Vec<FilterChain<'a>>,
+}
+
+/// The sets that the default scheduler will be asked to place.
+pub fn like_sets<'a>(
+    pods: &'a [DefaultedPod<'a>],
+    assignment: &'a Assignment<'a>,
+    cluster: &'a Cluster<'a>,
+) -> Vec<LikeSets<'a>> {
+    let can_share = |pod: &DefaultedPod<'_>| {
+        pod.count > 0
+            && pod.dedicated_nodes.is_none()
+            && assignment.choices(0).is_none()
+            && pod.set.job_metadata().is_none_or(|job| job.get("annotations").is_empty())
+    };
+    let mut all = Vec::new();
+    let mut next_start = 0;
+    for pods in pods.chunk_by(|one, next| next.repeats && can_share(one) && can_share(next)) {
+        let start = next_start;
+        next_start += pods.len();
+        let Some(pod) = pods.first().filter(|pod| pod.count > 0) else { continue };
+        if pod.set.pod.get("schedulerName").text_or("default-scheduler") != "default-scheduler" {
+            continue;
+        }
+        let chain = |choice| FilterChain::new(PodDemand { pod, assignment, choice, cluster });
+        let chains = match assignment.choices(start) {
+            Some(choices) => choices.iter().map(Some).map(chain).collect(),
+            None => vec![chain(None)],
+        };
+        all.push(LikeSets { start, pods, chains });
+    }
+    all
+}
