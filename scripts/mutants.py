@@ -24,7 +24,7 @@ ROOT = Path(__file__).resolve().parent.parent
 COPY = ROOT / "target/mutants"
 # Files, because the tests clear the environment of what they start.
 SWITCH, REACHED = COPY / "switch", COPY / "reached"
-FOLDERS = ["src/rules", "src/workload", "src/why", "src/status"]
+FOLDERS = ["src/rules", "src/workload", "src/scheduling", "src/kueue", "src/why", "src/status", "src/run"]
 SLOW_TESTS = r"cluster::|server::(certificates|limits|overload|reload)::|^(runtime|tls|webhook)::"
 
 MUTANT_FN = f"""

@@ -4,7 +4,8 @@ use std::hint::black_box;
 use std::path::PathBuf;
 
 use crate::api::Timestamp;
-use crate::check::input::{File, Input};
+use crate::check::file::File;
+use crate::check::input::Input;
 use crate::check::judge::{self, Options};
 use crate::policy::Settings;
 use crate::render::diagnostics::{Format, Renderer};

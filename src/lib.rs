@@ -1,9 +1,8 @@
 //! A Kubernetes admission webhook for JobSets, EphemeralJobs and their pods.
 //!
-//! Data flows one way: bytes, review, rules, verdict, bytes. [`review`] is that whole path with no cluster,
-//! and [`run`] is the `jobgate` command.
+//! This library is no interface. It exports only what the binary, the tests, the benchmarks and the fuzzers call.
 
-// A module uses only those above it, which `tests/suite/offline/layers.rs` checks. The blank lines keep rustfmt from
+// A module uses only those above it, which `tests/suite/structure/layers.rs` checks. The blank lines keep rustfmt from
 // sorting them. These are pure: no runtime, client, files or clock.
 mod text;
 
@@ -44,6 +43,7 @@ mod run;
 mod render;
 
 #[cfg(fuzzing)]
+#[doc(hidden)]
 pub mod fuzzing;
 
 // I/O.
@@ -59,28 +59,25 @@ mod reconciler;
 
 mod commands;
 
+#[doc(hidden)]
 pub use admission::Stage;
+#[doc(hidden)]
 pub use api::{KubeVersion, Quantity};
+#[doc(hidden)]
 pub use commands::run;
+#[doc(hidden)]
 pub use policy::{Settings, SettingsError};
 
 /// Why some bytes are not an AdmissionReview.
 #[derive(Debug, thiserror::Error)]
 #[error("the body is not an AdmissionReview: {0}")]
+#[doc(hidden)]
 pub struct ReviewError(String);
 
 /// Answers an AdmissionReview v1 as a server with no cluster would. Both the request and the answer are JSON.
 ///
 /// With no `kubernetes` version, only what every supported release refuses is denied.
-///
-/// ```
-/// let request = br#"{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {
-///     "uid": "1", "operation": "CREATE", "object": {"metadata": {"name": "empty"}},
-///     "kind": {"group": "jobset.x-k8s.io", "version": "v1alpha2", "kind": "JobSet"}}}"#;
-/// let answer = jobgate::review(jobgate::Stage::Validate, request, &jobgate::Settings::default(), None)?;
-/// assert!(String::from_utf8_lossy(&answer).contains("[jobset/replicated-jobs]"));
-/// # Ok::<(), jobgate::ReviewError>(())
-/// ```
+#[doc(hidden)]
 pub fn review(
     stage: Stage,
     body: &[u8],

@@ -3,22 +3,23 @@
 mod defaults;
 mod markers;
 mod response;
+mod verdict;
 
 pub use response::{admit_unjudged, deny_for_now, refusal, respond};
+pub use verdict::{Entry, Verdict};
 
 use std::sync::Arc;
 
 use crate::api::review::{Request, Subject};
 use crate::document::{MAX_PATCH, Patch};
 use crate::facts::Facts;
-use crate::finding::{Findings, Mode};
 use crate::policy::{Ignored, Modes, Settings};
 use crate::rules::debug::{Origin, Write};
 use crate::rules::ephemeral_job::EJOB_CONTAINERS;
 use crate::rules::jobset::JOBSET_REPLICATED_JOBS;
 use crate::rules::{self, Report};
 use crate::text::words::clipped;
-use crate::workload::JobSet;
+use crate::workload::{self, Workload};
 
 /// Which of the two webhooks is being called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,43 +30,17 @@ pub enum Stage {
     Validate,
 }
 
-#[derive(Default)]
-pub struct Verdict {
-    pub findings: Findings,
-    pub patch: Patch,
-    /// The ephemeral containers that this verdict lets in.
-    pub entries: Vec<Entry>,
-}
-
-/// Who put which image into which pod, for the audit log.
-#[derive(serde::Serialize)]
-pub struct Entry {
-    pub user: Arc<str>,
-    pub pod: Arc<str>,
-    pub container: String,
-    pub image: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub job: Option<String>,
-}
-
-impl Verdict {
-    pub fn is_allowed(&self) -> bool {
-        self.findings.count(Mode::Enforce) == 0
-    }
-}
-
 pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &Facts<'_>) -> Verdict {
-    let runs_elsewhere = request.subject == Subject::JobSet && JobSet::new(request.object).workload().runs_elsewhere();
-    let kubernetes = facts.kubernetes.filter(|_| !runs_elsewhere);
-    let report = Report::with_modes(modes(request, settings, facts), request.namespace, kubernetes);
+    let kubernetes = if is_validated_elsewhere(request) { None } else { facts.kubernetes };
+    let mut report = Report::with_modes(modes(request, settings, facts), request.namespace, kubernetes);
+    report.all_rules = Some(&rules::catalogue::ALL);
     let mut verdict = Verdict::default();
     let patch = &mut verdict.patch;
     match (stage, request.subject) {
         (Stage::Mutate, Subject::JobSet) => defaults::jobset(patch, request),
         (Stage::Mutate, Subject::EphemeralJob) => defaults::ephemeral_job(patch, request, settings),
         (Stage::Mutate, Subject::NewPod) => markers::new_pod(patch, request.object),
-        (Stage::Validate, Subject::JobSet) => rules::jobset::check(&report, request.object, request.old, facts),
-        (Stage::Validate, Subject::Batch) => rules::batch::check(&report, request, facts),
+        (Stage::Validate, Subject::JobSet | Subject::Batch) => rules::validate_workload(&report, request, facts),
         (Stage::Validate, Subject::EphemeralJob) => rules::ephemeral_job::check(&report, request, facts),
         (_, Subject::EphemeralContainers) => {
             let jobs = rules::debug::jobs(request, settings, facts, stage == Stage::Validate);
@@ -90,6 +65,13 @@ pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &F
     Verdict { findings: report.finish(), ..verdict }
 }
 
+/// Whether the API server that first sees the workload's templates is another cluster's, of an unknown version.
+fn is_validated_elsewhere(request: &Request<'_>) -> bool {
+    let Some(kind) = workload::kinds::find_in_group(request.group, request.kind) else { return false };
+    let workload = Workload::new(kind, request.object);
+    workload.is_custom_resource() && workload.runs_elsewhere()
+}
+
 fn modes<'a>(request: &Request<'a>, settings: &'a Settings, facts: &Facts<'_>) -> Modes<'a> {
     let annotated = match request.subject {
         // No rule judges these, and a new pod must not wait for a look-up of its namespace.
@@ -107,7 +89,10 @@ fn oversized(report: &Report<'_>, request: &Request<'_>, patch: &mut Patch) {
     let rule = match request.subject {
         Subject::JobSet => &JOBSET_REPLICATED_JOBS,
         Subject::EphemeralJob => &EJOB_CONTAINERS,
-        _ => return *patch = Patch::default(),
+        _ => {
+            *patch = Patch::default();
+            return;
+        }
     };
     let problem = format_args!("is too large: its defaults would need more than {} MiB", MAX_PATCH >> 20);
     report.check(rule).fail(request.object.get("spec"), problem, "split it into several smaller objects");

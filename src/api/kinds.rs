@@ -41,11 +41,6 @@ pub const EPHEMERAL_JOB: Kind =
     Kind::namespaced(ephemeral_job::GROUP, ephemeral_job::VERSION, ephemeral_job::KIND, "ephemeraljobs")
         .or_short("ejob");
 
-/// Whether an object is a Job or a CronJob. Other projects have kinds of those names too.
-pub fn is_batch(api_version: &str, kind: &str) -> bool {
-    api_version == "batch/v1" && (kind == JOB.name || kind == CRON_JOB.name)
-}
-
 impl Kind {
     pub const fn namespaced(
         group: &'static str,

@@ -5,6 +5,7 @@ pub mod condition;
 pub mod crd;
 pub mod ephemeral_job;
 pub mod inherited;
+pub mod intended_kind;
 pub mod job_status;
 pub mod jobset;
 pub mod kinds;

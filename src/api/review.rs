@@ -1,5 +1,6 @@
 //! The request half of an AdmissionReview v1.
 
+use super::kinds::{self, Kind};
 use super::{ephemeral_job, jobset};
 use crate::document::Field;
 
@@ -22,6 +23,17 @@ pub enum Subject {
     NewPod,
     EphemeralContainers,
     Other,
+}
+
+impl Subject {
+    /// Takes an EphemeralJob's kind, or that of a workload.
+    pub fn for_kind(kind: Kind) -> Self {
+        match kind {
+            kinds::JOBSET => Self::JobSet,
+            kinds::EPHEMERAL_JOB => Self::EphemeralJob,
+            _ => Self::Batch,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -90,8 +102,8 @@ impl<'a> Request<'a> {
         Self {
             uid: "",
             subject,
-            group: "",
-            kind: "",
+            group: super::metadata::group_of(object.get("apiVersion").text()),
+            kind: object.get("kind").text(),
             name,
             namespace,
             user: object.absent("userInfo"),

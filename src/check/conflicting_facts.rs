@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::input::{File, namespace};
+use super::file::{File, namespace};
 use crate::api::ephemeral_job;
 use crate::manifest::Object;
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::input::File;
+use super::file::File;
 use crate::facts::Unread;
 use crate::finding::Edit;
 use crate::manifest::{Place, Span};

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::conflicting_facts::ConflictingFacts;
+use super::file::{File, add_fact, namespace};
+use crate::api::KubeVersion;
+use crate::api::intended_kind::intended_kind;
 use crate::api::review::Subject;
-use crate::api::{KubeVersion, jobset};
-use crate::document::Document;
-use crate::facts::snapshot_record::SnapshotRecord;
 use crate::facts::{Store, Trust};
-use crate::manifest::{Manifest, Object, Unreadable};
-use crate::rules::schema::intended_kind;
+use crate::manifest::Object;
 use crate::text::format::OBJECT_NAME;
+use crate::workload;
 
 #[derive(Default)]
 pub struct Input {
@@ -19,70 +19,15 @@ pub struct Input {
     pub dumps: Vec<File>,
 }
 
-pub struct File {
-    pub name: String,
-    pub manifest: Manifest,
-    pub fault: Option<Unreadable>,
-}
-
-pub fn is_fact(object: &Object<'_>) -> bool {
-    Store::wants(object.api_version, object.kind, object.metadata("name"))
-        || SnapshotRecord::is_one(object.api_version, object.kind)
-}
-
 /// What an object is judged as, even with a slip in its kind. `None` for one that is skipped.
 pub fn subject(object: &Object<'_>, batch_jobs: bool) -> Option<Subject> {
-    if object.api_version == "batch/v1" && matches!(object.kind, "Job" | "CronJob") {
-        return batch_jobs.then_some(Subject::Batch);
-    }
-    let (_, kind) = intended_kind(object.api_version, object.kind)?;
-    Some(if kind == jobset::KIND { Subject::JobSet } else { Subject::EphemeralJob })
-}
-
-pub fn namespace<'a>(object: &Object<'a>) -> Option<&'a str> {
-    Some(object.metadata("namespace")).filter(|namespace| !namespace.is_empty())
-}
-
-impl File {
-    pub fn new(name: String, text: anyhow::Result<String>) -> Self {
-        let (manifest, fault) = match text {
-            Ok(text) => Manifest::read(text),
-            Err(error) => {
-                (Manifest::default(), Some(Unreadable { span: None, problem: format!("cannot be read: {error:#}") }))
-            }
-        };
-        Self { name, manifest, fault }
-    }
-
-    pub(super) fn for_each_fact<'a>(&'a self, mut visit: impl FnMut(Object<'a>)) {
-        self.manifest.for_each_object(|object| {
-            if let Some(fact) = object.ok().filter(is_fact) {
-                visit(fact);
-            }
-        });
-    }
-
-    /// What it says was read, if it is a snapshot. A record that cannot be decoded says that nothing was.
-    fn records(&self) -> Vec<SnapshotRecord> {
-        let mut records = Vec::new();
-        self.for_each_fact(|object| {
-            if SnapshotRecord::is_one(object.api_version, object.kind) {
-                records.push(object.to_json().and_then(|json| serde_json::from_str(&json)).unwrap_or_default());
-            }
-        });
-        records
-    }
-
-    pub fn add_facts_to(&self, store: &mut Store, home: &str, trust: Trust) {
-        self.for_each_fact(|fact| add(store, &fact, home, trust));
-    }
-}
-
-fn add(store: &mut Store, fact: &Object<'_>, home: &str, trust: Trust) {
-    let json = fact.to_json().unwrap_or_default();
-    if let Ok(document) = Document::parse(json.as_bytes()) {
-        store.add(fact.api_version, fact.kind, document.root(), home, trust);
-    }
+    let registered = workload::kinds::find(object.api_version, object.kind).map(|adapter| adapter.api());
+    let kind = match registered {
+        Some(kind) if kind.api_version() == object.api_version => kind,
+        _ => intended_kind(object.api_version, object.kind)?,
+    };
+    let subject = Subject::for_kind(kind);
+    (batch_jobs || subject != Subject::Batch).then_some(subject)
 }
 
 impl Input {
@@ -153,7 +98,7 @@ impl Input {
                 // With one of its objects left out, a kind is not complete.
                 let trust = if is_overlay || conflicting_facts.has_kind(fact.kind) { Trust::Overlay } else { trust };
                 if !conflicting_facts.has(&fact) {
-                    add(&mut store, &fact, home, trust);
+                    add_fact(&mut store, &fact, home, trust);
                 }
             });
         }

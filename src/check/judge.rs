@@ -6,10 +6,12 @@ use rayon::prelude::*;
 
 use super::apply_patch::apply_patch;
 use super::diagnostic::{Diagnostic, Severity, Summary};
-use super::input::{self, File, Input};
+use super::file::{self, File};
+use super::input::{self, Input};
 use super::rehearsal::Rehearsal;
 use super::unrendered;
 use crate::admission::{self, Stage};
+use crate::api::intended_kind::intended_kind;
 use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, Timestamp};
 use crate::document::Document;
@@ -75,7 +77,7 @@ pub fn questions(input: &Input, options: &Options<'_>) -> BTreeSet<Question> {
         file.manifest.for_each_object(|object| {
             let Ok(object) = object else { return };
             if let Some(subject) = input::subject(&object, options.batch_jobs) {
-                let namespace = input::namespace(&object).unwrap_or(options.home);
+                let namespace = file::namespace(&object).unwrap_or(options.home);
                 // A fault shows when the object is judged in earnest.
                 _ = findings(&object, subject, namespace, &facts, options.settings);
             }
@@ -133,7 +135,7 @@ fn for_each_task<'a>(input: &'a Input, batch_jobs: bool, mut visit: impl FnMut(&
                 Some(subject) => visit(file, Task::Job(object, subject)),
                 None => {
                     summary.skipped += 1;
-                    summary.facts += usize::from(input::is_fact(&object));
+                    summary.facts += usize::from(file::is_fact(&object));
                 }
             },
         });
@@ -162,7 +164,7 @@ impl<'a> Judge<'a> {
     }
 
     fn object(&mut self, file: &File, object: &Object<'_>, subject: Subject) {
-        let namespace = input::namespace(object).unwrap_or(self.options.home);
+        let namespace = file::namespace(object).unwrap_or(self.options.home);
         let facts = self.options.facts();
         let found = findings(object, subject, namespace, &facts, self.options.settings);
         if self.options.expects_all_facts {
@@ -237,30 +239,33 @@ fn findings(
     facts: &Facts<'_>,
     settings: &Settings,
 ) -> anyhow::Result<Findings> {
-    let intended = rules::schema::intended_kind(object.api_version, object.kind);
-    if let Some((api_version, kind)) = intended.filter(|intended| *intended != (object.api_version, object.kind)) {
+    if let Some(meant) = intended_kind(object.api_version, object.kind)
+        && (meant.name != object.kind || meant.api_version() != object.api_version)
+    {
         let json = object.to_json()?;
         let report = Report::with_modes(modes(object, namespace, facts, settings), namespace, None);
-        rules::schema::kind(&report, Document::parse(json.as_bytes())?.root(), api_version, kind);
+        rules::schema::kind(&report, Document::parse(json.as_bytes())?.root(), meant);
         return Ok(report.finish());
     }
-    // The webhook gives a Job or a CronJob no defaults.
-    let json =
-        if subject == Subject::Batch { object.to_json()? } else { with_defaults(object, namespace, facts, settings)? };
+    let json = with_defaults(object, subject, namespace, facts, settings)?;
     let document = Document::parse(json.as_bytes())?;
     let request = Request::creating(subject, document.root(), namespace);
     Ok(admission::judge(Stage::Validate, &request, settings, facts).findings)
 }
 
-/// A JobSet's or an EphemeralJob's JSON as the mutating webhook would leave it.
+/// A job's JSON as the mutating webhook would leave it.
 pub(super) fn with_defaults(
     job: &Object<'_>,
+    subject: Subject,
     namespace: &str,
     facts: &Facts<'_>,
     settings: &Settings,
 ) -> anyhow::Result<String> {
-    let subject = if job.kind == crate::api::jobset::KIND { Subject::JobSet } else { Subject::EphemeralJob };
     let json = job.to_json()?;
+    if subject == Subject::Batch {
+        // The mutating webhook is not called for these.
+        return Ok(json);
+    }
     let written = Document::parse(json.as_bytes())?;
     let defaults =
         admission::judge(Stage::Mutate, &Request::creating(subject, written.root(), namespace), settings, facts);

@@ -1,25 +1,22 @@
-//! Which Jobs to dry-run for the input, and what to make of the answers.
+//! A dry run of a Job, and what to make of the answers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::input::{self, Input};
-use super::judge::{self, Options};
-use crate::api::kinds;
+use super::file;
+use super::input::Input;
 use crate::api::refusal::Cause;
-use crate::document::{Document, Path};
-use crate::finding::Mode;
+use crate::document::Path;
 use crate::manifest::Object;
-use crate::rules::preflight::rehearsal::{PREFLIGHT_REHEARSAL, Refusal};
-use crate::workload;
+use crate::rules::preflight::rehearsal::Refusal;
 
 /// A file's name, and where in it an object starts.
 type Position = (String, usize);
 
 /// One set's first Job.
 pub struct Trial {
-    position: Position,
+    pub(super) position: Position,
     pub namespace: String,
     pub job: Value,
     pub set: Path,
@@ -32,53 +29,6 @@ pub struct Rehearsal {
     refusals: BTreeMap<Position, Vec<Refusal>>,
     /// What could not be tried, and why.
     pub notes: BTreeSet<String>,
-}
-
-pub fn trials(input: &Input, options: &Options<'_>) -> Vec<Trial> {
-    let is_wanted = |object: &Object<'_>| {
-        let is_a_jobset = object.kind == kinds::JOBSET.name && object.api_version == kinds::JOBSET.api_version();
-        is_a_jobset || (options.batch_jobs && kinds::is_batch(object.api_version, object.kind))
-    };
-    let mut trials = Vec::new();
-    for file in &input.files {
-        file.manifest.for_each_object(|object| {
-            if let Some(job) = object.ok().filter(is_wanted) {
-                trials.extend(trials_of(&file.name, &job, options).unwrap_or_default());
-            }
-        });
-    }
-    trials
-}
-
-fn trials_of(file: &str, job: &Object<'_>, options: &Options<'_>) -> Option<Vec<Trial>> {
-    let namespace = input::namespace(job).unwrap_or(options.home);
-    if options.settings.modes_in(namespace, &options.facts()).for_rule(&PREFLIGHT_REHEARSAL) == Mode::Off {
-        return None;
-    }
-    let json = if job.kind == kinds::JOBSET.name {
-        judge::with_defaults(job, namespace, &options.facts(), options.settings).ok()?
-    } else {
-        job.to_json().ok()?
-    };
-    let document = Document::parse(json.as_bytes()).ok()?;
-    let workload = workload::kinds::read(document.root())?;
-    if workload.runs_elsewhere() || workload::kinds::is_judged_with_its_owner(workload) {
-        return None;
-    }
-    let trials = workload.pod_sets().filter(|set| set.pod_count() > 0).filter_map(|set| {
-        let spec = set.job_spec?;
-        // A Job is its own template, and the whole object is no place to point at.
-        let template = Some(spec.parent().path()).filter(|path| !path.0.is_empty());
-        Some(Trial {
-            position: (file.to_owned(), job.span().start),
-            namespace: namespace.to_owned(),
-            job: set.first_job(namespace)?,
-            set: set.origin.path(),
-            job_template: template.unwrap_or_else(|| spec.path()),
-            pod_template: spec.get("template").path(),
-        })
-    });
-    Some(trials.collect())
 }
 
 impl Rehearsal {
@@ -113,7 +63,7 @@ impl<'a> ObjectsInFiles<'a> {
         for file in &input.files {
             file.manifest.for_each_object(|object| {
                 if let Ok(object) = object {
-                    objects.push((object.kind, input::namespace(&object).unwrap_or(home), object.metadata("name")));
+                    objects.push((object.kind, file::namespace(&object).unwrap_or(home), object.metadata("name")));
                 }
             });
         }

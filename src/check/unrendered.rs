@@ -35,7 +35,7 @@ pub fn explain(object: &Object<'_>, findings: &mut Vec<Finding>) -> Vec<Mode> {
     dropped
 }
 
-/// The placeholder that a finding is about, and where its value starts. A finding that does not quote it, such as one
+/// The placeholder that a finding is about, and where its value starts. A finding that is about no value, such as one
 /// about a forbidden field, would still be there after rendering.
 fn cause<'a>(object: &Object<'a>, finding: &Finding) -> Option<(usize, &'a str)> {
     if is_expanded_in_the_pod(&finding.path) {
@@ -45,11 +45,13 @@ fn cause<'a>(object: &Object<'a>, finding: &Finding) -> Option<(usize, &'a str)>
     if finding.rule.id == SCHEMA_TYPE.id && placeholder::first_in(value) == Some(value) {
         return Some((span.start, value));
     }
+    let other_name = finding.object.as_ref().map(|object| object.name.as_str());
+    let at_fault = finding.value.as_deref().or(other_name)?;
     // Other names are built from the object's own.
     let name = Path(vec![Step::Key("metadata".to_owned()), Step::Key("name".to_owned())]);
     [(&finding.path, false), (&finding.path, true), (&name, false)].into_iter().find_map(|(path, at_key)| {
         let (span, text) = object.written(path, at_key);
-        placeholder::first_in(text).filter(|found| finding.problem.contains(found)).map(|found| (span.start, found))
+        placeholder::first_in(text).filter(|found| at_fault.contains(found)).map(|found| (span.start, found))
     })
 }
 

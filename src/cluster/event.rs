@@ -7,7 +7,7 @@ use hyper::Request;
 use kube::api::PostParams;
 use serde_json::json;
 
-use super::lookup::Error;
+use super::call::Error;
 use crate::api::Timestamp;
 use crate::api::kinds::{self, Kind};
 use crate::text::words::clipped;

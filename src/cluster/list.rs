@@ -8,8 +8,8 @@ use kube::Client;
 use kube::api::ListParams;
 use serde::Deserialize;
 
+use super::call::{Error, unthrottled, within};
 use super::list_splitter::ListSplitter;
-use super::lookup::{Error, unthrottled, within};
 use crate::api::kinds::Kind;
 use crate::facts::{Feed, Names, Source};
 
@@ -81,7 +81,8 @@ async fn is_not_served(client: &Client, kind: Kind) -> bool {
 
 async fn pages(client: &Client, kind: Kind, scope: &Scope, take: &mut impl FnMut(&[u8])) -> Result<Listed, Error> {
     let mut params = ListParams::default().limit(if scope.has_long_pages { LONG_PAGE_SIZE } else { PAGE_SIZE });
-    (params.label_selector, params.field_selector) = (scope.labels.clone(), scope.fields.clone());
+    params.label_selector.clone_from(&scope.labels);
+    params.field_selector.clone_from(&scope.fields);
     let requests = kind.requests(scope.namespace.as_deref());
     loop {
         let request = || if scope.only_metadata { requests.list_metadata(&params) } else { requests.list(&params) };

@@ -5,8 +5,8 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use kube::Client;
 
+use super::call::{Error, within};
 use super::list::{self, Scope};
-use super::lookup::{Error, within};
 use crate::document::Document;
 use crate::facts::{Coverage, Declaration, FactId, Store, Table};
 

@@ -2,6 +2,7 @@
 
 mod ask;
 mod cache;
+mod call;
 pub mod connect;
 pub mod event;
 pub mod lease;

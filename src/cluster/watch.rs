@@ -13,8 +13,8 @@ use kube::api::{WatchEvent, WatchParams};
 use tokio::sync::watch::Receiver;
 
 use super::Raw;
+use super::call::{Error, within};
 use super::list::{self, Listed, Scope};
-use super::lookup::{Error, within};
 use crate::api::kinds::Kind;
 
 /// Each watch is asked to end after about this long. One that does not end has lost its connection.
@@ -149,7 +149,8 @@ async fn watch(
     tell: &mut impl FnMut(Event<'_>),
 ) -> Result<(), Error> {
     let mut params = WatchParams::default().timeout(seconds);
-    (params.label_selector, params.field_selector) = (scope.labels.clone(), scope.fields.clone());
+    params.label_selector.clone_from(&scope.labels);
+    params.field_selector.clone_from(&scope.fields);
     let (requests, version) = (position.kind.requests(scope.namespace.as_deref()), &position.resource_version);
     let request =
         if scope.only_metadata { requests.watch_metadata(&params, version) } else { requests.watch(&params, version) }?;

@@ -208,7 +208,8 @@ impl Filler {
     fn apply(&mut self, json: &[u8]) {
         let Some((namespace, name, object)) = self.read(json) else { return };
         if let Some(table) = &mut self.listing {
-            return table.insert(&namespace, &name, object);
+            table.insert(&namespace, &name, object);
+            return;
         }
         let store = &mut lock(&self.state).store;
         if !store.has(self.fact, &namespace, &name, &object) {
@@ -270,10 +271,15 @@ async fn take_pulse(client: Client, state: Arc<Mutex<State>>) {
         {
             let mut state = lock(&state);
             match answer {
-                Ok(version) => (state.version, state.silent_since) = (version, None),
+                Ok(version) => {
+                    state.version = version;
+                    state.silent_since = None;
+                }
                 // A refusal, such as a 429, is a sign of life too.
                 Err(Error::Refused { .. }) => state.silent_since = None,
-                Err(_) => _ = state.silent_since.get_or_insert(asked),
+                Err(_) => {
+                    state.silent_since.get_or_insert(asked);
+                }
             }
         }
         tokio::time::sleep(PULSE).await;

@@ -34,11 +34,13 @@ pub struct Field<'a> {
     missing: Option<&'a str>,
 }
 
-impl<'a> Field<'a> {
-    pub(super) fn root(document: &'a Document<'a>) -> Self {
-        Self { document, index: 0, origin: 0, missing: None }
+impl Document<'_> {
+    pub fn root(&self) -> Field<'_> {
+        Field { document: self, index: 0, origin: 0, missing: None }
     }
+}
 
+impl<'a> Field<'a> {
     /// The same value, with paths counted from here.
     pub fn as_origin(self) -> Self {
         Self { origin: self.index, ..self }

@@ -9,8 +9,6 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::Field;
-
 /// Bounds the table at 32 MiB. The largest JobSet that etcd can store holds about a fifth of this.
 const MAX_VALUES: usize = 1 << 20;
 const MAX_DEPTH: usize = 100;
@@ -104,10 +102,6 @@ impl<'s> Document<'s> {
             Err(error) if error.is_data() => Err(ParseError::Limit(error)),
             Err(error) => Err(ParseError::Syntax(error)),
         }
-    }
-
-    pub fn root(&self) -> Field<'_> {
-        Field::root(self)
     }
 
     pub(super) fn entry(&self, index: u32) -> &Entry {
@@ -239,7 +233,8 @@ impl<'s> Builder<'_, 's> {
     fn close(&mut self, index: u32, value: Value) {
         let end = self.document.entries.len() as u32;
         if let Some(entry) = self.document.entries.get_mut(index as usize) {
-            (entry.value, entry.end) = (value, end);
+            entry.value = value;
+            entry.end = end;
         }
     }
 }

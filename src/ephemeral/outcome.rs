@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
+use super::ledger;
 use crate::api::ephemeral_job::{EphemeralJob, KIND};
 use crate::api::job_status::{Condition, Folded, Run, Status};
 use crate::api::pod::Pod;
@@ -111,6 +112,7 @@ pub fn period(run: &Run) -> Option<Period> {
 impl EphemeralJobOutcome {
     pub fn new(job: &EphemeralJob, stored: StoredStatus, inputs: &TargetInputs, window: &Window) -> Self {
         let StoredStatus { mut status, is_kruise_idle } = stored;
+        ledger::unpack(&mut status);
         runs::update(&mut status, job, &inputs.pods, &[], inputs.now);
         runs::tally(&mut status);
         let selection = targets::select(job, inputs);

@@ -5,9 +5,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::by_node;
 use super::runs::{self, DepartedPod, time_of};
 use super::targets::{self, Reason, Selection, TargetInputs};
+use super::{by_node, ledger};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Run, RunState, Status, condition, stored_time};
@@ -110,6 +110,7 @@ fn follow(status: &mut Status, input: &Input<'_>) {
             run.refuse(message);
         }
     }
+    ledger::unpack(status);
     runs::update(status, input.job, &input.inputs.pods, input.departed, input.inputs.now);
     runs::tally(status);
     write_off_untraced(status, input);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
-use super::{ledger, targets};
+use super::targets;
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Folded, Run, RunState, Status, stored_time};
@@ -121,11 +121,13 @@ impl Run {
             _ => None,
         });
         if let Some((container, exit_code, reason, message)) = failure {
-            (self.state, self.exit_code) = (RunState::Failed, exit_code);
+            self.state = RunState::Failed;
+            self.exit_code = exit_code;
             return self.explain(Some(&container.name), if reason.is_empty() { "Error" } else { reason }, message);
         }
         if containers.iter().all(|container| matches!(container.state, ContainerState::Terminated(_))) {
-            (self.state, self.exit_code) = (RunState::Succeeded, Some(0));
+            self.state = RunState::Succeeded;
+            self.exit_code = Some(0);
             return self.explain(None, "Completed", "");
         }
         if containers.iter().any(|container| !matches!(container.state, ContainerState::Waiting { .. })) {
@@ -163,9 +165,8 @@ impl Run {
     }
 }
 
-/// Brings the records up to date with the pods.
+/// Brings the records up to date with the pods. They must have been taken out of the ledger.
 pub fn update(status: &mut Status, job: &EphemeralJob, pods: &[Arc<Pod>], departed: &[DepartedPod], now: Timestamp) {
-    ledger::unpack(status);
     let last_seen = departed.iter().map(|gone| (&*gone.pod, Some(gone.at)));
     let all: Vec<(&Pod, Option<Timestamp>)> = last_seen.chain(pods.iter().map(|pod| (&**pod, None))).collect();
     let had_records = !status.runs.is_empty();
@@ -230,7 +231,8 @@ pub fn tally(status: &mut Status) {
         status.runs.retain(|run| {
             let is_folded = excess > 0 && run.state == state && !run.was_refused();
             if is_folded {
-                (excess, *folded) = (excess.saturating_sub(run.bytes()), folded.saturating_add(1));
+                excess = excess.saturating_sub(run.bytes());
+                *folded = folded.saturating_add(1);
             }
             !is_folded
         });

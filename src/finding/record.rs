@@ -18,6 +18,8 @@ pub struct Finding {
     pub path: Path,
     /// Another object that it is about, such as a Secret that is missing.
     pub object: Option<ObjectName>,
+    /// The text of the user's that it finds fault with, such as a value or a name that is built from one.
+    pub value: Option<String>,
     pub problem: String,
     pub fix: Fix,
 }
@@ -39,7 +41,7 @@ impl Finding {
     /// One that comes from outside the rules' walk over the object.
     pub fn certain(rule: &'static Rule, mode: Mode, path: Path, problem: String, advice: &str) -> Self {
         let (certainty, blocks) = (Certainty::Certain, rule.blocks);
-        Self { rule, mode, certainty, blocks, path, object: None, problem, fix: Fix::advice(advice) }
+        Self { rule, mode, certainty, blocks, path, object: None, value: None, problem, fix: Fix::advice(advice) }
     }
 }
 

@@ -15,10 +15,12 @@ impl Templates {
             let name = line.trim_end().strip_prefix(LABEL).filter(|name| is_in_heading && is_template(name));
             if let Some(name) = name {
                 starts.push((offset, Some(offset + LABEL.len()..offset + LABEL.len() + name.len())));
-                (is_in_heading, has_template) = (false, true);
+                is_in_heading = false;
+                has_template = true;
             } else if line.split([' ', '\t', '\n', '\r']).next() == Some("---") {
                 starts.extend(has_template.then_some((offset, None)));
-                (is_in_heading, has_template) = (true, false);
+                is_in_heading = true;
+                has_template = false;
             } else if !line.starts_with('#') && !line.trim().is_empty() {
                 is_in_heading = false;
             }

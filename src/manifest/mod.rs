@@ -12,36 +12,21 @@ pub mod placeholder;
 mod scalar;
 mod table;
 mod tree;
+mod unreadable;
 mod yaml;
 
 pub use encoding::decode;
 pub use lines::Place;
 pub use objects::Object;
 pub use table::{MAX_TEXT, Span};
+pub use unreadable::Unreadable;
 
 use std::sync::OnceLock;
 
 use self::helm::Templates;
 use self::lines::Lines;
-use self::table::{MAX_DEPTH, Table};
+use self::table::Table;
 use self::tree::Tree;
-
-/// Why the rest of a file, or one object in it, could not be read.
-#[derive(Clone)]
-pub struct Unreadable {
-    pub span: Option<Span>,
-    pub problem: String,
-}
-
-impl Unreadable {
-    fn at(span: Span, problem: impl Into<String>) -> Self {
-        Self { span: Some(span), problem: problem.into() }
-    }
-
-    fn too_deep(span: Span) -> Self {
-        Self::at(span, format!("this is nested more than {MAX_DEPTH} levels deep"))
-    }
-}
 
 /// The documents of one YAML or JSON text.
 #[derive(Default)]
@@ -79,7 +64,7 @@ impl Manifest {
     /// Visits each object in order, with lists opened up and empty documents left out.
     pub fn for_each_object<'a>(&'a self, mut visit: impl FnMut(Result<Object<'a>, Unreadable>)) {
         for document in Tree::documents(&self.text, &self.table).filter(|document| !document.is_null()) {
-            objects::flatten(self, document, "", "", &mut visit);
+            objects::flatten(&|span| self.place(span).line, document, "", "", &mut visit);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The objects in a document, with lists opened up.
 
 use super::tree::Tree;
-use super::{Manifest, Span, Unreadable};
+use super::{Span, Unreadable};
 use crate::document::Path;
 use crate::text::words::Quoted;
 
@@ -50,7 +50,7 @@ impl<'a> Object<'a> {
 
 /// The items of a `PodList` take their kind from it.
 pub fn flatten<'a>(
-    manifest: &Manifest,
+    line_at: &dyn Fn(Span) -> usize,
     tree: Tree<'a>,
     list_version: &'a str,
     item_kind: &'a str,
@@ -65,20 +65,20 @@ pub fn flatten<'a>(
         "" if !item_kind.is_empty() => (list_version, item_kind),
         kind => (either("apiVersion", "ApiVersion"), kind),
     };
-    if let Some(fault) = run_together(manifest, tree, kind) {
+    if let Some(fault) = run_together(line_at, tree, kind) {
         visit(Err(fault));
     } else if let Some((kind, items)) = kind.strip_suffix("List").zip(tree.get("items")) {
-        items.items().for_each(|item| flatten(manifest, item, api_version, kind, visit));
+        items.items().for_each(|item| flatten(line_at, item, api_version, kind, visit));
     } else if tree.is_list() {
         let objects = tree.items().filter(|item| item.get("metadata").is_some());
-        objects.for_each(|item| flatten(manifest, item, "", "", visit));
+        objects.for_each(|item| flatten(line_at, item, "", "", visit));
     } else {
         visit(Ok(Object { api_version, kind, tree }));
     }
 }
 
 /// Most duplicate keys lose a value. These lose a whole object, which no warning about the other one would show.
-fn run_together(manifest: &Manifest, tree: Tree<'_>, kind: &str) -> Option<Unreadable> {
+fn run_together(line_at: &dyn Fn(Span) -> usize, tree: Tree<'_>, kind: &str) -> Option<Unreadable> {
     let repeated = |name: &str| {
         let mut keys = tree.written_keys().filter(|key| key.text() == name);
         keys.next().zip(keys.next())
@@ -86,7 +86,7 @@ fn run_together(manifest: &Manifest, tree: Tree<'_>, kind: &str) -> Option<Unrea
     let (first, second) = repeated("apiVersion")
         .or_else(|| repeated("kind").filter(|(first, _)| first.value().text() != kind))
         .or_else(|| repeated("items").filter(|_| kind.ends_with("List")))?;
-    let (name, line) = (Quoted(second.text()), manifest.place(first.span()).line);
+    let (name, line) = (Quoted(second.text()), line_at(first.span()));
     let problem = format!(
         "duplicate key {name}, also on line {line}, so kubectl would lose an object; put a line of --- between two objects"
     );

@@ -1,34 +1,11 @@
 //! Which mode each rule has for one object.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
-
+use super::rule_modes::RuleModes;
 use super::{Ignored, Settings};
 use crate::api::Labels;
 use crate::facts::namespace::Namespace;
 use crate::facts::{Answer, Facts};
 use crate::finding::{Mode, Rule};
-
-/// A `rules` key: modes by rule id, or by a prefix that ends in `*`.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(transparent)]
-pub(super) struct RuleModes(BTreeMap<String, Mode>);
-
-impl RuleModes {
-    /// What these make of a rule that has `mode` so far. The longest pattern wins.
-    fn apply(&self, rule: &Rule, mode: Mode) -> Mode {
-        // An optional rule is turned on by its id alone, so that `"*": warn` adds no rule.
-        let is_dormant = rule.mode == Mode::Off && mode == Mode::Off;
-        let by_prefix = self.0.iter().filter(|(pattern, _)| !is_dormant && covers(pattern, rule));
-        let longest = by_prefix.max_by_key(|(pattern, _)| pattern.len()).map(|(_, mode)| mode);
-        self.0.get(rule.id).or(longest).copied().unwrap_or(mode)
-    }
-}
-
-pub(super) fn covers(pattern: &str, rule: &Rule) -> bool {
-    pattern.strip_suffix('*').map_or(pattern == rule.id, |prefix| rule.id.starts_with(prefix))
-}
 
 /// The settings as they apply to one object, worked out once for all its rules.
 pub struct Modes<'a> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::modes::RuleModes;
+use super::rule_modes::RuleModes;
 use crate::api::{Labels, Selector};
 use crate::document::Document;
 use crate::text::format::{Format, LABEL_VALUE, QUALIFIED_NAME, is_lowercase_or_digit};

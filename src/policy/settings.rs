@@ -6,15 +6,15 @@ use std::fmt;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::modes::RuleModes;
+use super::error::SettingsError;
 use super::preflight::Preflight;
+use super::rule_modes::RuleModes;
+use super::values::KRUISE_MANAGER;
 use super::{namespaces, spelling, values};
 use crate::api::SignedDuration;
 use crate::finding::Rule;
 use crate::text::format::{DNS_LABEL, OBJECT_NAME};
 use crate::text::words::Quoted;
-
-pub(super) const KRUISE_MANAGER: &str = "system:serviceaccount:kruise-system:kruise-manager";
 
 /// Rule modes and the other settings of the `--config` file.
 #[derive(Clone, Debug, Deserialize)]
@@ -87,11 +87,6 @@ pub(crate) struct DebugPolicy {
     pub max_per_pod: Option<usize>,
     pub exempt_groups: Vec<String>,
 }
-
-/// Why a config file cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct SettingsError(pub(super) String);
 
 impl Default for Settings {
     fn default() -> Self {

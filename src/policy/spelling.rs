@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::SettingsError;
-use super::modes::covers;
 use super::namespaces::Entry;
 use super::preflight::Preflight;
+use super::rule_modes::covers;
 use crate::finding::Rule;
 use crate::text::spelling::nearest;
 use crate::text::words::Quoted;

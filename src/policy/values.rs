@@ -3,10 +3,12 @@
 use serde_json::{Map, Value, json};
 
 use super::SettingsError;
-use super::settings::KRUISE_MANAGER;
 use super::spelling::{self, keys};
 use crate::text::spelling::misspelt;
 use crate::text::words::{Quoted, clipped};
+
+/// The default of `trustedReconcilers`, here and in the chart.
+pub(super) const KRUISE_MANAGER: &str = "system:serviceaccount:kruise-system:kruise-manager";
 
 /// The top level of the chart's `values.schema.json`. None of them is a setting's key.
 const KEYS: &[&str] = &[

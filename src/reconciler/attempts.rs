@@ -48,7 +48,9 @@ impl Attempts {
             _ => now.duration_since(*self.failing_since.entry(pod.uid.clone()).or_insert(now)) > PATIENCE,
         };
         match answer {
-            Ok(()) => _ = self.answered.insert(pod.uid.clone(), pod.resource_version.clone()),
+            Ok(()) => {
+                self.answered.insert(pod.uid.clone(), pod.resource_version.clone());
+            }
             Err(Error::Refused { code, message }) if is_hopeless(code) => {
                 self.refusals.insert(pod.uid.to_string(), message);
             }

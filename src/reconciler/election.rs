@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use kube::Client;
 use tokio::sync::watch;
 
-use super::{FIELD_MANAGER, Metrics};
+use super::context::FIELD_MANAGER;
+use super::metrics::Metrics;
 use crate::cluster::lease::{self, Candidate, Outcome};
 use crate::cluster::lookup::{Error, within};
 use crate::policy::LeaseName;

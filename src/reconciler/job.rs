@@ -5,14 +5,13 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
-use kube::Client;
 use kube::runtime::controller::Action;
 
 use super::attempts::Attempts;
 use super::caches::lock;
+use super::context::Context;
 use super::node_conditions::Publisher;
 use super::writes::{BUDGET, Stored, Writer};
-use super::{Caches, Metrics, RETRY};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::job_status::{Folded, Status, condition};
@@ -25,23 +24,26 @@ use crate::ephemeral::runs::DepartedPod;
 use crate::ephemeral::targets::TargetInputs;
 use crate::ephemeral::{injection, ledger};
 use crate::rules::ephemeral_job::stored;
-use crate::runtime::config::LiveSettings;
 
 /// Heartbeats grow old and workloads roll out with no event to say so.
 const RESYNC: Duration = Duration::from_secs(15);
 /// How long progress that is not urgent waits for company, which is what keeps writes near one a pod.
 const BATCH: Duration = Duration::from_secs(1);
 const REVISIONS_LAST: Duration = Duration::from_secs(2);
+pub(super) const RETRY: Duration = Duration::from_secs(1);
 const PATCHES_AT_ONCE: usize = 16;
 
-pub(super) struct Context {
-    pub client: Client,
-    pub settings: LiveSettings,
-    pub writes_node_conditions: bool,
-    pub caches: Arc<Caches>,
-    pub metrics: Metrics,
+/// One spell as the leader. What it remembers is not true in the next, when another leader has been at work.
+pub(super) struct Term {
+    pub context: Context,
     /// By job uid.
     memories: Mutex<HashMap<String, Memory>>,
+}
+
+impl Term {
+    pub fn new(context: Context) -> Self {
+        Self { context, memories: Mutex::default() }
+    }
 }
 
 /// What this term knows of a job that its caches may not show yet.
@@ -56,29 +58,18 @@ struct Memory {
     revisions: Option<(Instant, Vec<Revision>)>,
 }
 
-impl Context {
-    pub fn new(
-        client: Client,
-        settings: LiveSettings,
-        writes_node_conditions: bool,
-        caches: Arc<Caches>,
-        metrics: Metrics,
-    ) -> Self {
-        Self { client, settings, writes_node_conditions, caches, metrics, memories: Mutex::default() }
-    }
-}
-
-pub(super) async fn reconcile(raw: Arc<Raw>, context: Arc<Context>) -> Result<Action, Error> {
+pub(super) async fn reconcile(raw: Arc<Raw>, term: Arc<Term>) -> Result<Action, Error> {
+    let context = &term.context;
     let key = raw.metadata.uid.clone().unwrap_or_default();
-    let remembered = lock(&context.memories).remove(&key);
+    let remembered = lock(&term.memories).remove(&key);
     if remembered.is_none() {
         // A new job is as good a time as any to forget the deleted ones.
         let uids = context.caches.job_uids();
-        lock(&context.memories).retain(|uid, _| uids.contains(uid));
+        lock(&term.memories).retain(|uid, _| uids.contains(uid));
     }
     let mut memory = remembered.unwrap_or_default();
-    let result = pass(&raw, &context, &mut memory).await;
-    lock(&context.memories).insert(key, memory);
+    let result = pass(&raw, context, &mut memory).await;
+    lock(&term.memories).insert(key, memory);
     result
 }
 

@@ -2,6 +2,7 @@
 
 mod attempts;
 mod caches;
+mod context;
 mod election;
 mod job;
 mod metrics;
@@ -20,7 +21,8 @@ use kube::{Api, Client};
 use tokio::sync::watch;
 
 use self::caches::Caches;
-use self::job::Context;
+use self::context::Context;
+use self::job::{RETRY, Term};
 use self::metrics::Metrics;
 use crate::api::kinds;
 use crate::cluster::Raw;
@@ -28,11 +30,7 @@ use crate::runtime::config::LiveSettings;
 
 /// Lets the events of one moment arrive together.
 const DEBOUNCE: Duration = Duration::from_millis(50);
-const RETRY: Duration = Duration::from_secs(1);
 const JOBS_AT_ONCE: u16 = 8;
-/// The owner, in `managedFields`, of all that the reconciler writes.
-const FIELD_MANAGER: &str = "jobgate-reconciler";
-
 /// Runs jobs whenever `is_leader` says so, and ends when that channel closes.
 async fn run_while_leading(
     client: Client,
@@ -42,30 +40,23 @@ async fn run_while_leading(
     metrics: Metrics,
     mut is_leader: watch::Receiver<bool>,
 ) {
+    let context = Context { client, settings, writes_node_conditions, caches, metrics };
     while is_leader.wait_for(|leads| *leads).await.is_ok() {
-        // What one term remembers is not true in the next: another leader has been at work.
-        let context = Arc::new(Context::new(
-            client.clone(),
-            Arc::clone(&settings),
-            writes_node_conditions,
-            Arc::clone(&caches),
-            metrics.clone(),
-        ));
         tokio::select! {
-            () = term(context) => {}
+            () = run_term(Arc::new(Term::new(context.clone()))) => {}
             _ = is_leader.wait_for(|leads| !*leads) => {}
         }
     }
 }
 
-async fn term(context: Arc<Context>) {
+async fn run_term(term: Arc<Term>) {
     let resource = kinds::EPHEMERAL_JOB.resource();
-    let jobs = Api::<Raw>::all_with(context.client.clone(), &resource);
-    let retry = |job: Arc<Raw>, error: &crate::cluster::lookup::Error, context: Arc<Context>| {
+    let jobs = Api::<Raw>::all_with(term.context.client.clone(), &resource);
+    let retry = |job: Arc<Raw>, error: &crate::cluster::lookup::Error, term: Arc<Term>| {
         // The watch is about to bring the newer version.
         if error.code() != Some(409) {
             tracing::warn!(namespace = job.metadata.namespace, name = job.metadata.name, %error, "cannot reconcile a job");
-            context.metrics.errors.inc();
+            term.context.metrics.errors.inc();
         }
         Action::requeue(RETRY)
     };
@@ -84,8 +75,8 @@ async fn term(context: Arc<Context>) {
         });
     Controller::for_stream_with(changes, store, resource)
         .with_config(controller::Config::default().concurrency(JOBS_AT_ONCE).debounce(DEBOUNCE))
-        .reconcile_on(context.caches.changes())
-        .run(job::reconcile, retry, context)
+        .reconcile_on(term.context.caches.changes())
+        .run(job::reconcile, retry, term)
         .for_each(async |_| ())
         .await;
 }

@@ -12,7 +12,7 @@ use kube::Api;
 use kube::api::Patch;
 use serde_json::json;
 
-use super::job::Context;
+use super::context::Context;
 use super::writes::{BUDGET, patch_params};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;

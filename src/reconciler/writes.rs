@@ -10,9 +10,8 @@ use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use super::FIELD_MANAGER;
 use super::attempts::is_about_rights;
-use super::job::Context;
+use super::context::{Context, FIELD_MANAGER};
 use crate::api::job_status::Status;
 use crate::api::kinds;
 use crate::api::pod::Pod;

@@ -1,6 +1,6 @@
 //! What became of an EphemeralJob, as text.
 
-use super::BOLD;
+use super::style::BOLD;
 use super::table::{Table, colour_of};
 use super::time::{duration, timeline};
 use crate::api::Timestamp;

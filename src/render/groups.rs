@@ -1,6 +1,6 @@
 //! What a job's pods printed, and which pods a job would enter.
 
-use super::{BOLD, DIM, RED};
+use super::style::{BOLD, DIM, RED};
 use crate::ephemeral::targets::Selection;
 use crate::run::output_groups::{Group, Report};
 use crate::text::sanitize::sanitize_for_terminal;

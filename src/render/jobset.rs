@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 
-use super::BOLD;
+use super::style::BOLD;
 use super::table::{Table, colour_of};
 use super::time::{duration, timeline};
 use crate::api::Timestamp;

@@ -7,23 +7,16 @@ mod jobset;
 pub mod nodes;
 pub mod rules;
 mod sarif;
+mod style;
 mod table;
 mod time;
 pub mod unread;
 pub mod why;
 
-use anstyle::{AnsiColor, Style};
-
 use crate::api::Timestamp;
 use crate::status::Outcome;
 use crate::text::sanitize::sanitize_json;
 use crate::why::{Diagnosis, State};
-
-pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
-pub const RED: Style = AnsiColor::Red.on_default().bold();
-pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
-pub const GREEN: Style = AnsiColor::Green.on_default();
 
 /// What became of a job, for people. Runs that have not ended are measured up to `now`.
 pub fn outcome(outcome: &Outcome, diagnosis: Option<&Diagnosis>, now: Timestamp) -> String {

@@ -2,7 +2,7 @@
 
 use anstream::adapter::strip_str;
 
-use super::{BOLD, GREEN, RED};
+use super::style::{BOLD, GREEN, RED};
 use crate::finding::{Needs, Rule};
 use crate::rules::catalogue;
 use crate::text::spelling::nearest;

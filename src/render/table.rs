@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 
-use super::{BOLD, DIM, GREEN, RED, YELLOW};
+use super::style::{BOLD, DIM, GREEN, RED, YELLOW};
 use crate::text::sanitize::sanitize_for_terminal;
 use crate::text::words::clipped;
 

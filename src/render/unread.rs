@@ -1,6 +1,6 @@
 //! What could not be read, as text.
 
-use super::DIM;
+use super::style::DIM;
 use crate::facts::Unread;
 use crate::text::sanitize::sanitize_for_terminal;
 

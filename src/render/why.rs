@@ -5,9 +5,10 @@ use std::fmt::Write;
 
 use anstyle::Style;
 
+use super::style::{BOLD, DIM, GREEN, RED, YELLOW};
 use super::table::Table;
 use super::time::duration;
-use super::{BOLD, DIM, GREEN, RED, YELLOW, unread};
+use super::unread;
 use crate::api::Timestamp;
 use crate::api::window::Period;
 use crate::text::sanitize::{sanitize_for_terminal, shell_word};

@@ -42,6 +42,7 @@ static FILES: &[&[&Rule]] = &[
     container::resources::RULES,
     container::units::RULES,
     pod::RULES,
+    pod::settings::RULES,
     pod::volumes::RULES,
     pod::claim::RULES,
     pod::scheduling::RULES,

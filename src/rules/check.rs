@@ -34,6 +34,7 @@ pub struct Check<'r> {
     report: &'r Report<'r>,
     rule: &'static Rule,
     doubt: Doubt,
+    value: Option<&'r str>,
 }
 
 /// What a finding says beyond its rule and its field.
@@ -48,7 +49,7 @@ pub struct Details<'a> {
 impl Report<'_> {
     /// A check that reports under `rule`.
     pub fn check(&self, rule: &'static Rule) -> Check<'_> {
-        Check { report: self, rule, doubt: Doubt::None }
+        Check { report: self, rule, doubt: Doubt::None, value: None }
     }
 }
 
@@ -56,6 +57,14 @@ impl<'r> Check<'r> {
     /// The same check, with its doubts, under another rule.
     pub fn under(self, rule: &'static Rule) -> Self {
         Self { rule, ..self }
+    }
+
+    /// For a fault in this text itself, which another text in its place would not have.
+    pub fn about<'v>(self, value: &'v str) -> Check<'v>
+    where
+        'r: 'v,
+    {
+        Check { value: Some(value), ..self }
     }
 
     /// A rule that would make a look-up asks this first.
@@ -68,6 +77,10 @@ impl<'r> Check<'r> {
         let before = self.report.faults_seen();
         rules();
         self.report.faults_seen() == before
+    }
+
+    pub fn all_rules(self) -> Option<&'static [&'static Rule]> {
+        self.report.all_rules
     }
 
     pub fn settings(self) -> &'r Settings {
@@ -165,7 +178,11 @@ impl<'r> Check<'r> {
         };
         let certainty = if matches!(self.doubt, Doubt::None) { Certainty::Certain } else { Certainty::Doubtful };
         let blocks = self.rule.blocks.map(|usual| Blocker { stage: details.stage.unwrap_or(usual.stage), ..usual });
-        self.report.add(Fault { rule: self.rule, mode, certainty, blocks, at, object: details.object }, problem, fix);
+        self.report.add(
+            Fault { rule: self.rule, mode, certainty, blocks, at, object: details.object, value: self.value },
+            problem,
+            fix,
+        );
     }
 
     /// The string, list or map has something in it. Returns whether it does.
@@ -206,7 +223,7 @@ impl<'r> Check<'r> {
     /// `text`, which comes from the field at `at`, is in the format.
     pub fn text(self, at: Field<'_>, text: &str, format: &Format) {
         if !(format.accepts)(text) {
-            self.fail(at, format_args!("{} is not {}", Quoted(text), format.noun), format.advice);
+            self.about(text).fail(at, format_args!("{} is not {}", Quoted(text), format.noun), format.advice);
         }
     }
 
@@ -266,7 +283,12 @@ impl<'r> Check<'r> {
                 Some(meant) => Fix::correction(format_args!("did you mean {meant}?"), field, meant),
                 None => Fix::advice(format_args!("use {}", alternatives(known))),
             };
-            self.fail_with(Details::default(), field, format_args!("{} is not a known value", Quoted(text)), fix);
+            self.about(text).fail_with(
+                Details::default(),
+                field,
+                format_args!("{} is not a known value", Quoted(text)),
+                fix,
+            );
         }
     }
 
@@ -283,7 +305,7 @@ impl<'r> Check<'r> {
         let mut seen = SmallSet::new();
         for field in fields.filter(|field| field.json_type() == JsonType::Text && !field.is_empty()) {
             if seen.claim(field.text(), ()).is_some() {
-                self.fail(
+                self.about(field.text()).fail(
                     field,
                     format_args!("{} is used twice", Quoted(field.text())),
                     "change or remove one of them",

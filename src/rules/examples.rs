@@ -82,10 +82,13 @@ fn findings(example: &Example, fragment: &str, when: &str) -> Vec<Finding> {
         (admission::judge(Stage::Validate, &request, &settings, &facts).findings.listed, facts.into_questions())
     };
     if subject == Subject::JobSet && object["kind"] != "JobSet" {
-        let (api_version, kind) =
-            schema::intended_kind(object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap()).unwrap();
+        let meant = crate::api::intended_kind::intended_kind(
+            object["apiVersion"].as_str().unwrap(),
+            object["kind"].as_str().unwrap(),
+        )
+        .unwrap();
         let report = Report::new(&settings, "ns", None);
-        read(&object, |object| schema::kind(&report, object, api_version, kind));
+        read(&object, |object| schema::kind(&report, object, meant));
         return report.finish().listed;
     }
     if when == "a policy refuses pods with no cost-center label" {

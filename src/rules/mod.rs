@@ -30,7 +30,8 @@ macro_rules! rules {
     };
 }
 
-pub mod batch;
+mod batch;
+mod by_kind;
 pub mod catalogue;
 mod check;
 mod container;
@@ -48,10 +49,9 @@ pub mod preflight;
 mod repeats;
 mod report;
 pub mod schema;
-mod stored;
 #[cfg(test)]
 mod tests;
 
+pub use by_kind::{predict_blockers, validate_workload};
 use check::{Check, Details, NOT_NEGATIVE, POSITIVE};
 pub use report::Report;
-pub use stored::predict_blockers;

@@ -8,9 +8,12 @@ use crate::api::KubeVersion;
 use crate::document::{Field, Step};
 use crate::finding::{Blocker, Certainty, Finding, Findings, Fix, Mode, ObjectName, Rule};
 use crate::policy::{Modes, Settings};
+use crate::text::words::clipped;
 
 /// How many findings of each mode are kept. The rest are only counted.
 const MAX_KEPT: usize = 50;
+/// Longer than any valid name. The rest of a value is not kept.
+const MAX_VALUE_BYTES: usize = 512;
 
 /// All that a check knows of a fault before it has put it into words.
 pub(super) struct Fault<'a> {
@@ -21,6 +24,7 @@ pub(super) struct Fault<'a> {
     pub at: Field<'a>,
     /// A kind and a name.
     pub object: Option<(&'static str, &'a str)>,
+    pub value: Option<&'a str>,
 }
 
 /// Where findings go.
@@ -46,6 +50,8 @@ pub struct Report<'a> {
     pub settings: &'a Settings,
     pub kubernetes: Option<KubeVersion>,
     pub namespace: &'a str,
+    /// What `jobgate.dev/ignore` may name. It is passed in, because the catalogue imports every rule.
+    pub all_rules: Option<&'static [&'static Rule]>,
     modes: Modes<'a>,
     state: RefCell<State>,
     /// Every fault, whatever became of it.
@@ -60,7 +66,15 @@ impl<'a> Report<'a> {
 
     pub fn with_modes(modes: Modes<'a>, namespace: &'a str, kubernetes: Option<KubeVersion>) -> Self {
         let settings = modes.settings;
-        Self { settings, kubernetes, namespace, modes, state: RefCell::default(), faults_seen: Cell::new(0) }
+        Self {
+            settings,
+            kubernetes,
+            namespace,
+            all_rules: None,
+            modes,
+            state: RefCell::default(),
+            faults_seen: Cell::new(0),
+        }
     }
 
     pub fn mode(&self, rule: &Rule) -> Mode {
@@ -89,7 +103,7 @@ impl<'a> Report<'a> {
 
     /// The texts are built only if they are needed. A fix can be costly, and is needed only for the few that are kept.
     pub(super) fn add(&self, fault: Fault<'_>, problem: impl FnOnce() -> String, fix: impl FnOnce() -> Fix) {
-        let Fault { rule, mode, certainty, blocks, at, object } = fault;
+        let Fault { rule, mode, certainty, blocks, at, object, value } = fault;
         self.faults_seen.update(|count| count + 1);
         let State { findings, sink, mistyped } = &mut *self.state.borrow_mut();
         if mode == Mode::Off || mistyped.contains(&at.anchor()) {
@@ -108,6 +122,7 @@ impl<'a> Report<'a> {
             blocks,
             path: at.path(),
             object: object.map(|(kind, name)| ObjectName { kind, name: name.to_owned() }),
+            value: value.map(|value| clipped(value, MAX_VALUE_BYTES).to_owned()),
             problem: problem(),
             fix: Fix::default(),
         };

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use super::Report;
 use crate::api::Quantity;
+use crate::api::kinds::Kind;
 use crate::api::schema::Shape;
 use crate::document::{Field, JsonType, Path};
 use crate::finding::{Finding, Mode};
@@ -50,31 +51,15 @@ rules! {
 /// A suggestion costs a search, and an object can hold a hundred thousand unknown fields.
 const MAX_SUGGESTIONS: usize = 200;
 
-/// The apiVersion and kind of ours that a manifest has, or plainly meant to have.
-pub fn intended_kind(api_version: &str, kind: &str) -> Option<(&'static str, &'static str)> {
-    [("jobset.x-k8s.io/v1alpha2", "JobSet"), ("apps.kruise.io/v1alpha1", "EphemeralJob")].into_iter().find(
-        |(our_version, our_kind)| {
-            let group = |api_version: &'_ str| api_version.split('/').next().unwrap_or_default().to_owned();
-            let is_our_group = misspelt(&group(api_version), [group(our_version).as_str()]).is_some();
-            // JobSet's group has no other kind, and Kruise's has many.
-            let is_near = misspelt(kind, [*our_kind]).is_some()
-                || kind.is_empty()
-                || !kind.is_ascii()
-                || kind.starts_with("Ephemeral")
-                || *our_kind == "JobSet";
-            // Another project may have a kind of the same name, but Kubernetes' own groups do not.
-            let is_foreign = group(api_version).contains('.') && !group(api_version).ends_with("k8s.io");
-            if is_our_group { is_near } else { kind.eq_ignore_ascii_case(our_kind) && !is_foreign }
-        },
-    )
-}
-
-pub fn kind(report: &Report<'_>, object: Field<'_>, api_version: &str, kind: &str) {
-    for (field, meant) in [(object.get("apiVersion"), api_version), (object.get("kind"), kind)] {
+pub fn kind(report: &Report<'_>, object: Field<'_>, intended: Kind) {
+    let api_version = intended.api_version();
+    for (field, meant) in [(object.get("apiVersion"), api_version.as_str()), (object.get("kind"), intended.name)] {
         let fix = format_args!("did you mean {meant}?");
         match field.str() {
             Some(text) if text == meant => {}
-            Some(text) => report.check(&SCHEMA_KIND).fail(field, format_args!("{} is not known", Quoted(text)), fix),
+            Some(text) => {
+                report.check(&SCHEMA_KIND).about(text).fail(field, format_args!("{} is not known", Quoted(text)), fix)
+            }
             None => report.check(&SCHEMA_KIND).fail(field, "is required", fix),
         }
     }
@@ -172,7 +157,7 @@ impl<'a> Walk<'a> {
         };
         let instead_of = |wanted: &str, fix: &str| check.fail(value, format_args!("is {found}, not {wanted}"), fix);
         match (shape, value.json_type()) {
-            (Shape::Quantity, JsonType::Text) => check.fail(
+            (Shape::Quantity, JsonType::Text) => check.about(value.text()).fail(
                 value,
                 format_args!("{} is not a quantity", Quoted(value.text())),
                 "use a number with an optional unit, such as 500m, 2G or 16Gi",

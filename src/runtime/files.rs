@@ -9,7 +9,7 @@ use anyhow::ensure;
 use rayon::prelude::*;
 
 use crate::check::exclude::Exclusions;
-use crate::check::input;
+use crate::check::file;
 use crate::manifest;
 use crate::policy::Settings;
 
@@ -21,22 +21,22 @@ pub fn settings(file: &Path) -> anyhow::Result<Settings> {
 }
 
 /// A cluster's objects, which may be as large as any snapshot.
-pub fn dumps(arguments: &[PathBuf]) -> Vec<input::File> {
+pub fn dumps(arguments: &[PathBuf]) -> Vec<file::File> {
     read_all(arguments, &Exclusions::default(), manifest::MAX_TEXT as u64)
 }
 
-pub fn manifests_except(arguments: &[PathBuf], exclusions: &Exclusions<'_>) -> Vec<input::File> {
+pub fn manifests_except(arguments: &[PathBuf], exclusions: &Exclusions<'_>) -> Vec<file::File> {
     read_all(arguments, exclusions, MAX_MANIFEST)
 }
 
-fn read_all(arguments: &[PathBuf], exclusions: &Exclusions<'_>, max_bytes: u64) -> Vec<input::File> {
+fn read_all(arguments: &[PathBuf], exclusions: &Exclusions<'_>, max_bytes: u64) -> Vec<file::File> {
     let files = expand(arguments, exclusions).into_par_iter().map(|(path, listed)| {
         let name = if path == *"-" { "<stdin>".to_owned() } else { path.display().to_string() };
         let text = match listed {
             Ok(()) => read(&path, max_bytes),
             Err(error) => Err(error.into()),
         };
-        input::File::new(name, text)
+        file::File::new(name, text)
     });
     files.collect()
 }

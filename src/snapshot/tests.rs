@@ -9,7 +9,8 @@ use super::fields::{ALLOW_LIST, AllowList};
 use super::messages;
 use crate::api::Timestamp;
 use crate::api::schema::{self, Shape};
-use crate::check::input::{File, Input};
+use crate::check::file::File;
+use crate::check::input::Input;
 use crate::document::Document;
 use crate::facts::{ALL, Asking, Facts, Names, Store};
 use crate::policy::Settings;
@@ -52,7 +53,9 @@ fn add_planted_paths(value: &Value, path: &str, found: &mut BTreeSet<String>) {
         Value::Object(fields) => {
             fields.iter().for_each(|(name, field)| add_planted_paths(field, &format!("{path}.{name}"), found));
         }
-        _ if value == PLANTED => _ = found.insert(path.to_owned()),
+        _ if value == PLANTED => {
+            found.insert(path.to_owned());
+        }
         _ => {}
     }
 }

@@ -63,7 +63,8 @@ fn is_within_edits(one: &[u8], other: &[u8], edits: usize) -> bool {
     let (mut one, mut other) = (one, other);
     while let ([a, after_a @ ..], [b, after_b @ ..]) = (one, other) {
         if a.eq_ignore_ascii_case(b) {
-            (one, other) = (after_a, after_b);
+            one = after_a;
+            other = after_b;
             continue;
         }
         let Some(left) = edits.checked_sub(1) else { return false };

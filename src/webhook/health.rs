@@ -7,7 +7,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
 use crate::cluster::{Cluster, Freshness};
-use crate::runtime::http::listener::Shutdown;
+use crate::runtime::http::shutdown::Shutdown;
 use crate::runtime::{Labels, admin};
 use crate::tls::Serving;
 

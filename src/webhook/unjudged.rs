@@ -6,8 +6,10 @@ use serde::Deserialize;
 
 use super::limits::{ANSWER_TIME, REVIEW_TIME};
 use crate::admission::{self, Stage};
-use crate::api::{SignedDuration, jobset};
+use crate::api::SignedDuration;
+use crate::api::review::Subject;
 use crate::document::ParseError;
+use crate::workload;
 
 /// The time for a verdict, which ends early enough for the caller to hear that there is none.
 pub fn time_allowed(query: Option<&str>) -> Duration {
@@ -63,13 +65,15 @@ impl Heading {
     fn admitted_without(&self, stage: Stage, admits_jobsets: bool) -> Option<&'static str> {
         let kind = self.kind.as_ref()?;
         let gets_only_markers = stage == Stage::Mutate || self.operation.as_deref() == Some("CREATE");
-        match (kind.group.as_deref().unwrap_or_default(), kind.kind.as_deref()?) {
-            ("", "Pod") if gets_only_markers => Some("markers"),
-            ("batch", "Job" | "CronJob") => Some("being checked"),
-            (jobset::GROUP, jobset::KIND) if admits_jobsets => {
-                Some(if stage == Stage::Mutate { "jobgate's defaults" } else { "being checked" })
-            }
-            _ => None,
+        let (group, name) = (kind.group.as_deref().unwrap_or_default(), kind.kind.as_deref()?);
+        if (group, name) == ("", "Pod") {
+            return gets_only_markers.then_some("markers");
+        }
+        match Subject::for_kind(workload::kinds::find_in_group(group, name)?.api()) {
+            Subject::Batch => Some("being checked"),
+            _ if !admits_jobsets => None,
+            _ if stage == Stage::Mutate => Some("jobgate's defaults"),
+            _ => Some("being checked"),
         }
     }
 }

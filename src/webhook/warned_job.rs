@@ -10,6 +10,7 @@ use crate::document::{Field, Step};
 use crate::finding::{Finding, Findings, Mode};
 use crate::text::format::is_dns_part;
 use crate::text::words::{clipped, counted};
+use crate::workload;
 
 /// Further warnings of one write are only counted.
 const MAX_NOTES: usize = 5;
@@ -40,9 +41,7 @@ impl WarnedJob {
             return None;
         }
         let kind = match request.subject {
-            Subject::JobSet => kinds::JOBSET,
-            Subject::Batch if request.kind == kinds::CRON_JOB.name => kinds::CRON_JOB,
-            Subject::Batch => kinds::JOB,
+            Subject::JobSet | Subject::Batch => workload::kinds::find_in_group(request.group, request.kind)?.api(),
             Subject::EphemeralJob => kinds::EPHEMERAL_JOB,
             _ => return None,
         };

@@ -2,26 +2,21 @@
 
 use std::time::Duration;
 
-use anyhow::Context;
 use kube::Client;
-use serde_json::json;
 
 use super::{dry_run, fetch};
-use crate::api::{KubeVersion, Timestamp, kinds};
-use crate::check::input::{File, Input};
+use crate::api::{KubeVersion, Timestamp};
+use crate::check::file::File;
+use crate::check::input::Input;
 use crate::check::judge::Options;
-use crate::check::rehearsal::{self, Rehearsal};
+use crate::check::rehearsal::Rehearsal;
+use crate::check::trials;
 use crate::cluster::list_facts;
 use crate::cluster::lookup::{self, within};
-use crate::document::Field;
-use crate::facts::{Asking, Replies, Store, Trust};
+use crate::facts::{Asking, Replies, Store, Trust, Unread};
 use crate::policy::Settings;
-use crate::workload::Workload;
-use crate::workload::kinds::is_judged_with_its_owner;
-use crate::workload::kinds::job::JobKind;
 
 const VERSION_BUDGET: Duration = Duration::from_secs(15);
-const LIST_BUDGET: Duration = Duration::from_secs(120);
 
 pub struct LiveCheck<'a> {
     pub input: Input,
@@ -35,6 +30,9 @@ pub struct LiveCheck<'a> {
     /// Whether Jobs and CronJobs are judged too.
     pub batch_jobs: bool,
     pub rehearsal: Rehearsal,
+    /// The kinds of job that could not be listed.
+    pub unread_jobs: Unread,
+    pub may_miss_workloads: bool,
 }
 
 /// What to judge.
@@ -57,12 +55,14 @@ impl<'a> LiveCheck<'a> {
     ) -> anyhow::Result<Self> {
         let its_version = within(VERSION_BUDGET, lookup::version(client)).await?;
         let are_stored = matches!(jobs, Jobs::Stored(_));
+        let mut unread_jobs = Unread::default();
+        let mut may_miss_workloads = false;
         let (input, store) = match jobs {
             Jobs::Stored(scope) => {
-                let mut files = fetch::stored_jobs(client, scope, settings).await?;
-                if batch_jobs {
-                    files.extend(stored_batch_jobs(client, scope, settings).await?);
-                }
+                let stored = fetch::stored_jobs(client, scope, settings, batch_jobs).await;
+                unread_jobs = stored.unread;
+                may_miss_workloads = stored.may_miss_workloads;
+                let files = stored.files;
                 (Input { files, dumps: Vec::new() }, list_facts(client, scope.as_ref().map(std::slice::from_ref)).await)
             }
             Jobs::InFiles(files) => {
@@ -83,6 +83,8 @@ impl<'a> LiveCheck<'a> {
             are_stored,
             batch_jobs,
             rehearsal: Rehearsal::default(),
+            unread_jobs,
+            may_miss_workloads,
         };
         let replies = fetch::replies(client, &check.input, &check.options()).await;
         check.replies = replies;
@@ -91,7 +93,7 @@ impl<'a> LiveCheck<'a> {
 
     /// Dry-runs a Job and a pod of each set.
     pub async fn rehearse(&mut self, client: &Client) {
-        let trials = rehearsal::trials(&self.input, &self.options());
+        let trials = trials::for_input(&self.input, &self.options());
         self.rehearsal = Rehearsal::from_answers(&self.input, self.home, dry_run::run_trials(client, trials).await);
     }
 
@@ -109,32 +111,4 @@ impl<'a> LiveCheck<'a> {
             expects_all_facts: true,
         }
     }
-}
-
-/// The CronJobs, and the Jobs that may still make a pod and are not judged with their owner.
-async fn stored_batch_jobs(client: &Client, namespace: Option<&str>, settings: &Settings) -> anyhow::Result<Vec<File>> {
-    let mut files = Vec::new();
-    for kind in [kinds::JOB, kinds::CRON_JOB] {
-        let listing = lookup::list_raw(client, kind, namespace, "", |raw| {
-            let home =
-                raw.metadata.namespace.as_ref().filter(|home| namespace.is_some() || !settings.excludes(home))?;
-            if kind == kinds::JOB && raw.parse().is_ok_and(|job| needs_no_verdict(job.root())) {
-                return None;
-            }
-            // The items of a built-in list do not say what they are.
-            let text = || {
-                let mut object = raw.parse()?.root().to_json();
-                json_patch::merge(&mut object, &json!({"apiVersion": kind.api_version(), "kind": kind.name}));
-                Ok(serde_json::to_string_pretty(&object)?)
-            };
-            Some(File::new(format!("{home}/{}/{}", kind.name.to_lowercase(), raw.metadata.name.as_ref()?), text()))
-        });
-        files.extend(within(LIST_BUDGET, listing).await.with_context(|| format!("cannot list {}", kind.plural))?);
-    }
-    Ok(files)
-}
-
-fn needs_no_verdict(job: Field<'_>) -> bool {
-    let job = Workload::new(&JobKind, job);
-    job.lifecycle().outcome.is_some() || is_judged_with_its_owner(job)
 }

@@ -16,10 +16,12 @@ use self::live::{Jobs, LiveCheck};
 use crate::api::{KubeVersion, Timestamp};
 use crate::check::diagnostic::Grade;
 use crate::check::exclude::{Exclusions, Patterns};
-use crate::check::input::{File, Input};
+use crate::check::file::File;
+use crate::check::input::Input;
 use crate::check::judge::{self, Options};
 use crate::commands::options::{Config, Kubectl};
 use crate::commands::output::{self, TROUBLE};
+use crate::facts::Unread;
 use crate::policy::Settings;
 use crate::render::diagnostics::{self, Renderer};
 use crate::runtime::{files, process};
@@ -102,6 +104,7 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         &args,
         &input,
         &Options { batch_jobs: args.batch_jobs, expects_all_facts: input.expects_all_facts(), ..offline },
+        &Unread::default(),
     )
 }
 
@@ -114,7 +117,8 @@ async fn against_the_cluster(args: &Args, settings: &Settings) -> anyhow::Result
         check.rehearse(&client).await;
         check.rehearsal.notes.iter().for_each(|note| output::note(note));
     }
-    report(args, &check.input, &check.options())
+    let code = report(args, &check.input, &check.options(), &check.unread_jobs)?;
+    Ok(if check.may_miss_workloads { ExitCode::from(TROUBLE) } else { code })
 }
 
 fn manifests(args: &Args) -> Vec<File> {
@@ -126,7 +130,7 @@ fn working_folder() -> PathBuf {
     std::env::current_dir().unwrap_or_default()
 }
 
-fn report(args: &Args, input: &Input, options: &Options<'_>) -> anyhow::Result<ExitCode> {
+fn report(args: &Args, input: &Input, options: &Options<'_>, unread_jobs: &Unread) -> anyhow::Result<ExitCode> {
     let format = match args.output {
         Format::Text => diagnostics::Format::Text,
         Format::Json => diagnostics::Format::Json,
@@ -136,11 +140,12 @@ fn report(args: &Args, input: &Input, options: &Options<'_>) -> anyhow::Result<E
     let mut renderer = Renderer::new(format, working_folder());
     // Findings can outweigh the input, so each is printed and let go. With no reader, the exit code still counts.
     let mut has_reader = Ok(true);
-    let summary = judge::all(input, options, |diagnostic| {
+    let mut summary = judge::all(input, options, |diagnostic| {
         if matches!(has_reader, Ok(true)) {
             has_reader = renderer.diagnostic(&diagnostic).and_then(|text| output::print(&text));
         }
     });
+    summary.unread.add_all(unread_jobs);
     if has_reader? {
         output::print(&renderer.end(&summary)?)?;
     }

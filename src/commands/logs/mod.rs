@@ -104,8 +104,12 @@ impl View {
         drop(bar);
 
         match self.output {
-            Format::Json => _ = output::print(&render::json(&report)?)?,
-            Format::Text if !self.plain => _ = output::print(&render::groups::text(&report))?,
+            Format::Json => {
+                output::print(&render::json(&report)?)?;
+            }
+            Format::Text if !self.plain => {
+                output::print(&render::groups::text(&report))?;
+            }
             Format::Text => {
                 for group in report.groups.iter().filter(|group| group.exit_code != Some(0)) {
                     output::note(&render::groups::heading(group));

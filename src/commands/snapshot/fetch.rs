@@ -55,8 +55,11 @@ impl Snapshot {
         let kind = Namespace::SOURCE.kind;
         if let Some(own) = namespace.filter(|_| snapshot.unreadable.iter().any(|(unread, _)| *unread == kind))
             && let Ok(Some(json)) = within(BUDGET, lookup::get(client, kind, None, own)).await
+            && let Ok(object) = line(kind, json.as_bytes())
         {
-            snapshot.objects.extend(line(kind, json.as_bytes()).ok());
+            snapshot.objects.push(object);
+            snapshot.unreadable.retain(|(unread, _)| *unread != kind);
+            snapshot.record.mark_read(kind);
         }
         Ok(snapshot)
     }

@@ -83,9 +83,13 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             let verdicts =
                 why::fetch::answer(&client, Some(&namespace), Some(&job), &settings, &ProgressBar::hidden()).await;
             match verdicts {
-                Ok(mut verdicts) => (diagnosis, unread) = (verdicts.reports.pop(), verdicts.unread),
+                Ok(mut verdicts) => {
+                    diagnosis = verdicts.reports.pop();
+                    unread = verdicts.unread;
+                }
                 Err(error) => {
-                    (diagnosis, unread) = (None, Unread::default());
+                    diagnosis = None;
+                    unread = Unread::default();
                     unread.add("causes", &format!("{error:#}"));
                 }
             }

@@ -280,7 +280,8 @@ fn an_extreme_duration_never_runs_out() {
 #[test]
 fn extreme_counts_saturate() {
     let mut world = World::new(json!({}), 1);
-    (world.status.succeeded, world.status.failed) = (i32::MAX, i32::MAX);
+    world.status.succeeded = i32::MAX;
+    world.status.failed = i32::MAX;
     assert_eq!(world.step(), ["p0000"]);
     assert_eq!((world.status.phase.as_str(), world.status.succeeded), ("Running", i32::MAX));
 }

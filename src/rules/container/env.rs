@@ -91,7 +91,11 @@ fn file_key_ref(check: Check<'_>, reference: Field<'_>, volumes: Option<&Volumes
     check.named(volume, &DNS_LABEL);
     if !volume.is_empty() && volumes.is_some_and(|volumes| volumes.get(volume.text()) != Some(VolumeKind::EmptyDir)) {
         let problem = format_args!("the pod has no emptyDir volume named {}", Quoted(volume.text()));
-        check.fail(volume, problem, "add that volume, and write the file to it from an init container");
+        check.about(volume.text()).fail(
+            volume,
+            problem,
+            "add that volume, and write the file to it from an init container",
+        );
     }
 }
 
@@ -122,7 +126,7 @@ pub fn resource_field_ref(check: Check<'_>, reference: Field<'_>) {
         Some(("limits" | "requests", name)) if name.starts_with("hugepages-") => BYTE_UNITS,
         _ => {
             let fix = "use limits. or requests. followed by cpu, memory, ephemeral-storage or hugepages-SIZE";
-            return check.fail(
+            return check.about(resource.text()).fail(
                 resource,
                 format_args!("{} cannot be passed to the container", Quoted(resource.text())),
                 fix,

@@ -24,7 +24,7 @@ pub(super) fn check(check: Check<'_>, container: Field<'_>, volumes: Option<&Vol
     for name in mounts.each("name").chain(devices.each("name")) {
         if check.required(name) && volumes.is_some_and(|volumes| !volumes.contains(name.text())) {
             let problem = format_args!("the pod has no volume named {}", Quoted(name.text()));
-            check.fail(name, problem, "add it to volumes, or correct the name");
+            check.about(name.text()).fail(name, problem, "add it to volumes, or correct the name");
         }
     }
     for mount in mounts.items() {
@@ -73,7 +73,7 @@ fn block_devices(check: Check<'_>, devices: Field<'_>, mounts: Field<'_>, volume
         let name = device.get("name");
         check.named(device.get("devicePath"), &NO_BACKSTEPS);
         if mounted.contains(name.text()) {
-            check.fail(
+            check.about(name.text()).fail(
                 name,
                 format_args!("{} is also in volumeMounts", Quoted(name.text())),
                 "list the volume in volumeMounts or in volumeDevices, not in both",
@@ -81,7 +81,7 @@ fn block_devices(check: Check<'_>, devices: Field<'_>, mounts: Field<'_>, volume
         }
         if volumes.and_then(|volumes| volumes.get(name.text())).is_some_and(|kind| kind != VolumeKind::Claim) {
             let fix = "use a persistentVolumeClaim or an ephemeral volume";
-            check.fail(name, format_args!("{} cannot be a block device", Quoted(name.text())), fix);
+            check.about(name.text()).fail(name, format_args!("{} cannot be a block device", Quoted(name.text())), fix);
         }
     }
 }

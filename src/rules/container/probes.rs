@@ -90,7 +90,9 @@ fn lifecycle_hook(check: Check<'_>, hook: Field<'_>, pod: Field<'_>) {
 fn handlers(check: Check<'_>, holder: Field<'_>) {
     for handler in holder.fields() {
         match handler.key() {
-            "exec" => _ = check.required(handler.get("command")),
+            "exec" => {
+                check.required(handler.get("command"));
+            }
             "tcpSocket" | "grpc" => port(check, handler.get("port")),
             "httpGet" => {
                 port(check, handler.get("port"));

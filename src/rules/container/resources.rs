@@ -59,7 +59,7 @@ pub fn amounts(check: Check<'_>, resources: Field<'_>) {
         let Some(limit) = limits.get(resource).present() else {
             if is_exclusive {
                 let problem = format_args!("has no limit for {}, but this resource needs one", Plain(resource));
-                check.fail(limits, problem, "add a limit equal to the request");
+                check.about(resource).fail(limits, problem, "add a limit equal to the request");
             }
             continue;
         };
@@ -101,7 +101,7 @@ pub fn amount(check: Check<'_>, entry: Field<'_>) {
         if !resource.contains('/') && !is_hugepages(resource) {
             let fix =
                 "use cpu, memory, ephemeral-storage, hugepages-SIZE, or a name with a domain such as nvidia.com/gpu";
-            naming.fail(entry, format_args!("{} is not a valid resource name", Quoted(resource)), fix);
+            naming.about(resource).fail(entry, format_args!("{} is not a valid resource name", Quoted(resource)), fix);
         } else if is_extended(resource) && resource.starts_with("requests.") {
             naming.fail(entry, "is a name that only a ResourceQuota can use", "remove the prefix \"requests.\"");
         }
@@ -122,7 +122,7 @@ pub fn amount(check: Check<'_>, entry: Field<'_>) {
     } else if let Some(size) = resource.strip_prefix("hugepages-")
         && !Quantity::parse(size).is_some_and(|page| value.is_multiple_of(page))
     {
-        check.fail(
+        check.about(size).fail(
             entry,
             format_args!("is {value}, which is not a whole number of {} pages", Plain(size)),
             "use a multiple of the page size",
@@ -206,11 +206,15 @@ pub(super) fn claims_in_use(check: Check<'_>, claims: Field<'_>, declared: &Smal
         let is_known = names.claim(name.text(), ()).is_some();
         let is_covered = request.is_empty() || parts.contains((name.text(), ""));
         if parts.claim((name.text(), request.text()), ()).is_some() || (is_known && is_covered) {
-            check.fail(name, format_args!("{} is used twice", Quoted(name.text())), "list each claim once");
+            check.about(name.text()).fail(
+                name,
+                format_args!("{} is used twice", Quoted(name.text())),
+                "list each claim once",
+            );
         }
         if check.required(name) && !declared.contains(name.text()) {
             let problem = format_args!("the pod declares no resource claim named {}", Quoted(name.text()));
-            check.fail(name, problem, "add it to resourceClaims, or correct the name");
+            check.about(name.text()).fail(name, problem, "add it to resourceClaims, or correct the name");
         }
     }
 }

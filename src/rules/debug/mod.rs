@@ -171,7 +171,7 @@ pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Wri
         is_unchanged = false;
         if let Some(owner) = write.pod.owner_of(name).or(is_repeated.then_some("another container of this request")) {
             let problem = format_args!("the name {} is already in use: it belongs to {}", Quoted(name), Plain(owner));
-            report.check(&DEBUG_DUPLICATE_NAME).fail(field, problem, write.rename(name));
+            report.check(&DEBUG_DUPLICATE_NAME).about(name).fail(field, problem, write.rename(name));
         }
     }
     if report.settings.trusts(request.username()) {
@@ -184,7 +184,7 @@ pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Wri
     for name in write.additions.iter().flat_map(|addition| addition.container.get("env").each("name")) {
         if marker::claims_ownership(name.text()) {
             let problem = format_args!("{} may be set only by a trusted reconciler", Quoted(name.text()));
-            report.check(&DEBUG_FORGED_MARKER).fail(name, problem, "remove it");
+            report.check(&DEBUG_FORGED_MARKER).about(name.text()).fail(name, problem, "remove it");
         }
     }
 }
@@ -209,7 +209,7 @@ pub fn by_hand(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>, jo
                 Plain(&job.name),
                 Quoted(field.text())
             );
-            reserved.fail(field, problem, write.rename(field.text()));
+            reserved.about(field.text()).fail(field, problem, write.rename(field.text()));
         }
         // The mutating webhook overwrites this, unless the call to it failed.
         let is_forged = |variable: &Field<'_>| {

@@ -45,7 +45,7 @@ pub fn container(report: &Report<'_>, policy: &DebugPolicy, container: Field<'_>
     let allowed = &policy.allowed_images;
     if !allowed.is_empty() && !allowed.iter().any(|prefix| is_under(image.text(), prefix)) {
         let fix = format_args!("use an image from {}", some_of(allowed.iter().map(String::as_str)));
-        report.check(&DEBUG_IMAGE).fail(
+        report.check(&DEBUG_IMAGE).about(image.text()).fail(
             image,
             format_args!("{} is not an allowed debug image", Quoted(image.text())),
             fix,

@@ -53,13 +53,18 @@ rules! {
     }
 }
 
-pub(super) fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
+pub(super) fn check(
+    report: &Report<'_>,
+    request: &Request<'_>,
+    facts: &Facts<'_>,
+    has_valid_selector: impl FnOnce() -> bool,
+) {
     if facts.knows_nothing() {
         return preflight::debug::job(report, containers(request.object), &[], facts);
     }
     let job = EphemeralJob::read_in(request.namespace, request.object);
     kruise_ignores(report, request, &job, facts);
-    if !super::has_valid_selector(request.object) {
+    if !has_valid_selector() {
         return preflight::debug::job(report, containers(request.object), &[], facts);
     }
     let others = StoredJobs::afresh(facts, request.namespace);

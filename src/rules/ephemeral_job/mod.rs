@@ -101,7 +101,7 @@ pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
     // Whoever may not enter the pods is not told about them either.
     let is_refused = lacks_the_right(report.check(&EJOB_RIGHTS), at, request, facts);
     if !is_refused || report.mode(&EJOB_RIGHTS) != Mode::Enforce {
-        live::check(report, request, facts);
+        live::check(report, request, facts, || has_valid_selector(request.object));
     }
 }
 
@@ -163,7 +163,11 @@ fn targeting(check: Check<'_>, annotations: Field<'_>) {
                 for condition in node_conditions(field.text()) {
                     match condition {
                         Ok((kind, _)) if seen.claim(kind, ()).is_some() => {
-                            check.fail(field, format_args!("names {} twice", Quoted(kind)), "keep only one");
+                            check.about(kind).fail(
+                                field,
+                                format_args!("names {} twice", Quoted(kind)),
+                                "keep only one",
+                            );
                         }
                         Ok(("Ready", "False" | "Unknown")) => check.fail(
                             field,
@@ -171,7 +175,7 @@ fn targeting(check: Check<'_>, annotations: Field<'_>) {
                             "remove that entry",
                         ),
                         Ok(_) => {}
-                        Err(entry) => check.fail(
+                        Err(entry) => check.about(entry).fail(
                             field,
                             format_args!("{} is not a condition", Quoted(entry)),
                             "write Type=True, Type=False or Type=Unknown, separated by commas",
@@ -194,7 +198,11 @@ fn unique_names(check: Check<'_>, list: Field<'_>) {
         let fix = std::fmt::from_fn(|f| {
             write!(f, "rename it, for example to \"{}\"", free_name(name.text(), |other| all.contains(other)))
         });
-        check.fail(name, format_args!("{} is the name of an earlier container", Quoted(name.text())), fix);
+        check.about(name.text()).fail(
+            name,
+            format_args!("{} is the name of an earlier container", Quoted(name.text())),
+            fix,
+        );
     }
 }
 
@@ -214,7 +222,7 @@ fn ephemeral_container(check: Check<'_>, item: Field<'_>) {
     }
     for name in item.get("env").each("name") {
         if marker::claims_ownership(name.text()) || name.text() == marker::REQUESTED_BY {
-            check.under(&EJOB_RESERVED_ENV).fail(
+            check.under(&EJOB_RESERVED_ENV).about(name.text()).fail(
                 name,
                 format_args!("{} is set by jobgate", Quoted(name.text())),
                 "remove it",

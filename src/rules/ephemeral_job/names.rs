@@ -84,7 +84,7 @@ impl<'a> Names<'a> {
         if let Some(pods) = self.taken.get(name) {
             let owner = pods.first().and_then(|pod| pod.owner_of(name)).unwrap_or_default();
             let on = fmt::from_fn(|f| f.write_str(&some_of(pods.iter().map(|pod| &*pod.name))));
-            return clash.fail(
+            return clash.about(name).fail(
                 field,
                 format_args!("{} is already in use on {on}, where it belongs to {}", Quoted(name), Plain(owner)),
                 fix,
@@ -92,7 +92,7 @@ impl<'a> Names<'a> {
         }
         for rival in self.claimed.get(name).into_iter().flatten() {
             let on = self.pods_where(|pod| targets::matches(rival, pod));
-            claim.fail(
+            claim.about(name).fail(
                 field,
                 format_args!("{} is reserved on {on} by EphemeralJob {}", Quoted(name), Plain(&rival.name)),
                 &fix,
@@ -120,6 +120,7 @@ impl<'a> Names<'a> {
         counts: &HashMap<&str, usize>,
         lacking: impl Display,
     ) {
+        let check = check.about(field.text());
         let name = Quoted(field.text());
         match counts.get(field.text()).copied().unwrap_or(0) {
             count if count == self.selected.len() => {}

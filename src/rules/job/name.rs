@@ -42,6 +42,10 @@ pub(super) fn check(check: Check<'_>, job: JobTemplate<'_>) {
         let problem = format_args!(
             "gives the pod host name {shown}, which has {length} characters, but the limit is {MAX_LABEL}"
         );
-        check.fail(field, problem, format_args!("remove {}", counted(length - MAX_LABEL, "character")));
+        check.about(&host_name).fail(
+            field,
+            problem,
+            format_args!("remove {}", counted(length - MAX_LABEL, "character")),
+        );
     }
 }

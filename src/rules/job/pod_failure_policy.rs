@@ -59,7 +59,7 @@ fn exit_codes(check: Check<'_>, codes: Field<'_>, pod: Field<'_>) {
     check.required_one_of(operator, &["In", "NotIn"]);
     if container.exists() && !pod_spec::containers(pod).any(|known| known.get("name").text() == container.text()) {
         let problem = format_args!("the pod has no container named {}", Quoted(container.text()));
-        check.fail(container, problem, "correct it, or remove it to match any container");
+        check.about(container.text()).fail(container, problem, "correct it, or remove it to match any container");
     }
     check.required(values);
     check.at_most(values, 255);

@@ -69,7 +69,7 @@ fn manual(check: Check<'_>, job: JobTemplate<'_>) {
         };
         if !wanted.is_met_by(value) {
             let problem = format_args!("does not match the pod template's label {}", Quoted(&wanted.key));
-            check.fail(field, problem, "make them match, or remove selector and manualSelector");
+            check.about(&wanted.key).fail(field, problem, "make them match, or remove selector and manualSelector");
         }
     }
 }

@@ -26,7 +26,7 @@ pub(super) fn check(check: Check<'_>, job: JobTemplate<'_>) {
         }
         match indexes.str().map_or(Some(completions), |text| count_indexes(text, completions)) {
             Some(reachable) => check.range(count, 0..=reachable),
-            None => check.fail(
+            None => check.about(indexes.text()).fail(
                 indexes,
                 format_args!("{} is not a list of this Job's indexes", Quoted(indexes.text())),
                 format_args!("write ascending indexes and ranges below {completions}, such as 0,2-3"),
@@ -48,7 +48,8 @@ fn count_indexes(list: &str, completions: i64) -> Option<i64> {
         if first < least || last >= completions {
             return None;
         }
-        (count, least) = (count + (last - first + 1), last + 1);
+        count += last - first + 1;
+        least = last + 1;
     }
     (list.len() <= 64 << 10).then_some(count)
 }

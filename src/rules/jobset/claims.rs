@@ -48,7 +48,7 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>) -> SmallSet<&'a st
                 "{} is also the name of a claim template, and JobSet adds that volume itself",
                 Quoted(name.text())
             );
-            check.fail(name, problem, "remove this volume, or rename it");
+            check.about(name.text()).fail(name, problem, "remove this volume, or rename it");
         }
     }
     claimed
@@ -61,7 +61,7 @@ fn template(check: Check<'_>, claim: &OwnClaim<'_>, mounted: &SmallSet<&str>) {
     // It becomes a volume's name, which is stricter than a claim's.
     check.named(name, &DNS_LABEL);
     if claim_name.len() > MAX_LABEL {
-        check.fail(
+        check.about(claim_name).fail(
             name,
             format_args!("gives the claim name {}, which is longer than {MAX_LABEL} characters", Quoted(claim_name)),
             format_args!(
@@ -71,7 +71,7 @@ fn template(check: Check<'_>, claim: &OwnClaim<'_>, mounted: &SmallSet<&str>) {
         );
     }
     if !name.is_empty() && !mounted.contains(name.text()) {
-        check.fail(
+        check.about(name.text()).fail(
             name,
             format_args!("no container mounts {}", Quoted(name.text())),
             "add a volumeMount, or remove the template",

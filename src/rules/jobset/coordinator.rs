@@ -27,7 +27,7 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, name: &str, jobs: 
         let index = coordinator.get(key).int().unwrap_or(0);
         if !(0..count).contains(&index) {
             let problem = format_args!("is {index}, but {} has {count} {noun}", Quoted(job.set.name));
-            check.fail(coordinator.get(key), problem, "use an index that exists; the first is 0");
+            check.about(job.set.name).fail(coordinator.get(key), problem, "use an index that exists; the first is 0");
         }
         index
     };
@@ -47,7 +47,7 @@ pub(super) fn check<'a>(check: Check<'_>, jobset: JobSet<'a>, name: &str, jobs: 
         jobset.spec.get("network").get("subdomain").text_or(name)
     );
     if address.len() > MAX_LABEL {
-        check.fail(
+        check.about(&address).fail(
             coordinator,
             format_args!("has the address {}, which is too long to store in a label", Quoted(&address)),
             format_args!("remove {} from the names or the subdomain", counted(address.len() - MAX_LABEL, "character")),

@@ -45,7 +45,7 @@ fn selector_fits(check: Check<'_>, job: JobTemplate<'_>) {
     let value = format!("{}_{}", clipped(check.namespace(), MAX_LABEL), job.set.last_replica_name());
     if value.len() > MAX_LABEL {
         let excess = counted(value.len() - MAX_LABEL, "character");
-        check.fail(
+        check.about(&value).fail(
             job.set.origin.get("name"),
             format_args!(
                 "gives the node selector value {}, which has {} characters, but the limit is {MAX_LABEL}",

@@ -45,7 +45,7 @@ fn fits(check: Check<'_>, template: Field<'_>, spec: Field<'_>, name: &str) {
     let retention = template.parent().parent().get("retentionPolicy").get("whenDeleted");
     if retention.text() != "Retain" {
         let problem = format_args!("must be Retain, because the claim {} already exists", Quoted(name));
-        check.fail(
+        check.about(name).fail(
             retention,
             problem,
             "set retentionPolicy.whenDeleted: Retain, or rename the template to get a new claim",
@@ -53,7 +53,11 @@ fn fits(check: Check<'_>, template: Field<'_>, spec: Field<'_>, name: &str) {
     }
     unmet(template.get("spec"), spec, &CLAIM_SPEC, &|field| {
         let problem = format_args!("differs from the existing claim {}", Quoted(name));
-        check.fail(field, problem, "use the same value as the claim, or rename the template to get a new, empty claim");
+        check.about(name).fail(
+            field,
+            problem,
+            "use the same value as the claim, or rename the template to get a new, empty claim",
+        );
     });
 }
 

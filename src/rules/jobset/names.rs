@@ -22,7 +22,7 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
     check.optional(jobset.spec.get("network").get("subdomain"), &SERVICE_NAME);
     let is_usable_stem = format::is_dns_part(name) && name.starts_with(|c: char| c.is_ascii_lowercase());
     if !name.is_empty() && !is_usable_stem {
-        check.fail(
+        check.about(jobset.workload().name_field().text()).fail(
             jobset.workload().name_field(),
             format_args!(
                 "{} is not valid as the start of a Job or Service name",
@@ -35,7 +35,7 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
         // It is also a label's value, so it cannot start or end with a dash.
         if !job.set.name.is_empty() && !format::is_dns_part(job.set.name) {
             let fix = "use lowercase letters, digits and '-', and start and end with a letter or digit";
-            check.fail(
+            check.about(job.set.name).fail(
                 job.set.origin.get("name"),
                 format_args!("{} cannot be part of a Job's name", Quoted(job.set.name)),
                 fix,
@@ -57,7 +57,7 @@ fn length(check: Check<'_>, jobset_name: &str, job: JobTemplate<'_>) {
         None => ("pod host name", format!("{job_name}-0")),
     };
     if longest.len() > MAX_LABEL {
-        check.fail(
+        check.about(&longest).fail(
             job.set.origin.get("name"),
             format_args!(
                 "gives the {what} {}, which has {} characters, but the limit is {MAX_LABEL}",

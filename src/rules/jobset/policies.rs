@@ -59,7 +59,9 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, jobs: &Jobs<'_>, gates
     if let Some(policy) = jobset.spec.get("successPolicy").present() {
         let check = check.under(&JOBSET_SUCCESS_POLICY);
         check.required_exactly_one_of(policy.get("operator"), &["All", "Any"]);
-        policy.get("targetReplicatedJobs").items().for_each(|target| _ = named_job(check, target, jobs));
+        for target in policy.get("targetReplicatedJobs").items() {
+            named_job(check, target, jobs);
+        }
     }
     if let Some(policy) = jobset.spec.get("failurePolicy").present() {
         failure_policy(check.under(&JOBSET_FAILURE_POLICY), policy, jobs);
@@ -73,7 +75,7 @@ pub(super) fn named_job<'a>(check: Check<'_>, reference: Field<'a>, jobs: &Jobs<
     let job = jobs.get(reference.text());
     if job.is_none() {
         let problem = format_args!("there is no replicatedJob named {}", Quoted(reference.text()));
-        check.fail(reference, problem, "use a name from spec.replicatedJobs");
+        check.about(reference.text()).fail(reference, problem, "use a name from spec.replicatedJobs");
     }
     job
 }
@@ -91,7 +93,9 @@ fn failure_policy<'a>(check: Check<'_>, policy: Field<'a>, jobs: &Jobs<'a>) {
         }
         check.required_exactly_one_of(rule.get("action"), &ACTIONS);
         rule.get("onJobFailureReasons").items().for_each(|reason| check.exactly_one_of(reason, &REASONS));
-        rule.get("targetReplicatedJobs").items().for_each(|target| _ = named_job(check, target, jobs));
+        for target in rule.get("targetReplicatedJobs").items() {
+            named_job(check, target, jobs);
+        }
     }
 }
 

@@ -42,7 +42,11 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>) {
                 );
             } else if !earlier.contains(name.text()) {
                 let problem = format_args!("no replicatedJob named {} comes before this one", Quoted(name.text()));
-                check.fail(name, problem, "correct the name, or move that replicatedJob earlier in the list");
+                check.about(name.text()).fail(
+                    name,
+                    problem,
+                    "correct the name, or move that replicatedJob earlier in the list",
+                );
             }
         }
         earlier.claim(own_name, ());

@@ -61,7 +61,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
     let check = check.under(&KUEUE_LABELS);
     check.format(queue, &OBJECT_NAME);
     if time_limit.str().is_some_and(|text| !text.parse::<i64>().is_ok_and(|seconds| seconds > 0)) {
-        check.fail(
+        check.about(time_limit.text()).fail(
             time_limit,
             format_args!("{} is not a positive number", Quoted(time_limit.text())),
             "give whole seconds",

@@ -21,7 +21,7 @@ fn min_parallelism(check: Check<'_>, job: JobTemplate<'_>) {
     let pods = job.set.pod_count();
     if !text.parse().is_ok_and(|least: i64| least > 0 && (least < pods || is_stored)) {
         let problem = format_args!("{} is not a number above 0 and below the Job's pod count of {pods}", Quoted(text));
-        check.fail(field, problem, "give the fewest pods that will do, or remove it");
+        check.about(text).fail(field, problem, "give the fewest pods that will do, or remove it");
     }
 }
 

@@ -55,7 +55,7 @@ fn slices(check: Check<'_>, job: PodSet<'_>) {
     }
     if size.str().is_some_and(|text| !text.parse().is_ok_and(|size: i64| (1..=job.pod_count()).contains(&size))) {
         let problem = format_args!("{} is not a slice of this pod set's {} pods", Quoted(size.text()), job.pod_count());
-        check.fail(size, problem, "use a number from 1 to the pod count");
+        check.about(size.text()).fail(size, problem, "use a number from 1 to the pod count");
     }
     let (is_single, layers) = (level.exists() || size.exists(), annotation(job, SLICE_LAYERS));
     if is_single || layers.str().is_some() {

@@ -8,7 +8,7 @@ use crate::api::ephemeral_job::annotation::{
 use crate::api::jobset::annotation::{BY_NODE_SELECTOR, EXCLUSIVE_TOPOLOGY};
 use crate::document::Field;
 use crate::policy::Ignored;
-use crate::rules::{Check, catalogue};
+use crate::rules::Check;
 use crate::text::spelling::{misspelt, nearest};
 use crate::text::words::{Quoted, alternatives};
 use crate::workload::PodSet;
@@ -124,16 +124,17 @@ fn near_miss(check: Check<'_>, annotation: Field<'_>) {
 }
 
 fn ignored_rules(check: Check<'_>, annotation: Field<'_>) {
+    let Some(all_rules) = check.all_rules() else { return };
     for entry in annotation.text().split(',').map(str::trim).filter(|entry| !entry.is_empty()) {
         let ignored = Ignored::read(entry);
-        if catalogue::ALL.iter().any(|rule| ignored.covers(rule)) {
+        if all_rules.iter().any(|rule| ignored.covers(rule)) {
             continue;
         }
         let fix = fmt::from_fn(|f| {
-            let known = catalogue::ALL.iter().flat_map(|rule| [rule.id, rule.family()]);
+            let known = all_rules.iter().flat_map(|rule| [rule.id, rule.family()]);
             let (meant, _) = nearest(entry.trim_end_matches(['/', '*']), known).unwrap_or_default();
             write!(f, "the nearest is {meant}, and `jobgate explain` lists them all")
         });
-        check.fail(annotation, format_args!("{} matches no rule", Quoted(entry)), fix);
+        check.about(entry).fail(annotation, format_args!("{} matches no rule", Quoted(entry)), fix);
     }
 }

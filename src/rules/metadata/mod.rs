@@ -63,7 +63,11 @@ pub fn finalizers(check: Check<'_>, finalizers: Field<'_>) {
         if name.contains('/') {
             check.format(finalizer, &QUALIFIED_NAME);
         } else if !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion") {
-            check.fail(finalizer, format_args!("{} has no domain", Quoted(name)), "name it like example.com/cleanup");
+            check.about(name).fail(
+                finalizer,
+                format_args!("{} has no domain", Quoted(name)),
+                "name it like example.com/cleanup",
+            );
         }
     }
 }

@@ -67,7 +67,7 @@ fn pod_term(check: Check<'_>, term: Field<'_>, set: PodSet<'_>) {
     merged_label_keys(check, term, set);
     let mismatching = SmallSet::from_keys(term.get("mismatchLabelKeys").items().map(Field::text));
     for key in term.get("matchLabelKeys").items().filter(|key| mismatching.contains(key.text())) {
-        check.fail(
+        check.about(key.text()).fail(
             key,
             format_args!("{} is also in mismatchLabelKeys", Quoted(key.text())),
             "keep it in only one of the lists",
@@ -103,7 +103,7 @@ pub(super) fn merged_label_keys(check: Check<'_>, term: Field<'_>, set: PodSet<'
     let merged = selector_keys(term).chain(keys.items().map(Field::text).filter(is_on_pod));
     let repeated = SmallSet::from_keys(merged.filter(|key| tested.claim(*key, ()).is_some()));
     for key in keys.items().filter(|key| repeated.contains(key.text())) {
-        check.fail(
+        check.about(key.text()).fail(
             key,
             format_args!("{} would be in the labelSelector twice", Quoted(key.text())),
             "keep it in only one place",

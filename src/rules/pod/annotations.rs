@@ -36,7 +36,7 @@ pub(super) fn check(check: Check<'_>, metadata: Field<'_>, pod: Field<'_>) {
 fn deletion_cost(check: Check<'_>, annotation: Field<'_>) {
     let text = annotation.text();
     if text.parse::<i32>().is_err() || text.starts_with('+') || (text.starts_with('0') && text != "0") {
-        check.fail(
+        check.about(text).fail(
             annotation,
             format_args!("{} is not a plain 32-bit number", Quoted(text)),
             "write a number such as \"-100\"",
@@ -46,7 +46,7 @@ fn deletion_cost(check: Check<'_>, annotation: Field<'_>) {
 
 fn app_armor(check: Check<'_>, annotation: Field<'_>, container: &str, containers: &SmallSet<&str>) {
     if !containers.contains(container) {
-        check.fail(
+        check.about(container).fail(
             annotation,
             format_args!("names a container that the pod does not have: {}", Quoted(container)),
             "correct the key, or remove it",

@@ -64,7 +64,9 @@ fn resolver(check: Check<'_>, config: Field<'_>) {
     let (servers, searches) = (config.get("nameservers"), config.get("searches"));
     check.at_most(servers, 3);
     servers.items().for_each(|server| address(check, server));
-    config.get("options").each("name").for_each(|name| _ = check.required(name));
+    for name in config.get("options").each("name") {
+        check.required(name);
+    }
 
     check.at_most(searches, 32);
     if searches.items().map(|search| search.text().len() + 1).sum::<usize>() > 2049 {

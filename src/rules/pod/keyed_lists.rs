@@ -34,7 +34,11 @@ fn claims(check: Check<'_>, claims: Field<'_>) {
     let mut seen = SmallSet::new();
     for name in claims.each("name") {
         if seen.claim(name.text(), ()).is_some() {
-            check.fail(name, format_args!("{} is used twice", Quoted(name.text())), "list each claim once");
+            check.about(name.text()).fail(
+                name,
+                format_args!("{} is used twice", Quoted(name.text())),
+                "list each claim once",
+            );
         }
     }
 }

@@ -10,15 +10,16 @@ mod keyed_lists;
 pub mod os;
 pub mod scheduling;
 pub mod security;
+pub mod settings;
 mod storage;
 pub mod volumes;
 
+pub use self::settings::{POD_FEATURE_GATE, POD_SETTINGS};
 use super::Check;
 use super::container::{self, PodContext, VolumeKind, ports, resources};
 use crate::api::pod_spec;
-use crate::document::{Field, SmallSet};
+use crate::document::SmallSet;
 use crate::rules::container::CONTAINER_NAME;
-use crate::text::format::OBJECT_NAME;
 use crate::workload::PodSet;
 
 rules! {
@@ -27,20 +28,6 @@ rules! {
         fails: "containers: []",
         at: "containers",
         passes: "containers: [{name: main, image: busybox}]",
-    }
-
-    /// The pod's deadline, its well-known annotations and the names of the objects that it uses must be valid.
-    POD_SETTINGS: "pod/settings", Enforce, needs Nothing, blocks Creation by Invalid, in Pod {
-        fails: "activeDeadlineSeconds: 0",
-        at: "activeDeadlineSeconds",
-        passes: "activeDeadlineSeconds: 3600",
-    }
-
-    /// The pod depends on a field that this Kubernetes drops unless a feature gate is turned on.
-    POD_FEATURE_GATE: "pod/feature-gate", Warn, needs Nothing, in Pod {
-        fails: "volumes: [{name: model, image: {reference: registry.example/model}}]",
-        at: "image",
-        passes: "volumes: [{name: model, emptyDir: {}}]",
     }
 }
 
@@ -59,7 +46,7 @@ pub fn check(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>) 
     os::check(check, set);
     security::check(check, pod);
     annotations::check(check, set.pod_metadata, pod);
-    settings(check.under(&POD_SETTINGS), pod);
+    settings::check(check.under(&POD_SETTINGS), pod);
     if set.workload.is_custom_resource() {
         keyed_lists::check(check, pod);
     }
@@ -88,40 +75,4 @@ fn containers(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>)
         resource_claims: pod.get("resourceClaims").by_name(),
     };
     pod_spec::containers(pod).for_each(|container| container::in_pod(check, container, &around));
-}
-
-fn settings(check: Check<'_>, pod: Field<'_>) {
-    check.optional(pod_spec::service_account(pod), &OBJECT_NAME);
-    check.optional(pod.get("nodeName"), &OBJECT_NAME);
-    check.optional(pod.get("priorityClassName"), &OBJECT_NAME);
-    check.format(pod.get("runtimeClassName"), &OBJECT_NAME);
-    check.range(pod.get("activeDeadlineSeconds"), 1..=i32::MAX.into());
-    check.one_of(pod.get("preemptionPolicy"), &["PreemptLowerPriority", "Never"]);
-    if let Some(group) = pod.get("schedulingGroup").present() {
-        let problem =
-            "is dropped unless the GenericWorkload feature gate is on, so the pods would not wait for each other";
-        check.under(&POD_FEATURE_GATE).before(37).fail(group, problem, "turn it on, or remove the field");
-    }
-
-    if pod.get("priorityClassName").is_empty() {
-        let doubtful = check.warning("unless the default PriorityClass has this value");
-        let by_hand = [
-            pod.get("priority").int().is_some_and(|priority| priority != 0),
-            pod.get("preemptionPolicy").text() == "Never",
-        ];
-        for (key, _) in ["priority", "preemptionPolicy"].into_iter().zip(by_hand).filter(|(_, is_set)| *is_set) {
-            doubtful.fail(
-                pod.get(key),
-                "comes from a PriorityClass and is refused when set by hand",
-                "set priorityClassName instead",
-            );
-        }
-    }
-    if let Some(overhead) = pod.get("overhead").filled() {
-        overhead.fields().for_each(|entry| resources::amount(check, entry));
-        resources::hugepages_need_company(check, overhead, overhead.fields());
-        if !pod.get("runtimeClassName").exists() {
-            check.fail(overhead, "comes from a RuntimeClass, and is refused when the pod has none", "remove it");
-        }
-    }
 }

@@ -97,7 +97,7 @@ fn spread_label_keys(check: Check<'_>, constraint: Field<'_>, set: PodSet<'_>) {
     for key in keys.items().filter(|key| tested.contains(key.text())) {
         // From 1.34 only a key that the pod has as a label collides.
         let check = if set.label(key.text()) != Label::Absent { check } else { check.before(34) };
-        check.fail(
+        check.about(key.text()).fail(
             key,
             format_args!("{} would be in the labelSelector twice", Quoted(key.text())),
             "keep it in only one place",

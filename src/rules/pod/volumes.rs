@@ -52,7 +52,7 @@ fn one_source<'a>(check: Check<'_>, sources: impl Iterator<Item = Field<'a>> + C
     let sources = sources.filter(|source| rank(source).is_some());
     let Some(first) = sources.clone().min_by_key(rank) else { return };
     for extra in sources.filter(|source| source.anchor() != first.anchor()) {
-        check.fail(
+        check.about(first.key()).fail(
             extra,
             format_args!("is a second source for a volume that already has {}", Plain(first.key())),
             "put each source in its own volume",
@@ -62,7 +62,9 @@ fn one_source<'a>(check: Check<'_>, sources: impl Iterator<Item = Field<'a>> + C
 
 fn source(check: Check<'_>, source: Field<'_>, set: PodSet<'_>) {
     match source.key() {
-        "persistentVolumeClaim" => _ = check.required(source.get("claimName")),
+        "persistentVolumeClaim" => {
+            check.required(source.get("claimName"));
+        }
         "emptyDir" => {
             let limit = source.get("sizeLimit");
             units::bytes(check, limit);

@@ -199,7 +199,7 @@ impl<'a, 'f> References<'a, 'f> {
             None => write!(f, "add the key, or use one that it has: {}", some_of(object.keys(used_as))),
         });
         let problem = format_args!("the {kind} {} has no key {}, so no pod will start", Quoted(name), Quoted(key));
-        self.check.fail_with(about(kind, name), field, problem, || Fix::advice(fix));
+        self.check.about(key).fail_with(about(kind, name), field, problem, || Fix::advice(fix));
     }
 
     fn claim(&mut self, field: Field<'a>) {

@@ -23,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::connection_slots::Caller;
 use super::limits::{HEADER_TIME, IDLE_TIME, LINGER_TIME, MAX_HEAD, READ_BUFFER, STREAMS_PER_CONNECTION};
-use super::listener::Shutdown;
+use super::shutdown::Shutdown;
 
 const TICK: Duration = Duration::from_secs(1);
 const HEADERS_TOO_SLOW: &[u8] =

@@ -10,7 +10,6 @@ use tokio::io::BufReader;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
-use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::connection::{self, Protocol};
@@ -19,15 +18,7 @@ use super::limits::{
     ADMIN_CONNECTIONS, ADMIN_QUIET_TIME, DRAIN_TIME, HANDSHAKE_TIME, QUIET_TIME, REFUSALS_AT_ONCE, SOCKET_BUFFER,
 };
 use super::open_files;
-
-/// The two steps of a shutdown.
-#[derive(Clone, Default)]
-pub struct Shutdown {
-    /// Still answering, but asking callers to reconnect, which takes them to another replica.
-    pub draining: CancellationToken,
-    /// Taking no new requests.
-    pub closing: CancellationToken,
-}
+use super::shutdown::Shutdown;
 
 /// Serves until `shutdown.closing`, then waits for the requests in flight.
 pub async fn tls(

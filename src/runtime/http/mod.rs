@@ -5,3 +5,4 @@ pub mod connection_slots;
 pub mod limits;
 pub mod listener;
 mod open_files;
+pub mod shutdown;

@@ -19,6 +19,11 @@ pub fn find(api_version: &str, kind: &str) -> Option<&'static dyn WorkloadKind> 
     })
 }
 
+/// For an AdmissionReview, which gives the group by itself.
+pub fn find_in_group(group: &str, kind: &str) -> Option<&'static dyn WorkloadKind> {
+    ALL.iter().copied().find(|known| known.api().group == group && known.api().name == kind)
+}
+
 /// `None` for an object that is no job.
 pub fn read(object: Field<'_>) -> Option<Workload<'_>> {
     let kind = find(object.get("apiVersion").text(), object.get("kind").text())?;

@@ -1,12 +1,10 @@
 //! The binary with no cluster, and the chart's defaults.
 
-use serde_json::json;
-
 use super::{assert_keeps, fixture, parse};
 use crate::rig::answer::assert_says;
 use crate::rig::process::jobgate;
 use crate::rig::server::{Server, recorded_review};
-use crate::rig::{Ran, read, run, with, yaml};
+use crate::rig::{Ran, read, run, yaml};
 
 const VALID: &str = "tests/fixtures/released/jobset.yaml";
 const REFUSED: &str = "tests/fixtures/released/refused.yaml";
@@ -109,7 +107,6 @@ fn the_server_keeps_its_routes() {
 
 #[test]
 fn the_chart_keeps_its_values_and_their_defaults() {
-    // The release turned each gate off. They can still be set, as the upgrade test does, but now default to unknown.
-    let released = with(&yaml(&fixture("values.yaml")), json!({"config": {"jobSetFeatureGates": null}}));
+    let released = yaml(&fixture("chart-values.yaml"));
     assert_keeps(&yaml(&read("charts/jobgate/values.yaml")), &released, "values");
 }

@@ -1,8 +1,8 @@
-//! What release 27170a9 offers, seen from outside. A later version may add to it, and change none of it.
+//! What release 90b1ce8 offers, and what 27170a9 stored. A later version may add to it, and change none of it.
 
 mod cluster;
 mod commands;
-mod library;
+mod markers;
 
 use serde_json::Value;
 

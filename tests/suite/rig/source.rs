@@ -1,6 +1,12 @@
-//! The library's own source as tokens, without comments and test code, for tests of how it is written.
+//! The library's own source without comments and test code, for tests of how it is written.
+//!
+//! Imports come from the syntax tree. The rest is read as tokens, because the tree does not look inside macros.
 
-use std::path::Path;
+use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::parse::{ParseStream, Parser};
+use syn::visit::Visit;
+use syn::{Attribute, Item, ItemUse, UseTree, Visibility};
 
 #[derive(Debug)]
 pub struct Token {
@@ -18,29 +24,156 @@ impl Token {
 
 pub struct Source {
     pub file: String,
+    /// Such as `rules::pod`, in parts. Empty for the crate's root.
+    pub module: Vec<String>,
+    /// The names in its `mod NAME;` lines, in order.
+    pub children: Vec<Token>,
+    pub imports: Vec<Import>,
     pub tokens: Vec<Token>,
 }
 
-/// Every file of a top-level module. A file that only a `#[cfg(test)]` line declares is left out.
-pub fn module(name: &str) -> Vec<Source> {
+/// One name that a `use` brings in.
+pub struct Import {
+    pub name: String,
+    pub path: WrittenPath,
+    pub is_reexport: bool,
+}
+
+#[derive(Clone)]
+pub struct WrittenPath {
+    pub line: usize,
+    pub parts: Vec<String>,
+}
+
+/// Every file. One that only a `#[cfg(test)]` line declares is left out.
+pub fn library() -> Vec<Source> {
     let mut sources = Vec::new();
-    read_module(&format!("src/{name}"), &mut sources);
+    let mut files = vec!["src/lib.rs".to_owned()];
+    while let Some(file) = files.pop() {
+        let source = Source::parse(&file, &super::read(&file));
+        let folder: String = source.module.iter().map(|part| format!("{part}/")).collect();
+        for child in &source.children {
+            let flat = format!("src/{folder}{}.rs", child.text);
+            files.push(if super::path(&flat).exists() { flat } else { format!("src/{folder}{}/mod.rs", child.text) });
+        }
+        sources.push(source);
+    }
     sources
 }
 
-fn read_module(stem: &str, sources: &mut Vec<Source>) {
-    let flat = format!("{stem}.rs");
-    let file = if Path::exists(&super::path(&flat)) { flat } else { format!("{stem}/mod.rs") };
-    let tokens = tokens(&super::read(&file));
-    for child in declared_modules(&tokens) {
-        read_module(&format!("{stem}/{}", child.text), sources);
+impl Source {
+    pub fn parse(file: &str, code: &str) -> Self {
+        let stem = file.trim_start_matches("src/").trim_end_matches(".rs");
+        let module = stem.split('/').filter(|part| !matches!(*part, "lib" | "mod")).map(str::to_owned).collect();
+        let mut source =
+            Self { file: file.to_owned(), module, children: Vec::new(), imports: Vec::new(), tokens: Vec::new() };
+        let syntax = syn::parse_file(code).unwrap_or_else(|error| panic!("{file}: {error}"));
+        for item in syntax.items.iter().filter(|item| !is_for_tests(item)) {
+            source.visit_item(item);
+            match item {
+                Item::Use(_) => {}
+                Item::Mod(child) if child.content.is_none() => {
+                    source
+                        .children
+                        .push(Token { text: child.ident.to_string(), line: child.ident.span().start().line });
+                }
+                _ => flatten(item.to_token_stream(), &mut source.tokens),
+            }
+        }
+        source
     }
-    sources.push(Source { file, tokens });
+
+    /// The paths in its code and in its own imports. A lone name is one, and a field or a method is `.name`.
+    pub fn paths(&self) -> Vec<WrittenPath> {
+        let mut paths: Vec<WrittenPath> = Vec::new();
+        let mut before = ["", ""];
+        for token in &self.tokens {
+            if is_name(&token.text) {
+                match (before, paths.last_mut()) {
+                    ([name, "::"], Some(path)) if is_name(name) => path.parts.push(token.text.clone()),
+                    ([_, "." | "::"], _) => {
+                        paths.push(WrittenPath { line: token.line, parts: vec![format!(".{}", token.text)] })
+                    }
+                    _ => paths.push(WrittenPath { line: token.line, parts: vec![token.text.clone()] }),
+                }
+            }
+            before = [before[1], &token.text];
+        }
+        paths.extend(self.imports.iter().filter(|import| !import.is_reexport).map(|import| import.path.clone()));
+        paths
+    }
+
+    fn add_imports(&mut self, tree: &UseTree, mut path: WrittenPath, is_reexport: bool) {
+        let (last, name) = match tree {
+            UseTree::Path(step) => {
+                path.parts.push(step.ident.to_string());
+                self.add_imports(&step.tree, path, is_reexport);
+                return;
+            }
+            UseTree::Group(group) => {
+                group.items.iter().for_each(|member| self.add_imports(member, path.clone(), is_reexport));
+                return;
+            }
+            UseTree::Name(leaf) => (leaf.ident.to_string(), None),
+            UseTree::Rename(leaf) => (leaf.ident.to_string(), Some(leaf.rename.to_string())),
+            UseTree::Glob(_) => ("*".to_owned(), None),
+        };
+        if last != "self" {
+            path.parts.push(last);
+        }
+        let name = name.unwrap_or_else(|| path.parts.last().unwrap().clone());
+        self.imports.push(Import { name, path, is_reexport });
+    }
 }
 
-/// The names in `mod NAME;` lines, in order.
-pub fn declared_modules(tokens: &[Token]) -> Vec<&Token> {
-    tokens.windows(3).filter(|three| three[0].text == "mod" && three[2].text == ";").map(|three| &three[1]).collect()
+impl Visit<'_> for Source {
+    fn visit_item_use(&mut self, item: &ItemUse) {
+        let path = WrittenPath { line: item.use_token.span.start().line, parts: Vec::new() };
+        self.add_imports(&item.tree, path, !matches!(item.vis, Visibility::Inherited));
+    }
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic) && !text.ends_with(['"', '#', '\''])
+}
+
+fn is_for_tests(item: &Item) -> bool {
+    let leading_attributes = |input: ParseStream<'_>| {
+        let attributes = Attribute::parse_outer(input)?;
+        input.parse::<TokenStream>()?;
+        Ok(attributes)
+    };
+    let attributes = leading_attributes.parse2(item.to_token_stream()).unwrap();
+    attributes.iter().any(|attribute| attribute.meta.to_token_stream().to_string().replace(' ', "") == "cfg(test)")
+}
+
+fn flatten(stream: TokenStream, tokens: &mut Vec<Token>) {
+    let mut joins_the_next = false;
+    for tree in stream {
+        let line = tree.span().start().line;
+        match &tree {
+            TokenTree::Group(group) => {
+                let (open, close) = match group.delimiter() {
+                    Delimiter::Brace => ("{", "}"),
+                    Delimiter::Bracket => ("[", "]"),
+                    Delimiter::Parenthesis | Delimiter::None => ("(", ")"),
+                };
+                tokens.push(Token { text: open.to_owned(), line });
+                flatten(group.stream(), tokens);
+                tokens.push(Token { text: close.to_owned(), line });
+            }
+            _ => {
+                let text = tree.to_string();
+                match tokens.last_mut() {
+                    Some(last) if joins_the_next && matches!((&*last.text, &*text), (":", ":") | ("=", ">")) => {
+                        last.text += &text;
+                    }
+                    _ => tokens.push(Token { text, line }),
+                }
+            }
+        }
+        joins_the_next = matches!(tree, TokenTree::Punct(sign) if sign.spacing() == Spacing::Joint);
+    }
 }
 
 pub fn starts_with(tokens: &[Token], texts: &[&str]) -> bool {
@@ -63,63 +196,4 @@ pub fn inside(tokens: &[Token]) -> Vec<(usize, &Token)> {
         }
     }
     found
-}
-
-pub fn tokens(code: &str) -> Vec<Token> {
-    let (mut tokens, mut rest, mut line) = (Vec::new(), code, 1);
-    while !rest.is_empty() {
-        let (text, after) = rest.split_at(token_length(rest));
-        if !text.trim().is_empty() && !text.starts_with("//") && !text.starts_with("/*") {
-            tokens.push(Token { text: text.to_owned(), line });
-        }
-        line += text.matches('\n').count();
-        rest = after;
-    }
-    const FOR_TESTS: [&str; 7] = ["#", "[", "cfg", "(", "test", ")", "]"];
-    while let Some(start) = (0..tokens.len()).find(|start| starts_with(&tokens[*start..], &FOR_TESTS)) {
-        let item = start + FOR_TESTS.len();
-        tokens.drain(start..item + item_length(&tokens[item..]));
-    }
-    tokens
-}
-
-/// An item ends with its first block or semicolon, and a field with the block around it.
-fn item_length(tokens: &[Token]) -> usize {
-    let mut at = 0;
-    while let Some(token) = tokens.get(at) {
-        match token.text.as_str() {
-            ";" => return at + 1,
-            "}" => return at,
-            "{" => return at + inside(&tokens[at..]).len() + 2,
-            "(" | "[" => at += inside(&tokens[at..]).len() + 2,
-            _ => at += 1,
-        }
-    }
-    tokens.len()
-}
-
-fn token_length(code: &str) -> usize {
-    let through = |from: usize, end: &str| code[from..].find(end).map_or(code.len(), |at| from + at + end.len());
-    let word = code.find(|sign: char| !sign.is_alphanumeric() && sign != '_').unwrap_or(code.len());
-    let first = code.chars().next().unwrap();
-    if matches!(&code[..word], "r" | "br") && code[word..].trim_start_matches('#').starts_with('"') {
-        let body = through(word, "\"");
-        return through(body, &format!("\"{}", &code[word..body - 1]));
-    }
-    match first {
-        _ if word > 0 => word,
-        '/' if code.starts_with("//") => through(2, "\n"),
-        '/' if code.starts_with("/*") => through(2, "*/"),
-        ':' | '=' if code.starts_with("::") || code.starts_with("=>") => 2,
-        '\'' if code.starts_with("'\\") => through(3, "'"),
-        '\'' if code.chars().nth(2) == Some('\'') => through(1, "'"),
-        '"' => {
-            let mut at = 1;
-            while code.as_bytes()[at] != b'"' {
-                at += if code.as_bytes()[at] == b'\\' { 2 } else { 1 };
-            }
-            at + 1
-        }
-        _ => first.len_utf8(),
-    }
 }

@@ -76,7 +76,7 @@ pub(super) fn image_name(check: Check<'_>, field: Field<'_>) {
     }
     if let Some(why) = image::fault(name) {
         let problem = format_args!("the kubelet cannot read the image name {}: {why}", Quoted(name));
-        check.under(&PREFLIGHT_KUBELET).fail(field, problem, "write it as registry/repository:tag");
+        check.under(&PREFLIGHT_KUBELET).about(name).fail(field, problem, "write it as registry/repository:tag");
     }
 }
 

@@ -6,7 +6,7 @@ use crate::rig::cluster::{Cluster, tool};
 use crate::rig::objects::JOB;
 use crate::rig::{cases, items, path, read, run, text, with, wrong_verdict, yaml};
 
-/// Made by `git archive --format tgz 27170a9:charts jobgate`.
+/// Made by `git archive --format tgz 90b1ce8:charts jobgate`.
 const RELEASED: &str = "tests/fixtures/released/chart.tgz";
 
 fn helm(cluster: &Cluster, args: &[&str]) -> String {
@@ -21,9 +21,9 @@ fn webhooks(cluster: &Cluster) -> Vec<Value> {
     for stage in ["mutating", "validating"] {
         let url = format!("/apis/admissionregistration.k8s.io/v1/{stage}webhookconfigurations/jobgate");
         let configuration = cluster.api().fetch(&url).allowed();
-        // Today's record Events, and the condition for EphemeralJobs has gained a clause.
-        let unchanged = |webhook| with(webhook, json!({"matchConditions": null, "sideEffects": null}));
-        all.extend(items(&configuration["webhooks"]).iter().map(unchanged));
+        all.extend(
+            items(&configuration["webhooks"]).iter().map(|webhook| with(webhook, json!({"matchConditions": null}))),
+        );
     }
     all
 }
@@ -36,7 +36,8 @@ fn an_upgrade_with_the_released_values_keeps_the_webhooks_and_the_verdicts() {
     cluster.add_namespace("sandbox", json!({}));
     let (port, values) = (cluster.webhook_port, cluster.file("values.json"));
     let on = json!({"enabled": true});
-    let config = json!({"namespaces": [{"names": ["sandbox"], "rules": {"*": "warn"}}]});
+    let gates = json!({"InPlaceRestart": false, "RestartJob": false, "ElasticJobSet": false});
+    let config = json!({"jobSetFeatureGates": gates, "namespaces": [{"names": ["sandbox"], "rules": {"*": "warn"}}]});
     let own = json!({"service": {"port": port}, "networkPolicy": on, "config": config});
     std::fs::write(&values, own.to_string()).unwrap();
 
@@ -65,7 +66,7 @@ fn an_upgrade_with_the_released_values_keeps_the_webhooks_and_the_verdicts() {
     assert_recorded_verdicts(&cluster);
 }
 
-/// The release passed these cases, with the feature gates that its values turned off.
+/// The release passed these cases, with JobSet's feature gates turned off.
 fn assert_recorded_verdicts(cluster: &Cluster) {
     let api = cluster.api().dry_run();
     let denials = read("tests/fixtures/cases/denials.txt") + &read("tests/fixtures/cases/denials-with-a-cluster.txt");

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::rig::shared::SHARED;
-use crate::rig::source::{self, Token, inside, starts_with};
+use crate::rig::source::{self, Source, Token, inside, starts_with};
 use crate::rig::{read, text, yaml};
 
-const MODULES: [&str; 8] = ["api", "facts", "workload", "rules", "admission", "ephemeral", "why", "status"];
+const MODULES: [&str; 10] =
+    ["api", "facts", "workload", "rules", "admission", "ephemeral", "why", "status", "scheduling", "kueue"];
 const READERS: [&str; 4] = ["get", "each", "absent", "text_at"];
 const LIST: &str = "tests/fixtures/field-names.txt";
 
@@ -114,8 +115,9 @@ fn every_field_that_is_read_is_in_a_schema() {
         let document = SHARED.cluster.api().fetch(&format!("/openapi/v3/{group}")).allowed();
         add_properties(&document["components"]["schemas"], &mut known);
     }
+    let is_scanned = |source: &Source| source.module.first().is_some_and(|top| MODULES.contains(&top.as_str()));
     let (mut count, mut unknown) = (0, Vec::new());
-    for source in MODULES.into_iter().flat_map(source::module) {
+    for source in source::library().into_iter().filter(is_scanned) {
         for (line, name) in field_names(&source.tokens) {
             count += 1;
             if !known.contains(name) {
@@ -155,13 +157,13 @@ fn the_listed_fields_of_custom_resources_are_in_upstreams_crds() {
 
 #[test]
 fn the_scan_finds_each_way_to_name_a_field() {
-    let code = r#"
+    let code = r#"fn a() {
         a.get("one").each("two").get("a.b/c").text() == "value"; let b = "camelCase";
         match a.key() { "three" | "four" if b == "guard" => "body", "five" => { "block" } "six" => c("call"), _ => {} }
         ["seven"].map(|key| a.get(key)); for key in ["eight"] { a.text_at(key); } ["plain"].map(|word| say(word));
-        a.key() == "nine"; #[cfg(test)] mod tests { fn a() { b.get("test") } }
+        a.key() == "nine"; } #[cfg(test)] mod tests { fn a() { b.get("test") } }
     "#;
-    let tokens = source::tokens(code);
+    let tokens = Source::parse("src/a.rs", code).tokens;
     let found: BTreeSet<&str> = field_names(&tokens).into_iter().map(|(_, name)| name).collect();
     let expected = ["one", "two", "camelCase", "three", "four", "five", "six", "seven", "eight", "nine"];
     assert_eq!(found, expected.into());

@@ -72,3 +72,38 @@ fn a_snapshot_remembers_that_it_could_not_read_the_jobs() {
     assert_says(text(&json_of(&ran)["unread"]["jobs"]), &["forbidden"]);
     assert_ne!(json_of(&ran)["reports"][0]["state"], "Stuck", "{ran:?}");
 }
+
+/// Runs `check --live` with no files, as a user who may list this kind of job and no other.
+fn check_stored_jobs(user: &'static str, jobs: &str, flags: &str) -> Ran {
+    as_user(user, &format!("{NAMESPACED},{jobs}"))(&format!("check --live {flags}"), "")
+}
+
+#[test]
+fn a_live_check_judges_the_jobsets_of_a_user_who_may_not_list_ephemeral_jobs() {
+    api_in("unread-ejobs").create(&queued_jobset()).allowed();
+    let ran = check_stored_jobs("unread-ejobs", "jobsets", "-o json");
+    assert_eq!((ran.code, &json_of(&ran)["summary"]["checked"]), (0, &json!(1)), "{ran:?}");
+    assert_says(text(&json_of(&ran)["unread"]["ephemeraljobs"]), &["forbidden"]);
+}
+
+#[test]
+fn a_strict_live_check_that_may_not_list_ephemeral_jobs_is_incomplete() {
+    api_in("unread-strict");
+    assert_eq!(check_stored_jobs("unread-strict", "jobsets", "--strict").code, 2);
+}
+
+#[test]
+fn a_live_check_that_may_not_list_jobsets_is_incomplete() {
+    api_in("unread-jobsets");
+    let ran = check_stored_jobs("unread-jobsets", "ephemeraljobs", "-o json");
+    assert_eq!(ran.code, 2, "{ran:?}");
+    assert_says(text(&json_of(&ran)["unread"]["jobsets"]), &["forbidden"]);
+}
+
+#[test]
+fn a_snapshot_that_got_its_own_namespace_does_not_call_namespaces_unread() {
+    api_in("unread-own");
+    let snapshot = json_of(&as_user("unread-own", NAMESPACED)("snapshot", ""));
+    let unread = &snapshot["items"][0]["unread"];
+    assert!(unread["namespaces"].is_null() && unread["nodes"].is_string(), "{unread}");
+}

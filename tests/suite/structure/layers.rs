@@ -1,7 +1,7 @@
 //! A module uses only those above it in `src/lib.rs`, and those above the "I/O" comment do none.
 
 use crate::rig::read;
-use crate::rig::source::{self, Token, declared_modules, inside};
+use crate::rig::source::{self, Source};
 
 /// Each is refused with everything below it.
 const IMPURE_PATHS: [&str; 12] = [
@@ -19,38 +19,15 @@ const IMPURE_PATHS: [&str; 12] = [
     "std::net::UdpSocket",
 ];
 
-/// Every path that is written, with its line. `a::{b, c::d}` gives `a::b` and `a::c::d`.
-fn paths(tokens: &[Token]) -> Vec<(usize, String)> {
-    let (mut found, mut at) = (Vec::new(), 0);
-    while at < tokens.len() {
-        let (line, mut path) = (tokens[at].line, tokens[at].text.clone());
-        at += 1;
-        let is_word = path.starts_with(char::is_alphabetic);
-        while is_word && at + 1 < tokens.len() && tokens[at].text == "::" {
-            if tokens[at + 1].text == "{" {
-                let end = at + 2 + inside(&tokens[at + 1..]).len();
-                let members = paths(&tokens[at + 2..end]);
-                found.extend(members.into_iter().map(|(line, member)| (line, format!("{path}::{member}"))));
-                at = end;
-            } else {
-                path = format!("{path}::{}", tokens[at + 1].text);
-                at += 2;
-            }
-        }
-        if is_word {
-            found.push((line, path));
-        }
-    }
-    found
-}
-
 fn is_under(path: &str, parent: &str) -> bool {
     path.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
 }
 
-fn faults(tokens: &[Token], below: &[&str], is_pure: bool) -> Vec<String> {
+fn faults(source: &Source, below: &[&str], is_pure: bool) -> Vec<String> {
     let mut faults = Vec::new();
-    for (line, path) in paths(tokens) {
+    let reexports = source.imports.iter().filter(|import| import.is_reexport).map(|import| import.path.clone());
+    for written in source.paths().into_iter().chain(reexports) {
+        let (line, path) = (written.line, written.parts.join("::"));
         if below.iter().any(|module| is_under(&path, &format!("crate::{module}"))) {
             faults.push(format!("{line}: {path} points down the list"));
         }
@@ -64,18 +41,18 @@ fn faults(tokens: &[Token], below: &[&str], is_pure: bool) -> Vec<String> {
 }
 
 #[test]
-fn modules_use_only_those_above_them_and_pure_ones_do_no_io() {
+fn every_module_keeps_to_its_layer() {
     let root = read("src/lib.rs");
     let io_line = 1 + root.lines().position(|line| line.starts_with("// I/O")).expect("the I/O comment in lib.rs");
-    let tokens = source::tokens(&root);
-    let modules = declared_modules(&tokens);
+    let library = source::library();
+    let modules = &library[0].children;
     let names: Vec<&str> = modules.iter().map(|module| module.text.as_str()).collect();
     assert!(modules[0].line < io_line && io_line < modules[modules.len() - 1].line, "{names:?}");
 
     let mut found = Vec::new();
     for (index, module) in modules.iter().enumerate() {
-        for source in source::module(&module.text) {
-            let faults = faults(&source.tokens, &names[index + 1..], module.line < io_line);
+        for source in library.iter().filter(|source| source.module.first() == Some(&module.text)) {
+            let faults = faults(source, &names[index + 1..], module.line < io_line);
             found.extend(faults.iter().map(|fault| format!("{}:{fault}", source.file)));
         }
     }
@@ -83,11 +60,11 @@ fn modules_use_only_those_above_them_and_pure_ones_do_no_io() {
 }
 
 #[test]
-fn the_checker_finds_each_kind_of_fault_and_spares_its_twin() {
-    let check = |code: &str, is_pure| faults(&source::tokens(code), &["cli"], is_pure);
+fn the_checker_tells_each_fault_from_its_twin() {
+    let check = |code: &str, is_pure| faults(&Source::parse("src/a.rs", code), &["cli"], is_pure);
     for (code, fault) in [
         ("use crate::cli::run;", "1: crate::cli::run points down the list"),
-        ("use crate::{api::{a, b},\n cli};", "2: crate::cli points down the list"),
+        ("use crate::{api::{a, b},\n cli};", "1: crate::cli points down the list"),
         (
             "#[cfg(test)] mod tests { fn a() {} } fn b() { crate::cli::run() }",
             "1: crate::cli::run points down the list",

@@ -1,0 +1,5 @@
+//! How the source is laid out.
+
+mod cycles;
+mod kinds;
+mod layers;
