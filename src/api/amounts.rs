@@ -3,7 +3,7 @@
 use super::Quantity;
 use crate::document::Field;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Amounts(Box<[(Box<str>, Quantity)]>);
 
 impl Amounts {

@@ -27,6 +27,10 @@ pub struct Owner {
 }
 
 impl Owner {
+    pub fn kind(&self) -> &str {
+        self.title.split('/').next().unwrap_or_default()
+    }
+
     pub fn read(metadata: Field<'_>) -> Option<Self> {
         let owner = controller(metadata)?;
         Some(Self {

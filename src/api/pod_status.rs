@@ -14,6 +14,7 @@ pub struct PodStatus {
     pub phase: Phase,
     /// The scheduler's reason for giving it no node.
     pub unschedulable: Option<Condition>,
+    pub scheduled_at: Option<Timestamp>,
     /// The scheduler is making room for it.
     pub is_nominated: bool,
     /// Its volumes are mounted and its network is set up.
@@ -42,6 +43,8 @@ pub struct ContainerStatus {
     /// The run before the current state.
     pub previous: Option<Termination>,
     pub restarts: i64,
+    /// It runs, and its startup probe has yet to pass.
+    pub is_starting_up: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,6 +94,7 @@ impl PodStatus {
         Self {
             phase: Phase::read(status),
             unschedulable: Condition::find(status, "PodScheduled").filter(|condition| !condition.is_true),
+            scheduled_at: Condition::holding(status, "PodScheduled").and_then(|condition| condition.since),
             is_nominated: !status.get("nominatedNodeName").is_empty(),
             has_sandbox: Condition::holding(status, "PodReadyToStartContainers").is_some(),
             is_ready: Condition::holding(status, "Ready").is_some(),
@@ -105,11 +109,17 @@ impl PodStatus {
         self.containers.iter().filter(move |container| !(has_work_ended && container.role == Role::Sidecar))
     }
 
+    /// The last time that one of its containers started or ended.
+    pub fn last_change(&self) -> Option<Timestamp> {
+        let times = self.containers.iter().flat_map(|container| [container.state.started(), container.state.ended()]);
+        times.chain([self.scheduled_at]).flatten().max()
+    }
+
     /// Every container has started, and none has failed or waits to start again.
     pub fn is_running(&self) -> bool {
         let is_down = |container: &ContainerStatus| match &container.state {
             ContainerState::Waiting { .. } => true,
-            ContainerState::Running { .. } => false,
+            ContainerState::Running { .. } => container.is_starting_up,
             ContainerState::Terminated(end) => end.exit_code != 0,
         };
         self.phase == Phase::Running && !self.telling_containers().any(is_down)
@@ -147,6 +157,8 @@ impl ContainerStatus {
         Self {
             name: entry.get("name").text().to_owned(),
             role,
+            is_starting_up: matches!(state, ContainerState::Running { .. })
+                && entry.get("started").bool() == Some(false),
             state,
             previous: entry.get("lastState").get("terminated").present().map(Termination::read),
             restarts: entry.get("restartCount").int().unwrap_or(0),
@@ -161,6 +173,10 @@ impl ContainerStatus {
     /// Its latest run that has ended, if that went wrong.
     pub fn failure(&self) -> Option<&Termination> {
         self.termination().or(self.previous.as_ref()).filter(|end| end.exit_code != 0)
+    }
+
+    pub fn is_running(&self) -> bool {
+        matches!(self.state, ContainerState::Running { .. })
     }
 
     /// The reason and the message.

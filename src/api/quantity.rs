@@ -11,7 +11,7 @@ const MILLI: i128 = NANO / 1000;
 /// A quantity such as `500m` or `16Gi`, held in billionths, which is Kubernetes' own precision.
 ///
 /// Arithmetic saturates at about 10^29.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Quantity(i128);
 
 impl Quantity {

@@ -23,11 +23,20 @@ pub struct Taint {
 impl Taint {
     /// Those of a list that keep pods away, and that will not pass by themselves.
     pub fn lasting(list: Field<'_>) -> Vec<Self> {
-        let read = |taint: Field<'_>| {
-            let [key, value, effect] = ["key", "value", "effect"].map(|key| taint.get(key).text().to_owned());
-            Self { key, value, effect }
-        };
-        list.items().map(read).filter(|taint| taint.repels() && !taint.is_passing()).collect()
+        list.items().map(Self::read).filter(|taint| taint.repels() && !taint.is_passing()).collect()
+    }
+
+    /// Those of a list that keep pods away for now. A cordon lasts until somebody lifts it.
+    pub fn passing(list: Field<'_>) -> Vec<Self> {
+        list.items()
+            .map(Self::read)
+            .filter(|taint| taint.repels() && taint.is_passing() && !taint.is_cordon())
+            .collect()
+    }
+
+    fn read(taint: Field<'_>) -> Self {
+        let [key, value, effect] = ["key", "value", "effect"].map(|key| taint.get(key).text().to_owned());
+        Self { key, value, effect }
     }
 
     pub fn cordon() -> Self {

@@ -12,7 +12,7 @@ pub enum Step {
     Index(usize),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Path(pub Vec<Step>);
 
 /// Fields whose keys are the user's own, which Kubernetes prints in brackets.

@@ -15,9 +15,13 @@ pub struct BatchJob {
     /// How many pods it wants just now.
     pub wanted_pods: i64,
     pub active_pods: i64,
+    pub succeeded_pods: i64,
     pub failed_pods: i64,
+    pub is_suspended: bool,
     pub is_deleted: bool,
     pub is_complete: bool,
+    /// The last time that one of its conditions changed.
+    pub changed: Option<Timestamp>,
     pub failure: Option<Condition>,
 }
 
@@ -37,9 +41,12 @@ impl Fact for BatchJob {
             created: timestamp(metadata.get("creationTimestamp")),
             wanted_pods: if is_complete || failure.is_some() { 0 } else { wanted_pods(job).max(0) },
             active_pods: count(status, "active"),
+            succeeded_pods: count(status, "succeeded"),
             failed_pods: count(status, "failed"),
+            is_suspended: job.get("spec").get("suspend").is_true(),
             is_deleted: metadata.get("deletionTimestamp").exists(),
             is_complete,
+            changed: status.get("conditions").each("lastTransitionTime").filter_map(timestamp).max(),
             failure,
         }
     }

@@ -8,6 +8,8 @@ use crate::document::Field;
 pub struct ClusterQueue {
     pub holder: QuotaHolder,
     pub is_stopped: bool,
+    /// No job is admitted before the one at the head of the queue.
+    pub is_strict_fifo: bool,
     /// `None` selects no namespace.
     pub namespace_selector: Option<Selector>,
     pub groups: Vec<ResourceGroup>,
@@ -69,6 +71,7 @@ impl Fact for ClusterQueue {
         let checks = spec.get("admissionChecksStrategy").get("admissionChecks").each("name");
         Self {
             holder: QuotaHolder::read(queue),
+            is_strict_fifo: spec.get("queueingStrategy").text() == "StrictFIFO",
             is_stopped: kueue::is_stopped(spec),
             namespace_selector: spec.get("namespaceSelector").present().map(Selector::read),
             groups: spec.get("resourceGroups").items().map(group).collect(),

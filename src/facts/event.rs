@@ -12,17 +12,28 @@ pub struct Event {
     pub name: String,
     /// The uid of the object that it is about.
     pub regarding: String,
+    /// The part of that object, such as `spec.containers{main}`. Empty for all of it.
+    pub field_path: String,
+    /// The component that wrote it.
+    pub reporter: String,
     pub is_warning: bool,
     pub reason: String,
     pub message: String,
     pub count: i64,
+    pub first_seen: Option<Timestamp>,
     pub last_seen: Option<Timestamp>,
 }
 
 impl Fact for Event {
     const SOURCE: Source = Source::for_diagnosis(kinds::CORE_EVENT, "To quote what controllers say about a job")
         .also_in_group(kinds::EVENT.group)
-        .only_where(&["type=Warning", "reason=TriggeredScaleUp", "reason=Nominated"]);
+        .only_where(&[
+            "type=Warning",
+            "reason=TriggeredScaleUp",
+            "reason=NotTriggerScaleUp",
+            "reason=Nominated",
+            "reason=Killing",
+        ]);
 
     /// It reads both of the APIs for Events.
     fn read(event: Field<'_>) -> Self {
@@ -34,18 +45,34 @@ impl Fact for Event {
             event.get("eventTime"),
             metadata.get("creationTimestamp"),
         ];
+        let starts = [
+            either("firstTimestamp", "deprecatedFirstTimestamp"),
+            event.get("eventTime"),
+            metadata.get("creationTimestamp"),
+        ];
         Self {
             name: metadata.get("name").text().to_owned(),
             regarding: either("involvedObject", "regarding").get("uid").text().to_owned(),
+            field_path: either("involvedObject", "regarding").get("fieldPath").text().to_owned(),
+            reporter: either("reportingComponent", "reportingController")
+                .text_or(event.get("source").get("component").text())
+                .to_owned(),
             is_warning: event.get("type").text() == "Warning",
             reason: event.get("reason").text().to_owned(),
             message: clipped(either("message", "note").text(), MAX_MESSAGE).to_owned(),
             count: series.get("count").int().or(either("count", "deprecatedCount").int()).unwrap_or(1),
+            first_seen: starts.into_iter().find_map(timestamp),
             last_seen: times.into_iter().find_map(timestamp),
         }
     }
 
     fn parent_uid(&self) -> Option<&str> {
         Some(&self.regarding)
+    }
+}
+
+impl Event {
+    pub fn is_about_container(&self, name: &str) -> bool {
+        self.field_path.split_once('{').is_none_or(|(_, rest)| rest.strip_suffix('}') == Some(name))
     }
 }

@@ -1,5 +1,7 @@
 //! Pods, as `why` follows them from creation to their end.
 
+use serde_json::json;
+
 use super::declaration::{Fact, Source};
 use crate::api::pod_status::PodStatus;
 use crate::api::{Amounts, Labels, Owner, Timestamp, kinds, requests, timestamp};
@@ -18,6 +20,11 @@ pub struct JobPod {
     pub scheduler: String,
     pub gates: Vec<String>,
     pub requests: Amounts,
+    /// The names of the PersistentVolumeClaims that it uses.
+    pub claims: Vec<String>,
+    pub claims_devices: bool,
+    /// While it has no node: the fields of its spec that say where it may go, as JSON.
+    pub placement: Option<String>,
     pub status: PodStatus,
 }
 
@@ -37,6 +44,9 @@ impl Fact for JobPod {
             scheduler: spec.get("schedulerName").text_or("default-scheduler").to_owned(),
             gates: spec.get("schedulingGates").each("name").map(|gate| gate.text().to_owned()).collect(),
             requests: requests::effective(spec).into_iter().collect(),
+            claims: claim_names(pod),
+            claims_devices: !spec.get("resourceClaims").is_empty(),
+            placement: spec.get("nodeName").is_empty().then(|| placement(spec)),
             status: PodStatus::read(pod),
         }
     }
@@ -44,6 +54,24 @@ impl Fact for JobPod {
     fn parent_uid(&self) -> Option<&str> {
         Some(&self.owner.as_ref()?.uid)
     }
+}
+
+fn claim_names(pod: Field<'_>) -> Vec<String> {
+    let mut names = Vec::new();
+    for volume in pod.get("spec").get("volumes").items() {
+        if let Some(name) = volume.get("persistentVolumeClaim").get("claimName").str() {
+            names.push(name.to_owned());
+        } else if volume.get("ephemeral").exists() {
+            names.push(format!("{}-{}", pod.get("metadata").get("name").text(), volume.get("name").text()));
+        }
+    }
+    names
+}
+
+fn placement(spec: Field<'_>) -> String {
+    let affinity = json!({"nodeAffinity": spec.get("affinity").get("nodeAffinity")});
+    json!({"nodeSelector": spec.get("nodeSelector"), "affinity": affinity, "tolerations": spec.get("tolerations")})
+        .to_string()
 }
 
 impl JobPod {
@@ -56,6 +84,16 @@ impl JobPod {
     pub fn lacks_its_claim(&self) -> bool {
         let reason = self.status.unschedulable.as_ref();
         reason.is_some_and(|condition| condition.message.contains("ephemeral volume controller"))
+    }
+
+    /// A DaemonSet's pod or a static pod is there for as long as its node is.
+    pub fn stays_on_its_node(&self) -> bool {
+        self.owner.as_ref().is_some_and(|owner| matches!(owner.kind(), "DaemonSet" | "Node"))
+    }
+
+    /// The scheduler has tried it, and found no node.
+    pub fn is_unschedulable(&self) -> bool {
+        self.is_live() && self.node.is_none() && self.gates.is_empty() && self.status.unschedulable.is_some()
     }
 
     pub fn holds_a_node(&self) -> bool {

@@ -9,6 +9,8 @@ use crate::document::Field;
 pub struct QuotaUsage {
     pub hard: Amounts,
     pub used: Amounts,
+    /// It counts only some of the pods.
+    pub has_scopes: bool,
 }
 
 impl Fact for QuotaUsage {
@@ -16,6 +18,10 @@ impl Fact for QuotaUsage {
 
     fn read(quota: Field<'_>) -> Self {
         let status = quota.get("status");
-        Self { hard: Amounts::read(status.get("hard")), used: Amounts::read(status.get("used")) }
+        Self {
+            hard: Amounts::read(status.get("hard")),
+            used: Amounts::read(status.get("used")),
+            has_scopes: ["scopes", "scopeSelector"].into_iter().any(|key| !quota.get("spec").get(key).is_empty()),
+        }
     }
 }

@@ -12,10 +12,11 @@ use crate::text::words::counted;
 use crate::why::State;
 
 pub fn text(jobset: &JobSetOutcome, diagnosed: Option<State>, now: Timestamp) -> String {
-    // A Job counts a pod as active from the moment that it is made.
+    // A Job counts a pod as active from the moment that it is created.
     let state = match (jobset.state(), diagnosed) {
         ("Running", Some(State::Stuck)) => "Stuck",
         ("Running", Some(State::Waiting)) => "Waiting",
+        ("Running", Some(State::Starting)) => "Starting",
         (state, _) => state,
     };
     let colour = colour_of(state);

@@ -12,7 +12,7 @@ const MAX_CELL_BYTES: usize = 4096;
 pub fn colour_of(state: &str) -> Style {
     match state {
         "Succeeded" | "Completed" => GREEN,
-        "Failed" | "Error" | "Stuck" => RED,
+        "Failed" | "Error" | "Stuck" | "CrashLoopBackOff" => RED,
         "Running" => YELLOW,
         "LeftOut" | "Queued" | "NotEntered" => DIM,
         _ => Style::new(),

@@ -73,7 +73,7 @@ fn one(diagnosis: &Diagnosis, now: Timestamp) -> String {
         let noun = if pods.wanted == 1 { "pod is" } else { "pods are" };
         _ = write!(
             text,
-            ": {} of {} {noun} running, {} after it was made",
+            ": {} of {} {noun} running, {} after it was created",
             pods.running,
             pods.wanted,
             age(diagnosis, now)

@@ -41,7 +41,6 @@ fn pools<'a>(facts: &Facts<'a>, settings: &'a Settings) -> Vec<&'a NodePool> {
 }
 
 /// Whether any autoscaler, pool or cloud could add nodes.
-#[expect(dead_code)]
 pub fn may_add_nodes(facts: &Facts<'_>, settings: &Settings) -> bool {
     match Cluster::new(facts, settings, "") {
         Some(cluster) => !cluster.pools.is_empty() || cluster.has_unread_autoscaler(),

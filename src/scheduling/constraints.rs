@@ -1,5 +1,4 @@
 //! Where a stored pod may go.
-#![expect(dead_code)]
 
 use super::filter::NodeFilter;
 use super::filters::label::{self, LabelFilter};
@@ -30,6 +29,10 @@ impl<'a> NodeConstraints<'a> {
         let node = NodeClass::from_node(node);
         self.selector.iter().all(|entry| !entry.rejects(node))
             && self.affinity.as_ref().is_none_or(|affinity| !affinity.rejects(node))
+    }
+
+    pub fn tolerates(&self, taint: &Taint) -> bool {
+        self.taints.tolerates(taint)
     }
 
     /// The first taint that keeps the pod away. A cordon is one.

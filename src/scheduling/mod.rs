@@ -21,10 +21,9 @@ mod pod_terms;
 mod sets;
 
 pub use assignment::{Assignment, FlavorChoice};
-pub use cluster::Cluster;
+pub use cluster::{Cluster, may_add_nodes};
+pub use constraints::NodeConstraints;
 pub use gangs::{Gang, resource_bound};
 pub use headroom::with_reason;
 pub use obstacle::Obstacle;
 pub use placement::place;
-#[expect(unused_imports)]
-pub use {cluster::may_add_nodes, constraints::NodeConstraints};

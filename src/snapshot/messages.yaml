@@ -7,10 +7,11 @@
 # With neither, it is always kept. The first entry that keeps something decides. URLs lose their user and their query.
 
 # The scheduler and the autoscalers.
-- for: PodScheduled FailedScheduling Scheduled Preempted DisruptionTarget Nominated *ScaleUp
+- for: PodScheduled FailedScheduling Scheduled Preempted DisruptionTarget Nominated *ScaleUp ScaleUpTimedOut
 
 # Kueue. A Workload's Finished condition copies the job's last words, and so is not here.
 - for: QuotaReserved Admitted Evicted* Requeued PodsReady Active Pending Retry Rejected Inadmissible
+- for: WaitingFor* ExceedsMaxQuota NoMatchingFlavor Misconfigured
 
 # The controllers of Jobs, JobSets and EphemeralJobs.
 - for: BackoffLimitExceeded DeadlineExceeded PodFailurePolicy FailedIndexes MaxFailedIndexesExceeded
@@ -28,6 +29,8 @@
   with: [Failed to pull image, "Error: ErrImage", "Error: ImagePullBackOff"]
 - for: CreateContainerConfigError
   with: ['" not found', couldn't find key, runAsNonRoot, non-root, missing value for]
+- for: Killing
+  through: [liveness probe, startup probe]
 - for: Unhealthy
   through: [probe failed, probe errored]
 

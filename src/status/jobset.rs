@@ -124,7 +124,7 @@ impl PodRun {
         Some(Self {
             pod: metadata.get("name").text().to_owned(),
             node: pod.get("spec").get("nodeName").filled().map(|node| node.text().to_owned()),
-            state: format!("{:?}", status.phase),
+            state: pod_state(pod, &status),
             started_at,
             finished_at: if is_over && started_at.is_some() { last_end.max(started_at) } else { None },
             restarts,
@@ -135,6 +135,23 @@ impl PodRun {
     pub fn period(&self) -> Option<Period> {
         self.started_at.map(|start| Period { start, end: self.finished_at })
     }
+}
+
+/// The phase, unless that hides what is wrong: a pod that is being deleted or keeps crashing is still `Running`.
+fn pod_state(pod: Field<'_>, status: &PodStatus) -> String {
+    let phase = format!("{:?}", status.phase);
+    if status.phase.is_final() {
+        return phase;
+    }
+    if pod.get("metadata").get("deletionTimestamp").exists() {
+        return "Terminating".to_owned();
+    }
+    let trouble = status.telling_containers().find_map(|container| match container.waiting() {
+        Some(("" | "ContainerCreating" | "PodInitializing", _)) => None,
+        Some((reason, _)) => Some(reason),
+        None => container.termination().filter(|end| end.exit_code != 0).map(|end| end.reason.as_str()),
+    });
+    trouble.filter(|reason| !reason.is_empty()).map_or(phase, str::to_owned)
 }
 
 /// The first code that is not 0, or else 0.

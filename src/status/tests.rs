@@ -3,7 +3,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::Outcome;
-use super::jobset::JobSetOutcome;
+use super::jobset::{JobSetOutcome, PodRun};
 use super::nodes::FleetResults;
 use crate::api::SignedDuration;
 use crate::api::node::NodeHealth;
@@ -52,4 +52,28 @@ fn nodes_are_sorted_by_their_worst_condition() {
     let fleet = FleetResults::new(&all, at(0), SignedDuration::from_mins(1));
     let failing: Vec<_> = fleet.nodes.iter().map(|node| (node.name.as_str(), node.has("False"))).collect();
     assert_eq!((failing, fleet.not_ready), (vec![("c", true), ("b", false), ("a", false)], 1));
+}
+
+fn state_of_pod(pod: Value) -> String {
+    read(&jobset(Value::Null), |jobset| read(&pod, |pod| PodRun::read(pod, JobSet::new(jobset)).unwrap().state))
+}
+
+#[test]
+fn a_pods_state_is_the_reason_that_a_container_is_down() {
+    for (phase, state, expected) in [
+        ("Running", json!({"waiting": {"reason": "CrashLoopBackOff"}}), "CrashLoopBackOff"),
+        ("Running", json!({"terminated": {"reason": "OOMKilled", "exitCode": 137}}), "OOMKilled"),
+        ("Running", json!({"running": {}}), "Running"),
+        ("Pending", json!({"waiting": {"reason": "ContainerCreating"}}), "Pending"),
+        ("Failed", json!({"terminated": {"reason": "Error", "exitCode": 1}}), "Failed"),
+    ] {
+        let status = json!({"phase": phase, "containerStatuses": [{"name": "main", "state": state}]});
+        assert_eq!(state_of_pod(json!({"status": status})), expected);
+    }
+}
+
+#[test]
+fn a_deleted_pod_is_terminating() {
+    let pod = json!({"metadata": {"deletionTimestamp": at(0)}, "status": {"phase": "Running"}});
+    assert_eq!(state_of_pod(pod), "Terminating");
 }

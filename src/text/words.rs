@@ -57,6 +57,23 @@ pub fn pods(count: i64) -> String {
     counted(count.try_into().unwrap_or(0), "pod")
 }
 
+/// "once", "2 times".
+pub fn times(count: i64) -> String {
+    if count == 1 { "once".to_owned() } else { format!("{count} times") }
+}
+
+/// "1st", "12th", "22nd".
+pub fn ordinal(number: usize) -> String {
+    let suffix = match (number % 10, number % 100) {
+        (_, 11..=13) => "th",
+        (1, _) => "st",
+        (2, _) => "nd",
+        (3, _) => "rd",
+        _ => "th",
+    };
+    format!("{number}{suffix}")
+}
+
 /// "a, b or c".
 pub fn alternatives(words: &[&str]) -> String {
     match words {

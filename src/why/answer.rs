@@ -6,7 +6,7 @@ use super::context::Context;
 use super::diagnose::diagnose;
 use super::diagnosis::{Diagnosis, State};
 use super::ephemeral;
-use crate::api::{Timestamp, kinds};
+use crate::api::{Owner, Timestamp, kinds};
 use crate::document::Document;
 use crate::facts::Unread;
 use crate::facts::stored_job::StoredJob;
@@ -55,7 +55,7 @@ impl Answer {
             reports,
             unread: (*context.store.unread).clone(),
             may_miss_jobs: job.is_none() && workload_kinds.any(|kind| context.facts.could_not_read(kind)),
-            now: context.now,
+            now: context.clock.now,
             namespace: namespace.map(str::to_owned),
         })
     }
@@ -77,6 +77,6 @@ impl Answer {
 
 /// A job is listed once, as the object that its user made.
 fn is_part_of_another_job(job: &StoredJob) -> bool {
-    let owner_kind = job.owner.as_ref().and_then(|owner| owner.title.split_once('/')).map(|(kind, _)| kind);
+    let owner_kind = job.owner.as_ref().map(Owner::kind);
     explainable_kinds().any(|kind| Some(kind.name) == owner_kind && kind != job.kind)
 }

@@ -1,30 +1,44 @@
 //! What the diagnoses of all jobs share at one moment.
 
+use std::cell::OnceCell;
+
 use super::holders::Holders;
-use crate::api::{KubeVersion, SignedDuration, Timestamp};
+use super::occupancy::Occupancy;
+use super::patience::Clock;
+use super::queue_order::QueueOrder;
+use crate::api::{KubeVersion, Timestamp};
 use crate::facts::{Asking, Facts, Store};
 use crate::policy::Settings;
-
-/// Enough for a controller that is there to take notice.
-const MOMENT: SignedDuration = SignedDuration::from_secs(5);
 
 pub struct Context<'a> {
     pub store: &'a Store,
     pub facts: Facts<'a>,
     pub settings: &'a Settings,
-    pub now: Timestamp,
-    /// Its "now" is the last thing that happened, so it cannot show how long nothing has.
-    pub is_a_dump: bool,
+    pub clock: Clock,
     pub holders: Holders,
+    occupancy: OnceCell<Option<Occupancy>>,
+    queue_order: OnceCell<QueueOrder>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(store: &'a Store, settings: &'a Settings, kubernetes: Option<KubeVersion>, now: Timestamp) -> Self {
-        let facts = Facts::new(store, Asking::Nobody, kubernetes, now);
-        Self { store, facts, settings, now, is_a_dump: false, holders: Holders::default() }
+        Self {
+            store,
+            facts: Facts::new(store, Asking::Nobody, kubernetes, now),
+            settings,
+            clock: Clock { now, is_exact: true },
+            holders: Holders::default(),
+            occupancy: OnceCell::new(),
+            queue_order: OnceCell::new(),
+        }
     }
 
-    pub fn has_had_time(&self, since: Option<Timestamp>) -> bool {
-        self.is_a_dump || since.is_none_or(|since| self.now.duration_since(since) > MOMENT)
+    /// `None` if the nodes are unknown.
+    pub(super) fn occupancy(&self) -> Option<&Occupancy> {
+        self.occupancy.get_or_init(|| Occupancy::new(&self.facts)).as_ref()
+    }
+
+    pub(super) fn queue_order(&self) -> &QueueOrder {
+        self.queue_order.get_or_init(|| QueueOrder::new(&self.facts))
     }
 }

@@ -4,42 +4,34 @@ use std::collections::BTreeMap;
 
 use super::context::Context;
 use super::diagnoser::Diagnoser;
-use super::diagnosis::{Cause, Diagnosis, DoomedClaim, Evidence, Holdings, PodCounts, State};
+use super::diagnosis::{Diagnosis, DoomedClaim, Evidence, Holdings, PodCounts, State};
+use super::observation::Observation;
+use super::patience;
 use super::predictions::Predictions;
-use super::stages::{crash, creation, dependency, queue, scheduling, startup};
+use super::stages::{crash, creation, dependency, gates, lingering, node_failure, queue, scheduling, startup, volumes};
 use crate::api::Quantity;
 use crate::finding::{CauseKind, Stage};
-use crate::rules::{self, Report};
 use crate::workload::{LiveSet, LiveWorkload, Outcome, Workload, progress};
 
-pub fn diagnose<'a>(workload: Workload<'a>, namespace: &'a str, context: &'a Context<'a>) -> Diagnosis {
-    let facts = &context.facts;
-    let job = LiveWorkload::find(workload, namespace, facts);
-    let lifecycle = workload.lifecycle();
-    let report = Report::with_modes(context.settings.modes_in(namespace, facts), namespace, facts.kubernetes);
-    if lifecycle.outcome.is_none() && job.sets.iter().any(|set| set.stage() != Stage::Running) {
-        rules::predict_blockers(&report, workload, facts);
-    }
-    let predictions = Predictions::new(report.finish().listed, &job);
-    let mut diagnoser = Diagnoser { context, facts, namespace, job: &job, predictions, causes: Vec::new() };
+/// An observation, and the position of the pod set that it is about.
+type Seen = (Option<usize>, Observation);
 
-    let (state, causes) = match lifecycle.outcome {
+pub fn diagnose<'a>(workload: Workload<'a>, namespace: &'a str, context: &'a Context<'a>) -> Diagnosis {
+    let job = LiveWorkload::find(workload, namespace, &context.facts);
+    let diagnoser = Diagnoser { context, facts: &context.facts, namespace, job: &job };
+    let lifecycle = workload.lifecycle();
+    let pods = pod_counts(diagnoser);
+    let (state, observations) = match lifecycle.outcome {
         Some(Outcome::Succeeded) => (State::Succeeded, Vec::new()),
-        Some(Outcome::Failed) => {
-            crash::explain(&mut diagnoser, true);
-            (State::Failed, diagnoser.causes.into_iter().map(|(_, cause)| cause).collect())
-        }
-        None => {
-            let at_best = walk(&mut diagnoser);
-            conclude(diagnoser, at_best)
-        }
+        Some(Outcome::Failed) => (State::Failed, vec![crash::explain_failure(diagnoser)]),
+        None => unfinished(diagnoser, pods),
     };
     Diagnosis {
         object: workload.title(),
         namespace: namespace.to_owned(),
         state,
-        causes,
-        pods: pod_counts(&job),
+        causes: observations.into_iter().map(Observation::into_cause).collect(),
+        pods,
         holds: holdings(&job),
         restarts: lifecycle.restarts,
         claims_deleted_with_it: claims_deleted_with(workload),
@@ -47,87 +39,132 @@ pub fn diagnose<'a>(workload: Workload<'a>, namespace: &'a str, context: &'a Con
     }
 }
 
-/// Collects the causes, and returns the state that the job is in if none of them matters.
-fn walk(diagnoser: &mut Diagnoser<'_>) -> State {
-    let job = diagnoser.job;
-    if job.workload.is_suspended() {
-        queue::suspended(diagnoser);
-        return State::Starting;
-    }
-    if job.workload.runs_elsewhere() {
-        return queue::managed_elsewhere(diagnoser);
-    }
-    if !diagnoser.sees_pods() {
-        return by_status_alone(diagnoser);
-    }
-    for set in job.due_sets() {
-        creation::explain(diagnoser, set);
-        scheduling::explain(diagnoser, set);
-        startup::explain(diagnoser, set);
-    }
-    crash::explain(diagnoser, false);
-    for set in &job.sets {
-        dependency::explain(diagnoser, set);
+fn unfinished(diagnoser: Diagnoser<'_>, pods: PodCounts) -> (State, Vec<Observation>) {
+    let workload = diagnoser.job.workload;
+    let about_the_job = |observation: Option<Observation>| observation.map(|it| (None, it)).into_iter().collect();
+    let (is_running, seen): (bool, Vec<Seen>) = if workload.is_suspended() {
+        (false, about_the_job(queue::explain(diagnoser)))
+    } else if workload.runs_elsewhere() {
+        (progress::is_active(&progress::by_set(workload)), about_the_job(creation::other_controller(diagnoser)))
+    } else if !diagnoser.sees_pods() {
+        let sets = progress::by_set(workload);
+        let is_ready = sets.iter().all(|progress| progress.ready_or_done() >= progress.set.replicas.value);
+        (is_ready, Vec::new())
+    } else {
+        (has_enough_running(diagnoser, pods), walk(diagnoser))
+    };
+
+    // Without the pods, nothing shows how far the job has got, so no prediction can be placed.
+    let can_predict = workload.is_suspended() || diagnoser.sees_pods();
+    let mut predictions = if can_predict { Predictions::new(diagnoser) } else { Predictions::default() };
+    let mut observations: Vec<Observation> =
+        seen.into_iter().map(|(set, it)| predictions.explain(it, set, diagnoser)).collect();
+    let foreseen = predictions.into_observations(&observations, diagnoser);
+    observations.extend(foreseen);
+    // The other stages have a patience of their own. A failure explains only the pause before the next try.
+    let is_under_way =
+        |it: &Observation| it.state == State::Starting && it.kind != CauseKind::Crash && !it.evidence.is_empty();
+    let is_explained = observations.iter().any(|it| it.state <= State::Waiting || is_under_way(it));
+    if !is_running && !is_explained {
+        observations.extend(silence(diagnoser));
     }
 
-    let counts = pod_counts(job);
-    let is_enough = counts.running == counts.wanted || (counts.running > 0 && !job.workload.is_gang());
-    if is_enough { State::Running } else { State::Starting }
-}
-
-/// With no sight of the pods, what the rules foresee is all that there is, and only if the job is not seen to run.
-fn by_status_alone(diagnoser: &mut Diagnoser<'_>) -> State {
-    let sets = progress::by_set(diagnoser.job.workload);
-    if sets.iter().any(|progress| progress.ready_or_done() < progress.set.replicas.value) {
-        return State::Starting;
-    }
-    diagnoser.predictions = Predictions::new(Vec::new(), diagnoser.job);
-    State::Running
-}
-
-fn conclude(mut diagnoser: Diagnoser<'_>, at_best: State) -> (State, Vec<Cause>) {
-    let is_explained = diagnoser.causes.iter().any(|(_, cause)| cause.state <= State::Waiting);
-    let unexplained = unexplained(&diagnoser).filter(|_| at_best == State::Starting);
-    diagnoser.causes.extend(diagnoser.predictions.into_causes(is_explained));
-    if diagnoser.causes.iter().all(|(_, cause)| cause.kind == CauseKind::Dependency && cause.state > State::Waiting) {
-        diagnoser.causes.extend(unexplained.map(|cause| (Stage::Running, cause)));
-    }
     // What was seen comes before what is only foreseen, and an earlier stage before a later.
-    diagnoser.causes.sort_by_key(|(stage, cause)| {
-        (cause.state, cause.evidence.is_empty() && *stage > Stage::Queue, *stage, cause.kind)
-    });
-    let causes: Vec<Cause> = diagnoser.causes.into_iter().map(|(_, cause)| cause).collect();
-    // A Job's pods may take turns, so one that has some running is not waiting.
-    let takes_turns = at_best == State::Running && !diagnoser.job.workload.is_gang();
-    let worst = causes.iter().map(|cause| cause.state).filter(|state| !takes_turns || *state == State::Stuck).min();
-    (worst.map_or(at_best, |worst| worst.min(at_best)), causes)
+    observations.sort_by_key(|it| (it.state, it.evidence.is_empty() && it.stage > Stage::Queue, it.stage, it.kind));
+    let at_best = if is_running { State::Running } else { State::Starting };
+    // Pods that take turns wait for each other, and the job runs all the same.
+    let counts = |state: &State| !is_running || *state == State::Stuck;
+    let worst = observations.iter().map(|it| it.state).filter(counts).min();
+    (worst.map_or(at_best, |worst| worst.min(at_best)), observations)
 }
 
-/// Nothing has moved for a long time. An image may take that long to pull, so pods that have a node get the doubt.
-fn unexplained(diagnoser: &Diagnoser<'_>) -> Option<Cause> {
-    let job = diagnoser.job;
-    let jobs = job.jobs().map(|live| live.job.created);
-    let admitted = job.queue_entry.and_then(|entry| entry.reservation.as_ref()?.since);
-    let last_move = job.pods().map(|pod| pod.created).chain(jobs).chain([job.created, admitted]).max().flatten();
-    let has_no_node = job.due_sets().any(|set| set.stage() < Stage::Startup);
-    let mut uids = job.pods().map(|pod| pod.uid.as_str()).chain([job.uid]);
-    let complaints = uids.find_map(|uid| diagnoser.events_about(uid).first().copied().map(Evidence::from_event));
-    let is_seen = diagnoser.sees_pods() && !job.workload.runs_elsewhere();
-    let state = if has_no_node && is_seen { State::Stuck } else { State::Starting };
-    let message = "not all of its pods run, and nothing says why";
-    diagnoser.is_long_past(last_move).then(|| {
-        Cause::new(CauseKind::Unknown, state, message, "see its controller's log and its pods' nodes").seen(complaints)
-    })
-}
-
-fn pod_counts(job: &LiveWorkload<'_>) -> PodCounts {
-    let count = |pods: usize| i64::try_from(pods).unwrap_or(i64::MAX);
-    let live = job.pods().filter(|pod| pod.is_live());
-    let missing = job.due_sets().map(LiveSet::missing_pods).fold(0, i64::saturating_add);
-    PodCounts {
-        wanted: missing.saturating_add(count(live.clone().count())),
-        running: count(live.filter(|pod| pod.status.is_running()).count()),
+fn walk(diagnoser: Diagnoser<'_>) -> Vec<Seen> {
+    if let Some(untouched) = creation::untouched(diagnoser) {
+        return vec![(None, untouched)];
     }
+    let mut seen = Vec::new();
+    for (position, set) in diagnoser.job.sets.iter().enumerate() {
+        let observations = match set.awaits {
+            Some(_) => Vec::from_iter(dependency::explain(diagnoser, set)),
+            None => walk_set(diagnoser, set),
+        };
+        seen.extend(observations.into_iter().map(|observation| (Some(position), observation)));
+    }
+    seen.extend(crash::explain(diagnoser).map(|observation| (None, observation)));
+    seen
+}
+
+fn walk_set<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Vec<Observation> {
+    let stages = [
+        creation::explain,
+        gates::explain,
+        volumes::explain,
+        scheduling::explain,
+        startup::explain,
+        node_failure::explain,
+        lingering::explain,
+    ];
+    stages.into_iter().flat_map(|explain| explain(diagnoser, set)).collect()
+}
+
+/// A gang runs when all of its pods do. Other pods may take turns.
+fn has_enough_running(diagnoser: Diagnoser<'_>, pods: PodCounts) -> bool {
+    let job = diagnoser.job;
+    let is_whole = |set: &LiveSet<'_>| {
+        let counts = set_counts(diagnoser, set);
+        counts.running == counts.wanted || set.takes_turns()
+    };
+    pods.running > 0 && (!job.workload.is_gang() || job.due_sets().all(is_whole))
+}
+
+/// Nothing has moved for a long time, and nothing says why.
+fn silence(diagnoser: Diagnoser<'_>) -> Option<Observation> {
+    let job = diagnoser.job;
+    let last_move = job.last_change();
+    if !diagnoser.has_run_out(patience::SILENCE, last_move) {
+        return None;
+    }
+    // A large image may take long to pull, so pods that have a node get more time.
+    let has_nodes = job.due_sets().all(|set| set.stage() >= Stage::Startup) && job.pods().any(|pod| pod.is_live());
+    let state = if !diagnoser.sees_pods() || job.workload.runs_elsewhere() {
+        State::Starting
+    } else if has_nodes {
+        diagnoser.starting_or_stuck(patience::SLOW_START, last_move)
+    } else {
+        State::Stuck
+    };
+    let mut uids = job.pods().map(|pod| pod.uid.as_str()).chain([job.uid]);
+    let complaint = uids.find_map(|uid| diagnoser.newest_warning(uid)).map(Evidence::from_event);
+    let symptom = format!("not all of its pods run, and nothing has changed{}", diagnoser.for_how_long(last_move));
+    let fix = "ask an admin to read the logs of the job's controller, and of the kubelet on the pods' nodes";
+    Some(Observation::new(CauseKind::Unknown, Stage::Running, state, symptom).fix(fix).seen(complaint))
+}
+
+fn set_counts(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>) -> PodCounts {
+    let count = |pods: usize| i64::try_from(pods).unwrap_or(i64::MAX);
+    let does_work =
+        |pod: &_| diagnoser.dead_node(pod).is_none() && !lingering::has_only_helpers_left(set.template, pod);
+    // A Job that has failed wants no pod, but a job that will create it again does.
+    let is_over = diagnoser.job.workload.lifecycle().outcome.is_some();
+    let failed_jobs = set
+        .jobs
+        .iter()
+        .filter(|live| live.job.failure.is_some() && live.job.uid != diagnoser.job.uid && !live.job.is_deleted);
+    let to_replace =
+        if is_over { 0 } else { count(failed_jobs.count()).saturating_mul(set.template.replica_size.value) };
+    PodCounts {
+        wanted: set.missing_pods().saturating_add(count(set.live_pods().count())).max(to_replace),
+        running: count(set.live_pods().filter(|pod| pod.status.is_running() && does_work(pod)).count()),
+    }
+}
+
+fn pod_counts(diagnoser: Diagnoser<'_>) -> PodCounts {
+    let mut total = PodCounts::default();
+    for counts in diagnoser.job.due_sets().map(|set| set_counts(diagnoser, set)) {
+        total.wanted = total.wanted.saturating_add(counts.wanted);
+        total.running = total.running.saturating_add(counts.running);
+    }
+    total
 }
 
 fn holdings(job: &LiveWorkload<'_>) -> Holdings {

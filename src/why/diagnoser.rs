@@ -4,85 +4,107 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::context::Context;
-use super::diagnosis::Cause;
-use super::predictions::Predictions;
-use crate::api::{SignedDuration, Timestamp, kinds, pod_spec};
+use super::diagnosis::State;
+use super::patience::Patience;
+use crate::api::{Timestamp, kinds, pod_spec};
 use crate::document::Field;
 use crate::facts::Facts;
 use crate::facts::event::Event;
 use crate::facts::job_pod::JobPod;
-use crate::finding::Stage;
-use crate::workload::{self, LiveSet, LiveWorkload, PodSet};
+use crate::facts::node_readiness::NodeReadiness;
+use crate::workload::{LiveWorkload, PodSet};
 
-/// Too long for anything that is merely slow.
-const LONG: SignedDuration = SignedDuration::from_mins(5);
-/// The Cluster Autoscaler's and Karpenter's word that a node is coming.
-pub const SCALE_UP: [&str; 2] = ["TriggeredScaleUp", "Nominated"];
-
+/// One job, and the cluster around it.
+#[derive(Clone, Copy)]
 pub struct Diagnoser<'a> {
     pub context: &'a Context<'a>,
     pub facts: &'a Facts<'a>,
     pub namespace: &'a str,
     pub job: &'a LiveWorkload<'a>,
-    pub predictions: Predictions,
-    pub causes: Vec<(Stage, Cause)>,
 }
 
 impl<'a> Diagnoser<'a> {
-    pub fn add(&mut self, cause: Cause, set: Option<&LiveSet<'_>>, stage: Stage) {
-        let cause = self.predictions.explain(cause, set, stage);
-        self.causes.push((stage, cause));
+    pub fn has_run_out(self, patience: Patience, since: Option<Timestamp>) -> bool {
+        self.context.clock.has_run_out(patience, since)
     }
 
-    pub fn has_had_time(&self, since: Option<Timestamp>) -> bool {
-        self.context.has_had_time(since)
+    /// For a condition that may pass by itself.
+    pub fn starting_or_stuck(self, patience: Patience, since: Option<Timestamp>) -> State {
+        if self.has_run_out(patience, since) { State::Stuck } else { State::Starting }
     }
 
-    pub fn is_long_past(&self, since: Option<Timestamp>) -> bool {
-        since.is_some_and(|since| self.context.now.duration_since(since) > LONG)
+    /// Such as " for 6m", or nothing if the start is unknown.
+    pub fn for_how_long(self, since: Option<Timestamp>) -> String {
+        let Some(elapsed) = since.map(|since| self.context.clock.elapsed(since)) else { return String::new() };
+        match (elapsed.as_hours(), elapsed.as_mins()) {
+            (2.., _) => format!(" for {}h", elapsed.as_hours()),
+            (_, 2..) => format!(" for {}m", elapsed.as_mins()),
+            _ => format!(" for {}s", elapsed.as_secs().max(0)),
+        }
     }
 
-    pub fn sees_pods(&self) -> bool {
+    pub fn sees_pods(self) -> bool {
         !self.facts.could_not_read(kinds::JOB) && !self.facts.could_not_read(kinds::POD)
     }
 
-    /// From the newest to the oldest.
-    pub fn events_about(&self, uid: &str) -> Vec<&'a Event> {
-        let events = self.facts.children::<Event>(self.namespace, uid);
-        let mut events: Vec<&Event> =
-            events.filter(|event| event.is_warning || SCALE_UP.contains(&event.reason.as_str())).collect();
+    /// From the newest to the oldest. Those about a debug container say nothing of the job.
+    pub fn events_about(self, uid: &str) -> Vec<&'a Event> {
+        let events = self.facts.children::<Event>(self.namespace, uid).filter(|_| !uid.is_empty());
+        let mut events: Vec<&Event> = events.filter(|event| !event.field_path.starts_with("spec.ephemeral")).collect();
         events.sort_by_key(|event| Reverse(event.last_seen));
         events
     }
-}
 
-/// The job or other owner that a pod belongs to, as `Kind/name`.
-pub fn job_title(pod: &JobPod) -> String {
-    let of_owner = || pod.owner.as_ref().map(|owner| owner.title.clone());
-    workload::kinds::title_from_labels(&pod.labels).or_else(of_owner).unwrap_or_else(|| format!("Pod/{}", pod.name))
+    pub fn newest_warning(self, uid: &str) -> Option<&'a Event> {
+        self.events_about(uid).into_iter().find(|event| event.is_warning)
+    }
+
+    /// The state of the pod's node, if that is down.
+    pub fn dead_node(self, pod: &JobPod) -> Option<&'a NodeReadiness> {
+        self.facts.get::<NodeReadiness>("", pod.node.as_deref()?).present().filter(|node| node.is_down())
+    }
 }
 
 /// Groups the pods that have the same fault.
-pub fn alike<'a, K: Ord>(pods: impl Iterator<Item = &'a JobPod>, fault: impl Fn(&JobPod) -> K) -> Vec<Vec<&'a JobPod>> {
-    let mut groups: BTreeMap<K, Vec<&JobPod>> = BTreeMap::new();
+pub fn group_by<'a, K: Ord>(
+    pods: impl Iterator<Item = &'a JobPod>,
+    fault: impl Fn(&'a JobPod) -> K,
+) -> Vec<PodGroup<'a>> {
+    let mut groups: BTreeMap<K, PodGroup<'a>> = BTreeMap::new();
     for pod in pods {
-        groups.entry(fault(pod)).or_default().push(pod);
+        groups.entry(fault(pod)).or_insert(PodGroup { first: pod, count: 0 }).count += 1;
     }
     groups.into_values().collect()
 }
 
-/// "a has", or "3 pods (a and 2 more) have".
-pub fn pods_that(pods: &[&JobPod], singular: &str, plural: &str) -> String {
-    match pods {
-        [only] => format!("{} {singular}", only.name),
-        [first, rest @ ..] => format!("{} pods ({} and {} more) {plural}", pods.len(), first.name, rest.len()),
-        [] => format!("no pod {singular}"),
+/// Pods with the same fault. The first stands for all.
+#[derive(Clone, Copy)]
+pub struct PodGroup<'a> {
+    pub first: &'a JobPod,
+    pub count: usize,
+}
+
+impl PodGroup<'_> {
+    /// "the pod a", or "3 pods (a and 2 more)".
+    pub fn subject(self) -> String {
+        match self.count {
+            0 | 1 => format!("the pod {}", self.first.name),
+            count => format!("{count} pods ({} and {} more)", self.first.name, count - 1),
+        }
+    }
+
+    /// The subject, and the form of a verb that goes with it.
+    pub fn with_verb(self, singular: &str, plural: &str) -> String {
+        format!("{} {}", self.subject(), if self.count > 1 { plural } else { singular })
     }
 }
 
-/// The container in the template, or the list of them if a webhook added it.
-pub fn container_named<'a>(set: PodSet<'a>, name: &str) -> Field<'a> {
-    pod_spec::containers(set.pod)
-        .find(|container| container.get("name").text() == name)
-        .unwrap_or(set.pod.get("containers"))
+/// The container in the template, unless a webhook added it.
+pub fn template_container<'a>(set: PodSet<'a>, name: &str) -> Option<Field<'a>> {
+    pod_spec::containers(set.pod).find(|container| container.get("name").text() == name)
+}
+
+/// The container in the template, or else the list of them.
+pub fn container_field<'a>(set: PodSet<'a>, name: &str) -> Field<'a> {
+    template_container(set, name).unwrap_or(set.pod.get("containers"))
 }

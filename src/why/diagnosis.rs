@@ -6,10 +6,9 @@ use serde::Serialize;
 
 use crate::api::Timestamp;
 use crate::api::condition::Condition;
-use crate::document::Field;
 use crate::facts::event::Event;
 use crate::finding::CauseKind;
-use crate::text::sanitize::sanitize_for_terminal;
+use crate::text::sanitize::{sanitize_for_terminal, shell_word};
 use crate::text::words::clipped;
 
 const MAX_QUOTED: usize = 600;
@@ -65,6 +64,13 @@ pub struct LogSource {
     pub is_previous: bool,
 }
 
+impl LogSource {
+    pub fn command(&self, namespace: &str) -> String {
+        let [namespace, pod, container] = [namespace, &self.pod, &self.container].map(shell_word);
+        format!("kubectl logs -n {namespace} {pod} -c {container}{}", if self.is_previous { " --previous" } else { "" })
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Cause {
     #[serde(rename = "cause")]
@@ -83,23 +89,9 @@ pub struct Cause {
 }
 
 impl Cause {
-    pub fn new(kind: CauseKind, state: State, message: impl AsRef<str>, fix: impl AsRef<str>) -> Self {
-        let (message, fix) = (sanitize_for_terminal(message.as_ref()), sanitize_for_terminal(fix.as_ref()));
-        Self { kind, message, field: None, fix, evidence: Vec::new(), log: Vec::new(), state, log_source: None }
-    }
-
-    pub fn at(self, field: Field<'_>) -> Self {
-        Self { field: Some(field.path().to_string()), ..self }
-    }
-
     pub fn set_log(&mut self, text: &str) {
         // A progress bar redraws its line, and only its last state is of use.
         self.log = text.lines().map(|line| quotable(line.trim_end().rsplit('\r').next().unwrap_or(line))).collect();
-    }
-
-    pub fn seen(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
-        self.evidence.extend(evidence);
-        self
     }
 }
 

@@ -24,7 +24,7 @@ pub fn answer_from_dumps(
     settings: &Settings,
 ) -> anyhow::Result<Answer> {
     let home = input.home_namespace();
-    let mut dump = Dump { store: input.facts(home), home, newest: None };
+    let mut dump = Dump { store: input.facts(home), home, newest: None, is_a_snapshot: false };
     for file in &input.dumps {
         dump.add_file(file)?;
     }
@@ -34,7 +34,8 @@ pub fn answer_from_dumps(
     );
     dump.note_missing_children();
     let now = dump.newest.unwrap_or(Timestamp::UNIX_EPOCH);
-    let context = Context { is_a_dump: true, ..Context::new(&dump.store, settings, input.kubernetes(), now) };
+    let mut context = Context::new(&dump.store, settings, input.kubernetes(), now);
+    context.clock.is_exact = dump.is_a_snapshot;
     Answer::new(&context, namespace, job)
 }
 
@@ -43,6 +44,8 @@ struct Dump<'a> {
     home: &'a str,
     /// The newest time in any object.
     newest: Option<Timestamp>,
+    /// A snapshot says when it was taken.
+    is_a_snapshot: bool,
 }
 
 impl Dump<'_> {
@@ -66,6 +69,7 @@ impl Dump<'_> {
     fn add_object(&mut self, object: &Object<'_>) -> anyhow::Result<()> {
         if SnapshotRecord::is_one(object.api_version, object.kind) {
             self.newest = self.newest.max(object.metadata("creationTimestamp").parse().ok());
+            self.is_a_snapshot = true;
         }
         let group = group_of(object.api_version);
         let job_kind = explainable_kinds().find(|kind| kind.name == object.kind && kind.group == group);

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::context::Context;
-use super::diagnosis::{Cause, Diagnosis, Evidence, Holdings, LogSource, PodCounts, State};
+use super::diagnosis::{Diagnosis, Evidence, Holdings, LogSource, PodCounts, State};
+use super::observation::Observation;
+use super::patience;
 use super::stages::startup;
 use crate::api::ephemeral_job::{EphemeralJob, KIND};
 use crate::api::job_status::{Run, RunState, condition};
@@ -13,14 +15,14 @@ use crate::api::{kinds, timestamp};
 use crate::document::Field;
 use crate::ephemeral::outcome::{EphemeralJobOutcome, StoredStatus};
 use crate::ephemeral::targets::TargetInputs;
-use crate::finding::CauseKind;
+use crate::finding::{CauseKind, Stage};
 use crate::text::words::{Quoted, counted};
 
 pub fn diagnose(object: Field<'_>, namespace: &str, context: &Context<'_>) -> Diagnosis {
     let facts = &context.facts;
     let job = EphemeralJob::read_in(namespace, object);
     let inputs = TargetInputs {
-        now: context.now,
+        now: context.clock.now,
         max_heartbeat_age: context.settings.max_heartbeat_age(),
         pods: facts.last_seen(namespace),
         nodes: facts.is_complete::<NodeHealth>("").then(|| facts.last_seen("")),
@@ -31,8 +33,9 @@ pub fn diagnose(object: Field<'_>, namespace: &str, context: &Context<'_>) -> Di
 
     let mut causes = of_runs(&outcome, object);
     if !outcome.is_final() {
-        let is_untouched =
-            object.get("status").is_empty() && outcome.runs.is_empty() && context.has_had_time(created_at);
+        let is_untouched = object.get("status").is_empty()
+            && outcome.runs.is_empty()
+            && context.clock.has_run_out(patience::CONTROLLER, created_at);
         let sees_pods = !facts.could_not_read(kinds::POD);
         causes.extend(of_the_job(&outcome, object, is_untouched, sees_pods));
     }
@@ -44,12 +47,9 @@ pub fn diagnose(object: Field<'_>, namespace: &str, context: &Context<'_>) -> Di
         false => causes.first().map_or(at_best, |cause| cause.state.min(at_best)),
     };
     if state == State::Failed && causes.is_empty() {
-        let cause = Cause::new(
-            CauseKind::Unknown,
-            state,
-            "it ended before every pod succeeded",
-            "see its conditions, and make it again",
-        );
+        let cause =
+            Observation::new(CauseKind::Unknown, Stage::Startup, state, "it ended before every pod had succeeded")
+                .fix("read its conditions with kubectl describe, and create a new job");
         causes.push(cause.seen(said(&outcome, condition::FAILED)));
     }
     let left = outcome.targets - i64::from(outcome.succeeded) - i64::from(outcome.failed);
@@ -57,7 +57,7 @@ pub fn diagnose(object: Field<'_>, namespace: &str, context: &Context<'_>) -> Di
         object: format!("{KIND}/{}", job.name),
         namespace: job.namespace,
         state,
-        causes,
+        causes: causes.into_iter().map(Observation::into_cause).collect(),
         pods: PodCounts { wanted: left.max(0), running: outcome.running.into() },
         holds: Holdings::default(),
         restarts: 0,
@@ -71,8 +71,15 @@ fn said(outcome: &EphemeralJobOutcome, kind: &str) -> Option<Evidence> {
     Some(Evidence::new(KIND, &outcome.name, &format!("{}: {}", found.reason, found.message)))
 }
 
-fn of_the_job(outcome: &EphemeralJobOutcome, object: Field<'_>, is_untouched: bool, sees_pods: bool) -> Option<Cause> {
-    let (spec, stuck) = (object.get("spec"), |kind, message, fix| Cause::new(kind, State::Stuck, message, fix));
+fn of_the_job(
+    outcome: &EphemeralJobOutcome,
+    object: Field<'_>,
+    is_untouched: bool,
+    sees_pods: bool,
+) -> Option<Observation> {
+    let (spec, stuck) = (object.get("spec"), |kind, message, fix| {
+        Observation::new(kind, Stage::Startup, State::Stuck, message).fix(fix)
+    });
     let has_blocked_runs = outcome.runs.iter().any(|run| fault_of(run).is_some());
     if let Some(error) = said(outcome, condition::ERROR) {
         Some(
@@ -83,16 +90,23 @@ fn of_the_job(outcome: &EphemeralJobOutcome, object: Field<'_>, is_untouched: bo
     } else if is_untouched {
         Some(stuck(
             CauseKind::Held,
-            "no controller has touched it",
-            "run Kruise, or install jobgate with reconciler.enabled=true",
+            "no controller has started on it",
+            "ask an admin to run Kruise, or to install jobgate with reconciler.enabled=true",
         ))
     } else if let Some(refusal) = said(outcome, condition::CONTAINERS_WAITING).filter(|_| !has_blocked_runs) {
-        Some(stuck(CauseKind::Policy, "it may not enter its pods", "see the condition").seen([refusal]))
+        Some(
+            stuck(CauseKind::Policy, "it is not allowed to add containers to its pods", "fix what the condition names")
+                .seen([refusal]),
+        )
     } else if outcome.targets > 0 || !sees_pods {
         None
     } else if let Some(first) = outcome.left_out.first() {
-        let message = format!("it selects {}, and can enter none yet", counted(outcome.left_out.len(), "pod"));
-        let cause = Cause::new(CauseKind::Dependency, State::Waiting, message, "wait for them, or select others");
+        let message = format!(
+            "it selects {}, and none of them can take its containers yet",
+            counted(outcome.left_out.len(), "pod")
+        );
+        let cause = Observation::new(CauseKind::Dependency, Stage::Startup, State::Waiting, message)
+            .fix("wait for them, or select others");
         Some(cause.at(spec.get("selector")).seen([Evidence::new("Pod", &first.pod, &first.reason)]))
     } else {
         Some(
@@ -116,7 +130,7 @@ fn fault_of(run: &Run) -> Option<CauseKind> {
 }
 
 /// One cause for each kind of fault, however many pods have it.
-fn of_runs(outcome: &EphemeralJobOutcome, object: Field<'_>) -> Vec<Cause> {
+fn of_runs(outcome: &EphemeralJobOutcome, object: Field<'_>) -> Vec<Observation> {
     let mut by_fault: BTreeMap<CauseKind, Vec<&Run>> = BTreeMap::new();
     for run in &outcome.runs {
         if let Some(kind) = fault_of(run) {
@@ -132,15 +146,15 @@ fn of_runs(outcome: &EphemeralJobOutcome, object: Field<'_>) -> Vec<Cause> {
         let container = containers.items().find(is_its_own).unwrap_or(containers);
         let (what, at, fix) = match kind {
             CauseKind::Image => (
-                "cannot get its image",
+                "cannot pull its image",
                 container.get("image"),
-                "make a job with an image that can be pulled, and new container names",
+                "create a new job with an image that can be pulled, and new container names",
             ),
-            CauseKind::Crash => ("failed", container, "mend what its log shows"),
+            CauseKind::Crash => ("failed", container, "read the log with jobgate logs"),
             CauseKind::PodSecurity | CauseKind::Policy => {
-                ("was refused", container, "make a job that meets the refusal")
+                ("was refused", container, "create a new job that meets what the refusal says")
             }
-            _ => ("cannot be created", container, "mend what the kubelet names"),
+            _ => ("cannot be created", container, "fix what the kubelet names"),
         };
         let message = format!(
             "the container {} {what} in {}, first in {}",
@@ -153,8 +167,11 @@ fn of_runs(outcome: &EphemeralJobOutcome, object: Field<'_>) -> Vec<Cause> {
         let exit = first.exit_code.map(|code| format!("exit code {code}"));
         let parts: Vec<&str> =
             [&first.reason, &exit, &first.message].into_iter().flatten().map(String::as_str).collect();
-        let mut cause =
-            Cause::new(kind, state, message, fix).at(at).seen([Evidence::new("Pod", &first.pod, &parts.join(": "))]);
+        let mut cause = Observation::new(kind, Stage::Startup, state, message).fix(fix).at(at).seen([Evidence::new(
+            "Pod",
+            &first.pod,
+            &parts.join(": "),
+        )]);
         let has_run = first.container.clone().filter(|_| first.exit_code.is_some());
         cause.log_source = has_run.map(|container| LogSource { pod: first.pod.clone(), container, is_previous: false });
         causes.push(cause);

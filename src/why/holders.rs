@@ -11,10 +11,11 @@ const SHOWN: usize = 3;
 /// Where a resource is short.
 #[derive(PartialEq, Eq, Hash)]
 pub enum Pool {
-    /// The nodes with these labels.
-    Nodes(Vec<(String, String)>),
+    /// The nodes that one shape of pod may use, by its position in the occupancy.
+    Nodes(usize),
     Namespace(String),
     ClusterQueue(String),
+    Cohort(String),
 }
 
 /// A namespace, and a job in it as `Kind/name`.

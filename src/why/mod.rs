@@ -1,7 +1,7 @@
 //! Why a job is not running.
 //!
-//! It walks from the job down to its pods, and asks at each stage what the cluster says and what the rules foresee.
-//! What is seen decides that there is a fault, and the rules give it a field and a fix.
+//! It walks from the job down to its pods, and asks at each stage what the cluster reports. That decides the state. The
+//! rules add the field and the fix, and count as proof only where nothing that was seen speaks against them.
 
 mod answer;
 mod context;
@@ -11,7 +11,11 @@ mod diagnosis;
 mod dump;
 mod ephemeral;
 mod holders;
+mod observation;
+mod occupancy;
+mod patience;
 mod predictions;
+mod queue_order;
 pub mod reads;
 mod stages;
 #[cfg(test)]

@@ -1,107 +1,187 @@
-//! The rules' findings on a stored job, which give a cause its field and its fix, and stand in for expired Events.
+//! The rules' findings on a stored job. They give a cause its field and its fix, and stand in for expired Events.
 
-use super::diagnosis::{Cause, State};
-use crate::document::Step;
-use crate::finding::{Blocker, CauseKind, Certainty, Finding, Fix, Stage};
-use crate::text::sanitize::sanitize_for_terminal;
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::diagnoser::Diagnoser;
+use super::diagnosis::State;
+use super::observation::Observation;
+use super::patience;
+use crate::api::requests;
+use crate::document::{Document, Path};
+use crate::finding::{Blocker, CauseKind, Certainty, Finding, Stage};
+use crate::rules::{self, Report};
 use crate::text::words::last_field;
-use crate::workload::{LiveSet, LiveWorkload};
+use crate::workload::{LiveSet, Workload};
 
 struct Prediction {
-    kind: CauseKind,
-    stage: Stage,
-    /// The stage that the pods in question are at.
-    reached: Stage,
-    /// The name of its pod set, if it is about one.
-    set: Option<String>,
+    blocks: Blocker,
+    /// The position of its pod set, if it is about one.
+    set: Option<usize>,
+    /// The pods in question are at the stage that it blocks, and not at an earlier one.
+    is_due: bool,
     finding: Finding,
     is_used: bool,
 }
 
-/// Only those about a stage that some pod has yet to get past. The cluster may have changed under the rest.
+/// Only those that nothing seen speaks against.
+#[derive(Default)]
 pub struct Predictions(Vec<Prediction>);
 
-/// Kueue writes its flavor's labels into the selector of a job that it admits. The Workload still has the user's own.
-fn is_from_a_flavor(finding: &Finding, set: Option<&str>, job: &LiveWorkload<'_>) -> bool {
-    let [.., Step::Key(parent), Step::Key(label)] = finding.path.0.as_slice() else { return false };
-    let own = job.queue_entry.and_then(|entry| entry.selected_labels.get(set.unwrap_or("main")));
-    parent == "nodeSelector" && own.is_some_and(|own| !own.contains(label))
-}
-
 impl Prediction {
-    /// Most problems complete their field's name, and some are whole sentences.
+    /// A finding about validity completes its field's name. All others are whole sentences.
     fn sentence(&self) -> String {
-        let (problem, path) = (&self.finding.problem, self.finding.path.to_string());
-        let is_whole = ["the ", "no ", "each "].iter().any(|subject| problem.starts_with(subject));
-        sanitize_for_terminal(&if is_whole { problem.clone() } else { format!("{} {problem}", last_field(&path)) })
+        match self.blocks.cause {
+            CauseKind::Invalid => format!("{}: {}", last_field(&self.finding.path.to_string()), self.finding.problem),
+            _ => self.finding.problem.clone(),
+        }
     }
 
     fn is_certain(&self) -> bool {
         self.finding.certainty == Certainty::Certain
     }
 
-    fn apply_to(&mut self, cause: &mut Cause) {
+    fn is_proof(&self, diagnoser: Diagnoser<'_>) -> bool {
+        let may_be_on_its_way =
+            self.finding.object.is_some() && !diagnoser.has_run_out(patience::MISSING_OBJECT, diagnoser.job.created);
+        self.is_certain() && !may_be_on_its_way
+    }
+
+    fn apply_to(&mut self, observation: &mut Observation) {
         self.is_used = true;
-        cause.field = Some(self.finding.path.to_string());
-        cause.fix = sanitize_for_terminal(&self.finding.fix.advice);
+        observation.reason = self.sentence();
+        observation.field = Some(self.finding.path.to_string());
+        observation.fix = self.finding.fix.advice.clone();
     }
 }
 
 impl Predictions {
-    pub fn new(findings: Vec<Finding>, job: &LiveWorkload<'_>) -> Self {
-        let furthest_behind = job.sets.iter().map(LiveSet::stage).min().unwrap_or(Stage::Running);
+    pub fn new(diagnoser: Diagnoser<'_>) -> Self {
+        let sets = &diagnoser.job.sets;
+        let stages: Vec<Stage> = sets.iter().map(LiveSet::stage).collect();
+        if stages.iter().all(|stage| *stage == Stage::Running) {
+            return Self::default();
+        }
+        let due_stages = sets.iter().zip(&stages).filter(|(set, _)| set.awaits.is_none()).map(|(_, stage)| *stage);
+        let furthest_behind = due_stages.min().unwrap_or(Stage::Running);
+        let set_paths: HashMap<Path, usize> = sets.iter().map(|set| set.template.origin.path()).zip(0..).collect();
+
         let mut predictions = Vec::new();
-        for mut finding in findings {
-            let Some(Blocker { cause: kind, stage }) = finding.blocks else { continue };
-            let set = job.sets.iter().find(|set| finding.path.0.starts_with(&set.template.origin.path().0));
-            let reached = set.map_or(furthest_behind, LiveSet::stage);
-            let set = set.map(|set| set.template.name.to_owned());
-            if is_from_a_flavor(&finding, set.as_deref(), job) {
-                finding.problem += ", which Kueue added from the job's flavor";
-                finding.fix = Fix::advice("use another queue, or correct the flavor");
-                finding.path = job.workload.queue_label().path();
+        for finding in judge(diagnoser) {
+            let Some(blocks) = finding.blocks else { continue };
+            let position =
+                (0..=finding.path.0.len()).find_map(|length| set_paths.get(&Path(finding.path.0[..length].to_vec())));
+            let about = position.map_or(sets.as_slice(), |position| &sets[*position..=*position]);
+            let reached = position.map_or(furthest_behind, |position| stages[*position]);
+            if blocks.stage < reached || about.iter().any(|set| speaks_against(set, blocks)) {
+                continue;
             }
-            if stage >= reached {
-                predictions.push(Prediction { kind, stage, reached, set, finding, is_used: false });
-            }
+            let is_its_turn =
+                position.is_none_or(|position| sets[*position].awaits.is_none()) || blocks.stage == Stage::Queue;
+            let is_due = blocks.stage == reached && is_its_turn;
+            predictions.push(Prediction { blocks, set: position.copied(), is_due, finding, is_used: false });
         }
         Self(predictions)
     }
 
-    pub fn has_any_at(&self, stage: Stage) -> bool {
-        self.0.iter().any(|prediction| prediction.stage == stage)
-    }
-
-    pub fn has(&self, kind: CauseKind) -> bool {
-        self.0.iter().any(|prediction| prediction.kind == kind)
-    }
-
-    /// Gives the cause the field and the fix of a finding of its kind. One that is certain also proves that it is stuck.
-    pub fn explain(&mut self, mut cause: Cause, set: Option<&LiveSet<'_>>, stage: Stage) -> Cause {
-        let is_its_set = |it: &Prediction| set.zip(it.set.as_ref()).is_none_or(|(set, name)| set.template.name == name);
+    /// Gives an observation the reason, the field and the fix of the finding that fits it best.
+    pub fn explain(
+        &mut self,
+        mut observation: Observation,
+        set: Option<usize>,
+        diagnoser: Diagnoser<'_>,
+    ) -> Observation {
+        let matches = |it: &Prediction| {
+            let is_its_set = set.is_none() || it.set.is_none() || it.set == set;
+            is_its_set && it.blocks.stage == observation.stage && are_related(it.blocks.cause, observation.kind)
+        };
         let is_named = |it: &Prediction| {
             let Some(object) = &it.finding.object else { return false };
-            cause.evidence.iter().any(|evidence| evidence.message.contains(&object.name))
+            observation.evidence.iter().any(|evidence| evidence.message.contains(&object.name))
         };
-        let matching = self.0.iter_mut().filter(|it| it.kind == cause.kind && it.stage == stage && is_its_set(it));
-        if let Some(prediction) = matching.min_by_key(|it| (!it.is_certain(), !is_named(it))) {
-            cause.message = format!("{}; {}", cause.message, prediction.sentence());
-            cause.state = if prediction.is_certain() { State::Stuck } else { cause.state };
-            prediction.apply_to(&mut cause);
-        }
-        cause
-    }
-
-    /// The findings that explained nothing that was seen. One that is in doubt counts only where nothing else does.
-    pub fn into_causes(self, is_explained: bool) -> Vec<(Stage, Cause)> {
-        let mut causes = Vec::new();
-        for mut prediction in self.0.into_iter().filter(|it| !it.is_used) {
-            if prediction.is_certain() || (prediction.stage == prediction.reached && !is_explained) {
-                let mut cause = Cause::new(prediction.kind, State::Stuck, prediction.sentence(), "");
-                prediction.apply_to(&mut cause);
-                causes.push((prediction.stage, cause));
+        let best = self.0.iter_mut().filter(|it| matches(it)).min_by_key(|it| (!it.is_certain(), !is_named(it)));
+        let Some(prediction) = best else { return observation };
+        let is_proof = prediction.is_proof(diagnoser) && !observation.is_proven_wait;
+        // A doubtful finding is no better than what was seen, unless that has no field.
+        if is_proof
+            || (observation.state == State::Stuck && observation.field.is_none() && observation.reason.is_empty())
+        {
+            observation.kind = prediction.blocks.cause;
+            observation.state = State::Stuck;
+            prediction.apply_to(&mut observation);
+        } else if !prediction.is_certain() || !observation.is_proven_wait {
+            prediction.is_used = true;
+            if observation.state == State::Stuck {
+                observation.field.get_or_insert_with(|| prediction.finding.path.to_string());
             }
         }
-        causes
+        observation
     }
+
+    /// The findings that explained nothing that was seen. Only at a stage where nothing was seen can one make the job stuck.
+    pub fn into_observations(self, seen: &[Observation], diagnoser: Diagnoser<'_>) -> Vec<Observation> {
+        let is_waiting = seen.iter().any(|observation| observation.is_proven_wait);
+        let mut observations = Vec::new();
+        for mut prediction in self.0.into_iter().filter(|it| !it.is_used) {
+            if !prediction.is_certain() && !(prediction.is_due && seen.is_empty()) {
+                continue;
+            }
+            // A doubt is no proof, but pods that are still not created are. A controller needs no time for that.
+            let is_overdue = prediction.blocks.stage == Stage::Creation
+                && diagnoser.has_run_out(patience::CONTROLLER, diagnoser.job.last_change());
+            let is_proof = prediction.is_due && !is_waiting && (prediction.is_proof(diagnoser) || is_overdue);
+            let state = if is_proof { State::Stuck } else { State::Running };
+            let symptom = if prediction.is_due && !is_waiting { "" } else { "this is likely to stop it later" };
+            let mut observation = Observation::new(prediction.blocks.cause, prediction.blocks.stage, state, symptom);
+            prediction.apply_to(&mut observation);
+            observations.push(observation);
+        }
+        observations
+    }
+}
+
+/// Whether a finding of the first kind can be the root of what looks like the second.
+fn are_related(foreseen: CauseKind, seen: CauseKind) -> bool {
+    use CauseKind::{Invalid, LimitRange, Reference, Volume};
+    foreseen == seen || matches!((foreseen, seen), (LimitRange, Invalid) | (Reference, Volume))
+}
+
+/// Whether the set's stored pods show that a prediction from its template does not hold.
+fn speaks_against(set: &LiveSet<'_>, blocks: Blocker) -> bool {
+    let is_about_room = matches!(blocks.cause, CauseKind::Nodes | CauseKind::Quota);
+    let asks_for_less = set.live_pods().next().is_some_and(|pod| {
+        let written = requests::effective(set.template.pod);
+        written.iter().any(|(resource, amount)| pod.requests.get(resource).unwrap_or_default() < *amount)
+    });
+    let is_over = set.stage() == Stage::Running && set.live_pods().next().is_none();
+    is_about_room && !is_over && (set.takes_turns() || asks_for_less)
+}
+
+/// The rules judge the job as its user wrote it, but with the tolerations that admission gave its stored pods.
+fn judge(diagnoser: Diagnoser<'_>) -> Vec<Finding> {
+    let Diagnoser { context, facts, namespace, job } = diagnoser;
+    let report = Report::with_modes(context.settings.modes_in(namespace, facts), namespace, facts.kubernetes);
+    let mut object = job.workload.metadata.parent().to_json();
+    for set in &job.sets {
+        let Some(Value::Object(spec)) = object.pointer_mut(set.template.pod.pointer().as_str()) else { continue };
+        if let Some(tolerations) = stored_tolerations(set) {
+            spec.insert("tolerations".to_owned(), tolerations);
+        }
+        // On admission, Kueue writes its flavor's labels into the template.
+        let own_keys = job.queue_entry.and_then(|entry| entry.selected_labels.get(&set.template.name.to_lowercase()));
+        if let (Some(own_keys), Some(Value::Object(selector))) = (own_keys, spec.get_mut("nodeSelector")) {
+            selector.retain(|key, _| own_keys.contains(key));
+        }
+    }
+    if let Ok(document) = Document::parse(object.to_string().as_bytes()) {
+        rules::predict_blockers(&report, Workload::new(job.workload.kind, document.root()), facts);
+    }
+    report.finish().listed
+}
+
+fn stored_tolerations(set: &LiveSet<'_>) -> Option<Value> {
+    let placement = set.live_pods().find_map(|pod| pod.placement.as_deref())?;
+    let mut placement: Value = serde_json::from_str(placement).ok()?;
+    Some(placement.get_mut("tolerations")?.take()).filter(Value::is_array)
 }

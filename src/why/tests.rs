@@ -28,10 +28,10 @@ fn verdict(jobset: &Value, mut store: Store, seconds_old: u32) -> (State, Option
 }
 
 #[test]
-fn a_controller_gets_five_seconds_to_take_notice() {
+fn a_controller_gets_thirty_seconds_to_take_notice() {
     let at = |seconds| verdict(&jobset(Value::Null), Store::default(), seconds);
-    assert_eq!(at(5), (State::Starting, None));
-    assert_eq!(at(6), (State::Stuck, Some(CauseKind::Held)));
+    assert_eq!(at(29), (State::Starting, None));
+    assert_eq!(at(30), (State::Stuck, Some(CauseKind::Held)));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::model::{Milestone, PodSet, Workload};
 use super::start_order::{Prerequisite, prerequisites};
+use crate::api::pod_status::Phase;
 use crate::api::{Labels, Timestamp, controller, timestamp};
 use crate::facts::Facts;
 use crate::facts::batch_job::BatchJob;
@@ -52,6 +53,12 @@ impl LiveJob<'_> {
 impl<'a> LiveSet<'a> {
     pub fn live_pods(&self) -> impl Iterator<Item = &'a JobPod> + Clone {
         self.pods.iter().copied().filter(|pod| pod.is_live())
+    }
+
+    /// Whether some of its pods have succeeded and left their place to others, which shows that they are no gang.
+    pub fn takes_turns(&self) -> bool {
+        let has_a_success = self.jobs.iter().any(|live| live.job.succeeded_pods > 0 || live.job.is_complete);
+        has_a_success || self.pods.iter().any(|pod| pod.status.phase == Phase::Succeeded)
     }
 
     pub fn missing_jobs(&self) -> i64 {
@@ -149,6 +156,15 @@ impl<'a> LiveWorkload<'a> {
 
     pub fn jobs(&self) -> impl Iterator<Item = &LiveJob<'a>> + Clone {
         self.sets.iter().flat_map(|set| &set.jobs)
+    }
+
+    /// The last time that it, its Jobs or its pods moved on.
+    pub fn last_change(&self) -> Option<Timestamp> {
+        let of_jobs = self.jobs().flat_map(|live| [live.job.created, live.job.changed]);
+        let of_pods = self.pods().flat_map(|pod| [pod.created, pod.status.last_change()]);
+        let of_kueue = self.queue_entry.into_iter().flat_map(|entry| [&entry.reservation, &entry.admission]);
+        let of_kueue = of_kueue.map(|condition| condition.as_ref()?.since);
+        of_jobs.chain(of_pods).chain(of_kueue).chain([self.created]).max().flatten()
     }
 
     pub fn restarts(&self) -> i64 {

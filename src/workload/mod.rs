@@ -21,6 +21,6 @@ pub use defaulted::{DefaultedPod, Defaults};
 pub use job_name::{JobName, explainable_kinds};
 pub use job_template::JobTemplate;
 pub use kinds::jobset::JobSet;
-pub use live::{LiveSet, LiveWorkload};
+pub use live::{LiveJob, LiveSet, LiveWorkload};
 pub use model::{Exclusive, Label, Milestone, Outcome, OwnClaim, PodSet, Workload};
 pub use start_order::phases;

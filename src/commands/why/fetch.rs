@@ -65,16 +65,20 @@ pub async fn answer(
     if reader.list_other_namespaces(&verdicts, &lists).await {
         verdicts = answer()?;
     }
-    for diagnosis in verdicts.reports.iter_mut().filter(|_| job.is_some()) {
+    Ok(verdicts)
+}
+
+/// Adds the last lines of the log to each cause that has one.
+pub async fn add_logs(client: &Client, answer: &mut Answer) {
+    for diagnosis in &mut answer.reports {
         for cause in &mut diagnosis.causes {
             let Some(source) = &cause.log_source else { continue };
             match within(BUDGET, log(client, &diagnosis.namespace, source)).await {
                 Ok(text) => cause.set_log(&text),
-                Err(error) => verdicts.unread.add("pods/log", &error.to_string()),
+                Err(error) => answer.unread.add("pods/log", &error.to_string()),
             }
         }
     }
-    Ok(verdicts)
 }
 
 async fn log(client: &Client, namespace: &str, source: &LogSource) -> Result<String, Error> {
@@ -151,7 +155,7 @@ impl Reader<'_> {
         let Some(home) = self.namespace else { return false };
         let mut has_tried = false;
         for (cause, kind, more) in [
-            (CauseKind::Nodes, kinds::POD, ",spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"),
+            (CauseKind::Nodes, kinds::POD, ",status.phase!=Succeeded,status.phase!=Failed"),
             (CauseKind::Kueue, kueue::WORKLOAD, ""),
         ] {
             let Some(read) = lists.iter().find(|read| read.source.kind == kind && answer.wait_for(cause)) else {

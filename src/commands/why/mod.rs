@@ -48,7 +48,11 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         );
         let (client, home) = args.kubectl.connect().await?;
         let namespace = if args.all_namespaces { None } else { Some(home.as_str()) };
-        fetch::answer(&client, namespace, job.as_ref(), &settings, &output::spinner()).await?
+        let mut answer = fetch::answer(&client, namespace, job.as_ref(), &settings, &output::spinner()).await?;
+        if job.is_some() {
+            fetch::add_logs(&client, &mut answer).await;
+        }
+        answer
     } else {
         let input = Input { files: Vec::new(), dumps: files::dumps(&args.file) };
         let namespace = args.kubectl.namespace.as_deref().filter(|_| !args.all_namespaces);

@@ -51,7 +51,11 @@ impl<'a> TaintFilter<'a> {
     }
 
     pub fn untolerated<'n>(&self, nodes: NodeClass<'n>) -> impl Iterator<Item = &'n Taint> {
-        nodes.taints().iter().filter(|taint| !self.tolerations.iter().any(|toleration| toleration.lifts(taint)))
+        nodes.taints().iter().filter(|taint| !self.tolerates(taint))
+    }
+
+    pub fn tolerates(&self, taint: &Taint) -> bool {
+        self.tolerations.iter().any(|toleration| toleration.lifts(taint))
     }
 
     /// The taints of the nodes that the fewest tolerations would open, if they would then be large enough.

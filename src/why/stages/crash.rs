@@ -1,17 +1,19 @@
-//! Containers that fail, pods that are killed, and JobSets that restart.
+//! Containers that fail, pods that are killed, and jobs that restart.
 
 use std::collections::BTreeSet;
 
-use crate::api::pod_status::{ContainerStatus, Phase, Termination};
+use super::failures::{self, Failure};
+use crate::api::pod_status::{ContainerStatus, Termination};
 use crate::api::{SignedDuration, Timestamp};
-use crate::facts::job_pod::JobPod;
+use crate::facts::event::Event;
 use crate::finding::{CauseKind, Stage};
-use crate::text::words::{Quoted, counted};
-use crate::why::diagnoser::{Diagnoser, container_named};
-use crate::why::diagnosis::{Cause, Evidence, LogSource, State};
-use crate::workload::LiveSet;
+use crate::text::words::{Quoted, counted, times};
+use crate::why::diagnoser::{Diagnoser, container_field};
+use crate::why::diagnosis::{Evidence, LogSource, State};
+use crate::why::observation::Observation;
+use crate::why::patience;
 
-/// This many failures are no accident.
+/// This many failures in a row are no accident.
 const REPEATED: i64 = 3;
 /// A run that lasts this long has got somewhere. It is also when the kubelet forgets a container's crashes.
 const STEADY: SignedDuration = SignedDuration::from_mins(10);
@@ -30,222 +32,236 @@ const TURNED_AWAY: [&str; 9] = [
     "PodOS",
 ];
 
-struct Failure<'a, 'g> {
-    group: &'g LiveSet<'a>,
-    pod: &'a JobPod,
-    ending: Option<Ending<'a>>,
+fn observe(state: State, symptom: impl Into<String>) -> Observation {
+    Observation::new(CauseKind::Crash, Stage::Running, state, symptom)
 }
 
-/// A run of a container that went wrong.
-#[derive(Clone, Copy)]
-struct Ending<'a> {
-    container: &'a ContainerStatus,
-    run: &'a Termination,
+/// For a job that has failed for good.
+pub fn explain_failure(diagnoser: Diagnoser<'_>) -> Observation {
+    describe(diagnoser, &failures::all(diagnoser.job), State::Failed).unwrap_or_else(|| {
+        let gone =
+            Observation::new(CauseKind::Unknown, Stage::Running, State::Failed, "it failed, and its pods are gone");
+        gone.fix("run it again, and run jobgate why while it runs")
+            .seen(diagnoser.newest_warning(diagnoser.job.uid).map(Evidence::from_event))
+    })
 }
 
-pub fn explain(diagnoser: &mut Diagnoser<'_>, has_failed: bool) {
+/// For a job that goes on. `None` if it never failed, or has run steadily since.
+pub fn explain(diagnoser: Diagnoser<'_>) -> Option<Observation> {
+    let failures = failures::all(diagnoser.job);
+    describe(diagnoser, &failures, state(diagnoser, &failures)?)
+}
+
+fn state(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>]) -> Option<State> {
     let job = diagnoser.job;
-    let mut failures: Vec<Failure<'_, '_>> = Vec::new();
-    for group in &job.sets {
-        // A pod that is deleted is killed, and that is no failure of its own.
-        for pod in group.pods.iter().copied().filter(|pod| {
-            pod.deleted.is_none()
-                || pod.status.disruption.is_some()
-                || pod.status.phase == Phase::Failed && job.restarts() > 0
-        }) {
-            let ending = pod
-                .status
-                .telling_containers()
-                .filter_map(|container| Some(Ending { container, run: container.failure()? }))
-                .min_by_key(|ending| ending.run.ended);
-            if ending.is_some() || pod.status.phase == Phase::Failed {
-                failures.push(Failure { group, pod, ending });
-            }
-        }
-    }
-    // Those killed with the rest of their gang in the same second come after the one that exited by itself.
-    let first = failures.iter().min_by_key(|failure| {
-        let is_killed =
-            failure.ending.is_none_or(|ending| ending.run.exit_code > 128 && ending.run.reason != "OOMKilled");
-        (failure.ending.and_then(|ending| ending.run.ended).or(failure.pod.created), is_killed)
+    let is_recent = |time: Option<Timestamp>| time.is_some_and(|time| diagnoser.context.clock.elapsed(time) < STEADY);
+    let attempt = job.jobs().filter_map(|live| live.job.created).max();
+    let is_down = |failure: &Failure<'_, '_>| match failure.pod.is_live() {
+        true => !failure.pod.status.is_running(),
+        false => failure.set.stage() != Stage::Running,
+    };
+    let has_failed_lately = failures.iter().any(|failure| is_recent(failure.time()));
+    // The next try is about to come, or has only just begun.
+    let has_no_steady_pod = !job.pods().any(|pod| {
+        let since = pod.status.last_change();
+        pod.is_live()
+            && pod.status.is_running()
+            && since.is_none_or(|since| diagnoser.context.clock.elapsed(since) >= BRIEF)
     });
-    let state = if has_failed { Some(State::Failed) } else { state_of(diagnoser, &failures) };
-    let Some(state) = state else { return };
-    let Some(mut cause) = first.map(|first| of_pod(first, state)).or_else(|| of_jobs(diagnoser, state)) else { return };
+    let has_no_success =
+        !job.sets.iter().any(|set| set.takes_turns() && set.missing_pods() + set.live_pods().count() as i64 > 0);
+    let keeps_failing =
+        has_failed_lately && has_no_steady_pod && has_no_success && failures::tries(failures) >= REPEATED;
 
-    if failures.len() > 1 {
-        cause.message += &format!("; it is the first of {} that failed", counted(failures.len(), "pod"));
+    // The kubelet's own back-off makes three restarts of a container take at least as long.
+    let is_looping = (keeps_failing || restarts_again_and_again(diagnoser, attempt))
+        && diagnoser.has_run_out(patience::CRASH_LOOP, job.created);
+    if is_looping || failures.iter().any(|failure| is_in_a_crash_loop(diagnoser, failure)) {
+        return Some(State::Stuck);
     }
-    if job.restarts() > 0 && first.is_some() {
-        cause.message += &format!("; the JobSet has restarted {}", times(job.restarts()));
+    if failures.iter().any(is_down) {
+        return Some(State::Starting);
     }
-    if let Some(node) = only_node(diagnoser, &failures) {
-        cause.message += &format!("; every failure was on {node}");
-        cause.fix = format!("look at {node}, and cordon it if it is at fault; or {}", cause.fix);
-    }
-    diagnoser.add(cause, first.map(|first| first.group), Stage::Startup);
-}
-
-fn times(count: i64) -> String {
-    if count == 1 { "once".to_owned() } else { format!("{count} times") }
-}
-
-fn count_of(failures: &[Failure<'_, '_>]) -> i64 {
-    failures
-        .iter()
-        .map(|failure| failure.ending.map_or(1, |ending| ending.container.restarts.max(1)))
-        .fold(0, i64::saturating_add)
+    let has_lost_a_pod =
+        job.jobs().any(|live| live.job.failure.is_some() || (live.job.failed_pods > 0 && live.missing_pods() > 0));
+    (has_failed_lately || has_lost_a_pod || (job.restarts() > 0 && is_recent(attempt))).then_some(State::Running)
 }
 
 /// Whether its attempts have all been short, and the one that began at `attempt` has not clearly outlasted them.
-fn is_in_a_restart_loop(diagnoser: &Diagnoser<'_>, attempt: Option<Timestamp>) -> bool {
-    let (restarts, now) = (diagnoser.job.restarts(), diagnoser.context.now);
+fn restarts_again_and_again(diagnoser: Diagnoser<'_>, attempt: Option<Timestamp>) -> bool {
+    let (restarts, now) = (diagnoser.job.restarts(), diagnoser.context.clock.now);
     let Some(created) = diagnoser.job.created.filter(|_| restarts >= REPEATED) else { return false };
     let attempt = attempt.unwrap_or(now);
     let usual = attempt.duration_since(created).as_secs() / restarts;
     usual < STEADY.as_secs() && now.duration_since(attempt).as_secs() < 2 * usual + BRIEF.as_secs()
 }
 
-/// `None` if there is nothing to say: it never failed, or has run steadily since.
-fn state_of(diagnoser: &Diagnoser<'_>, failures: &[Failure<'_, '_>]) -> Option<State> {
-    let job = diagnoser.job;
-    let is_recent =
-        |time: Option<Timestamp>| time.is_some_and(|time| diagnoser.context.now.duration_since(time) < STEADY);
-    let members = || job.sets.iter().flat_map(|group| &group.jobs);
-    let attempt = members().filter_map(|member| member.job.created).max();
-    if is_in_a_restart_loop(diagnoser, attempt) {
-        return Some(State::Stuck);
+fn is_in_a_crash_loop(diagnoser: Diagnoser<'_>, failure: &Failure<'_, '_>) -> bool {
+    let Some((container, run)) = failure.container.filter(|_| failure.pod.is_live()) else { return false };
+    let ran_for = run.ended.zip(run.started).map_or(SignedDuration::ZERO, |(end, start)| end.duration_since(start));
+    if container.is_running() {
+        let has_outlasted_it = run.ended.is_some_and(|end| diagnoser.context.clock.elapsed(end) >= BRIEF + ran_for);
+        return container.restarts >= REPEATED && ran_for < STEADY && !has_outlasted_it;
     }
+    // The kubelet never waits this long between two tries.
+    let is_overdue = container.waiting().is_some() && diagnoser.has_run_out(patience::SILENCE, run.ended);
+    (container.restarts >= REPEATED && ran_for < STEADY) || is_overdue
+}
 
-    let is_down = |failure: &&Failure<'_, '_>| {
-        if failure.pod.is_live() { !failure.pod.status.is_running() } else { failure.group.stage() != Stage::Running }
-    };
-    let is_looping = |Failure { pod, ending, .. }: &Failure<'_, '_>| {
-        let is_backing_off = pod
-            .status
-            .telling_containers()
-            .filter_map(ContainerStatus::waiting)
-            .any(|(reason, _)| reason == "CrashLoopBackOff");
-        let has_just_ended =
-            |ending: Ending<'_>| ending.run.ended.is_some_and(|at| diagnoser.context.now.duration_since(at) < BRIEF);
-        let fails_again = ending.is_some_and(|ending| {
-            ending.container.restarts >= 2 && (!pod.status.is_running() || has_just_ended(ending))
-        });
-        pod.is_live() && (is_backing_off || fails_again)
-    };
-    let has_failed_lately = failures
-        .iter()
-        .any(|failure| is_recent(failure.ending.and_then(|ending| ending.run.ended).or(failure.pod.created)));
-    let has_no_pod_left_that_ran = !job.pods().any(|pod| pod.status.is_running());
-    let is_down = failures.iter().any(|failure| is_down(&failure));
-    if failures.iter().any(is_looping)
-        || (is_down && has_failed_lately && has_no_pod_left_that_ran && count_of(failures) >= REPEATED)
-    {
-        Some(State::Stuck)
-    } else if is_down {
-        Some(State::Starting)
-    } else {
-        let has_lost_a_pod = members()
-            .any(|member| member.job.failure.is_some() || (member.job.failed_pods > 0 && member.missing_pods() > 0));
-        (has_failed_lately || has_lost_a_pod || (job.restarts() > 0 && is_recent(attempt))).then_some(State::Running)
+fn describe(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>], state: State) -> Option<Observation> {
+    let job = diagnoser.job;
+    let failed_job =
+        failures::first_failed_job(job).and_then(|live| Some((&live.job.name, live.job.failure.as_ref()?)));
+    if let Some((name, failure)) = failed_job.filter(|(_, failure)| failure.reason == "DeadlineExceeded") {
+        let late = observe(state, format!("the Job {name} ran out of time, and its pods were stopped"));
+        return Some(
+            late.fix("raise activeDeadlineSeconds, or find what held it up")
+                .seen([Evidence::from_condition("Job", name, failure)]),
+        );
+    }
+    let Some(root) = failures::root(job, failures) else { return without_pods(diagnoser, state) };
+    let mut observation = failed_pod(diagnoser, root, state);
+    let mut remarks = Vec::new();
+    if failures.len() > 1 {
+        remarks.push(format!("{} failed in all", counted(failures.len(), "pod")));
+    }
+    if job.restarts() > 0 {
+        remarks.push(format!("the job has restarted {}", times(job.restarts())));
+    }
+    if let Some(node) = only_node(diagnoser, failures) {
+        remarks.push(format!("every failure was on {node}"));
+        observation.fix = format!("ask an admin to check the node {node}; or {}", observation.fix);
+    }
+    Some(Observation { remark: remarks.join("; "), ..observation })
+}
+
+fn failed_pod(diagnoser: Diagnoser<'_>, failure: &Failure<'_, '_>, state: State) -> Observation {
+    let pod = failure.pod;
+    let place = format!("the pod {} on {}", pod.name, pod.node.as_deref().unwrap_or("no node"));
+    if let Some(disruption) = &pod.status.disruption {
+        let said = Evidence::from_condition("Pod", &pod.name, disruption);
+        if TURNED_AWAY.iter().any(|reason| disruption.reason.starts_with(reason)) {
+            let refused =
+                Observation::new(CauseKind::Kubelet, Stage::Startup, state, format!("the kubelet refused {place}"));
+            return refused.fix("change the pod as the kubelet says, or keep it off that node").seen([said]);
+        }
+        return observe(state, format!("{place} was evicted"))
+            .fix("fix what the reason names, or let the job retry")
+            .seen([said]);
+    }
+    match failure.container {
+        Some((container, run)) => failed_container(diagnoser, failure, container, run, state, &place),
+        None => observe(state, format!("{place} failed"))
+            .fix(format!("read its Events: kubectl describe pod -n {} {}", diagnoser.namespace, pod.name)),
     }
 }
 
-fn of_pod(failure: &Failure<'_, '_>, state: State) -> Cause {
-    let Failure { group, pod, ending } = failure;
-    let place = format!("{} on {}", pod.name, pod.node.as_deref().unwrap_or("no node"));
-    if let Some(disruption) = &pod.status.disruption {
-        let is_turned_away = TURNED_AWAY.iter().any(|reason| disruption.reason.starts_with(reason));
-        let (kind, what, fix) = if is_turned_away {
-            (
-                CauseKind::Kubelet,
-                "was turned away by the kubelet",
-                "change the pod as the kubelet says, or keep it off that node",
-            )
-        } else {
-            (CauseKind::Crash, "was killed", "mend what the reason names, or let the job retry")
-        };
-        return Cause::new(kind, state, format!("{place} {what}"), fix)
-            .seen([Evidence::from_condition("Pod", &pod.name, disruption)]);
-    }
-    let Some(ending) = ending else {
-        return Cause::new(CauseKind::Crash, state, format!("{place} failed"), "see the pod's Events");
-    };
-    let container = container_named(group.template, &ending.container.name);
-    let has_started = !matches!(ending.run.reason.as_str(), "StartError" | "ContainerCannotRun");
-    let (what, at, fix) = if ending.run.reason == "OOMKilled" {
-        let limit = container.get("resources").get("limits").get("memory");
-        ("was killed for want of memory".to_owned(), limit, "raise its memory limit, or make it use less")
-    } else if !has_started {
-        (
-            "could not be started".to_owned(),
-            container.get("command"),
-            "correct the command, or use an image that has it",
-        )
-    } else {
-        (format!("exited with {}", ending.run.exit_code), container, "mend what its log shows")
-    };
-    let restarts = if ending.container.restarts > 0 {
-        format!(", and has restarted {}", times(ending.container.restarts))
+fn failed_container(
+    diagnoser: Diagnoser<'_>,
+    failure: &Failure<'_, '_>,
+    container: &ContainerStatus,
+    run: &Termination,
+    state: State,
+    place: &str,
+) -> Observation {
+    let pod = failure.pod;
+    let field = container_field(failure.set.template, &container.name);
+    let restarts = if container.restarts > 0 {
+        format!(", and has restarted {}", times(container.restarts))
     } else {
         String::new()
     };
-    let message = format!("the container {} of {place} {what}{restarts}", Quoted(&ending.container.name));
-    let said = format!("{}, exit code {}: {}", ending.run.reason, ending.run.exit_code, ending.run.message);
-    let mut cause = Cause::new(CauseKind::Crash, state, message, fix).at(at).seen([Evidence::new(
-        "Pod",
-        &pod.name,
-        said.trim_end_matches([':', ' ']),
-    )]);
-    cause.log_source = has_started.then(|| LogSource {
+    let said = format!("{}, exit code {}: {}", run.reason, run.exit_code, run.message);
+    let failed = |what: &str| {
+        let symptom = format!("the container {} of {place} {what}{restarts}", Quoted(&container.name));
+        observe(state, symptom).seen([Evidence::new("Pod", &pod.name, said.trim_end_matches([':', ' ']))])
+    };
+    if matches!(run.reason.as_str(), "StartError" | "ContainerCannotRun") {
+        return failed("could not be started")
+            .at(field.get("command"))
+            .fix("correct the command, or use an image that has it");
+    }
+    let log = LogSource {
         pod: pod.name.clone(),
-        container: ending.container.name.clone(),
-        is_previous: ending.container.termination().is_none(),
-    });
-    cause
+        container: container.name.clone(),
+        is_previous: container.termination().is_none(),
+    };
+    let observation = if run.reason == "OOMKilled" {
+        failed("ran out of memory")
+            .at(field.get("resources").get("limits").get("memory"))
+            .fix("raise its memory limit, or make it use less")
+    } else if let Some((probe, event)) = fatal_probe(diagnoser, failure, &container.name, run) {
+        let fix = match probe {
+            "startupProbe" => "raise the startupProbe's failureThreshold, or correct the probe",
+            _ => "if it starts slowly, add a startupProbe that allows for that; otherwise correct the livenessProbe",
+        };
+        let killed = failed(&format!("was killed by its {probe}"))
+            .at(field.get(probe))
+            .fix(fix)
+            .seen([Evidence::from_event(event)]);
+        Observation { kind: CauseKind::Startup, ..killed }
+    } else {
+        failed(&format!("exited with {}", run.exit_code))
+            .at(field)
+            .fix(format!("read the log: {}", log.command(diagnoser.namespace)))
+    };
+    Observation { log_source: Some(log), ..observation }
+}
+
+/// The probe for whose failure the kubelet stopped this run.
+fn fatal_probe<'a>(
+    diagnoser: Diagnoser<'a>,
+    failure: &Failure<'_, '_>,
+    container: &str,
+    run: &Termination,
+) -> Option<(&'static str, &'a Event)> {
+    let was_signalled = matches!(run.exit_code, 0 | 137 | 143);
+    let events =
+        diagnoser.events_about(&failure.pod.uid).into_iter().filter(|event| event.is_about_container(container));
+    // The kubelet drops repeated Events, so one from an earlier run of a loop counts too.
+    let mut events = events.filter(|event| failure.restarts() > 0 || event.last_seen >= run.started);
+    events.find_map(|event| {
+        let said = event.message.to_lowercase();
+        let is_fatal = event.reason == "Killing" || (event.reason == "Unhealthy" && was_signalled);
+        let probes = [("liveness probe", "livenessProbe"), ("startup probe", "startupProbe")];
+        probes.into_iter().find(|(words, _)| is_fatal && said.contains(words)).map(|(_, probe)| (probe, event))
+    })
 }
 
 /// The failed pods are gone, as they are after each restart of a JobSet.
-fn of_jobs(diagnoser: &Diagnoser<'_>, state: State) -> Option<Cause> {
-    let (job, restarts) = (diagnoser.job, diagnoser.job.restarts());
-    let failed = job
-        .sets
-        .iter()
-        .flat_map(|group| &group.jobs)
-        .find_map(|member| Some((member.job, member.job.failure.as_ref()?)));
-    let of_event = diagnoser
-        .events_about(job.uid)
-        .into_iter()
-        .find(|event| event.message.contains("failed job"))
-        .map(|event| Evidence::from_event(event));
-    let evidence = failed.map(|(job, failure)| Evidence::from_condition("Job", &job.name, failure)).or(of_event);
-    let (kind, message, fix) = match failed {
-        Some((job, failure)) if failure.reason == "DeadlineExceeded" => (
-            CauseKind::Crash,
-            format!("{} ran out of time, and its pods were killed", job.name),
-            "raise activeDeadlineSeconds, or find what held it up",
-        ),
-        _ if restarts > 0 => (
-            CauseKind::Crash,
-            format!("a pod fails and the JobSet restarts, {} so far", times(restarts)),
-            "follow the pods' logs, since each restart deletes them",
-        ),
-        Some((job, _)) => (
-            CauseKind::Crash,
-            format!("{} failed, and its pods are gone", job.name),
-            "run it again with restartPolicy: Never, which keeps failed pods",
-        ),
-        None if state == State::Failed => {
-            (CauseKind::Unknown, "it failed, and its pods are gone".to_owned(), "run it again, and ask while it runs")
+fn without_pods(diagnoser: Diagnoser<'_>, state: State) -> Option<Observation> {
+    let job = diagnoser.job;
+    let failed_job =
+        failures::first_failed_job(job).and_then(|live| Some((&live.job.name, live.job.failure.as_ref()?)));
+    let of_event = || {
+        diagnoser
+            .events_about(job.uid)
+            .into_iter()
+            .find(|event| event.message.contains("failed job"))
+            .map(Evidence::from_event)
+    };
+    let evidence = failed_job.map(|(name, failure)| Evidence::from_condition("Job", name, failure)).or_else(of_event);
+    let observation = match failed_job {
+        _ if job.restarts() > 0 => {
+            observe(state, format!("a pod failed, and the job has restarted {}", times(job.restarts())))
+                .fix("follow the pods' logs while they run, because each restart deletes them")
+        }
+        Some((name, _)) if state == State::Failed => {
+            observe(state, format!("the Job {name} failed, and its pods are gone"))
+                .fix("run it again with restartPolicy: Never, which keeps failed pods and their logs")
+        }
+        Some((name, _)) => {
+            observe(state, format!("the Job {name} failed")).fix("wait for its controller to restart or end the job")
         }
         None => return None,
     };
-    Some(Cause::new(kind, state, message, fix).seen(evidence))
+    Some(observation.seen(evidence))
 }
 
 /// The node of every failure, if there are several, and the job also has pods elsewhere.
-fn only_node<'a>(diagnoser: &Diagnoser<'_>, failures: &[Failure<'a, '_>]) -> Option<&'a str> {
+fn only_node<'a>(diagnoser: Diagnoser<'_>, failures: &[Failure<'a, '_>]) -> Option<&'a str> {
     let nodes: BTreeSet<&str> = failures.iter().filter_map(|failure| failure.pod.node.as_deref()).collect();
-    let node = *nodes.first().filter(|_| nodes.len() == 1 && count_of(failures) > 1)?;
+    let is_repeated = failures.len() > 1 || failures.iter().any(|failure| failure.restarts() > 1);
+    let node = *nodes.first().filter(|_| nodes.len() == 1 && is_repeated)?;
     diagnoser.job.pods().any(|pod| pod.node.as_deref().is_some_and(|other| other != node)).then_some(node)
 }

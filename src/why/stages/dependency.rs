@@ -1,50 +1,50 @@
-//! A replicatedJob that waits for another.
+//! A set of pods that waits for another.
 
+use crate::document::Field;
 use crate::finding::{CauseKind, Stage};
-use crate::why::diagnoser::Diagnoser;
-use crate::why::diagnosis::{Cause, Evidence, State};
+use crate::why::diagnoser::{Diagnoser, container_field};
+use crate::why::diagnosis::{Evidence, State};
+use crate::why::observation::Observation;
+use crate::why::patience;
 use crate::workload::{LiveSet, Milestone};
 
-pub fn explain(diagnoser: &mut Diagnoser<'_>, group: &LiveSet<'_>) {
-    let Some((awaited, at)) =
-        group.awaits.and_then(|needed| Some((diagnoser.job.sets.get(needed.position)?, needed.field)))
-    else {
-        return;
+pub fn explain<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Option<Observation> {
+    let needed = set.awaits?;
+    let awaited = diagnoser.job.sets.get(needed.position).filter(|awaited| awaited.awaits.is_none())?;
+    let (name, other) = (set.template.name, awaited.template.name);
+    let observe = |state, goal: &str| {
+        Observation::new(CauseKind::Dependency, Stage::Running, state, format!("{name} waits for {other} to {goal}"))
     };
-    if awaited.awaits.is_some() {
-        return;
+    let wait = format!("wait; {name} starts by itself after {other}");
+    if needed.until == Milestone::Complete {
+        return Some(observe(State::Running, "complete").at(needed.field).fix(wait));
     }
-    let is_for_the_end = group.awaits.is_some_and(|needed| needed.until == Milestone::Complete);
-    let lead = format!(
-        "{} waits for {} to {}",
-        group.template.name,
-        awaited.template.name,
-        if is_for_the_end { "complete" } else { "be ready" }
-    );
-    let unready = awaited.live_pods().filter(|pod| pod.status.is_running() && !pod.status.is_ready && !is_for_the_end);
-    let mut probes = unready.filter_map(|pod| {
-        Some((pod, diagnoser.events_about(&pod.uid).into_iter().find(|event| event.reason == "Unhealthy")?))
-    });
-
-    let cause = if let Some((pod, event)) = probes.next() {
-        let containers = awaited.template.pod.get("containers");
-        let key = if event.message.starts_with("Startup") { "startupProbe" } else { "readinessProbe" };
-        let probe = containers.each(key).next().unwrap_or(containers);
-        let has_given_up = event.count > probe.get("failureThreshold").int().unwrap_or(3);
-        let message = format!("{lead}, and {} keeps failing its {key}", pod.name);
-        let fix = "make the probe pass; if it only needs longer, give it a startupProbe that allows for that";
-        Cause::new(CauseKind::Dependency, if has_given_up { State::Stuck } else { State::Starting }, message, fix)
-            .at(probe)
-            .seen([Evidence::from_event(event)])
-    } else {
-        let state = if is_for_the_end { State::Running } else { State::Starting };
-        Cause::new(
-            CauseKind::Dependency,
-            state,
-            lead,
-            format!("none is needed once {} gets there", awaited.template.name),
-        )
-        .at(at)
+    let Some(pod) = awaited.live_pods().find(|pod| pod.status.is_running() && !pod.status.is_ready) else {
+        return Some(observe(State::Starting, "be ready").at(needed.field).fix(wait));
     };
-    diagnoser.add(cause, Some(group), Stage::Running);
+    let failure = diagnoser.events_about(&pod.uid).into_iter().find(|event| event.reason == "Unhealthy");
+    let is_probed = |name: &&str| failure.is_none_or(|event| event.is_about_container(name));
+    let containers = pod.status.containers.iter().map(|container| container.name.as_str()).filter(is_probed);
+    let mut probes = containers.map(|name| container_field(awaited.template, name).get("readinessProbe"));
+    let probe = probes.find(|probe| probe.exists()).unwrap_or(needed.field);
+    let since = pod.status.last_change();
+    let state =
+        if can_never_pass(probe) { State::Stuck } else { diagnoser.starting_or_stuck(patience::SLOW_START, since) };
+    let observation = observe(state, "be ready").because(format!(
+        "the pod {} has not been ready{}",
+        pod.name,
+        diagnoser.for_how_long(since)
+    ));
+    Some(
+        observation
+            .at(probe)
+            .fix("if it should be ready by now, correct its readinessProbe")
+            .seen(failure.map(Evidence::from_event)),
+    )
+}
+
+/// A readiness probe never gives up, so only its command can prove that it will not pass.
+fn can_never_pass(probe: Field<'_>) -> bool {
+    let program = probe.get("exec").get("command").items().next().map_or("", Field::text);
+    program.rsplit('/').next() == Some("false")
 }

@@ -1,8 +1,27 @@
-//! One file for each stage at which a job can be held up.
+//! One file for each thing that can hold a job up, in the order in which a pod meets them.
+
+pub mod queue;
+
+pub mod creation;
+
+pub mod quota;
+
+pub mod gates;
+
+pub mod volumes;
+
+pub mod scheduling;
+
+mod autoscaler;
+
+pub mod startup;
+
+pub mod node_failure;
 
 pub mod crash;
-pub mod creation;
+
+mod failures;
+
+pub mod lingering;
+
 pub mod dependency;
-pub mod queue;
-pub mod scheduling;
-pub mod startup;

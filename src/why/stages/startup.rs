@@ -1,14 +1,41 @@
 //! Why pods that have a node do not start.
 
+use crate::api::pod_status::{ContainerStatus, Role};
 use crate::facts::job_pod::JobPod;
 use crate::finding::{CauseKind, Stage};
 use crate::text::words::Quoted;
-use crate::why::diagnoser::{Diagnoser, alike, container_named, pods_that};
-use crate::why::diagnosis::{Cause, Evidence, State};
+use crate::why::diagnoser::{Diagnoser, PodGroup, container_field, group_by};
+use crate::why::diagnosis::{Evidence, LogSource, State};
+use crate::why::observation::Observation;
+use crate::why::patience;
 use crate::workload::LiveSet;
 
-const BEFORE_THE_SANDBOX: [&str; 5] =
-    ["FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox", "FailedPrepareDynamicResources"];
+const SANDBOX_EVENTS: [&str; 2] = ["FailedCreatePodSandBox", "FailedPrepareDynamicResources"];
+
+/// What a registry or a kubelet says when a later pull may work.
+const BUSY_REGISTRY: [&str; 11] = [
+    "qps exceeded",
+    "toomanyrequests",
+    "too many requests",
+    "rate limit",
+    "timeout",
+    "deadline exceeded",
+    "context canceled",
+    "connection reset",
+    "unexpected eof",
+    "503 service",
+    "502 bad gateway",
+];
+/// What they say when none will.
+const NO_SUCH_IMAGE: [&str; 7] = [
+    "not found",
+    "manifest unknown",
+    "unauthorized",
+    "denied",
+    "forbidden",
+    "no match for platform",
+    "pull policy of never",
+];
 
 /// What a container's reason for waiting comes under. `None` if it is just getting there, or has crashed.
 pub fn classify(reason: &str, message: &str) -> Option<CauseKind> {
@@ -29,110 +56,146 @@ pub fn classify(reason: &str, message: &str) -> Option<CauseKind> {
     }
 }
 
-fn is_about_a_missing_object(message: &str) -> bool {
+pub fn is_about_a_missing_object(message: &str) -> bool {
     message.ends_with("\" not found")
         || message.contains("couldn't find key")
         || message.contains("references non-existent")
 }
 
-pub fn explain(diagnoser: &mut Diagnoser<'_>, group: &LiveSet<'_>) {
-    let starting = group.live_pods().filter(|pod| pod.node.is_some() && !pod.status.is_running());
-    for pods in alike(starting, |pod| fault_of(pod).map(|(kind, wait)| (kind, wait.container.to_owned()))) {
-        let Some(first) = pods.first() else { continue };
-        let cause = match fault_of(first) {
-            Some((kind, wait)) => Some(refused(diagnoser, group, &pods, kind, wait)),
-            None => without_a_sandbox(diagnoser, &pods),
-        };
-        if let Some(cause) = cause {
-            diagnoser.add(cause, Some(group), Stage::Startup);
-        }
-    }
-}
-
-/// A container that has not started.
-struct Wait<'a> {
+/// A container that the kubelet will not create.
+struct Refusal<'a> {
+    kind: CauseKind,
     container: &'a str,
     reason: &'a str,
     message: &'a str,
 }
 
-fn fault_of(pod: &JobPod) -> Option<(CauseKind, Wait<'_>)> {
+fn refusal(pod: &JobPod) -> Option<Refusal<'_>> {
     pod.status.telling_containers().find_map(|container| {
         let (reason, message) = container.waiting()?;
-        Some((classify(reason, message)?, Wait { container: &container.name, reason, message }))
+        Some(Refusal { kind: classify(reason, message)?, container: &container.name, reason, message })
     })
 }
 
-fn refused(diagnoser: &Diagnoser<'_>, group: &LiveSet<'_>, pods: &[&JobPod], kind: CauseKind, wait: Wait<'_>) -> Cause {
-    let container = container_named(group.template, wait.container);
-    let (lead, name) = (pods_that(pods, "cannot", "cannot"), Quoted(wait.container));
-    let (message, at, fix) = match kind {
-        CauseKind::Image => {
-            let image = container.get("image");
-            (
-                format!("{lead} get the image {}", Quoted(image.text())),
-                image,
-                "correct the name or tag, push the image, or add an imagePullSecret",
-            )
-        }
-        CauseKind::Reference => (
-            format!("{lead} start {name}, which needs something that is missing"),
-            container,
-            "create it, or correct the name",
-        ),
-        _ if wait.message.contains("runAsNonRoot") || wait.message.contains("non-root") => {
-            let at = container.get("securityContext").get("runAsUser");
-            (
-                format!("{lead} start {name}, which would run as root under runAsNonRoot"),
-                at,
-                "set runAsUser to a number other than 0",
-            )
-        }
-        _ => (
-            format!("{lead} start {name}: the kubelet will not create it"),
-            container,
-            "change the container as the kubelet says",
-        ),
-    };
-    let first = pods.first().map_or("", |pod| &pod.name);
-    let mut evidence = vec![Evidence::new("Pod", first, &format!("{}: {}", wait.reason, wait.message))];
-    // While it backs off, some kubelets leave the error itself to an Event.
-    if kind == CauseKind::Image && !wait.message.contains("fail") {
-        let events = pods.first().map(|pod| diagnoser.events_about(&pod.uid)).unwrap_or_default();
-        evidence.extend(
-            events
-                .iter()
-                .find(|event| event.message.starts_with("Failed to pull"))
-                .map(|event| Evidence::from_event(event)),
-        );
-    }
-    Cause::new(kind, State::Stuck, message, fix).at(at).seen(evidence)
+/// An init container that has not ended, or any container whose startup probe has not passed.
+fn slow_container(pod: &JobPod) -> Option<&ContainerStatus> {
+    let is_slow = |it: &&ContainerStatus| (it.role == Role::Init && it.is_running()) || it.is_starting_up;
+    pod.status.containers.iter().find(is_slow)
 }
 
-/// Only Events tell of volumes and networks. Once a pod has its sandbox, they have been overcome.
-fn without_a_sandbox(diagnoser: &Diagnoser<'_>, pods: &[&JobPod]) -> Option<Cause> {
-    let complaint = |pod: &JobPod| {
-        let events = diagnoser.events_about(&pod.uid).into_iter();
-        events
-            .filter(|event| !pod.status.has_sandbox && BEFORE_THE_SANDBOX.contains(&event.reason.as_str()))
-            .min_by_key(|event| !is_about_a_missing_object(&event.message))
+pub fn explain<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Vec<Observation> {
+    let starting = set
+        .live_pods()
+        .filter(|pod| pod.node.is_some() && !pod.status.is_running() && diagnoser.dead_node(pod).is_none());
+    let groups = group_by(starting, |pod| {
+        let refused = refusal(pod).map(|refusal| (refusal.kind, refusal.container));
+        (refused, slow_container(pod).map(|container| &container.name), pod.status.has_sandbox)
+    });
+    let explain = |pods: PodGroup<'a>| match (refusal(pods.first), slow_container(pods.first)) {
+        (Some(refusal), _) if refusal.kind == CauseKind::Image => Some(no_image(diagnoser, set, pods, &refusal)),
+        (Some(refusal), _) => Some(refused(diagnoser, set, pods, &refusal)),
+        (None, Some(container)) => Some(slow(diagnoser, set, pods, container)),
+        (None, None) => without_a_sandbox(diagnoser, pods),
     };
-    let troubled: Vec<&JobPod> = pods.iter().copied().filter(|pod| complaint(pod).is_some()).collect();
-    let first = troubled.first()?;
-    let (event, lead) = (complaint(first)?, pods_that(&troubled, "cannot", "cannot"));
-    let cause = if is_about_a_missing_object(&event.message) {
-        Cause::new(
-            CauseKind::Reference,
-            State::Stuck,
-            format!("{lead} mount a volume"),
-            "create what is missing, or correct the name",
+    groups.into_iter().filter_map(explain).collect()
+}
+
+fn quote(pod: &JobPod, refusal: &Refusal<'_>) -> Evidence {
+    Evidence::new("Pod", &pod.name, &format!("{}: {}", refusal.reason, refusal.message))
+}
+
+fn no_image(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, pods: PodGroup<'_>, refusal: &Refusal<'_>) -> Observation {
+    let (pod, image) = (pods.first, container_field(set.template, refusal.container).get("image"));
+    // While it backs off, some kubelets leave the error itself to an Event.
+    let events = diagnoser.events_about(&pod.uid);
+    let error = events
+        .into_iter()
+        .find(|event| event.message.starts_with("Failed to pull") && event.is_about_container(refusal.container));
+    let error = error.filter(|_| !refusal.message.contains("fail"));
+    let said = format!("{} {}", refusal.message, error.map_or("", |event| &event.message)).to_lowercase();
+    let since = pod.status.last_change().or(pod.created);
+
+    let correct_it = "correct the image's name or tag, push the image, or add an imagePullSecret";
+    let (state, fix) = if BUSY_REGISTRY.iter().any(|phrase| said.contains(phrase)) {
+        (
+            diagnoser.starting_or_stuck(patience::BUSY_REGISTRY, since),
+            "wait, since the kubelet tries again; or pull from a mirror",
         )
+    } else if NO_SUCH_IMAGE.iter().any(|phrase| said.contains(phrase)) || refusal.reason == "ErrImageNeverPull" {
+        (State::Stuck, correct_it)
     } else {
-        // One failure is common, and the kubelet tries again.
-        let state =
-            if event.count >= 3 || diagnoser.is_long_past(first.created) { State::Stuck } else { State::Starting };
-        let message = format!("{lead} be set up on {}", first.node.as_deref().unwrap_or_default());
-        Cause::new(CauseKind::Kubelet, state, message, "mend the volume, network or runtime that the kubelet names")
+        (diagnoser.starting_or_stuck(patience::PULL_ERROR, since), correct_it)
     };
-    Some(cause.seen([Evidence::from_event(event)]))
+    let symptom = match image.str() {
+        Some(name) => format!("{} cannot pull the image {}", pods.subject(), Quoted(name)),
+        None => format!("{} cannot pull the image of the container {}", pods.subject(), Quoted(refusal.container)),
+    };
+    Observation::new(CauseKind::Image, Stage::Startup, state, symptom)
+        .at(image)
+        .fix(fix)
+        .seen([quote(pod, refusal)])
+        .seen(error.map(Evidence::from_event))
+}
+
+fn refused(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, pods: PodGroup<'_>, refusal: &Refusal<'_>) -> Observation {
+    let container = container_field(set.template, refusal.container);
+    let symptom = format!("{} cannot start the container {}", pods.subject(), Quoted(refusal.container));
+    let since = pods.first.status.last_change().or(pods.first.created);
+    let observe = |state| {
+        Observation::new(refusal.kind, Stage::Startup, state, symptom).at(container).seen([quote(pods.first, refusal)])
+    };
+    if refusal.kind == CauseKind::Reference {
+        let state = diagnoser.starting_or_stuck(patience::MISSING_OBJECT, since);
+        return observe(state)
+            .because("it needs something that does not exist")
+            .fix("create what is missing, or correct its name");
+    }
+    if refusal.message.contains("runAsNonRoot") || refusal.message.contains("non-root") {
+        let user = container.get("securityContext").get("runAsUser");
+        return observe(State::Stuck)
+            .because("it would run as root, and runAsNonRoot forbids that")
+            .at(user)
+            .fix("set runAsUser to a number other than 0");
+    }
+    // The runtime's own errors, and a kubelet that has yet to fetch a Secret, often pass.
+    let may_pass = refusal.reason == "CreateContainerError" || refusal.message.contains("timed out");
+    let state = if may_pass { diagnoser.starting_or_stuck(patience::API_ERROR, since) } else { State::Stuck };
+    observe(state).fix("change the container as the kubelet says")
+}
+
+fn slow(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, pods: PodGroup<'_>, container: &ContainerStatus) -> Observation {
+    let (name, since) = (Quoted(&container.name), container.state.started());
+    let field = container_field(set.template, &container.name);
+    let (reason, field) = match container.role {
+        Role::Init => (format!("the init container {name} has been running{}", diagnoser.for_how_long(since)), field),
+        _ => (
+            format!("the container {name} has not passed its startupProbe{}", diagnoser.for_how_long(since)),
+            field.get("startupProbe"),
+        ),
+    };
+    let log = LogSource { pod: pods.first.name.clone(), container: container.name.clone(), is_previous: false };
+    let symptom = format!("{} not started", pods.with_verb("has", "have"));
+    let observation = Observation::new(
+        CauseKind::Startup,
+        Stage::Startup,
+        diagnoser.starting_or_stuck(patience::SLOW_START, since),
+        symptom,
+    )
+    .because(reason)
+    .at(field)
+    .fix(format!("read the log to see what it waits for: {}", log.command(diagnoser.namespace)))
+    .seen([Evidence::new("Pod", &pods.first.name, &format!("{} is running", container.name))]);
+    Observation { log_source: Some(log), ..observation }
+}
+
+/// Only Events tell of a pod's network and devices. Once it has its sandbox, they have been overcome.
+fn without_a_sandbox(diagnoser: Diagnoser<'_>, pods: PodGroup<'_>) -> Option<Observation> {
+    let pod = Some(pods.first).filter(|pod| !pod.status.has_sandbox)?;
+    let event =
+        diagnoser.events_about(&pod.uid).into_iter().find(|event| SANDBOX_EVENTS.contains(&event.reason.as_str()))?;
+    let state = diagnoser.starting_or_stuck(patience::POD_SETUP, pod.status.scheduled_at.or(pod.created));
+    let symptom =
+        format!("{} cannot be set up on the node {}", pods.subject(), pod.node.as_deref().unwrap_or_default());
+    let observation = Observation::new(CauseKind::Kubelet, Stage::Startup, state, symptom);
+    Some(observation.fix("show the kubelet's error to an admin").seen([Evidence::from_event(event)]))
 }

@@ -6,8 +6,9 @@ pub mod jobset;
 mod jobset_children;
 
 use super::model::{Workload, WorkloadKind};
-use crate::api::{Labels, controller, group_of, kinds};
+use crate::api::{controller, group_of, kinds};
 use crate::document::Field;
+use crate::facts::job_pod::JobPod;
 
 pub static ALL: &[&dyn WorkloadKind] = &[&jobset::JobSetKind, &job::JobKind, &cron_job::CronJobKind];
 
@@ -37,10 +38,22 @@ pub fn is_judged_with_its_owner(workload: Workload<'_>) -> bool {
     workload.is_kind(kinds::JOB) && owner_kind.is_some_and(|kind| kind.api() != kinds::JOB)
 }
 
-/// The job that a Job or a pod with these labels belongs to, as `Kind/name`, if the labels say.
-pub fn title_from_labels(labels: &Labels) -> Option<String> {
-    ALL.iter().find_map(|kind| {
-        let name = labels.get(kind.child_labels()?.workload)?;
-        Some(format!("{}/{name}", kind.api().name))
-    })
+/// Where a pod stands, as far as the pod itself says.
+pub struct Membership<'a> {
+    /// Its job or other owner, as `Kind/name`.
+    pub title: String,
+    /// Its pod set, if it is a pod of a kind that labels them.
+    pub set: Option<&'a str>,
+}
+
+pub fn membership(pod: &JobPod) -> Membership<'_> {
+    for kind in ALL {
+        let Some(keys) = kind.child_labels() else { continue };
+        if let Some(name) = pod.labels.get(keys.workload) {
+            let set = Some(pod.labels.get(keys.set).unwrap_or_default());
+            return Membership { title: format!("{}/{name}", kind.api().name), set };
+        }
+    }
+    let title = pod.owner.as_ref().map_or_else(|| format!("Pod/{}", pod.name), |owner| owner.title.clone());
+    Membership { title, set: None }
 }

@@ -150,7 +150,10 @@ fn running_jobset(namespace: &'static str) -> (Api<'static>, Value, Vec<Value>) 
     let mut recorded = Vec::new();
     for name in ["crash-loop", "native-sidecar-finished"] {
         let real: Value = serde_json::from_str(&read(&format!("tests/fixtures/pod-statuses/{name}.json"))).unwrap();
-        let pod = with(&pod(name), json!({"metadata": {"labels": {"jobset.sigs.k8s.io/jobset-name": "train"}}}));
+        let pod = with(
+            &pod(name),
+            json!({"metadata": {"labels": {"jobset.sigs.k8s.io/jobset-name": "train"}}, "spec": {"initContainers": real["spec"]["initContainers"]}}),
+        );
         api.create(&pod).allowed();
         let status = &real["status"];
         api.set_status(&pod, json!({"phase": status["phase"], "containerStatuses": status["containerStatuses"], "initContainerStatuses": status["initContainerStatuses"]})).allowed();

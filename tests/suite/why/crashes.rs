@@ -2,14 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::files::{changed, dump, first, report, verdict, without};
+use super::dumps::{changed, clock, dump, first, report, verdict, without};
 use crate::rig::with;
 
 /// A gang of four running pods, some hours after it started.
 fn gang() -> Vec<Value> {
-    let now =
-        json!({"apiVersion": "v1", "kind": "Event", "metadata": {"name": "tick", "creationTimestamp": at("30:00")}});
-    [without(&dump("node-whole-fleet"), &["Event"]), vec![now]].concat()
+    [without(&dump("node-whole-fleet"), &["Event"]), vec![clock(&at("30:00"))]].concat()
 }
 
 fn at(minute_and_second: &str) -> String {
@@ -21,8 +19,8 @@ fn crash(ended: &str) -> Value {
 }
 
 #[test]
-fn a_running_container_is_in_a_loop_just_after_its_second_restart() {
-    for (restarts, ended, state) in [(2, "29:01", "Stuck"), (1, "29:01", "Running"), (2, "29:00", "Running")] {
+fn a_running_container_is_in_a_loop_just_after_its_third_restart() {
+    for (restarts, ended, state) in [(3, "29:01", "Stuck"), (2, "29:01", "Running"), (3, "29:00", "Running")] {
         let status =
             json!({"name": "main", "state": {"running": {}}, "lastState": crash(ended), "restartCount": restarts});
         let report = report(&changed(&gang(), "Pod", json!({"status": {"containerStatuses": [status]}})));
@@ -30,22 +28,28 @@ fn a_running_container_is_in_a_loop_just_after_its_second_restart() {
     }
 }
 
-#[test]
-fn failed_pods_are_stuck_once_they_are_three_and_recent_and_none_runs() {
+/// The gang's pods are gone, but for some that were created and failed at these times.
+fn after_failures(runs: &[(&str, &str)]) -> Value {
     let running = first(&gang(), "Pod");
-    for (count, ended, one_runs, state) in [
-        (3, "20:01", false, "Stuck"),
-        (2, "20:01", false, "Starting"),
-        (3, "20:00", false, "Starting"),
-        (3, "20:01", true, "Starting"),
-    ] {
+    let mut objects = without(&gang(), &["Pod"]);
+    for (index, (created, ended)) in runs.iter().enumerate() {
         let status = json!({"phase": "Failed", "containerStatuses": [{"name": "main", "state": crash(ended)}]});
-        let failed = |index| with(&running, json!({"metadata": {"name": format!("failed-{index}")}, "status": status}));
-        let mut objects = without(&gang(), &["Pod"]);
-        objects.extend((0..count).map(failed).chain(one_runs.then(|| running.clone())));
-        let report = report(&objects);
-        assert_eq!(verdict(&report), (state, "crash"), "{count} at {ended}, one runs: {one_runs}");
+        let metadata = json!({"name": format!("failed-{index}"), "creationTimestamp": at(created)});
+        objects.push(with(&running, json!({"metadata": metadata, "status": status})));
     }
+    report(&objects)
+}
+
+#[test]
+fn three_failures_in_a_row_are_stuck() {
+    let runs = [("26:00", "26:10"), ("26:20", "26:30"), ("26:50", "27:00")];
+    assert_eq!(verdict(&after_failures(&runs)), ("Stuck", "crash"));
+    assert_eq!(verdict(&after_failures(&runs[1..])), ("Starting", "crash"));
+}
+
+#[test]
+fn three_pods_that_fail_together_are_one_failure() {
+    assert_eq!(verdict(&after_failures(&[("26:00", "27:00"); 3])), ("Starting", "crash"));
 }
 
 #[test]
@@ -55,8 +59,8 @@ fn a_job_wants_pods_only_for_the_work_that_is_left() {
         (json!({}), 4),
         (holding("Complete"), 0),
         (holding("SuccessCriteriaMet"), 0),
-        (holding("Failed"), 0),
-        (holding("FailureTarget"), 0),
+        // The JobSet has not ended, so it will create the Job again.
+        (holding("Failed"), 4),
         (json!({"status": {"conditions": [{"type": "Failed", "status": "False"}]}}), 4),
         (json!({"status": {"succeeded": 1}}), 3),
         (json!({"status": {"failedIndexes": "0,2-3"}}), 1),

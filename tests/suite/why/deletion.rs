@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::files::{changed, dump, why};
+use super::dumps::{changed, dump, why};
 use crate::rig::answer::assert_says;
 
 fn advice(retention: serde_json::Value) -> String {

@@ -2,59 +2,14 @@
 
 use serde_json::{Value, json};
 
+use super::dumps::{before_any_pod, changed, clock, dump, first, report, verdict, why, without};
 use crate::rig::answer::assert_says;
 use crate::rig::objects::POD;
 use crate::rig::process::jobgate;
-use crate::rig::{Ran, items, path, read, run, stuck, text, with};
-
-pub fn dump(id: &str) -> Vec<Value> {
-    items(&serde_json::from_str::<Value>(&read(&format!("tests/fixtures/stuck/dumps/{id}.json"))).unwrap()["items"])
-        .to_vec()
-}
-
-pub fn why(args: &str, objects: &[Value]) -> Ran {
-    let mut command = jobgate();
-    command
-        .arg("why")
-        .args(args.split_whitespace())
-        .args(["-f", "-", "-f"])
-        .arg(path("tests/fixtures/stuck/fleet.json"));
-    run(&mut command, json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string())
-}
-
-pub fn report(objects: &[Value]) -> Value {
-    let ran = why("jobset/train -o json", objects);
-    let report = serde_json::from_str::<Value>(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"))["reports"][0].take();
-    assert_eq!(ran.code, i32::from(report["state"] == "Stuck" || report["state"] == "Failed"), "{ran:?}");
-    report
-}
-
-pub fn verdict(report: &Value) -> (&str, &str) {
-    (text(&report["state"]), text(&report["causes"][0]["cause"]))
-}
-
-pub fn without(objects: &[Value], kinds: &[&str]) -> Vec<Value> {
-    objects.iter().filter(|object| !kinds.contains(&text(&object["kind"]))).cloned().collect()
-}
-
-/// As they were when the Jobs had been created, and their pods had not.
-pub fn before_any_pod(objects: &[Value]) -> Vec<Value> {
-    changed(&without(objects, &["Pod"]), "Job", json!({"status": {"active": 0, "ready": 0}}))
-}
-
-pub fn first(objects: &[Value], kind: &str) -> Value {
-    objects.iter().find(|object| object["kind"] == kind).unwrap().clone()
-}
-
-pub fn changed(objects: &[Value], kind: &str, patch: Value) -> Vec<Value> {
-    objects
-        .iter()
-        .map(|object| if object["kind"] == kind { with(object, patch.clone()) } else { object.clone() })
-        .collect()
-}
+use crate::rig::{items, read, run, stuck, text, with};
 
 #[test]
-fn every_dump_gets_its_state_and_its_cause_with_its_events_and_without() {
+fn every_dump_gets_its_verdict_even_without_its_events() {
     let mut wrong = Vec::new();
     for case in stuck::cases() {
         let (id, cause) = (text(&case["id"]), text(&case["cause"]));
@@ -107,13 +62,23 @@ fn a_selector_that_kueue_added_is_not_blamed_on_the_template() {
 }
 
 #[test]
-fn waiting_says_for_what_and_who_has_it() {
-    assert_says(text(&report(&dump("node-busy"))["causes"][0]["message"]), &["nvidia.com/gpu, held by Pod/other (4)"]);
+fn a_wait_for_nodes_names_who_holds_them() {
+    assert_says(
+        text(&report(&dump("node-busy"))["causes"][0]["message"]),
+        &["free nvidia.com/gpu", "held by Pod/other (4)"],
+    );
+}
+
+#[test]
+fn a_wait_for_quota_names_who_holds_it() {
     assert_says(
         text(&report(&dump("quota-used-by-others"))["causes"][0]["message"]),
         &["requests.cpu", "Pod/other (60m)"],
     );
+}
 
+#[test]
+fn a_wait_in_a_queue_names_who_holds_its_quota() {
     // With room in the quota, the same job is only behind another.
     let queued = without(&dump("kueue-over-quota"), &["Event"]);
     let flavors = json!([{"name": "kueue-over-quota-flavor0", "resources": [{"name": "cpu", "nominalQuota": 1}]}]);
@@ -142,26 +107,29 @@ fn waiting_says_for_what_and_who_has_it() {
 }
 
 #[test]
-fn an_event_that_was_overcome_and_a_rule_that_came_too_late_are_no_cause() {
-    let running = dump("psa-warn-only");
-    let about = |kind: &str, reason: &str, message: &str| {
-        let metadata = first(&running, kind)["metadata"].clone();
-        json!({"apiVersion": "v1", "kind": "Event", "metadata": {"name": reason, "namespace": metadata["namespace"]}, "type": "Warning",
-               "involvedObject": metadata, "reason": reason, "message": message, "lastTimestamp": metadata["creationTimestamp"]})
-    };
-    let mut objects = changed(
-        &running,
-        "Namespace",
-        json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}),
-    );
-    objects.push(about("Job", "FailedCreate", "pods is forbidden: exceeded quota: team"));
-    objects.push(about("Pod", "FailedMount", "configmap \"settings\" not found"));
+fn an_event_that_was_overcome_is_no_cause() {
+    let mut objects = dump("psa-warn-only");
+    for (kind, reason, message) in [
+        ("Job", "FailedCreate", "pods is forbidden: exceeded quota: team"),
+        ("Pod", "FailedMount", "configmap \"settings\" not found"),
+    ] {
+        let about = first(&objects, kind)["metadata"].take();
+        objects.push(json!({"apiVersion": "v1", "kind": "Event", "metadata": {"name": reason, "namespace": about["namespace"]}, "type": "Warning",
+                            "involvedObject": about, "reason": reason, "message": message, "lastTimestamp": about["creationTimestamp"]}));
+    }
+    assert_eq!(verdict(&report(&objects)), ("Running", ""));
+}
+
+#[test]
+fn a_rule_counts_only_until_the_pods_have_passed_its_stage() {
+    let restricted = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
+    let objects = changed(&dump("psa-warn-only"), "Namespace", restricted);
     assert_eq!(verdict(&report(&objects)), ("Running", ""));
     assert_eq!(verdict(&report(&before_any_pod(&without(&objects, &["Event"])))), ("Stuck", "pod-security"));
 }
 
-#[test]
-fn a_crash_names_the_first_container_to_fail_and_a_node_that_keeps_failing() {
+/// The first cause, when one pod ran out of memory on gpu-2 and another then failed on this node.
+fn cause_of_two_failures(second_node: &str) -> Value {
     let running = dump("node-whole-fleet");
     let template = first(&running, "Pod");
     let failed = |name: &str, node: &str, reason: &str, code: i32, second: u32| {
@@ -170,29 +138,29 @@ fn a_crash_names_the_first_container_to_fail_and_a_node_that_keeps_failing() {
             json!({"phase": "Failed", "containerStatuses": [{"name": "main", "state": {"terminated": ended}}]});
         with(&template, json!({"metadata": {"name": name}, "spec": {"nodeName": node}, "status": status}))
     };
-    let with_failures = |second_node: &str| {
-        let failures = vec![failed("late", second_node, "Error", 1, 9), failed("early", "gpu-2", "OOMKilled", 137, 5)];
-        report(&[running.clone(), failures].concat())["causes"][0].take()
-    };
-    let cause = with_failures("gpu-2");
-    assert_eq!(
-        (text(&cause["cause"]), text(&cause["field"])),
-        ("crash", &*format!("{POD}.containers[0].resources.limits[memory]"))
-    );
-    assert_says(
-        text(&cause["message"]),
-        &["\"main\" of early on gpu-2 was killed for want of memory", "every failure was on gpu-2"],
-    );
-    assert!(!text(&with_failures("gpu-1")["message"]).contains("every failure"));
+    let failures = vec![failed("late", second_node, "Error", 1, 9), failed("early", "gpu-2", "OOMKilled", 137, 5)];
+    report(&[running, failures].concat())["causes"][0].take()
+}
+
+#[test]
+fn a_crash_names_the_first_container_to_fail() {
+    let cause = cause_of_two_failures("gpu-1");
+    assert_eq!(text(&cause["field"]), format!("{POD}.containers[0].resources.limits[memory]"));
+    assert_says(text(&cause["message"]), &["\"main\" of the pod early on gpu-2 ran out of memory"]);
+}
+
+#[test]
+fn a_crash_names_a_node_that_has_every_failure() {
+    assert_says(text(&cause_of_two_failures("gpu-2")["message"]), &["every failure was on gpu-2"]);
+    assert!(!text(&cause_of_two_failures("gpu-1")["message"]).contains("every failure"));
 }
 
 #[test]
 fn a_jobset_that_outlasts_its_short_attempts_is_no_longer_stuck() {
     let mut objects = dump("later-restarts-for-ever");
-    let at = |time: &str| json!({"apiVersion": "v1", "kind": "Event", "metadata": {"name": "tick", "creationTimestamp": time}});
-    objects.push(at("2026-12-25T15:22:00Z"));
+    objects.push(clock("2026-12-25T15:22:00Z"));
     assert_eq!(verdict(&report(&objects)), ("Stuck", "crash"));
-    objects.push(at("2026-12-25T15:25:00Z"));
+    objects.push(clock("2026-12-25T15:25:00Z"));
     assert_eq!(verdict(&report(&objects)), ("Running", "crash"));
 }
 
@@ -211,25 +179,34 @@ fn a_claim_that_a_quota_refuses_is_the_quotas_doing() {
     assert_eq!(verdict(&report(&objects)), ("Stuck", "quota"));
 }
 
-#[test]
-fn many_pods_with_one_fault_are_one_cause_and_their_text_cannot_steer_a_terminal() {
-    let waiting = json!({"reason": "ErrImagePull", "message": "\u{1b}[31mfailed\u{1b}]0;title\u{7} to pull"});
-    let objects = changed(
-        &dump("later-image-pull"),
-        "Pod",
-        json!({"status": {"containerStatuses": [{"name": "main", "state": {"waiting": waiting}}]}}),
-    );
-    let copies = (0..999).map(|index| {
-        with(&first(&objects, "Pod"), json!({"metadata": {"name": format!("copy-{index}")}, "spec": {"volumes": null}}))
-    });
-    let objects: Vec<Value> = objects.iter().cloned().chain(copies).collect();
-    let ran = why("", &objects);
-    assert_says(&ran.stdout, &["image: 1000 pods (", "ErrImagePull: failed to pull"]);
-    assert!(ran.stdout.lines().count() < 12 && !ran.stdout.contains('\u{1b}'), "{ran:?}");
+fn failing_to_pull(message: &str) -> Vec<Value> {
+    let waiting = json!({"reason": "ErrImagePull", "message": message});
+    let status = json!({"containerStatuses": [{"name": "main", "state": {"waiting": waiting}}]});
+    changed(&dump("later-image-pull"), "Pod", json!({"status": status}))
 }
 
 #[test]
-fn a_list_has_the_worst_first_and_no_healthy_job() {
+fn many_pods_with_one_fault_are_one_cause() {
+    let mut objects = failing_to_pull("not found");
+    let pod = first(&objects, "Pod");
+    objects
+        .extend((0..999).map(|index| {
+            with(&pod, json!({"metadata": {"name": format!("copy-{index}")}, "spec": {"volumes": null}}))
+        }));
+    let ran = why("", &objects);
+    assert_says(&ran.stdout, &["image: 1000 pods ("]);
+    assert!(ran.stdout.lines().count() < 12, "{ran:?}");
+}
+
+#[test]
+fn a_pods_text_cannot_steer_a_terminal() {
+    let ran = why("jobset/train", &failing_to_pull("\u{1b}[31mfailed\u{1b}]0;title\u{7} to pull"));
+    assert_says(&ran.stdout, &["ErrImagePull: failed to pull"]);
+    assert!(!ran.stdout.contains('\u{1b}'), "{ran:?}");
+}
+
+#[test]
+fn a_list_has_the_unhealthy_jobs_worst_first() {
     let ids = ["node-busy", "node-whole-fleet", "psa-host-path", "later-command-not-found", "node-gang-over-fleet"];
     let objects = ids.map(dump).concat();
     let ran = why("-A", &objects);
@@ -238,18 +215,26 @@ fn a_list_has_the_worst_first_and_no_healthy_job() {
         (ran.code, namespaces),
         (1, vec!["node-gang-over-fleet", "psa-host-path", "later-command-not-found", "node-busy"])
     );
+}
+
+#[test]
+fn an_empty_list_says_whether_there_were_jobs() {
+    let objects = dump("node-whole-fleet");
     assert_says(&why("-n node-whole-fleet", &objects).ok(), &["Of 1 job, none is stuck"]);
     assert_says(&why("-n node-whole-flet", &objects).ok(), &["no jobs in the namespace \"node-whole-flet\"; try -n"]);
 }
 
 #[test]
-fn a_suspended_job_is_held_and_bad_input_is_named() {
+fn a_suspended_job_is_held() {
     let suspended =
         changed(&without(&dump("node-whole-fleet"), &["Pod"]), "JobSet", json!({"spec": {"suspend": true}}));
     let report = report(&suspended);
     assert_eq!((verdict(&report), text(&report["causes"][0]["field"])), (("Stuck", "held"), "spec.suspend"));
+}
 
-    why("jobset/trian", &suspended).failed_with(&["there is no JobSet \"trian\""]);
+#[test]
+fn bad_input_is_named() {
+    why("jobset/trian", &dump("node-whole-fleet")).failed_with(&["there is no JobSet \"trian\""]);
     why("", &[]).failed_with(&["hold no JobSet"]);
     run(jobgate().args(["why", "-f", "-"]), "kind: [").failed_with(&["<stdin>:1"]);
 }

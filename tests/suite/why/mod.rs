@@ -3,7 +3,12 @@
 mod cluster;
 mod crashes;
 mod deletion;
+mod dumps;
 mod files;
+mod patience;
 mod pinned;
+mod reported;
+mod running;
 mod stages;
 mod unread;
+mod waits;

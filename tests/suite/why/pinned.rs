@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::files::{dump, why};
+use super::dumps::{dump, why};
 use crate::rig::process::jobgate;
 use crate::rig::{Ran, assert_current, path, run, stuck, text};
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::files::{before_any_pod, changed, dump, first, report, verdict, why, without};
+use super::dumps::{before_any_pod, changed, clock, dump, first, report, verdict, why, without};
 use crate::rig::answer::assert_says;
 use crate::rig::objects::{ephemeral_job, pod};
 use crate::rig::{items, text, with};
@@ -18,7 +18,7 @@ fn an_admission_check_holds_a_job_until_it_is_ready() {
     assert_eq!(verdict(&judge("Rejected")), ("Stuck", "kueue"));
     let pending = judge("Pending");
     assert_eq!(verdict(&pending), ("Waiting", "kueue"));
-    assert_says(text(&pending["causes"][0]["message"]), &["\"capacity\" has yet to pass it"]);
+    assert_says(text(&pending["causes"][0]["message"]), &["waits for the admission check \"capacity\""]);
     assert!(!judge("Ready").to_string().contains("capacity"));
 }
 
@@ -36,6 +36,7 @@ fn a_refusal_is_put_down_to_whatever_made_it() {
         ("etcdserver: request timed out", "unknown"),
     ] {
         let refused = changed(&dump("policy-label"), "Event", json!({"message": message}));
+        let refused = [refused, vec![clock("2027-01-01T00:00:00Z")]].concat();
         assert_eq!(verdict(&report(&refused)), ("Stuck", cause), "{message}");
     }
 }
@@ -46,15 +47,14 @@ fn only_the_default_schedulers_words_show_that_no_node_will_ever_do() {
     let status = json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": message}]});
     for (scheduler, state) in [("default-scheduler", "Stuck"), ("volcano", "Waiting")] {
         let patch = json!({"spec": {"schedulerName": scheduler}, "status": status});
-        assert_eq!(
-            verdict(&report(&changed(&without(&dump("node-busy"), &["Event"]), "Pod", patch))),
-            (state, "nodes")
-        );
+        let mut objects = changed(&without(&dump("node-busy"), &["Event"]), "Pod", patch);
+        objects.push(clock("2027-01-01T00:00:00Z"));
+        assert_eq!(verdict(&report(&objects)), (state, "nodes"));
     }
 }
 
 #[test]
-fn a_ready_set_lets_go_of_those_that_wait_for_that_and_no_others() {
+fn a_ready_set_releases_only_those_that_wait_for_ready() {
     let ready = json!({"status": {"conditions": [{"type": "Ready", "status": "True"}]}});
     let objects = changed(&without(&dump("later-never-ready"), &["Event"]), "Pod", ready);
     let judge = |status: &str| {
@@ -67,14 +67,19 @@ fn a_ready_set_lets_go_of_those_that_wait_for_that_and_no_others() {
 }
 
 #[test]
-fn a_long_silence_is_stuck_only_before_the_pods_have_nodes() {
-    let later = json!({"apiVersion": "v1", "kind": "Event", "metadata": {"name": "tick", "creationTimestamp": "2027-01-01T00:00:00Z"}});
+fn pods_that_have_nodes_may_be_silent_for_longer() {
     let pending = json!({"status": {"phase": "Pending", "conditions": null, "containerStatuses": null}});
     let placed = changed(&without(&dump("node-whole-fleet"), &["Event"]), "Pod", pending);
-    assert_eq!(verdict(&report(&placed)), ("Starting", ""));
-    let placed = [placed, vec![later]].concat();
-    assert_eq!(verdict(&report(&placed)), ("Starting", "unknown"));
-    assert_eq!(verdict(&report(&before_any_pod(&placed))), ("Stuck", "unknown"));
+    let created: k8s_openapi::jiff::Timestamp =
+        text(&first(&placed, "Pod")["metadata"]["creationTimestamp"]).parse().unwrap();
+    let after = |minutes, objects: &[Value]| {
+        let now = created + k8s_openapi::jiff::SignedDuration::from_mins(minutes);
+        report(&[objects, &[clock(&now.to_string())]].concat())
+    };
+    assert_eq!(verdict(&after(6, &placed)), ("Starting", ""));
+    assert_eq!(verdict(&after(8, &placed)), ("Starting", "unknown"));
+    assert_eq!(verdict(&after(46, &placed)), ("Stuck", "unknown"));
+    assert_eq!(verdict(&after(8, &before_any_pod(&placed))), ("Stuck", "unknown"));
 }
 
 #[test]

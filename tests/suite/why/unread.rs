@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::files::{dump, report, verdict, why, without};
+use super::dumps::{dump, report, verdict, why, without};
 use crate::rig::answer::assert_says;
 use crate::rig::process::jobgate;
 use crate::rig::{Ran, run, stuck, text};

@@ -50,9 +50,10 @@ fn why_status_and_a_snapshot_agree_and_what_may_not_be_read_is_named() {
     };
     let job = child("batch/v1", "Job", &jobset, json!({"template": {"spec": pod_spec}}));
     let pod = child("v1", "Pod", &job, with(&pod_spec, json!({"nodeName": "far-away"})));
+    let scheduled = json!([{"type": "PodScheduled", "status": "True", "lastTransitionTime": "2020-01-01T00:00:00Z"}]);
     let waiting =
         json!({"waiting": {"reason": "CreateContainerConfigError", "message": "configmap \"settings\" not found"}});
-    let status = |phase: &str, state: Value| json!({"phase": phase, "containerStatuses": [{"name": "main", "image": "i:1", "imageID": "", "ready": false, "restartCount": 0, "state": state}]});
+    let status = |phase: &str, state: Value| json!({"phase": phase, "conditions": scheduled, "containerStatuses": [{"name": "main", "image": "i:1", "imageID": "", "ready": false, "restartCount": 0, "state": state}]});
     api.set_status(&pod, status("Pending", waiting)).allowed();
 
     let stuck = ("Stuck".to_owned(), "reference".to_owned());
@@ -67,7 +68,7 @@ fn why_status_and_a_snapshot_agree_and_what_may_not_be_read_is_named() {
 
     assert_says(
         &command("kubeconfig", "status jobset/train -n why", "").ok(),
-        &["Stuck, after 2 restarts\nStuck, reference: train-0 cannot start"],
+        &["Stuck, after 2 restarts\nStuck, reference: the pod train-0 cannot start"],
     );
     let of_status = json_of(&command("kubeconfig", "status jobset/train -n why -o json", ""));
     assert_eq!((&of_status["restarts"], &of_status["cause"]), (&json!(2), &json!("reference")));

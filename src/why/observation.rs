@@ -1,0 +1,84 @@
+//! One thing that holds a job up, as a stage sees it. It becomes a cause once the predictions have had their say.
+
+use super::diagnosis::{Cause, Evidence, LogSource, State};
+use crate::document::Field;
+use crate::finding::{CauseKind, Stage};
+use crate::text::sanitize::sanitize_for_terminal;
+
+pub struct Observation {
+    pub kind: CauseKind,
+    pub stage: Stage,
+    /// What this alone would make of the job.
+    pub state: State,
+    /// What is held up. Empty if the reason says it all.
+    pub symptom: String,
+    /// Why. A rule that knows better replaces it.
+    pub reason: String,
+    /// What else the reader should know, whatever the reason.
+    pub remark: String,
+    pub field: Option<String>,
+    pub fix: String,
+    pub evidence: Vec<Evidence>,
+    pub log_source: Option<LogSource>,
+    /// The cluster shows what will end the wait, so no prediction can make the job stuck.
+    pub is_proven_wait: bool,
+}
+
+impl Observation {
+    pub fn new(kind: CauseKind, stage: Stage, state: State, symptom: impl Into<String>) -> Self {
+        Self {
+            kind,
+            stage,
+            state,
+            symptom: symptom.into(),
+            reason: String::new(),
+            remark: String::new(),
+            field: None,
+            fix: String::new(),
+            evidence: Vec::new(),
+            log_source: None,
+            is_proven_wait: false,
+        }
+    }
+
+    pub fn because(self, reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), ..self }
+    }
+
+    pub fn fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: fix.into(), ..self }
+    }
+
+    pub fn at(self, field: Field<'_>) -> Self {
+        Self { field: Some(field.path().to_string()), ..self }
+    }
+
+    pub fn seen(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+        self.evidence.extend(evidence);
+        self
+    }
+
+    pub fn proven_wait(self) -> Self {
+        Self { is_proven_wait: true, ..self }
+    }
+
+    pub fn into_cause(self) -> Cause {
+        let mut message = self.symptom;
+        for (separator, part) in [(": ", self.reason), ("; ", self.remark)] {
+            if !message.is_empty() && !part.is_empty() {
+                message += separator;
+            }
+            message += &part;
+        }
+        Cause {
+            kind: self.kind,
+            message: sanitize_for_terminal(&message),
+            field: self.field,
+            fix: sanitize_for_terminal(&self.fix),
+            evidence: self.evidence,
+            log: Vec::new(),
+            state: self.state,
+            log_source: self.log_source,
+        }
+    }
+}
