@@ -1,4 +1,5 @@
 //! One control plane, with the chart's defaults and every CRD, for the tests that need only a namespace of their own.
+//! It has no nodes. A test that added one would change what the others are told.
 
 use std::process::{Child, Stdio};
 use std::sync::LazyLock;

@@ -150,11 +150,11 @@ fn running_jobset(namespace: &'static str) -> (Api<'static>, Value, Vec<Value>) 
     let mut recorded = Vec::new();
     for name in ["crash-loop", "native-sidecar-finished"] {
         let real: Value = serde_json::from_str(&read(&format!("tests/fixtures/pod-statuses/{name}.json"))).unwrap();
-        let pod = with(
-            &pod(name),
-            json!({"metadata": {"labels": {"jobset.sigs.k8s.io/jobset-name": "train"}}, "spec": {"initContainers": real["spec"]["initContainers"]}}),
-        );
-        api.create(&pod).allowed();
+        let pod = with(&pod(name), json!({"metadata": {"labels": {"jobset.sigs.k8s.io/jobset-name": "train"}}}));
+        // Only the spec tells a sidecar from another init container.
+        let described = |init: &Value| json!({"name": init["name"], "image": init["image"], "restartPolicy": init["restartPolicy"]});
+        let init_containers: Value = items(&real["spec"]["initContainers"]).iter().map(described).collect();
+        api.create(&with(&pod, json!({"spec": {"initContainers": init_containers}}))).allowed();
         let status = &real["status"];
         api.set_status(&pod, json!({"phase": status["phase"], "containerStatuses": status["containerStatuses"], "initContainerStatuses": status["initContainerStatuses"]})).allowed();
         recorded.push(status.clone());

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::rig::answer::assert_says;
 use crate::rig::cluster::Cluster;
-use crate::rig::objects::{ephemeral_job, node, owned_by, pod, ready_node};
+use crate::rig::objects::{ephemeral_job, node, owned_by, pod};
 use crate::rig::shared::{SHARED, api_in};
 use crate::rig::{text, until, with};
 
@@ -68,6 +68,7 @@ fn a_job_is_judged_against_its_targets() {
     a_mounted_volume_must_be_in_the_pods(&cluster);
     too_few_matches_are_counted(&cluster);
     a_dry_run_says_who_is_left_out(&cluster);
+    only_the_current_revision_of_each_workload_is_kept(&cluster);
     a_node_condition_is_guarded(&cluster);
 }
 
@@ -114,11 +115,9 @@ fn a_node_condition_is_guarded(cluster: &Cluster) {
         .denied("ephemeraljob/immutable", field);
 }
 
-#[test]
-fn keeps_only_the_current_revision_of_each_workload() {
-    let api = api_in("revisions");
-    api.create(&with(&ready_node(), json!({"metadata": {"name": "revisions"}}))).allowed();
-    let pod = |name: &str| with(&pod(name), json!({"spec": {"nodeName": "revisions"}}));
+fn only_the_current_revision_of_each_workload_is_kept(cluster: &Cluster) {
+    cluster.add_namespace("revisions", json!({}));
+    let api = cluster.api().within("revisions");
     let template = json!({"selector": {"matchLabels": {"app": "shop"}}, "template": {"metadata": {"labels": {"app": "shop"}}, "spec": pod("")["spec"]}});
     let apps = |kind: &str, name: &str, rest: Value| {
         with(&json!({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}}), rest)
