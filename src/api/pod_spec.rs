@@ -40,24 +40,6 @@ pub fn default_pull_policy(image: &str) -> &'static str {
     if Image::split(image).is_latest() { "Always" } else { "IfNotPresent" }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn pulls_always_only_for_latest() {
-        for (image, policy) in [
-            ("busybox", "Always"),
-            ("host:5000/busybox", "Always"),
-            ("busybox:latest@sha256:00", "Always"),
-            ("busybox:1", "IfNotPresent"),
-            ("busybox@sha256:00", "IfNotPresent"),
-        ] {
-            assert_eq!(default_pull_policy(image), policy, "{image}");
-        }
-    }
-}
-
 /// A port that a pod takes on its node.
 pub struct HostPort<'a> {
     pub number: i64,
@@ -80,4 +62,22 @@ pub fn host_ports<'a>(pod: Field<'a>) -> impl Iterator<Item = HostPort<'a>> + us
             at,
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pulls_always_only_for_latest() {
+        for (image, policy) in [
+            ("busybox", "Always"),
+            ("host:5000/busybox", "Always"),
+            ("busybox:latest@sha256:00", "Always"),
+            ("busybox:1", "IfNotPresent"),
+            ("busybox@sha256:00", "IfNotPresent"),
+        ] {
+            assert_eq!(default_pull_policy(image), policy, "{image}");
+        }
+    }
 }
