@@ -15,8 +15,8 @@ fn resembles(candidate: Kind, group: &str, kind: &str) -> bool {
         let is_foreign = group.contains('.') && !group.ends_with("k8s.io");
         return kind.eq_ignore_ascii_case(candidate.name) && !is_foreign;
     }
-    // JobSet's group has no other kind, and Kruise's has many.
-    candidate == kinds::JOBSET
+    // JobSet's group has no other kind but its controller's config file, and Kruise's has many.
+    (candidate == kinds::JOBSET && kind != "Configuration")
         || misspelt(kind, [candidate.name]).is_some()
         || kind.is_empty()
         || !kind.is_ascii()

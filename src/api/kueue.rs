@@ -1,7 +1,9 @@
 //! Kueue's names.
 
-use super::group_of;
+use std::collections::BTreeSet;
+
 use super::kinds::Kind;
+use super::{Quantity, group_of, requests};
 use crate::document::Field;
 
 pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
@@ -35,4 +37,19 @@ pub fn queues_such_an_owner(owner: Field<'_>) -> bool {
             | ("ray.io", "RayJob")
             | ("kubeflow.org", "MPIJob")
     )
+}
+
+/// The resources that a Workload's pods request, and that Kueue has not counted. Empty until it has counted.
+pub fn uncharged_resources(workload: Field<'_>) -> BTreeSet<String> {
+    let status = workload.get("status");
+    let admitted = status.get("admission").get("podSetAssignments").each("resourceUsage");
+    let counted: Vec<Field<'_>> = admitted.chain(status.get("resourceRequests").each("resources")).collect();
+    if counted.is_empty() {
+        return BTreeSet::new();
+    }
+    let charged: BTreeSet<&str> = counted.into_iter().flat_map(Field::fields).map(Field::key).collect();
+    let sets = workload.get("spec").get("podSets").items().filter(|set| set.get("count").int() != Some(0));
+    let requested = sets.flat_map(|set| requests::effective(set.get("template").get("spec")));
+    let uncharged = requested.filter(|(resource, amount)| *amount > Quantity::ZERO && !charged.contains(resource));
+    uncharged.map(|(resource, _)| resource.to_owned()).collect()
 }

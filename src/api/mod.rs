@@ -18,6 +18,7 @@ mod packed;
 pub mod pod;
 pub mod pod_spec;
 pub mod pod_status;
+pub mod providers;
 mod quantity;
 pub mod refusal;
 pub mod requests;

@@ -22,6 +22,7 @@ pub enum Cause {
     NoVerdict,
 }
 
+const KUEUE_WEBHOOKS: [&str; 4] = ["\"mjob.kb.io\"", "\"vjob.kb.io\"", "\"mpod.kb.io\"", "\"vpod.kb.io\""];
 const LIMIT_RANGE: [&str; 3] = ["minimum ", "maximum ", "max limit to request ratio"];
 /// The kind, and what stands before and after the name.
 const MISSING: [(&str, &str, &str); 3] = [
@@ -40,6 +41,7 @@ impl Cause {
         let is_denied = says("denied the request") || says("denied request");
         match code {
             _ if says("workload owner not found") => Self::UnknownOwner,
+            _ if is_denied && KUEUE_WEBHOOKS.into_iter().any(says) && says("\" not found") => Self::UnknownOwner,
             // A policy chooses its own code and its own words.
             _ if is_denied => Self::Policy,
             409 => Self::Busy,
@@ -69,4 +71,18 @@ fn exceeds_the_whole_quota(message: &str) -> bool {
     let limits = amounts("limited: ");
     let is_over = |(resource, amount)| limits.iter().any(|(limited, most)| *limited == resource && amount > *most);
     amounts("requested: ").into_iter().any(is_over)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Cause;
+
+    #[test]
+    fn only_kueues_webhook_misses_the_owner() {
+        let denial = |webhook| {
+            format!(r#"admission webhook "{webhook}" denied the request: JobSet.jobset.x-k8s.io "train" not found"#)
+        };
+        assert_eq!(Cause::from_response(404, &denial("mjob.kb.io")), Cause::UnknownOwner);
+        assert_eq!(Cause::from_response(404, &denial("budgets.example.com")), Cause::Policy);
+    }
 }

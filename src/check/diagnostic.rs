@@ -24,7 +24,8 @@ pub struct Summary {
     pub facts: usize,
     pub errors: usize,
     pub warnings: usize,
-    /// Findings beyond the 50 errors and 50 warnings that are listed for one object. The counts above include them.
+    pub notes: usize,
+    /// Findings beyond the 50 of each severity that are listed for one object. The counts above include them.
     pub unlisted: usize,
     pub unreadable: usize,
     #[serde(skip)]
@@ -49,6 +50,7 @@ impl Summary {
         self.facts += more.facts;
         self.errors += more.errors;
         self.warnings += more.warnings;
+        self.notes += more.notes;
         self.unlisted += more.unlisted;
         self.unreadable += more.unreadable;
         self.unread.add_all(&more.unread);
@@ -71,7 +73,7 @@ pub enum Severity {
     #[default]
     Error,
     Warning,
-    /// A rule in audit mode.
+    /// A doubt, or a rule in audit mode.
     Note,
 }
 

@@ -7,7 +7,8 @@ use super::file::{File, add_fact, namespace};
 use crate::api::KubeVersion;
 use crate::api::intended_kind::intended_kind;
 use crate::api::review::Subject;
-use crate::facts::{Store, Trust};
+use crate::document::Document;
+use crate::facts::{Store, Trust, promises};
 use crate::manifest::Object;
 use crate::text::format::OBJECT_NAME;
 use crate::workload;
@@ -102,6 +103,28 @@ impl Input {
                 }
             });
         }
+        // Without a cluster's facts, no Secret is called missing.
+        if !self.dumps.is_empty() || has_a_snapshot {
+            self.add_promises_to(&mut store, home);
+        }
         store
+    }
+
+    /// Takes the Secrets and ConfigMaps that other objects in the input will create to exist.
+    pub fn add_promises_to(&self, store: &mut Store, home: &str) {
+        let dumps = self.dumps.iter().map(|file| (file, true));
+        for (file, is_dump) in dumps.chain(self.files.iter().map(|file| (file, false))) {
+            file.manifest.for_each_object(|object| {
+                let Ok(object) = object else { return };
+                // A Job in a dump has had its chance.
+                if !promises::may_promise(object.api_version, object.kind) || (is_dump && object.kind == "Job") {
+                    return;
+                }
+                let json = object.to_json().unwrap_or_default();
+                if let Ok(document) = Document::parse(json.as_bytes()) {
+                    store.add_promises(object.api_version, object.kind, document.root(), home);
+                }
+            });
+        }
     }
 }

@@ -191,6 +191,7 @@ impl<'a> Judge<'a> {
             found += more;
             self.summary.errors += if mode == Mode::Enforce { more } else { 0 };
             self.summary.warnings += if mode == Mode::Warn { more } else { 0 };
+            self.summary.notes += if mode == Mode::Audit { more } else { 0 };
         };
         for mode in [Mode::Enforce, Mode::Warn, Mode::Audit] {
             count(mode, findings.count(mode) - dropped.iter().filter(|its| **its == mode).count());

@@ -7,6 +7,7 @@ pub mod exclude;
 pub mod file;
 pub mod input;
 pub mod judge;
+pub mod kustomize;
 pub mod rehearsal;
 pub mod trials;
 mod unrendered;

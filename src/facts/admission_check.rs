@@ -9,6 +9,8 @@ pub struct AdmissionCheck {
     pub is_active: bool,
     /// MultiKueue sends the job to another cluster.
     pub is_multi_cluster: bool,
+    /// It asks an autoscaler for all of the job's nodes.
+    pub is_provisioning_request: bool,
 }
 
 impl Fact for AdmissionCheck {
@@ -24,6 +26,8 @@ impl Fact for AdmissionCheck {
         Self {
             is_active: check.get("status").get("conditions").items().any(says_active),
             is_multi_cluster: check.get("spec").get("controllerName").text() == "kueue.x-k8s.io/multikueue",
+            is_provisioning_request: check.get("spec").get("controllerName").text()
+                == "kueue.x-k8s.io/provisioning-request",
         }
     }
 }

@@ -11,16 +11,20 @@ const KIND: Kind = Kind::namespaced("", "v1", "PersistentVolumeClaim", "persiste
 pub struct Claim {
     /// The StorageClass that is yet to make its volume.
     pub awaited_class: Option<Box<str>>,
+    /// The cluster has looked for a volume for it, and found none. One that is only in a file may yet find one.
+    pub is_pending: bool,
 }
 
 impl Fact for Claim {
-    const SOURCE: Source = Source::new(KIND, Feed::Watch, "To check that the pods' claims exist and can get a volume")
-        .complete_in_manifests();
+    const SOURCE: Source = Source::new(KIND, Feed::Watch, "To check that the pods' claims exist and can get a volume");
 
     fn read(claim: Field<'_>) -> Self {
         let is_bound = claim.get("status").get("phase").text() == "Bound";
         let class = class_to_provision(claim.get("spec")).filter(|_| !is_bound);
-        Self { awaited_class: class.map(|name| name.text().into()) }
+        Self {
+            awaited_class: class.map(|name| name.text().into()),
+            is_pending: claim.get("status").get("phase").text() == "Pending",
+        }
     }
 }
 
@@ -38,8 +42,7 @@ pub struct ClaimSpec {
 
 impl Fact for ClaimSpec {
     const SOURCE: Source =
-        Source::new(KIND, Feed::GetOnRequest, "To compare an existing claim with a JobSet's template")
-            .complete_in_manifests();
+        Source::new(KIND, Feed::GetOnRequest, "To compare an existing claim with a JobSet's template");
 
     fn read(claim: Field<'_>) -> Self {
         Self {

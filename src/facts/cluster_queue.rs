@@ -10,6 +10,9 @@ pub struct ClusterQueue {
     pub is_stopped: bool,
     /// No job is admitted before the one at the head of the queue.
     pub is_strict_fifo: bool,
+    pub has_admitted_jobs: bool,
+    /// It passes over a flavor in which a job would have to borrow, if a later one has the quota.
+    pub avoids_borrowing: bool,
     /// `None` selects no namespace.
     pub namespace_selector: Option<Selector>,
     pub groups: Vec<ResourceGroup>,
@@ -56,8 +59,7 @@ pub struct Quota {
 
 impl Fact for ClusterQueue {
     const SOURCE: Source =
-        Source::new(kueue::cluster_wide("ClusterQueue", "clusterqueues"), Feed::Watch, "To check a queue's quota")
-            .complete_in_manifests();
+        Source::new(kueue::cluster_wide("ClusterQueue", "clusterqueues"), Feed::Watch, "To check a queue's quota");
 
     fn read(queue: Field<'_>) -> Self {
         let spec = queue.get("spec");
@@ -73,6 +75,8 @@ impl Fact for ClusterQueue {
             holder: QuotaHolder::read(queue),
             is_strict_fifo: spec.get("queueingStrategy").text() == "StrictFIFO",
             is_stopped: kueue::is_stopped(spec),
+            has_admitted_jobs: queue.get("status").get("admittedWorkloads").int() > Some(0),
+            avoids_borrowing: spec.get("flavorFungibility").get("whenCanBorrow").text() == "TryNextFlavor",
             namespace_selector: spec.get("namespaceSelector").present().map(Selector::read),
             groups: spec.get("resourceGroups").items().map(group).collect(),
             checks: texts(checks.chain(spec.get("admissionChecks").items())),
@@ -85,8 +89,7 @@ impl Fact for Cohort {
         kueue::cluster_wide("Cohort", "cohorts").also_in(&["v1beta1", "v1alpha1"]),
         Feed::Watch,
         "To work out what a queue can borrow",
-    )
-    .complete_in_manifests();
+    );
 
     fn read(cohort: Field<'_>) -> Self {
         Self(QuotaHolder::read(cohort))

@@ -34,6 +34,8 @@ pub struct Source {
     pub why: &'static str,
     /// Whether objects of this kind among the files being checked are taken to be all that there are.
     pub is_complete_in_manifests: bool,
+    /// For a kind that only `why` lists: the rules still learn from the objects that are in a dump.
+    pub is_read_from_files: bool,
     /// The key under `preflight` without which a server neither reads the kind nor has the right to.
     pub switch: Option<&'static str>,
     /// Another API group that serves the same objects.
@@ -80,6 +82,7 @@ impl Source {
             names: Names::All,
             why,
             is_complete_in_manifests: false,
+            is_read_from_files: false,
             switch: None,
             other_group: None,
             selectors: &[],
@@ -104,6 +107,10 @@ impl Source {
 
     pub const fn complete_in_manifests(self) -> Self {
         Self { is_complete_in_manifests: true, ..self }
+    }
+
+    pub const fn also_from_files(self) -> Self {
+        Self { is_read_from_files: true, ..self }
     }
 
     pub const fn switched_by(self, key: &'static str) -> Self {

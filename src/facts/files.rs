@@ -31,7 +31,10 @@ pub fn facts_from(
             Names::Only(only) => only == name,
             Names::KruiseLease => false,
         };
-        source.kind.name == kind && source.reader == reader && is_its_group && is_its_name
+        source.kind.name == kind
+            && (source.reader == reader || source.is_read_from_files)
+            && is_its_group
+            && is_its_name
     })
 }
 

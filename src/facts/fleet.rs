@@ -21,6 +21,7 @@ pub struct Fleet {
     pub provider_hints: ProviderHints,
     groupings: Mutex<Vec<Arc<Grouping>>>,
     label_keys: OnceLock<BTreeSet<String>>,
+    resources: OnceLock<BTreeSet<String>>,
 }
 
 /// The label keys that a job mentions, each list sorted.
@@ -72,7 +73,13 @@ impl Fleet {
     pub fn from_nodes(nodes: Vec<Arc<Node>>) -> Self {
         let provider_hints =
             nodes.iter().fold(ProviderHints::default(), |provider_hints, node| provider_hints.or(node.provider_hints));
-        Self { nodes, provider_hints, groupings: Mutex::default(), label_keys: OnceLock::new() }
+        Self {
+            nodes,
+            provider_hints,
+            groupings: Mutex::default(),
+            label_keys: OnceLock::new(),
+            resources: OnceLock::new(),
+        }
     }
 
     /// Every key that some node has.
@@ -83,6 +90,17 @@ impl Fleet {
             all.into_iter().map(str::to_owned).collect()
         });
         keys.iter().map(String::as_str)
+    }
+
+    /// Every resource of which some node has any.
+    pub fn resources(&self) -> impl Iterator<Item = &str> + Clone {
+        let resources = self.resources.get_or_init(|| {
+            let listed = self.nodes.iter().flat_map(|node| node.allocatable.iter());
+            let all: HashSet<&str> =
+                listed.filter(|(_, amount)| *amount > Quantity::ZERO).map(|(name, _)| name).collect();
+            all.into_iter().map(str::to_owned).collect()
+        });
+        resources.iter().map(String::as_str)
     }
 
     pub fn grouped_by(&self, keys: &Keys<'_>) -> Arc<Grouping> {

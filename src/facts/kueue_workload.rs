@@ -1,6 +1,6 @@
 //! Kueue's Workloads, each of which is one job's place in a queue.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::declaration::{Fact, Source};
 use crate::api::condition::Condition;
@@ -33,6 +33,8 @@ pub struct KueueWorkload {
     pub quota: BTreeMap<String, Quantity>,
     /// By pod set, the keys of its node selector before admission.
     pub selected_labels: BTreeMap<String, Vec<String>>,
+    /// The resources that its pods request and Kueue's configuration leaves out of the quota.
+    pub uncharged: BTreeSet<String>,
 }
 
 /// An admission check that has not passed.
@@ -44,7 +46,8 @@ pub struct OpenCheck {
 }
 
 impl Fact for KueueWorkload {
-    const SOURCE: Source = Source::for_diagnosis(kueue::WORKLOAD, "To see why Kueue has not admitted a job");
+    const SOURCE: Source =
+        Source::for_diagnosis(kueue::WORKLOAD, "To see why Kueue has not admitted a job").also_from_files();
 
     fn read(workload: Field<'_>) -> Self {
         let (metadata, spec, status) = (workload.get("metadata"), workload.get("spec"), workload.get("status"));
@@ -75,6 +78,7 @@ impl Fact for KueueWorkload {
                 .map(|admission| total(admission.get("podSetAssignments").each("resourceUsage")))
                 .unwrap_or_default(),
             selected_labels,
+            uncharged: kueue::uncharged_resources(workload),
         }
     }
 

@@ -12,8 +12,7 @@ pub struct LocalQueue {
 
 impl Fact for LocalQueue {
     const SOURCE: Source =
-        Source::new(kueue::namespaced("LocalQueue", "localqueues"), Feed::Watch, "To check the queue that a job names")
-            .complete_in_manifests();
+        Source::new(kueue::namespaced("LocalQueue", "localqueues"), Feed::Watch, "To check the queue that a job names");
 
     fn read(queue: Field<'_>) -> Self {
         let spec = queue.get("spec");

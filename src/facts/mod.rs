@@ -43,6 +43,7 @@ pub mod node_pool;
 pub mod node_readiness;
 pub mod pod;
 pub mod priority_class;
+pub mod promises;
 pub mod quota_usage;
 pub mod resource_flavor;
 pub mod resource_quota;

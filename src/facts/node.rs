@@ -1,13 +1,10 @@
 //! What decides which pods a node can take. Its conditions are left out, so a heartbeat changes nothing here.
 
 use super::{Fact, Feed, Source};
+use crate::api::providers::{AUTOSCALER_MARKS, CLOUD_IDS, KARPENTER_POOL, SERVICES, Service};
 use crate::api::taints::Taint;
 use crate::api::{Amounts, Labels, kinds};
 use crate::document::Field;
-
-/// GKE, EKS and AKS. Each has its own autoscaler, and turns on the ExtendedResourceToleration plugin.
-const MANAGED_POOL_LABELS: [&str; 3] =
-    ["cloud.google.com/gke-nodepool", "eks.amazonaws.com/nodegroup", "kubernetes.azure.com/agentpool"];
 
 #[derive(PartialEq)]
 pub struct Node {
@@ -23,7 +20,9 @@ pub struct Node {
 /// What a node gives away about the cluster around it.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct ProviderHints {
-    pub is_managed: bool,
+    pub service: Option<&'static Service>,
+    pub is_in_a_cloud: bool,
+    /// Something other than Karpenter made the node, and could make more.
     pub has_an_autoscaler: bool,
     pub has_karpenter: bool,
 }
@@ -47,25 +46,32 @@ impl Fact for Node {
 
 impl ProviderHints {
     fn read(node: Field<'_>) -> Self {
-        let (labels, annotations) = (node.get("metadata").get("labels"), node.get("metadata").get("annotations"));
-        let taints = node.get("spec").get("taints").each("key").map(Field::text);
-        let mut keys = labels.fields().chain(annotations.fields()).map(Field::key).chain(taints);
-        let is_managed = MANAGED_POOL_LABELS.into_iter().any(|key| labels.get(key).exists());
-        let is_an_autoscalers = |key: &str| {
-            key.contains("cluster-autoscaler")
-                || key.contains("ClusterAutoscaler")
-                || key.starts_with("cluster.x-k8s.io/")
-        };
+        let (metadata, spec) = (node.get("metadata"), node.get("spec"));
+        let labels = metadata.get("labels").fields().map(Field::key);
+        let version = node.get("status").get("nodeInfo").get("kubeletVersion").text();
+        let service = SERVICES.iter().find(|service| {
+            service.version_mark.is_some_and(|mark| version.contains(mark))
+                || labels.clone().any(|key| key.starts_with(service.label_prefix))
+        });
+        let provider_id = spec.get("providerID").text();
+        let is_in_a_cloud = service.is_some() || CLOUD_IDS.iter().any(|start| provider_id.starts_with(start));
+        let has_karpenter = metadata.get("labels").get(KARPENTER_POOL).exists();
+
+        let annotations = metadata.get("annotations").fields().map(Field::key);
+        let mut keys = labels.chain(annotations).chain(spec.get("taints").each("key").map(Field::text));
+        let is_marked = keys.any(|key| AUTOSCALER_MARKS.iter().any(|mark| key.contains(mark)));
         Self {
-            is_managed,
-            has_karpenter: labels.get("karpenter.sh/nodepool").exists(),
-            has_an_autoscaler: is_managed || keys.any(is_an_autoscalers),
+            service,
+            is_in_a_cloud,
+            has_an_autoscaler: is_marked || (is_in_a_cloud && !has_karpenter),
+            has_karpenter,
         }
     }
 
     pub fn or(self, other: Self) -> Self {
         Self {
-            is_managed: self.is_managed || other.is_managed,
+            service: self.service.or(other.service),
+            is_in_a_cloud: self.is_in_a_cloud || other.is_in_a_cloud,
             has_an_autoscaler: self.has_an_autoscaler || other.has_an_autoscaler,
             has_karpenter: self.has_karpenter || other.has_karpenter,
         }

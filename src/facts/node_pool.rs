@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Fact, Feed, Source};
 use crate::api::Amounts;
 use crate::api::kinds::Kind;
+use crate::api::providers::{KARPENTER_POOL, unaliased};
 use crate::api::taints::Taint;
 use crate::document::Field;
 
@@ -25,9 +26,10 @@ impl NodePool {
         // What a kubelet or a cloud puts on a node, whatever the pool says.
         const FILLED_IN: [&str; 7] =
             ["kubernetes.io", "k8s.io", "k8s.aws", "karpenter.", "amazonaws.com", "azure.com", "google.com"];
-        let domain = key.split_once('/').map_or("", |(domain, _)| domain);
+        let meant = unaliased(key);
+        let domain = meant.split_once('/').map_or("", |(domain, _)| domain);
         let is_filled_in = FILLED_IN.iter().any(|known| domain.contains(known));
-        self.labels.get(key).map(Vec::as_slice).or(is_filled_in.then_some(&[]))
+        self.labels.get(key).or(self.labels.get(meant)).map(Vec::as_slice).or(is_filled_in.then_some(&[]))
     }
 }
 
@@ -41,11 +43,11 @@ impl Fact for NodePool {
     /// A pool may overshoot its limits, so they bound nothing here.
     fn read(pool: Field<'_>) -> Self {
         let (name, template) = (pool.get("metadata").get("name").text(), pool.get("spec").get("template"));
-        let mut labels = BTreeMap::from([("karpenter.sh/nodepool".to_owned(), vec![name.to_owned()])]);
+        let mut labels = BTreeMap::from([(KARPENTER_POOL.to_owned(), vec![name.to_owned()])]);
         for requirement in template.get("spec").get("requirements").items() {
             let listed = requirement.get("values").items().filter(|_| requirement.get("operator").text() == "In");
             labels.insert(
-                requirement.get("key").text().to_owned(),
+                unaliased(requirement.get("key").text()).to_owned(),
                 listed.map(|value| value.text().to_owned()).collect(),
             );
         }

@@ -7,9 +7,17 @@ use crate::document::Field;
 /// What a controller adds to a ServiceAccount's token Secret once it is created.
 const TOKEN_KEYS: [&str; 3] = ["ca.crt", "namespace", "token"];
 
-#[derive(PartialEq)]
+#[derive(Default, PartialEq)]
 pub struct Secret {
     pub keys: PackedStrings,
+    /// It is yet to be created, so it may get any key.
+    pub is_promised: bool,
+}
+
+impl Secret {
+    pub fn promised() -> Self {
+        Self { is_promised: true, ..Self::default() }
+    }
 }
 
 impl Fact for Secret {
@@ -23,6 +31,6 @@ impl Fact for Secret {
         if secret.get("type").text() == "kubernetes.io/service-account-token" {
             keys.extend(TOKEN_KEYS);
         }
-        Self { keys: PackedStrings::from_texts(keys.into_iter()) }
+        Self { is_promised: false, keys: PackedStrings::from_texts(keys.into_iter()) }
     }
 }

@@ -27,7 +27,7 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Certainty {
     Certain,
-    /// It rests on something that jobgate cannot see.
+    /// It rests on something that jobgate cannot see, and so is a note. Its mode is never above `Audit`.
     Doubtful,
 }
 

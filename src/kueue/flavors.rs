@@ -48,10 +48,12 @@ pub(super) fn suited<'a>(
         }
         if suited.is_empty() {
             let (name, mismatch) = first_mismatch?;
-            let others = if group.flavors.len() > 1 { ", and the others are ruled out too" } else { "" };
+            let others = if group.flavors.len() > 1 { ", and the others do not match either" } else { "" };
             let (queue, name) = (Quoted(&queue.holder.name), Quoted(name));
-            let problem =
-                format!("no flavor of the ClusterQueue {queue} suits these pods: {name} {}{others}", mismatch.problem);
+            let problem = format!(
+                "no flavor of the ClusterQueue {queue} matches these pods: {name} {}{others}",
+                mismatch.problem
+            );
             obstacles.push((Reason::Flavor, Obstacle { problem, ..mismatch }));
             return None;
         }
@@ -70,7 +72,7 @@ fn by_topology<'a>(
     match (request.any, &flavor.topology) {
         (None, Some(_)) if !is_all_topology => {
             let fix = r#"add the annotation kueue.x-k8s.io/podset-unconstrained-topology: "true""#;
-            Some(Mismatch::new(set.pod_metadata.get("annotations"), "takes only pods that ask for a topology", fix))
+            Some(Mismatch::new(set.pod_metadata.get("annotations"), "accepts only pods that ask for a topology", fix))
         }
         (None, _) => None,
         (Some(at), None) => {
@@ -102,7 +104,8 @@ fn by_labels<'a>(flavor: &ResourceFlavor, needs: &Needs<'a>, terms: &[Term<'a>])
         let problem = format!("is for nodes with {}={}", Plain(requirement.key), Plain(value));
         Some(Mismatch::new(requirement.at, problem, "select those nodes, remove this, or use another queue"))
     };
-    let mut selector = Requirement::from_node_selector(needs.set.pod);
+    let is_the_users = |entry: &Requirement<'_>| needs.added_labels.iter().all(|added| added.key() != entry.key);
+    let mut selector = Requirement::from_node_selector(needs.set.pod).filter(is_the_users);
     if let Some(mismatch) = selector.find_map(|requirement| unmet(&requirement)) {
         return Some(mismatch);
     }

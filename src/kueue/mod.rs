@@ -3,7 +3,10 @@
 //! Every other job is taken to be gone, so an obstacle is one that waiting does not lift.
 
 mod admission;
+mod coverage;
+mod flavor_order;
 mod flavors;
+mod limit_range;
 mod needs;
 mod obstacles;
 mod queues;

@@ -2,12 +2,15 @@
 
 use crate::api::Quantity;
 use crate::api::requests::Resources;
+use crate::document::Field;
 use crate::facts::cluster_queue::ClusterQueue;
 use crate::workload::{DefaultedPod, PodSet};
 
 /// What the pods of one set need at the least. Kueue admits them together, and on one flavor of each resource.
 pub(super) struct Needs<'a> {
     pub set: PodSet<'a>,
+    /// The entries of its node selector that Kueue added when it admitted the job.
+    pub added_labels: Vec<Field<'a>>,
     pub totals: Resources<'a>,
 }
 
@@ -22,6 +25,8 @@ impl<'a> Needs<'a> {
             *amount = amount.times(pod.set.fewest_admitted());
         }
         totals.retain(|_, amount| *amount > Quantity::ZERO);
-        Self { set: pod.set, totals }
+        let added_labels =
+            pod.set.pod.get("nodeSelector").fields().filter(|entry| pod.was_added_by_kueue(entry.key())).collect();
+        Self { set: pod.set, added_labels, totals }
     }
 }

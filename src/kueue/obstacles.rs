@@ -8,6 +8,7 @@ pub enum Reason {
     Queue,
     Namespace,
     PriorityClass,
+    LimitRange,
     Flavor,
     UncoveredResource,
     NeverFits,

@@ -20,6 +20,7 @@ use crate::workload::Workload;
 /// The job's ClusterQueue, if it is known.
 pub(super) fn find<'a>(
     workload: Workload<'a>,
+    local_queue: &str,
     namespace: &str,
     facts: &Facts<'a>,
     obstacles: &mut Obstacles<'a>,
@@ -30,9 +31,9 @@ pub(super) fn find<'a>(
     }
     let label = workload.queue_label();
     let mut search = Search { reason: Reason::Queue, at: label, namespace, facts, obstacles };
-    let local: &LocalQueue = search.require("the namespace's LocalQueue", label.text())?;
+    let local: &LocalQueue = search.require("the namespace's LocalQueue", local_queue)?;
     if local.is_stopped {
-        search.stopped("LocalQueue", label.text());
+        search.stopped("LocalQueue", local_queue);
     }
     let queue: &ClusterQueue = search.require("the ClusterQueue", &local.cluster_queue)?;
     if queue.is_stopped {
@@ -58,8 +59,8 @@ impl<'a> Search<'a, '_> {
     }
 
     fn stopped(&mut self, kind: &str, name: &str) {
-        let problem = format!("the {kind} {} is stopped, so the job will wait", Quoted(name));
-        self.add(problem, "use another, or lift its stopPolicy");
+        let problem = format!("the {kind} {} is stopped, so Kueue will not admit the job", Quoted(name));
+        self.add(problem, "use another queue, or ask its owner to set stopPolicy: None");
     }
 
     /// One missing part stops the whole queue, whichever flavor a job would get.
@@ -79,9 +80,11 @@ impl<'a> Search<'a, '_> {
             );
             // One that is only in a manifest has no status yet.
             if found.is_some_and(|found| !found.is_active) && self.facts.is_complete::<AdmissionCheck>("") {
-                let problem =
-                    format!("the ClusterQueue {name} is inactive, because its AdmissionCheck {} is", Quoted(check));
-                self.add(problem, "see to the check's controller, or use another queue");
+                let problem = format!(
+                    "the ClusterQueue {name} is inactive, because its AdmissionCheck {} is not active",
+                    Quoted(check)
+                );
+                self.add(problem, "use another queue, or ask the cluster's admin to fix the check's controller");
             }
         }
     }
@@ -90,7 +93,7 @@ impl<'a> Search<'a, '_> {
         let answer = self.facts.require::<T>(self.namespace, name);
         if answer.is_absent() {
             self.add(
-                format!("{what} {} does not exist, so the job will wait", Quoted(name)),
+                format!("{what} {} does not exist, so Kueue will not admit the job", Quoted(name)),
                 self.other_name::<T>(name),
             );
         }
@@ -118,8 +121,8 @@ fn excludes_the_namespace<'a>(
     let labels = &facts.get::<Namespace>("", namespace).present()?.labels;
     let name = Quoted(&queue.holder.name);
     let Some(selector) = &queue.namespace_selector else {
-        let problem = format!("the ClusterQueue {name} has no namespaceSelector, so it admits from no namespace");
-        return Some(Obstacle::new(at, problem, "give it one, which may be {}"));
+        let problem = format!("the ClusterQueue {name} has no namespaceSelector, so it admits no jobs");
+        return Some(Obstacle::new(at, problem, "ask its owner to add one ({} selects every namespace)"));
     };
     if selector.selects(labels) {
         return None;
@@ -128,7 +131,7 @@ fn excludes_the_namespace<'a>(
     let unmet = selector.requirements().iter().filter(|wanted| !wanted.is_met_by(labels.get(&wanted.key)));
     let keys = some_of(unmet.map(|wanted| &*wanted.key));
     let problem = format!(
-        "the ClusterQueue {name} does not admit from this namespace, going by its label {keys}, so the job will wait"
+        "the ClusterQueue {name} does not admit jobs from this namespace, because of the namespace's label {keys}"
     );
     Some(Obstacle::new(at, problem, "use another queue, or ask the queue's owner to admit the namespace"))
 }

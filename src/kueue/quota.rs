@@ -2,60 +2,65 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::coverage;
 use super::flavors::FlavorGroups;
 use super::needs::Needs;
 use super::obstacles::{Obstacles, Reason};
 use super::reach::QuotaReach;
 use crate::api::Quantity;
 use crate::document::Field;
+use crate::facts::Facts;
+use crate::facts::cluster_queue::ClusterQueue;
 use crate::facts::resource_flavor::ResourceFlavor;
 use crate::scheduling::Obstacle;
-use crate::text::words::{Plain, Quoted, some_of};
+use crate::text::words::{Quoted, amount_of, some_of};
 use crate::workload::{Workload, downsizing};
 
 fn never_fits<'a>(workload: Workload<'_>, at: Field<'a>, problem: String, reach: &QuotaReach<'_>) -> Obstacle<'a> {
     let fix =
-        format!("{}, ask for less in each, use another queue, or raise its quota", downsizing::fewer_pods(workload));
-    Obstacle { doubt: reach.doubt(), ..Obstacle::new(at, problem, fix) }
+        format!("{}, request less per pod, use another queue, or ask for more quota", downsizing::fewer_pods(workload));
+    Obstacle { caveat: reach.caveat(), ..Obstacle::new(at, problem, fix) }
 }
 
 /// Goes by quota alone, so it needs no flavor to be known.
 pub(super) fn over_all_flavors<'a>(
     workload: Workload<'a>,
     needs: &[Needs<'a>],
+    queue: &ClusterQueue,
     reach: &QuotaReach<'_>,
+    facts: &Facts<'_>,
 ) -> Obstacles<'a> {
     let mut by_resource: BTreeMap<&str, Vec<(Field<'_>, Quantity)>> = BTreeMap::new();
-    for Needs { set, totals } in needs {
+    for Needs { set, totals, .. } in needs {
         for (resource, amount) in totals {
             by_resource.entry(resource).or_default().push((set.origin, *amount));
         }
     }
-    let (queue, mut obstacles) = (Quoted(reach.queue_name()), Vec::new());
+    let (queue_name, mut obstacles) = (Quoted(reach.queue_name()), Vec::new());
     for (resource, by_set) in by_resource {
         let total: Quantity = by_set.iter().map(|(_, amount)| *amount).sum();
         if reach.quotas_for(resource).any(|quota| quota.nominal >= total) {
             continue;
         }
-        let name = Plain(resource);
         let by_flavor: Vec<Quantity> = reach.quotas_for(resource).map(|quota| reach.most(quota)).collect();
         let Some(&largest) = by_flavor.iter().max() else {
-            let problem =
-                format!("requests {name}, which the ClusterQueue {queue} has no quota for, so the job will wait");
-            let fix = "drop the request or the LimitRange's default, or add it to the queue's coveredResources";
-            obstacles.push((Reason::UncoveredResource, Obstacle::new(workload.sets_field(), problem, fix)));
+            let uncovered = coverage::uncovered(workload.sets_field(), resource, queue, facts);
+            obstacles.extend(uncovered.map(|obstacle| (Reason::UncoveredResource, obstacle)));
             continue;
         };
         let most: Quantity = by_flavor.into_iter().sum();
         if total > most {
-            let problem =
-                format!("can never fit: it needs {total} {name}, and the ClusterQueue {queue} can reach {most}");
+            let problem = format!(
+                "the job can never be admitted: it needs {}, and the ClusterQueue {queue_name} can get at most {most}",
+                amount_of(total, resource)
+            );
             obstacles.push((Reason::NeverFits, never_fits(workload, workload.sets_field(), problem, reach)));
             continue;
         }
         for (at, amount) in by_set.into_iter().filter(|(_, amount)| *amount > largest) {
             let problem = format!(
-                "can never fit: it needs {amount} {name} of one flavor, and the ClusterQueue {queue} can reach {largest}"
+                "the job can never be admitted: one pod set needs {} from one flavor, and the ClusterQueue {queue_name} can get at most {largest}",
+                amount_of(amount, resource)
             );
             obstacles.push((Reason::NeverFits, never_fits(workload, at, problem, reach)));
         }
@@ -80,9 +85,10 @@ pub(super) fn affordable<'a>(
         if flavors.is_empty()
             && let Some((resource, amount, most)) = shortfall(first)
         {
-            let (resource, flavor, queue) = (Plain(resource), Quoted(&first.name), Quoted(reach.queue_name()));
+            let (amount, flavor, queue) =
+                (amount_of(amount, resource), Quoted(&first.name), Quoted(reach.queue_name()));
             let problem = format!(
-                "can never fit a flavor that suits it: it needs {amount} {resource}, and the ClusterQueue {queue} can reach {most} of {flavor}"
+                "the job can never be admitted: one pod set needs {amount}, and the ClusterQueue {queue} can get at most {most} from the matching flavor {flavor}"
             );
             return Err(never_fits(needs.set.workload, needs.set.origin, problem, reach));
         }
@@ -108,10 +114,10 @@ pub(super) fn over_shared_flavors<'a>(
             let amounts: Vec<Quantity> = sets.iter().filter_map(|set| set.totals.get(resource)).copied().collect();
             if !can_share(flavors, resource, &amounts, reach) {
                 let total: Quantity = amounts.into_iter().sum();
-                let (name, queue, flavors) =
-                    (Plain(resource), Quoted(reach.queue_name()), some_of(flavors.iter().copied()));
+                let (total, queue, flavors) =
+                    (amount_of(total, resource), Quoted(reach.queue_name()), some_of(flavors.iter().copied()));
                 let problem = format!(
-                    "can never fit: its pod sets need {total} {name}, which the ClusterQueue {queue} cannot share out from {flavors}"
+                    "the job can never be admitted: its pod sets need {total}, and do not fit together in the flavors of the ClusterQueue {queue} that match them ({flavors})"
                 );
                 return Some(never_fits(workload, workload.sets_field(), problem, reach));
             }

@@ -43,6 +43,11 @@ impl<'a> QuotaReach<'a> {
         reach.unwrap_or(limit)
     }
 
+    /// Unlike [`Self::most`], this counts no loan that is unknown.
+    pub fn is_known_to_have(&self, quota: &Quota, amount: Quantity) -> bool {
+        self.most(quota) >= amount && self.tree.get().is_some_and(Option::is_some) && !self.has_met_a_cycle()
+    }
+
     /// Whether a reach was asked for that could not be worked out.
     pub fn has_met_a_cycle(&self) -> bool {
         self.has_met_a_cycle.get()
@@ -62,9 +67,9 @@ impl<'a> QuotaReach<'a> {
     }
 
     /// Why the queue may reach further than was worked out.
-    pub fn doubt(&self) -> Option<&'static str> {
+    pub fn caveat(&self) -> &'static str {
         let is_presumed =
             self.queue.cohort.is_some() && self.facts.completeness::<Cohort>("") == Completeness::Presumed;
-        is_presumed.then_some("unless a Cohort that is not in the facts adds quota")
+        if is_presumed { "unless a Cohort that is not in the facts adds quota" } else { "" }
     }
 }

@@ -22,8 +22,9 @@ fn in_one_domain<'a>(gang: &Gang<'a, '_>, level: Field<'a>) -> Option<Obstacle<'
     }
     let advised = gang.nodes.usable_domains(key, &gang.per_node_with_headroom())?.largest();
     let lower = with_reason(gang.lower_to(advised).1, advised < largest);
-    let problem = format!("asks for {} in one {}, and the largest holds {largest}", pods(wanted), Plain(key));
-    Some(Obstacle::new(level, problem, format!("ask for a wider level, make it preferred, or {lower}")))
+    let problem =
+        format!("the job requires {} in one {}, and the largest has room for only {largest}", pods(wanted), Plain(key));
+    Some(Obstacle::new(level, problem, format!("use a wider topology level, make it preferred, or {lower}")))
 }
 
 fn in_slices<'a>(gang: &Gang<'a, '_>, slice: &Slice<'a>) -> Option<Obstacle<'a>> {
@@ -34,6 +35,8 @@ fn in_slices<'a>(gang: &Gang<'a, '_>, slice: &Slice<'a>) -> Option<Obstacle<'a>>
         return None;
     }
     let (pods, level) = (pods(slice.size), Plain(&slice.level));
-    let problem = format!("asks for {needed} slices of {pods}, each in one {level}, and the nodes hold {held}");
-    Some(Obstacle::new(slice.at, problem, "use smaller slices, or a wider level"))
+    let problem = format!(
+        "the job requires {needed} slices of {pods}, each in one {level}, and the nodes have room for only {held}"
+    );
+    Some(Obstacle::new(slice.at, problem, "use smaller slices, or a wider topology level"))
 }

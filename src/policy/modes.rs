@@ -106,7 +106,12 @@ mod tests {
     #[test]
     fn labels_are_looked_up_only_as_a_last_resort() {
         let settings = Settings::from_yaml(SANDBOXES).unwrap();
-        let sandbox = || Arc::new(Namespace { labels: Labels::from_pairs([("tier", "sandbox")].into_iter()) });
+        let sandbox = || {
+            Arc::new(Namespace {
+                labels: Labels::from_pairs([("tier", "sandbox")].into_iter()),
+                ..Namespace::default()
+            })
+        };
         let (fact, _) = FactId::all().find(|(_, declaration)| declaration.source.kind.name == "Namespace").unwrap();
         for (coverage, namespace, look_ups, expected) in [
             (Coverage::Everywhere, "team-a", 0, Mode::Warn),

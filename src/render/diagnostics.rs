@@ -111,10 +111,11 @@ fn summary(summary: &Summary) -> String {
         0 if summary.with_batch_jobs => "Nothing to check: found no JobSet, EphemeralJob, Job or CronJob.".to_owned(),
         0 => "Nothing to check: found no JobSet or EphemeralJob.".to_owned(),
         checked => format!(
-            "Checked {}: {}, {}.",
+            "Checked {}: {}, {}{}.",
             counted(checked, "object"),
             counted(summary.errors, "error"),
-            counted(summary.warnings, "warning")
+            counted(summary.warnings, "warning"),
+            if summary.notes > 0 { format!(", {}", counted(summary.notes, "note")) } else { String::new() }
         ),
     };
     let notes = [

@@ -17,16 +17,29 @@ use crate::text::words::{Quoted, alternatives};
 pub const NOT_NEGATIVE: RangeInclusive<i64> = 0..=i64::MAX;
 pub const POSITIVE: RangeInclusive<i64> = 1..=i64::MAX;
 
-/// Why a fault may be none. A doubt turns a denial into a warning.
+/// Why a fault may be none. A doubt turns a denial into a warning or a note.
 #[derive(Clone, Copy)]
 enum Doubt {
     None,
     RefusedSince(KubeVersion),
     RefusedBefore(KubeVersion),
     RefusedIn(KubeVersion),
+    /// It will not work, and yet is no reason to refuse it.
     Because(&'static str),
+    /// It rests on something that jobgate cannot see.
+    Unseen(&'static str),
     /// The cluster's version does not have this rule.
     NoFault,
+}
+
+impl Doubt {
+    fn certainty(self) -> Certainty {
+        match self {
+            // The newest releases accept these.
+            Self::Unseen(_) | Self::RefusedBefore(_) | Self::RefusedIn(_) => Certainty::Doubtful,
+            Self::None | Self::RefusedSince(_) | Self::Because(_) | Self::NoFault => Certainty::Certain,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -120,13 +133,18 @@ impl<'r> Check<'r> {
     pub fn gated_since(self, minor: u32) -> Self {
         match self.report.kubernetes {
             Some(version) if version.0 < minor => self,
-            _ => self.warning("which jobgate cannot see"),
+            _ => self.note("which jobgate cannot see"),
         }
     }
 
     /// For what deserves a warning at most. `why` is added to the message, unless it is empty.
     pub fn warning(self, why: &'static str) -> Self {
         self.doubting(Doubt::Because(why))
+    }
+
+    /// For what may well work, because of something that jobgate cannot see. `why` is added as for a warning.
+    pub fn note(self, why: &'static str) -> Self {
+        self.doubting(Doubt::Unseen(why))
     }
 
     /// What rests on facts that may be out of date never denies.
@@ -143,7 +161,11 @@ impl<'r> Check<'r> {
     }
 
     fn doubting(self, doubt: Doubt) -> Self {
-        if matches!(self.doubt, Doubt::NoFault) { self } else { Self { doubt, ..self } }
+        let is_settled = match self.doubt {
+            Doubt::NoFault => true,
+            earlier => earlier.certainty() > doubt.certainty() && !matches!(doubt, Doubt::NoFault),
+        };
+        if is_settled { self } else { Self { doubt, ..self } }
     }
 
     /// Reports that the field `problem`, and that the user should `fix`.
@@ -155,7 +177,11 @@ impl<'r> Check<'r> {
     /// Reports what a model of the cluster has found.
     #[cold]
     pub fn report(self, obstacle: &Obstacle<'_>) {
-        let check = obstacle.doubt.map_or(self, |doubt| self.warning(doubt));
+        let check = match (obstacle.certainty, obstacle.caveat) {
+            (Certainty::Doubtful, why) => self.note(why),
+            (Certainty::Certain, "") => self,
+            (Certainty::Certain, why) => self.warning(why),
+        };
         // A pod that names its node has it from the start.
         let stage = (obstacle.at.key() == "nodeName").then_some(Stage::Startup);
         check.fail_with(Details { stage, object: None }, obstacle.at, &obstacle.problem, || Fix::advice(&obstacle.fix));
@@ -173,10 +199,10 @@ impl<'r> Check<'r> {
             Doubt::RefusedSince(version) => format!("{problem} (in Kubernetes {version} and later)"),
             Doubt::RefusedBefore(version) => format!("{problem} (before Kubernetes {version})"),
             Doubt::RefusedIn(version) => format!("{problem} (in Kubernetes {version})"),
-            Doubt::Because(why) if !why.is_empty() => format!("{problem} ({why})"),
+            Doubt::Because(why) | Doubt::Unseen(why) if !why.is_empty() => format!("{problem} ({why})"),
             _ => problem.to_string(),
         };
-        let certainty = if matches!(self.doubt, Doubt::None) { Certainty::Certain } else { Certainty::Doubtful };
+        let certainty = self.doubt.certainty();
         let blocks = self.rule.blocks.map(|usual| Blocker { stage: details.stage.unwrap_or(usual.stage), ..usual });
         self.report.add(
             Fault { rule: self.rule, mode, certainty, blocks, at, object: details.object, value: self.value },
@@ -258,7 +284,7 @@ impl<'r> Check<'r> {
             Some(text) if !known.contains(&text) => {
                 let is_newer = self.report.kubernetes.is_some_and(|version| version > KubeVersion::NEWEST_VERIFIED);
                 let may_be_new = is_newer && !text.is_empty() && !known.iter().any(|k| k.eq_ignore_ascii_case(text));
-                let check = if may_be_new { self.warning("unless this newer cluster knows it") } else { self };
+                let check = if may_be_new { self.note("unless this newer cluster knows it") } else { self };
                 check.exactly_one_of(field, known);
             }
             _ => {}

@@ -6,7 +6,7 @@ use super::Check;
 use crate::document::Field;
 
 rules! {
-    /// A check of the cluster reached one of its limits, and left a part of the job out. This never denies.
+    /// The job is so large or complex that jobgate did not check a part of it against the cluster. This never denies.
     PREFLIGHT_NOT_JUDGED: "preflight/not-judged", Warn, needs Cluster, in JobSet {
         given: "[{kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}, {kind: ClusterQueue, metadata: {name: lab}, spec: {cohortName: a, resourceGroups: [{flavors: [{name: f, resources: [{name: cpu, nominalQuota: 8}]}]}]}}, {kind: Cohort, metadata: {name: a}, spec: {parentName: b}}, {kind: Cohort, metadata: {name: b}, spec: {parentName: a}}]",
         fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, resources: {requests: {cpu: 9}}}]}}}}}]}}",

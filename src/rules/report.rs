@@ -110,7 +110,11 @@ impl<'a> Report<'a> {
             return;
         }
         // An ignored warning goes on as `Off`, and so is counted and capped apart from the rest.
-        let mode = self.modes.unless_ignored(rule, mode);
+        let mut mode = self.modes.unless_ignored(rule, mode);
+        // A note goes where a finding in audit mode goes: to `check`, the audit log and the metrics.
+        if certainty == Certainty::Doubtful {
+            mode = mode.max(Mode::Audit);
+        }
         if matches!(sink, Sink::Findings) && findings.count(mode) >= MAX_KEPT {
             findings.counts[mode as usize] += 1;
             return;

@@ -1,6 +1,6 @@
 //! From the paths that a user names to manifests and settings.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,11 +9,12 @@ use anyhow::ensure;
 use rayon::prelude::*;
 
 use crate::check::exclude::Exclusions;
-use crate::check::file;
+use crate::check::{file, kustomize};
 use crate::manifest;
 use crate::policy::Settings;
 
 const MAX_MANIFEST: u64 = 64 << 20;
+const MAX_KUSTOMIZATION: u64 = 1 << 20;
 
 pub fn settings(file: &Path) -> anyhow::Result<Settings> {
     let text = manifest::decode(fs::read(file)?)?;
@@ -22,15 +23,34 @@ pub fn settings(file: &Path) -> anyhow::Result<Settings> {
 
 /// A cluster's objects, which may be as large as any snapshot.
 pub fn dumps(arguments: &[PathBuf]) -> Vec<file::File> {
-    read_all(arguments, &Exclusions::default(), manifest::MAX_TEXT as u64)
+    read_all(expand(arguments, &Exclusions::default()), manifest::MAX_TEXT as u64)
 }
 
-pub fn manifests_except(arguments: &[PathBuf], exclusions: &Exclusions<'_>) -> Vec<file::File> {
-    read_all(arguments, exclusions, MAX_MANIFEST)
+/// The manifests, and the names of the Kustomize patches that were left out.
+pub fn manifests_except(arguments: &[PathBuf], exclusions: &Exclusions<'_>) -> (Vec<file::File>, Vec<String>) {
+    let mut patches_by_folder = HashMap::new();
+    let mut paths = expand(arguments, exclusions);
+    let patches = paths.extract_if(.., |(path, _)| is_a_patch(path, &mut patches_by_folder));
+    let patches = patches.map(|(path, _)| path.display().to_string()).collect();
+    (read_all(paths, MAX_MANIFEST), patches)
 }
 
-fn read_all(arguments: &[PathBuf], exclusions: &Exclusions<'_>, max_bytes: u64) -> Vec<file::File> {
-    let files = expand(arguments, exclusions).into_par_iter().map(|(path, listed)| {
+/// Whether a kustomization in the file's folder, or in one above it, names it as a patch.
+fn is_a_patch(path: &Path, patches_by_folder: &mut HashMap<PathBuf, HashSet<PathBuf>>) -> bool {
+    let Ok(file) = path.canonicalize() else { return false };
+    let mut folders = file.ancestors().skip(1);
+    folders
+        .any(|folder| patches_by_folder.entry(folder.to_owned()).or_insert_with(|| patches_in(folder)).contains(&file))
+}
+
+fn patches_in(folder: &Path) -> HashSet<PathBuf> {
+    let kustomization = kustomize::FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file());
+    let text = kustomization.and_then(|path| read(&path, MAX_KUSTOMIZATION).ok()).unwrap_or_default();
+    kustomize::patch_paths(&text).iter().filter_map(|path| folder.join(path).canonicalize().ok()).collect()
+}
+
+fn read_all(paths: Vec<(PathBuf, io::Result<()>)>, max_bytes: u64) -> Vec<file::File> {
+    let files = paths.into_par_iter().map(|(path, listed)| {
         let name = if path == *"-" { "<stdin>".to_owned() } else { path.display().to_string() };
         let text = match listed {
             Ok(()) => read(&path, max_bytes),

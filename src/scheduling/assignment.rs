@@ -16,20 +16,33 @@ pub enum Assignment<'f> {
     /// Kueue may add any node selector and any toleration.
     Unknown,
     AnotherCluster,
-    /// For each pod set, its choices.
     Choices {
-        by_set: Vec<Vec<FlavorChoice<'f>>>,
-        has_checks: bool,
+        by_set: Vec<FlavorChoices<'f>>,
+        provisioning: Provisioning,
     },
 }
 
+/// Those of one pod set.
+pub struct FlavorChoices<'f> {
+    pub all: Vec<FlavorChoice<'f>>,
+    /// Kueue has taken the first, or will in an idle queue. Otherwise it may take any.
+    pub takes_the_first: bool,
+}
+
+/// Whether Kueue orders nodes for a job before it admits it, which it does through an admission check.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Provisioning {
+    No,
+    Maybe,
+    Yes,
+}
+
 impl<'f> Assignment<'f> {
-    pub fn choices(&self, set: usize) -> Option<&[FlavorChoice<'f>]> {
-        if let Self::Choices { by_set, .. } = self { by_set.get(set).map(Vec::as_slice) } else { None }
+    pub fn choices(&self, set: usize) -> Option<&FlavorChoices<'f>> {
+        if let Self::Choices { by_set, .. } = self { by_set.get(set) } else { None }
     }
 
-    /// An admission check is how Kueue asks an autoscaler for nodes.
-    pub fn may_provision_nodes(&self) -> bool {
-        matches!(self, Self::Choices { has_checks: true, .. })
+    pub fn provisioning(&self) -> Provisioning {
+        if let Self::Choices { provisioning, .. } = self { *provisioning } else { Provisioning::No }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::assignment::{Assignment, FlavorChoice};
 use super::cluster::Cluster;
+use crate::api::providers;
 use crate::document::Field;
 use crate::facts::resource_flavor::ResourceFlavor;
 use crate::workload::DefaultedPod;
@@ -14,9 +15,18 @@ pub struct PodDemand<'a> {
     /// Which of the assignment's choices is tried.
     pub choice: Option<&'a FlavorChoice<'a>>,
     pub cluster: &'a Cluster<'a>,
+    /// Of its rules jobgate knows only those that the kubelet enforces too: the node's labels and its size.
+    pub has_another_scheduler: bool,
 }
 
 impl<'a> PodDemand<'a> {
+    pub fn new(pod: &'a DefaultedPod<'a>, assignment: &'a Assignment<'a>, cluster: &'a Cluster<'a>) -> Self {
+        let has_another_scheduler = pod.set.pod.get("schedulerName").text_or("default-scheduler")
+            != "default-scheduler"
+            || pod.requests.keys().any(|resource| providers::is_counted_by_another_scheduler(resource));
+        Self { pod, assignment, choice: None, cluster, has_another_scheduler }
+    }
+
     pub fn spec(self) -> Field<'a> {
         self.pod.set.pod
     }

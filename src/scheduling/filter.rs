@@ -5,6 +5,7 @@ use super::node_class::{NodeClass, describe};
 use super::obstacle::Obstacle;
 use crate::api::Quantity;
 use crate::api::node_selector::Requirement;
+use crate::api::providers::LabelScope;
 
 pub trait NodeFilter<'a> {
     /// How many of these pods one such node takes. `None` if this filter sets no bound, or cannot know.
@@ -28,6 +29,11 @@ pub trait NodeFilter<'a> {
     /// Roughly the steps that it takes to judge one node.
     fn cost(&self) -> usize {
         1 + self.requirements().len()
+    }
+
+    /// Whether it would also reject new nodes that share a label of this scope with these.
+    fn rejects_more_like(&self, _nodes: NodeClass<'_>, _scope: LabelScope) -> bool {
+        false
     }
 
     fn rejects(&self, nodes: NodeClass<'_>) -> bool {

@@ -7,6 +7,8 @@ use super::node_class::NodeClass;
 use super::obstacle::Obstacle;
 use crate::api::Quantity;
 use crate::api::node_selector::Requirement;
+use crate::api::providers::LabelScope;
+use crate::api::taints::Taint;
 
 pub struct FilterChain<'a> {
     pub demand: PodDemand<'a>,
@@ -49,6 +51,16 @@ impl<'a> FilterChain<'a> {
             }
         }
         None
+    }
+
+    /// Whether a cordon is what keeps the pods from nodes that they select and fit on.
+    pub fn is_only_cordoned(&self, nodes: NodeClass<'_>) -> bool {
+        let mut rejecting = self.filters.iter().filter(|filter| filter.rejects(nodes)).peekable();
+        nodes.taints().iter().any(Taint::is_cordon)
+            && rejecting.peek().is_some()
+            && rejecting.all(|filter| {
+                matches!(filter.role(), Role::Taints) && !filter.rejects_more_like(nodes, LabelScope::Pool)
+            })
     }
 
     /// What each pod takes of a node.

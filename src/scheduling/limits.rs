@@ -69,7 +69,10 @@ pub fn drop_past_work_limit<'a>(all: &mut Vec<LikeSets<'a>>, node_classes: usize
         false
     };
     let dropped: Vec<_> = all.extract_if(.., is_past_limit).collect();
-    left_out(&dropped, format_args!("the job has too many different sets and terms for a cluster of this size"))
+    left_out(
+        &dropped,
+        format_args!("the job has too many different pod sets and affinity terms for a cluster of this size"),
+    )
 }
 
 fn steps_for_a_class(sets: &LikeSets<'_>, set_count: usize) -> usize {
@@ -86,5 +89,5 @@ fn left_out<'a>(dropped: &[LikeSets<'a>], why: std::fmt::Arguments<'_>) -> Optio
     let at = dropped.first()?.pods.first()?.set.origin;
     let names = some_of(dropped.iter().flat_map(|sets| sets.pods).map(|pod| pod.set.name));
     let problem = format!("the pods of {names} were not checked against the nodes, because {why}");
-    Some(Obstacle::new(at, problem, "check them in a smaller job, or with fewer terms"))
+    Some(Obstacle::new(at, problem, "check them in a smaller job, or with fewer selectors and terms"))
 }

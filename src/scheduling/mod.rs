@@ -4,6 +4,7 @@
 //! towards silence: an obstacle is real, and its absence is no promise.
 
 mod assignment;
+mod autoscaling;
 mod candidate_nodes;
 mod cluster;
 mod constraints;
@@ -11,6 +12,7 @@ mod demand;
 mod filter;
 mod filter_chain;
 mod filters;
+mod first_fit;
 mod gangs;
 mod headroom;
 mod limits;
@@ -20,7 +22,7 @@ mod placement;
 mod pod_terms;
 mod sets;
 
-pub use assignment::{Assignment, FlavorChoice};
+pub use assignment::{Assignment, FlavorChoice, FlavorChoices, Provisioning};
 pub use cluster::{Cluster, may_add_nodes};
 pub use constraints::NodeConstraints;
 pub use gangs::{Gang, resource_bound};

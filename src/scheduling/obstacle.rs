@@ -1,6 +1,7 @@
 //! What keeps pods from running, as data.
 
 use crate::document::Field;
+use crate::finding::Certainty;
 
 pub struct Obstacle<'a> {
     /// The field to change, in the user's own manifest.
@@ -8,12 +9,21 @@ pub struct Obstacle<'a> {
     /// A whole sentence, with a lower-case start and no full stop.
     pub problem: String,
     pub fix: String,
-    /// What jobgate cannot see and would lift it, such as "unless an autoscaler adds nodes".
-    pub doubt: Option<&'static str>,
+    pub certainty: Certainty,
+    /// What would lift it, such as "unless an autoscaler adds nodes". Empty if nothing would.
+    pub caveat: &'static str,
+    /// No node that an autoscaler adds would help, as with a misspelt label.
+    pub outlasts_new_nodes: bool,
 }
 
 impl<'a> Obstacle<'a> {
     pub fn new(at: Field<'a>, problem: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { at, problem: problem.into(), fix: fix.into(), doubt: None }
+        let (problem, fix) = (problem.into(), fix.into());
+        Self { at, problem, fix, certainty: Certainty::Certain, caveat: "", outlasts_new_nodes: false }
+    }
+
+    /// For one that rests on something that jobgate cannot see.
+    pub fn doubting(self, caveat: &'static str) -> Self {
+        Self { certainty: Certainty::Doubtful, caveat, ..self }
     }
 }

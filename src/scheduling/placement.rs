@@ -1,14 +1,17 @@
 //! Places each set alone, and then those that are wanted at once.
 
-use super::assignment::Assignment;
+use std::cell::OnceCell;
+
+use super::assignment::{Assignment, Provisioning};
 use super::candidate_nodes::CandidateNodes;
 use super::cluster::Cluster;
 use super::filter_chain::FilterChain;
 use super::gangs::{self, Bound, Gang, Member, Phase};
-use super::limits;
+use super::node_class::{describe, verb};
 use super::obstacle::Obstacle;
 use super::sets::{LikeSets, like_sets};
-use crate::api::pod_spec;
+use super::{autoscaling, first_fit, limits};
+use crate::api::providers::CONSUMES_PROVISIONING_REQUEST;
 use crate::workload::{DefaultedPod, Workload, phases};
 
 /// What stands between a job's pods and the nodes.
@@ -36,7 +39,16 @@ pub fn place<'a>(
     let nodes = CandidateNodes::new(&grouping, &cluster.pools);
     found.not_judged.extend(limits::drop_past_work_limit(&mut sets, nodes.classes.len()));
 
-    let mut placer = Placer { workload, pods, assignment, cluster, nodes: &nodes, topology_bound, found };
+    let mut placer = Placer {
+        workload,
+        pods,
+        assignment,
+        cluster,
+        nodes: &nodes,
+        topology_bound,
+        provisioning: OnceCell::new(),
+        found,
+    };
     let per_node: Vec<Vec<i64>> = sets.iter().map(|sets| placer.place_each_alone(sets)).collect();
     if placer.found.scheduler.is_empty() && placer.found.queue.is_empty() && pods.len() > 1 {
         placer.place_together(&sets, &per_node);
@@ -51,6 +63,8 @@ struct Placer<'a, 'n> {
     cluster: &'a Cluster<'a>,
     nodes: &'n CandidateNodes<'n>,
     topology_bound: Bound,
+    /// Worked out when the first obstacle is met.
+    provisioning: OnceCell<Provisioning>,
     found: Placement<'a>,
 }
 
@@ -71,21 +85,32 @@ impl<'a> Placer<'a, '_> {
         // Where not even one pod fits, a repeat would only say the same at the first set's fields.
         let distinct = if takes_none(&best) { 1 } else { sets.pods.len() };
         for pod in sets.pods.iter().take(distinct) {
-            self.place_alone(pod, &sets.chains, &by_choice);
+            self.place_alone(pod, sets, &by_choice);
         }
         best
     }
 
-    /// Kueue may pick any of its choices, so a set is reported only if it fits under none.
-    fn place_alone(&mut self, pod: &DefaultedPod<'a>, chains: &[FilterChain<'a>], by_choice: &[Vec<i64>]) {
-        let mut choices = chains.iter().zip(by_choice);
+    /// Where Kueue may take any of its choices, a set is reported only if it fits under none.
+    fn place_alone(&mut self, pod: &DefaultedPod<'a>, sets: &LikeSets<'a>, by_choice: &[Vec<i64>]) {
+        let mut choices = sets.chains.iter().zip(by_choice);
         let Some((first, per_node)) = choices.next() else { return };
-        let Some((stopped, obstacle)) = self.obstacle(pod, first, per_node) else { return };
-        let fits =
-            choices.any(|(chain, per_node)| !takes_none(per_node) && self.obstacle(pod, chain, per_node).is_none());
-        if !fits {
-            self.add(stopped, obstacle);
+        let Some((stopped, mut obstacle)) = self.obstacle(pod, first, per_node) else { return };
+        let fitting =
+            choices.find(|(chain, per_node)| !takes_none(per_node) && self.obstacle(pod, chain, per_node).is_none());
+        if let Some((better, _)) = fitting {
+            let Some((taken, better)) = first.demand.choice.zip(better.demand.choice) else { return };
+            // With a topology Kueue looks at the nodes itself, and goes on to the next flavor.
+            if !sets.takes_the_first || taken.topology.is_some() {
+                return;
+            }
+            obstacle = first_fit::wrong_flavor(obstacle, pod.set.pod, taken, better);
         }
+        let classes = &self.nodes.classes;
+        obstacle.outlasts_new_nodes |=
+            autoscaling::selects_a_known_pool(first, classes) || autoscaling::selects_an_unfit_pool(first, classes);
+        // Another flavor's nodes may be the ones that are added.
+        obstacle.outlasts_new_nodes &= sets.takes_the_first || sets.chains.len() == 1;
+        self.add(stopped, obstacle);
     }
 
     fn obstacle(
@@ -97,23 +122,39 @@ impl<'a> Placer<'a, '_> {
         let queue_picks_nodes = chain.demand.choice.is_some_and(|choice| choice.topology.is_some());
         if takes_none(per_node) {
             let mut obstacle = chain.explain(&self.nodes.classes)?;
-            let now = if self.may_grow() { " now" } else { "" };
-            obstacle.problem = format!("no node{now} can take these pods: {}", obstacle.problem);
+            obstacle.problem = format!("the pods cannot be scheduled: {}", obstacle.problem);
             return Some((if queue_picks_nodes { Stopped::Queue } else { Stopped::Scheduler }, obstacle));
         }
-        if !pod.set.runs_as_one() {
+        if !pod.set.runs_as_one() || chain.demand.has_another_scheduler {
             return None;
         }
         let gang = Gang::new(pod.set, self.pods, chain, self.nodes, per_node);
         if queue_picks_nodes && let Some(obstacle) = (self.topology_bound)(&gang) {
             return Some((Stopped::Queue, obstacle));
         }
-        Some((Stopped::Scheduler, gangs::alone(&gang)?))
+        Some((Stopped::Scheduler, self.naming_cordons(gangs::alone(&gang)?, chain)))
+    }
+
+    /// A job that fitted yesterday may lack only the nodes that are cordoned today.
+    fn naming_cordons(&self, mut obstacle: Obstacle<'a>, chain: &FilterChain<'a>) -> Obstacle<'a> {
+        let cordoned: Vec<_> =
+            self.nodes.classes.iter().copied().filter(|nodes| chain.is_only_cordoned(*nodes)).collect();
+        if !cordoned.is_empty() {
+            obstacle.problem += &format!(
+                ", while {} {} cordoned",
+                describe(&cordoned, " that could help"),
+                verb(&cordoned, "is", "are")
+            );
+            obstacle.fix = format!("uncordon nodes, or {}", obstacle.fix);
+        }
+        obstacle
     }
 
     fn place_together(&mut self, all: &[LikeSets<'a>], per_node: &[Vec<i64>]) {
         let mut by_position: Vec<Option<Member<'_>>> = vec![None; self.pods.len()];
-        for (sets, per_node) in all.iter().zip(per_node) {
+        for (sets, per_node) in
+            all.iter().zip(per_node).filter(|(sets, per_node)| !sets.has_another_scheduler && !takes_none(per_node))
+        {
             for (member, pod) in by_position.iter_mut().skip(sets.start).zip(sets.pods) {
                 *member = pod.dedicated_nodes.is_none().then_some(Member { pod, per_node, count: pod.count });
             }
@@ -129,25 +170,34 @@ impl<'a> Placer<'a, '_> {
                 return self.add(Stopped::Scheduler, obstacle);
             }
             if let Some(limit) = gangs::limit_passed(&phase) {
-                let problem = format!("each set fits alone, but not all were added up, because the job has {limit}");
+                let problem = format!(
+                    "each pod set fits alone, but jobgate did not add them all up, because the job has {limit}"
+                );
                 let fix = "run `jobgate why` if some pods do not start";
                 self.found.not_judged.push(Obstacle::new(self.workload.sets_field(), problem, fix));
             }
         }
     }
 
-    fn may_grow(&self) -> bool {
-        self.cluster.has_unread_autoscaler() || self.assignment.may_provision_nodes()
+    fn provisioning(&self) -> Provisioning {
+        let mut annotations = self.pods.iter().flat_map(|pod| pod.set.pod_metadata.get("annotations").fields());
+        if annotations.any(|annotation| annotation.key().ends_with(CONSUMES_PROVISIONING_REQUEST)) {
+            return Provisioning::Yes;
+        }
+        let by_autoscaler = if self.cluster.has_unread_autoscaler() { Provisioning::Maybe } else { Provisioning::No };
+        self.assignment.provisioning().max(by_autoscaler)
     }
 
     fn add(&mut self, stopped: Stopped, mut obstacle: Obstacle<'a>) {
-        // From 1.36 a DeviceClass can stand in for an extended resource that no node lists.
-        let is_about_a_device =
-            pod_spec::is_extended(obstacle.at.key()) && obstacle.at.parent().key() != "nodeSelector";
-        if self.may_grow() {
-            obstacle.doubt = Some("unless an autoscaler adds nodes");
-        } else if is_about_a_device && self.cluster.facts.kubernetes.is_some_and(|version| version.0 >= 36) {
-            obstacle.doubt = Some("unless a DeviceClass provides it");
+        let provisioning = if obstacle.outlasts_new_nodes {
+            Provisioning::No
+        } else {
+            *self.provisioning.get_or_init(|| self.provisioning())
+        };
+        match provisioning {
+            Provisioning::Yes => return,
+            Provisioning::Maybe => obstacle = obstacle.doubting("unless an autoscaler adds nodes"),
+            Provisioning::No => {}
         }
         match stopped {
             Stopped::Scheduler => self.found.scheduler.push(obstacle),

@@ -13,9 +13,12 @@ pub struct LikeSets<'a> {
     pub pods: &'a [DefaultedPod<'a>],
     /// One for each choice of flavors that Kueue has, or only one.
     pub chains: Vec<FilterChain<'a>>,
+    /// Kueue will not try the later choices.
+    pub takes_the_first: bool,
+    pub has_another_scheduler: bool,
 }
 
-/// The sets that the default scheduler will be asked to place.
+/// The sets that have any pods.
 pub fn like_sets<'a>(
     pods: &'a [DefaultedPod<'a>],
     assignment: &'a Assignment<'a>,
@@ -33,15 +36,23 @@ pub fn like_sets<'a>(
         let start = next_start;
         next_start += pods.len();
         let Some(pod) = pods.first().filter(|pod| pod.count > 0) else { continue };
-        if pod.set.pod.get("schedulerName").text_or("default-scheduler") != "default-scheduler" {
-            continue;
-        }
-        let chain = |choice| FilterChain::new(PodDemand { pod, assignment, choice, cluster });
-        let chains = match assignment.choices(start) {
-            Some(choices) => choices.iter().map(Some).map(chain).collect(),
-            None => vec![chain(None)],
+        let (demand, choices) = (PodDemand::new(pod, assignment, cluster), assignment.choices(start));
+        let chains = match choices {
+            Some(choices) => choices
+                .all
+                .iter()
+                .map(|choice| FilterChain::new(PodDemand { choice: Some(choice), ..demand }))
+                .collect(),
+            None => vec![FilterChain::new(demand)],
         };
-        all.push(LikeSets { start, pods, chains });
+        let takes_the_first = choices.is_some_and(|choices| choices.takes_the_first);
+        all.push(LikeSets {
+            start,
+            pods,
+            chains,
+            takes_the_first,
+            has_another_scheduler: demand.has_another_scheduler,
+        });
     }
     all
 }

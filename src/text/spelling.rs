@@ -28,6 +28,49 @@ pub fn one_edit_away<'a>(word: &str, candidates: impl IntoIterator<Item = &'a st
     fewest_edits(word, candidates, |_| usize::from(word.len() > 2))
 }
 
+/// Whether `word` can only be a slip for `known`. Names that are one edit apart are often siblings, such as `a100` and
+/// `h100`, `cpupool` and `gpupool`, or `us-east-1a` and `us-east-1b`, and those are not.
+pub fn is_typo(word: &str, known: &str) -> bool {
+    if word == known || word.len() > MAX_COMPARED || word.len().abs_diff(known.len()) > 2 {
+        return false;
+    }
+    let parts = |name: &str| -> Vec<String> {
+        name.split(|c: char| !c.is_ascii_alphanumeric()).map(str::to_ascii_lowercase).collect()
+    };
+    let (own, other) = (parts(word), parts(known));
+    if own.concat() == other.concat() {
+        return true;
+    }
+    let differing: Vec<_> = own.iter().zip(&other).filter(|(own, other)| own != other).collect();
+    own.len() == other.len()
+        && matches!(differing[..], [(own, other)] if is_mistyped_word(own.as_bytes(), other.as_bytes()))
+}
+
+fn is_mistyped_word(one: &[u8], other: &[u8]) -> bool {
+    let (short, long) = if one.len() <= other.len() { (one, other) } else { (other, one) };
+    let same = short.iter().zip(long).take_while(|(a, b)| a == b).count();
+    let (Some(short_rest), Some([changed, long_rest @ ..])) = (short.get(same..), long.get(same..)) else {
+        return false;
+    };
+    let letters = long.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
+    if !changed.is_ascii_alphabetic() || letters < 3 {
+        return false;
+    }
+    if short_rest == long_rest {
+        // A letter is added. At either end it often makes a variant, such as `xlarge` or `gpub`.
+        let is_at_an_end = same == 0 || long_rest.is_empty();
+        let is_doubled = same.checked_sub(1).and_then(|before| long.get(before)) == Some(changed);
+        return if is_at_an_end { is_doubled || *changed == b's' || letters >= 7 } else { letters >= 4 };
+    }
+    match (short_rest, long_rest) {
+        ([a, b, rest @ ..], [c, tail @ ..]) if a == c && b == changed && rest == tail => a.is_ascii_alphabetic(),
+        ([a, rest @ ..], _) if rest == long_rest => {
+            a.is_ascii_alphabetic() && letters >= 6 && same > 0 && !rest.is_empty() && !rest.starts_with(b"pu")
+        }
+        _ => false,
+    }
+}
+
 /// Another label key or resource name that is a slip away, or is the same name under another domain.
 pub fn similar_key<'a>(key: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
     let mut others = known.filter(|other| *other != key);
@@ -85,6 +128,40 @@ fn is_within_edits(one: &[u8], other: &[u8], edits: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_slip_of_the_hand_is_a_typo() {
+        for (word, known) in [
+            ("nvida-l4", "nvidia-l4"),
+            ("gup", "gpu"),
+            ("A100", "a100"),
+            ("gpu_pool", "gpu-pool"),
+            ("nvidia.com/gpus", "nvidia.com/gpu"),
+            ("gpupol1", "gpupool1"),
+            ("accelarator", "accelerator"),
+        ] {
+            assert!(is_typo(word, known), "{word}");
+        }
+    }
+
+    #[test]
+    fn a_siblings_name_is_no_typo() {
+        for (word, known) in [
+            ("h100", "a100"),
+            ("a10", "a100"),
+            ("gpu", "cpu"),
+            ("gpupool", "cpupool"),
+            ("mlgpupool", "mlcpupool"),
+            ("us-east-1b", "us-east-1a"),
+            ("m5.xlarge", "m5.large"),
+            ("p4de", "p4d"),
+            ("poolb", "poola"),
+            ("pool-12", "pool-21"),
+            ("gpu", "gpu"),
+        ] {
+            assert!(!is_typo(word, known), "{word}");
+        }
+    }
 
     #[test]
     fn counts_edits_as_the_full_distance_does() {

@@ -74,6 +74,12 @@ pub fn ordinal(number: usize) -> String {
     format!("{number}{suffix}")
 }
 
+/// "8 cpu", "2Gi of memory".
+pub fn amount_of(amount: impl Display, resource: &str) -> String {
+    let is_in_bytes = resource == "memory" || resource.ends_with("storage") || resource.starts_with("hugepages-");
+    format!("{amount} {}{}", if is_in_bytes { "of " } else { "" }, Plain(resource))
+}
+
 /// "a, b or c".
 pub fn alternatives(words: &[&str]) -> String {
     match words {

@@ -158,7 +158,7 @@ fn speaks_against(set: &LiveSet<'_>, blocks: Blocker) -> bool {
     is_about_room && !is_over && (set.takes_turns() || asks_for_less)
 }
 
-/// The rules judge the job as its user wrote it, but with the tolerations that admission gave its stored pods.
+/// The rules judge the stored job, with the tolerations that admission gave its stored pods.
 fn judge(diagnoser: Diagnoser<'_>) -> Vec<Finding> {
     let Diagnoser { context, facts, namespace, job } = diagnoser;
     let report = Report::with_modes(context.settings.modes_in(namespace, facts), namespace, facts.kubernetes);
@@ -167,11 +167,6 @@ fn judge(diagnoser: Diagnoser<'_>) -> Vec<Finding> {
         let Some(Value::Object(spec)) = object.pointer_mut(set.template.pod.pointer().as_str()) else { continue };
         if let Some(tolerations) = stored_tolerations(set) {
             spec.insert("tolerations".to_owned(), tolerations);
-        }
-        // On admission, Kueue writes its flavor's labels into the template.
-        let own_keys = job.queue_entry.and_then(|entry| entry.selected_labels.get(&set.template.name.to_lowercase()));
-        if let (Some(own_keys), Some(Value::Object(selector))) = (own_keys, spec.get_mut("nodeSelector")) {
-            selector.retain(|key, _| own_keys.contains(key));
         }
     }
     if let Ok(document) = Document::parse(object.to_string().as_bytes()) {

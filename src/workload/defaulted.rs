@@ -7,6 +7,7 @@ use super::model::{DedicatedNodes, Exclusive, PodSet, Workload};
 use crate::api::requests::{self, Resources};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
+use crate::facts::kueue_workload::KueueWorkload;
 use crate::facts::limit_range::LimitRange;
 use crate::facts::runtime_class::RuntimeClass;
 use crate::facts::{Answer, Completeness, Facts};
@@ -69,6 +70,8 @@ pub struct DefaultedPod<'a> {
     pub requests: Rc<Resources<'a>>,
     /// Its spec and annotations are those of the set before it, to the letter.
     pub repeats: bool,
+    /// For a job that Kueue has admitted, the keys that its node selector had before.
+    own_selector_keys: Option<&'a [String]>,
     /// Releases before 1.34 drop `spec.resources`.
     has_pod_level_resources: bool,
 }
@@ -102,10 +105,16 @@ impl<'a> DefaultedPod<'a> {
             runtime_class: class.map_or(Answer::Absent, |name| facts.get("", name.text())),
             requests: Rc::default(),
             repeats: false,
+            own_selector_keys: own_selector_keys(set, defaults.namespace, facts),
             has_pod_level_resources: facts.kubernetes.is_none_or(|version| version.0 >= 34),
         };
         pod.requests = Rc::new(pod.total(|container| pod.requests_of(container)));
         pod
+    }
+
+    /// Kueue writes its flavor's labels into the node selector of a job that it admits.
+    pub fn was_added_by_kueue(&self, selector_key: &str) -> bool {
+        self.own_selector_keys.is_some_and(|own| own.iter().all(|key| key != selector_key))
     }
 
     /// A container's requests. Its own limit comes before the namespace's default.
@@ -195,4 +204,10 @@ fn dedicated_nodes(set: PodSet<'_>, exclusive: Exclusive<'_>, namespace: &str) -
     } else {
         None
     }
+}
+
+/// The job's Workload keeps the pods as the user wrote them, and the sets' names in lower case.
+fn own_selector_keys<'a>(set: PodSet<'_>, namespace: &str, facts: &Facts<'a>) -> Option<&'a [String]> {
+    let entries = facts.children::<KueueWorkload>(namespace, set.workload.metadata.get("uid").str()?);
+    Some(entries.max_by_key(|entry| entry.created)?.selected_labels.get(&set.name.to_lowercase())?)
 }

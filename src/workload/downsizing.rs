@@ -61,7 +61,7 @@ const PROGRAM: &str = "any pod count in the command or env";
 const SLICES: &str = "Kueue's slice size";
 
 fn and_adjust(dependents: &[&str]) -> String {
-    format!(" (and {})", dependents.join(", and "))
+    format!(" (also change {})", dependents.join(", and "))
 }
 
 fn has_slices(set: PodSet<'_>) -> bool {

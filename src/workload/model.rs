@@ -249,6 +249,11 @@ impl<'a> Workload<'a> {
         self.kind.api().group.contains('.')
     }
 
+    /// Whether an API server has stored it. One that is being admitted has a uid, and no version yet.
+    pub fn is_stored(self) -> bool {
+        !self.metadata.get("resourceVersion").is_empty() || !self.status().is_empty()
+    }
+
     pub fn status(self) -> Field<'a> {
         self.metadata.parent().get("status")
     }

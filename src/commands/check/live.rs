@@ -69,6 +69,7 @@ impl<'a> LiveCheck<'a> {
                 let input = Input { files, dumps: Vec::new() };
                 let mut store = list_facts(client, Some(&input.job_namespaces(home, batch_jobs))).await;
                 input.files.iter().for_each(|file| file.add_facts_to(&mut store, home, Trust::Overlay));
+                input.add_promises_to(&mut store, home);
                 (input, store)
             }
         };

@@ -122,7 +122,13 @@ async fn against_the_cluster(args: &Args, settings: &Settings) -> anyhow::Result
 }
 
 fn manifests(args: &Args) -> Vec<File> {
-    files::manifests_except(&args.paths, &Exclusions { patterns: &args.exclude, working_folder: working_folder() })
+    let (manifests, patches) =
+        files::manifests_except(&args.paths, &Exclusions { patterns: &args.exclude, working_folder: working_folder() });
+    if !patches.is_empty() {
+        let names = some_of(patches.iter().map(String::as_str));
+        output::note(&format!("skipped Kustomize patches: {names}; check the output of `kustomize build` instead"));
+    }
+    manifests
 }
 
 /// Empty if it has been deleted, which leaves paths as they were written.

@@ -170,16 +170,16 @@ impl<'a> Scope<'a> {
             "value" => f.write_str("has a $(...) that will not be replaced, because no variable has that name"),
             _ => write!(f, "$({name}) will not be replaced, because no variable has that name"),
         });
-        let fix = fmt::from_fn(|f| {
-            let own = self.env.each("name").map(Field::text).take(MAX_CANDIDATES);
-            let added = marker::FROM_LABELS.map(|(name, _)| name).into_iter().chain(OWNER).chain([COMPLETION_INDEX]);
-            let mut known: Vec<&str> = added.filter(|added| *added != name).collect();
-            known.extend(own);
-            match misspelt(name, known) {
-                Some(meant) => write!(f, "did you mean $({})?", Plain(meant)),
-                None => f.write_str("set it in this container's env, or write $$( to keep the text"),
+        let own = self.env.each("name").map(Field::text).take(MAX_CANDIDATES);
+        let added = marker::FROM_LABELS.map(|(name, _)| name).into_iter().chain(OWNER).chain([COMPLETION_INDEX]);
+        let mut known: Vec<&str> = added.filter(|added| *added != name).collect();
+        known.extend(own);
+        match misspelt(name, known) {
+            Some(meant) => check.warning("").fail(at, problem, format_args!("did you mean $({})?", Plain(meant))),
+            None => {
+                let fix = "set it in this container's env, or write $$( to keep the text";
+                check.note("unless another webhook adds it").fail(at, problem, fix);
             }
-        });
-        check.warning("unless another webhook adds it").fail(at, problem, fix);
+        }
     }
 }

@@ -112,7 +112,7 @@ fn needs_gate(check: Check<'_>, at: Field<'_>, gate: &str, is_on: Option<bool>) 
                      jobgate's config"
             ),
         ),
-        None => check.warning("which jobgate cannot see").fail(
+        None => check.note("which jobgate cannot see").fail(
             at,
             problem,
             format_args!("if it is on, set jobSetFeatureGates.{gate} to true in jobgate's config"),

@@ -116,7 +116,7 @@ fn gated_change(check: Check<'_>, field: Field<'_>, gate: &str, is_on: Option<bo
         Some(false) => {
             check.fail(field, format_args!("cannot be changed while jobSetFeatureGates.{gate} is off"), restore)
         }
-        None => check.warning("which jobgate cannot see").fail(
+        None => check.note("which jobgate cannot see").fail(
             field,
             format_args!("can change only with JobSet's {gate} feature gate"),
             format_args!("if it is on, set jobSetFeatureGates.{gate} to true in jobgate's config"),

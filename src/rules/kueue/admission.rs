@@ -25,12 +25,21 @@ rules! {
         passes: "metadata: {labels: {kueue.x-k8s.io/queue-name: open}}",
     }
 
-    /// The WorkloadPriorityClass that a queued job names exists. Otherwise no Workload is made.
+    /// The WorkloadPriorityClass that a queued job names exists. Without it, Kueue creates no Workload.
     KUEUE_PRIORITY_CLASS: "kueue/priority-class", Warn, needs Cluster, blocks Queue by Kueue, in JobSet {
         given: "[{kind: WorkloadPriorityClass, metadata: {name: high}}]",
         fails: "metadata: {labels: {kueue.x-k8s.io/queue-name: team, kueue.x-k8s.io/priority-class: hihg}}",
         at: "priority-class]",
         passes: "metadata: {labels: {kueue.x-k8s.io/queue-name: team, kueue.x-k8s.io/priority-class: high}}",
+    }
+
+    /// A container with a limit below the LimitRange's default request sets its own request. Kueue fills in the default, and
+    /// never admits a job whose request is above its limit.
+    KUEUE_LIMIT_RANGE: "kueue/limit-range", Warn, needs Cluster, blocks Queue by Kueue, in JobSet {
+        given: "[{kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}, {kind: ClusterQueue, metadata: {name: lab}, spec: {resourceGroups: [{flavors: [{name: f, resources: [{name: cpu, nominalQuota: 8}]}]}]}}, {kind: LimitRange, metadata: {name: sizes}, spec: {limits: [{type: Container, defaultRequest: {cpu: 500m}}]}}]",
+        fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, resources: {limits: {cpu: 200m}}}]}}}}}]}}",
+        at: "limits[cpu]",
+        passes: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, resources: {limits: {cpu: 200m}, requests: {cpu: 200m}}}]}}}}}]}}",
     }
 
     /// For each resource, the queue has a flavor that the pods' node selector, tolerations and topology allow.
@@ -49,7 +58,7 @@ rules! {
         passes: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, resources: {requests: {cpu: 1}}}]}}}}}]}}",
     }
 
-    /// The job needs no more than its queue could ever get, with every flavor and all that it may borrow.
+    /// The job fits in the most quota that its queue can ever get, from all its flavors and by borrowing.
     KUEUE_NEVER_FITS: "kueue/never-fits", Warn, needs Cluster, blocks Queue by Kueue, in JobSet {
         given: "[{kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}, {kind: ClusterQueue, metadata: {name: lab}, spec: {resourceGroups: [{flavors: [{name: f, resources: [{name: cpu, nominalQuota: 8}]}]}]}}]",
         fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, replicas: 3, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, resources: {requests: {cpu: 4}}}]}}}}}]}}",
@@ -57,7 +66,7 @@ rules! {
         passes: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, replicas: 2, template: {spec: {template: {spec: {containers: [{name: main, image: busybox, resources: {requests: {cpu: 4}}}]}}}}}]}}",
     }
 
-    /// Under topology-aware scheduling, the flavor's nodes can take a pod set in the domain and the slices that it asks for.
+    /// With topology-aware scheduling, the flavor's nodes have room for each pod set in the domain and the slices that it requires.
     KUEUE_TOPOLOGY_FIT: "kueue/topology-fit", Warn, needs Cluster, blocks Queue by Kueue, in JobSet {
         given: "[{kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: lab}}, {kind: ClusterQueue, metadata: {name: lab}, spec: {resourceGroups: [{flavors: [{name: f, resources: [{name: pods, nominalQuota: 9}]}]}]}}, {kind: ResourceFlavor, metadata: {name: f}, spec: {topologyName: t}}, {kind: Topology, metadata: {name: t}, spec: {levels: [{nodeLabel: rack}]}}, {kind: Node, metadata: {name: n1, labels: {rack: a}}, status: {allocatable: {pods: 1}}}, {kind: Node, metadata: {name: n2, labels: {rack: b}}, status: {allocatable: {pods: 1}}}]",
         fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: w, replicas: 2, template: {spec: {template: {metadata: {annotations: {kueue.x-k8s.io/podset-required-topology: rack}}, spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
@@ -88,6 +97,7 @@ fn rule_for(reason: Reason) -> &'static Rule {
         Reason::Queue => &KUEUE_QUEUE,
         Reason::Namespace => &KUEUE_NAMESPACE,
         Reason::PriorityClass => &KUEUE_PRIORITY_CLASS,
+        Reason::LimitRange => &KUEUE_LIMIT_RANGE,
         Reason::Flavor => &KUEUE_FLAVOR,
         Reason::UncoveredResource => &KUEUE_UNCOVERED,
         Reason::NeverFits => &KUEUE_NEVER_FITS,

@@ -10,7 +10,11 @@ pub(super) fn boolean(check: Check<'_>, annotation: Field<'_>) -> Option<bool> {
         "true" | "True" | "TRUE" | "t" | "T" | "1" => Some(true),
         "false" | "False" | "FALSE" | "f" | "F" | "0" => Some(false),
         other => {
-            check.about(other).fail(annotation, format_args!("{} is not a boolean", Quoted(other)), "use \"true\"");
+            check.about(other).fail(
+                annotation,
+                format_args!("the annotation {} is {}, which is not a boolean", annotation.key(), Quoted(other)),
+                "use \"true\"",
+            );
             None
         }
     }

@@ -2,6 +2,7 @@
 
 use crate::document::Field;
 use crate::rules::Check;
+use crate::text::words::Plain;
 use crate::workload::Workload;
 
 const PREFIX: &str = "kueue.x-k8s.io/";
@@ -55,6 +56,10 @@ fn entry<'a>(check: Check<'_>, workload: Workload<'a>, entry: Field<'a>, place: 
     // Tools copy a job's labels to its other levels, which does no harm.
     let is_copy = home != Place::PodAnnotations && at_home == entry.str();
     if place != home && !is_copy {
-        check.fail(entry, "has no effect here", format_args!("move it to {level}.{map}"));
+        check.fail(
+            entry,
+            format_args!("the key {} has no effect here", Plain(key)),
+            format_args!("move it to {level}.{map}"),
+        );
     }
 }

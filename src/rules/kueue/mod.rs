@@ -31,14 +31,14 @@ rules! {
         passes: "metadata: {labels: {kueue.x-k8s.io/queue-name: team}}",
     }
 
-    /// Under waitForPodsReady, Kueue evicts a JobSet whose later Jobs are still waiting for earlier ones to complete.
+    /// With waitForPodsReady, Kueue evicts a JobSet whose later Jobs wait too long for earlier ones. jobgate cannot see that setting, so this is a note.
     KUEUE_DEPENDS_ON: "kueue/depends-on", Warn, needs Nothing, blocks Queue by Kueue, in JobSet {
         fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: fetch, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}, {name: w, dependsOn: [{name: fetch, status: Complete}], template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
         at: "dependsOn",
         passes: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: fetch, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}, {name: w, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
     }
 
-    /// A queued JobSet has no more replicatedJobs than a Workload holds. Otherwise no Workload is ever made.
+    /// A queued JobSet has no more replicatedJobs than Kueue allows in a Workload. With more, Kueue never creates the Workload.
     KUEUE_POD_SETS: "kueue/pod-sets", Enforce, needs Cluster, blocks Queue by Kueue, in JobSet {
         given: "[{kind: CustomResourceDefinition, metadata: {name: workloads.kueue.x-k8s.io}, spec: {versions: [{storage: true, schema: {openAPIV3Schema: {properties: {spec: {properties: {podSets: {maxItems: 1}}}}}}}]}}]",
         fails: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: a, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}, {name: b, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
@@ -46,7 +46,7 @@ rules! {
         passes: "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}, spec: {replicatedJobs: [{name: a, replicas: 2, template: {spec: {template: {spec: {containers: [{name: main, image: busybox}]}}}}}]}}",
     }
 
-    /// Every new JobSet names a queue, as does every batch Job and CronJob that is judged.
+    /// Every new JobSet names a queue, and so does every batch Job and CronJob that jobgate checks.
     KUEUE_QUEUE_REQUIRED: "kueue/queue-required", Off, needs Nothing, in JobSet {
         config: "rules: {kueue/queue-required: enforce}",
         fails: "metadata: {labels: {team: a}}",
@@ -63,8 +63,8 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
     if time_limit.str().is_some_and(|text| !text.parse::<i64>().is_ok_and(|seconds| seconds > 0)) {
         check.about(time_limit.text()).fail(
             time_limit,
-            format_args!("{} is not a positive number", Quoted(time_limit.text())),
-            "give whole seconds",
+            format_args!("the time limit {} is not a positive number", Quoted(time_limit.text())),
+            "use a whole number of seconds",
         );
     }
     if workload.queues_a_batch_job() {
@@ -86,24 +86,24 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
 }
 
 fn depends_on(check: Check<'_>, workload: Workload<'_>) {
-    if let Some(dependencies) = workload.sets_field().each("dependsOn").find(|dependencies| !dependencies.is_empty()) {
-        check.fail(
-            dependencies,
-            "holds Jobs back, so under Kueue's waitForPodsReady the JobSet may time out and be requeued again and again",
-            "make sure that timeout covers the Jobs it waits for",
+    let Some(field) = workload.kind.start_order_field() else { return };
+    if let Some(dependencies) = workload.sets_field().each(field).find(|dependencies| !dependencies.is_empty()) {
+        check.note("if Kueue has waitForPodsReady").fail(dependencies,
+            "some pods start later than others, so Kueue may evict the job again and again before all its pods are ready",
+            "check that Kueue's waitForPodsReady timeout is longer than the earlier pods take",
         );
     }
 }
 
 /// Kueue can be taught any kind of owner, and then queues that instead.
 fn doubting_an_owner<'r>(check: Check<'r>, workload: Workload<'_>) -> Check<'r> {
-    if controller(workload.metadata).is_some() { check.warning("unless Kueue queues its owner") } else { check }
+    if controller(workload.metadata).is_some() { check.note("unless Kueue queues its owner") } else { check }
 }
 
 fn queue_required(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     if facts.get::<LocalQueue>(check.namespace(), kueue::DEFAULT_QUEUE).present().is_none() {
         let fix = format_args!("set the label {QUEUE_LABEL}");
-        doubting_an_owner(check, workload).fail(workload.queue_label(), "names no queue", fix);
+        doubting_an_owner(check, workload).fail(workload.queue_label(), "the job names no queue", fix);
     }
 }
 
@@ -115,6 +115,9 @@ fn pod_sets(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     let is_managed = workload.is_suspended()
         && facts.get::<LocalQueue>(check.namespace(), workload.queue_label().text()).present().is_some();
     let check = if is_managed { doubting_an_owner(check, workload) } else { check.warning("if Kueue manages it") };
-    let problem = format_args!("has {} entries, but a Kueue Workload holds {most}, so none would be made", list.len());
+    let problem = format_args!(
+        "the job has {} pod sets, and Kueue allows at most {most}, so it will not create a Workload",
+        list.len()
+    );
     check.fail(list, problem, "merge entries by using replicas");
 }

@@ -20,8 +20,15 @@ fn min_parallelism(check: Check<'_>, job: JobTemplate<'_>) {
     let is_stored = !job.metadata().get("resourceVersion").is_empty();
     let pods = job.set.pod_count();
     if !text.parse().is_ok_and(|least: i64| least > 0 && (least < pods || is_stored)) {
-        let problem = format_args!("{} is not a number above 0 and below the Job's pod count of {pods}", Quoted(text));
-        check.about(text).fail(field, problem, "give the fewest pods that will do, or remove it");
+        let problem = format_args!(
+            "the minimum parallelism {} is not a number above 0 and below the Job's {pods} pods",
+            Quoted(text)
+        );
+        check.about(text).fail(
+            field,
+            problem,
+            "use the smallest number of pods that the job can run with, or remove it",
+        );
     }
 }
 
@@ -31,9 +38,13 @@ fn completions_follow(check: Check<'_>, job: JobTemplate<'_>) {
         return;
     }
     if !job.set.is_indexed {
-        check.fail(field, "is only for an Indexed Job", "set completionMode: Indexed, or remove it");
+        check.fail(
+            field,
+            format_args!("the annotation {COMPLETIONS_FOLLOW} is only for an Indexed Job"),
+            "set completionMode: Indexed, or remove it",
+        );
     } else if job.completions().is_some_and(|completions| completions != job.parallelism()) {
-        let problem = format_args!("must equal parallelism under {COMPLETIONS_FOLLOW}");
+        let problem = format_args!("completions must equal parallelism with {COMPLETIONS_FOLLOW}");
         check.fail(job.spec.get("completions"), problem, "make them equal, or remove that annotation");
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::boolean::boolean;
+use crate::document::Field;
 use crate::kueue::topology_request::{
     GROUP, Layer, PREFERRED, REQUIRED, SLICE_LAYERS, SLICE_LEVEL, SLICE_SIZE, UNCONSTRAINED, annotation,
 };
@@ -38,7 +39,11 @@ fn mode(check: Check<'_>, job: PodSet<'_>) {
     let modes @ [required, preferred, unconstrained] =
         [REQUIRED, PREFERRED, UNCONSTRAINED].map(|key| annotation(job, key));
     for extra in modes.into_iter().filter(|mode| mode.exists()).skip(1) {
-        check.fail(extra, "is a second topology mode", "keep one of required, preferred and unconstrained");
+        check.fail(
+            extra,
+            "the pods have more than one topology mode",
+            "keep one of required, preferred and unconstrained",
+        );
     }
     check.format(required, &QUALIFIED_NAME);
     check.format(preferred, &QUALIFIED_NAME);
@@ -49,20 +54,31 @@ fn slices(check: Check<'_>, job: PodSet<'_>) {
     let (level, size) = (annotation(job, SLICE_LEVEL), annotation(job, SLICE_SIZE));
     check.format(level, &QUALIFIED_NAME);
     match (level.exists(), size.exists()) {
-        (true, false) => check.fail(level, "has no slice size beside it", format_args!("set {SLICE_SIZE}")),
-        (false, true) => check.fail(size, "has no slice level beside it", format_args!("set {SLICE_LEVEL}")),
+        (true, false) => {
+            check.fail(level, "the pods have a slice level but no slice size", format_args!("set {SLICE_SIZE}"))
+        }
+        (false, true) => {
+            check.fail(size, "the pods have a slice size but no slice level", format_args!("set {SLICE_LEVEL}"))
+        }
         _ => {}
     }
     if size.str().is_some_and(|text| !text.parse().is_ok_and(|size: i64| (1..=job.pod_count()).contains(&size))) {
-        let problem = format_args!("{} is not a slice of this pod set's {} pods", Quoted(size.text()), job.pod_count());
+        let problem =
+            format_args!("the slice size {} is not valid for a set of {} pods", Quoted(size.text()), job.pod_count());
         check.about(size.text()).fail(size, problem, "use a number from 1 to the pod count");
     }
     let (is_single, layers) = (level.exists() || size.exists(), annotation(job, SLICE_LAYERS));
     if is_single || layers.str().is_some() {
-        check.forbidden(annotation(job, GROUP), "together with slices");
+        forbid(check, annotation(job, GROUP), "a pod set with slices cannot be in a group");
     }
     if is_single {
-        check.forbidden(layers, "together with a single slice level or size");
+        forbid(check, layers, "slice constraints cannot be used together with a slice level or a slice size");
+    }
+}
+
+fn forbid(check: Check<'_>, annotation: Field<'_>, problem: &str) {
+    if annotation.exists() {
+        check.fail(annotation, problem, "remove it");
     }
 }
 
@@ -73,19 +89,25 @@ fn layered_slices(check: Check<'_>, job: PodSet<'_>) {
     let layers = serde_json::from_str::<Vec<Layer>>(text).ok().filter(|layers| (1..=3).contains(&layers.len()));
     let Some(layers) = layers else {
         let fix = r#"write JSON such as [{"topology": "example.com/rack", "size": 4}]"#;
-        return check.fail(field, "is not a list of one to three layers", fix);
+        return check.fail(field, "the slice constraints are not a list of one to three layers", fix);
     };
     for (depth, Layer { topology, size }) in layers.iter().enumerate() {
         let (outer, level) = (layers.get(..depth).unwrap_or_default(), Quoted(topology));
         check.text(field, topology, &QUALIFIED_NAME);
         if outer.iter().any(|layer| layer.topology == *topology) {
-            check.fail(field, format_args!("has two layers for {level}"), "keep one of them");
+            check.fail(field, format_args!("the slice constraints have two layers for {level}"), "keep one of them");
         }
         if *size < 1 || (outer.is_empty() && i64::from(*size) > job.pod_count()) {
-            let problem = format_args!("has slices of {size} for {level}, in a set of {} pods", job.pod_count());
+            let problem = format_args!(
+                "the slice constraints have slices of {size} for {level}, in a set of {} pods",
+                job.pod_count()
+            );
             check.fail(field, problem, "use a size from 1 to the pod count");
         } else if let Some(around) = outer.last().filter(|around| around.size % size != 0) {
-            let problem = format_args!("has slices of {size} for {level}, inside slices of {}", around.size);
+            let problem = format_args!(
+                "the slice constraints have slices of {size} for {level}, inside slices of {}",
+                around.size
+            );
             check.fail(field, problem, "use a size that divides the one before it");
         }
     }
@@ -98,7 +120,7 @@ fn group(check: Check<'_>, name: &str, members: &[PodSet<'_>]) {
         _ if name.parse::<u64>().is_ok() => "is a number".to_owned(),
         [a, b] if a.pod_count() != 1 && b.pod_count() != 1 => "has no leader of a single pod".to_owned(),
         [a, b] if levels(a) != levels(b) || levels(a) == [None, None] => {
-            "has no one required or preferred level".to_owned()
+            "does not have the same required or preferred level on both sets".to_owned()
         }
         [_, _] => return,
         // Kueue's webhook does not pair a Job's only set.
@@ -106,7 +128,7 @@ fn group(check: Check<'_>, name: &str, members: &[PodSet<'_>]) {
         _ => format!("has {}", counted(members.len(), "replicatedJob")),
     };
     for member in members {
-        let fix = "give one word to a leader of one pod and its workers, with the same topology level";
+        let fix = "use one group name and one topology level for two sets: a leader with one pod, and its workers";
         check.fail(annotation(*member, GROUP), format_args!("the group {} {problem}", Quoted(name)), fix);
     }
 }

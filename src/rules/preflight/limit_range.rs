@@ -10,14 +10,14 @@ use crate::document::Field;
 use crate::facts::limit_range::{Item, LimitRange};
 use crate::facts::{Completeness, Facts};
 use crate::rules::Check;
-use crate::text::words::{Plain, Quoted};
+use crate::text::words::{Plain, Quoted, amount_of};
 use crate::workload::{DefaultedPod, Workload};
 
 const BOTH: &str = "request and the limit";
 
 rules! {
-    /// Once the namespace's LimitRanges have filled in their defaults, each container, pod and claim is still valid, and is within
-    /// their minimums, maximums and ratios. The API server refuses any other.
+    /// Each container, pod and claim is within the namespace's LimitRanges, and is still valid with their defaults. The API
+    /// server refuses any other.
     PREFLIGHT_LIMIT_RANGE: "preflight/limit-range", Warn, needs Cluster, blocks Creation by LimitRange, in Container {
         given: "[{kind: LimitRange, metadata: {name: sizes}, spec: {limits: [{type: Container, max: {cpu: 4}}]}}]",
         fails: "resources: {limits: {cpu: 8}}",
@@ -82,10 +82,10 @@ impl Bounds<'_> {
     fn fail(&self, side: Side<'_>, rule: impl Display, fix: impl Display) {
         let (holder, resource, noun) = (self.item.applies_to.to_lowercase(), Plain(self.resource), side.noun);
         let has = match side.amount {
-            Some(amount) => format!("the {holder}'s {resource} {noun} comes to {amount}"),
+            Some(amount) => format!("the {holder}'s {resource} {noun} is {amount}"),
             None => format!("the {holder} has no {resource} {noun}"),
         };
-        let problem = format_args!("{has}, but the LimitRange {} {rule}, so no pod can be made", Quoted(self.range));
+        let problem = format_args!("{has}, but the LimitRange {} {rule}, so no pod can be created", Quoted(self.range));
         self.check.fail(side.at, problem, fix);
     }
 
@@ -95,7 +95,7 @@ impl Bounds<'_> {
             if let Some(side) = below.or(request.is_unset().then_some(request)) {
                 let are_both = [request, limit].iter().all(|side| side.amount.is_some_and(|amount| amount < min));
                 let fix = format_args!("make the {} {min} or more", if are_both { BOTH } else { side.noun });
-                return self.fail(side, format_args!("needs at least {min}"), fix);
+                return self.fail(side, format_args!("requires at least {min}"), fix);
             }
         }
         if let Some(max) = self.item.max.get(self.resource) {
@@ -167,7 +167,8 @@ fn container<'a>(check: Check<'_>, items: &[(&'a str, &'a Item)], pod: &Defaulte
     let has_company = ["cpu", "memory"].iter().any(|resource| asked.contains_key(resource));
     let has_default_pages = pod.defaults.requests.keys().any(|resource| pod_spec::is_hugepages(resource));
     if has_default_pages && !has_company && pod.defaults.completeness != Completeness::Unknown {
-        let problem = "gets hugepages from a LimitRange but has no cpu or memory, so no pod can be made";
+        let problem =
+            "the container gets hugepages from a LimitRange but requests no cpu or memory, so no pod can be created";
         check.fail(resources, problem, "add a cpu or memory request");
     }
 }
@@ -177,10 +178,16 @@ fn valid_with_defaults(check: Check<'_>, resource: &str, request: Side<'_>, limi
     let must_be_equal = pod_spec::is_extended(resource) || pod_spec::is_hugepages(resource);
     let fix = format_args!("set a {} limit of {asked}", Plain(resource));
     if let Some(default) = limit.certain().filter(|default| asked > *default || (must_be_equal && asked != *default)) {
-        let problem = format_args!("is {asked}, but a LimitRange sets the limit to {default}, so no pod can be made");
+        let problem = format_args!(
+            "the container requests {}, but a LimitRange sets its limit to {default}, so no pod can be created",
+            amount_of(asked, resource)
+        );
         check.fail(request.at, problem, fix);
     } else if must_be_equal && limit.is_unset() && !request.at.exists() {
-        let problem = format_args!("is required, because a LimitRange sets a request of {asked} and no limit");
+        let problem = format_args!(
+            "the container needs a limit for {}, because a LimitRange sets a request of {asked} and no limit",
+            Plain(resource)
+        );
         check.fail(limit.at, problem, fix);
     }
 }
@@ -224,7 +231,8 @@ fn defaults_fit_the_pod(check: Check<'_>, pod: &DefaultedPod<'_>) {
         let [before, after] = [&written, &completed].map(|all| all.get(resource).copied().unwrap_or_default());
         if before <= amount && after > amount {
             let problem = format_args!(
-                "the pod's request is {amount}, but a LimitRange's defaults bring its containers to {after}, so no pod can be made"
+                "the pod requests {}, but with a LimitRange's defaults its containers request {after}, so no pod can be created",
+                amount_of(amount, resource)
             );
             let fix = format_args!("request {after} here, or give each container its own request");
             check.fail(own.get("requests").get(resource), problem, fix);
@@ -234,8 +242,10 @@ fn defaults_fit_the_pod(check: Check<'_>, pod: &DefaultedPod<'_>) {
         let Some(default) = pod.defaults.limits.get(resource).filter(|default| **default > ceiling) else { continue };
         let mut limits = pod.set.pod.get("containers").items().map(|each| each.get("resources").get("limits"));
         if let Some(list) = limits.find(|list| !list.get(resource).exists()) {
-            let problem =
-                format_args!("a LimitRange sets this to {default}, above the pod's {ceiling}, so no pod can be made");
+            let problem = format_args!(
+                "a LimitRange sets the container's {} limit to {default}, above the pod's limit of {ceiling}, so no pod can be created",
+                Plain(resource)
+            );
             check.fail(list.get(resource), problem, format_args!("set it to {ceiling} or less"));
         }
     }
@@ -248,8 +258,11 @@ fn claim(check: Check<'_>, items: &[(&str, &Item)], template: Field<'_>) {
         let too_small = item.min.get("storage").filter(|min| amount < *min).map(|min| ("least", min));
         let too_large = item.max.get("storage").filter(|max| amount > *max).map(|max| ("most", max));
         if let Some((end, bound)) = too_small.or(too_large) {
-            let problem = format_args!("is {amount}, so the LimitRange {} refuses the claim", Quoted(range));
-            check.fail(size, problem, format_args!("ask for at {end} {bound}"));
+            let problem = format_args!(
+                "the claim requests {amount} of storage, which the LimitRange {} does not allow",
+                Quoted(range)
+            );
+            check.fail(size, problem, format_args!("request at {end} {bound}"));
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::scheduling::{self, Assignment, Cluster};
 use crate::workload::{DefaultedPod, Workload};
 
 rules! {
-    /// Some node can take each pod, and the nodes together can take all the pods that are wanted at once.
+    /// Each pod can be scheduled on some node, and the nodes have room for all the pods that must run at the same time.
     PREFLIGHT_NODES: "preflight/nodes", Warn, needs Cluster, blocks Scheduling by Nodes, in Pod {
         given: "[{kind: Node, metadata: {name: gpu-0}, spec: {taints: [{key: gpu, effect: NoSchedule}]}}]",
         fails: "tolerations: [{key: spot, operator: Exists}]",

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::api::pod_spec;
+use crate::api::providers::SECRETS_STORE_DRIVER;
 use crate::document::{Field, SmallSet};
 use crate::facts::claim::{Claim, class_to_provision};
 use crate::facts::config_map::ConfigMap;
@@ -16,12 +17,13 @@ use crate::facts::{Fact, Facts};
 use crate::finding::{Fix, Stage};
 use crate::policy::disclosure;
 use crate::rules::{Check, Details, not_judged};
-use crate::text::spelling::misspelt;
+use crate::text::spelling::{is_typo, misspelt};
 use crate::text::words::{Quoted, some_of};
-use crate::workload::{DefaultedPod, OwnClaim, Workload};
+use crate::workload::{DefaultedPod, OwnClaim, PodSet, Workload};
 
 /// A controller puts these in every namespace.
-const ALWAYS_THERE: [(&str, &str); 2] = [("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt")];
+const ALWAYS_THERE: [(&str, &str); 3] =
+    [("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt"), ("ConfigMap", "openshift-service-ca.crt")];
 const UNLESS_A_VOLUME_IS_FREE: &str = "unless a PersistentVolume of that class is free";
 
 rules! {
@@ -41,7 +43,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
         return;
     }
     let own_claims: BTreeSet<String> = workload.claims().into_iter().map(|claim| claim.name).collect();
-    let mut references = References { check, facts, seen: SmallSet::new() };
+    let mut references = References { check, facts, set: None, seen: SmallSet::new() };
     for OwnClaim { name, template, .. } in workload.claims() {
         let made = facts.get::<Claim>(check.namespace(), &name).present();
         if made.is_none_or(|claim| claim.awaited_class.is_some()) {
@@ -49,6 +51,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
         }
     }
     for set in pods.iter().filter(|pod| !pod.repeats).map(|pod| pod.set) {
+        references.set = Some(set);
         for source in set.pod.get("volumes").each("ephemeral") {
             references.storage_class(source.get("volumeClaimTemplate").get("spec"));
         }
@@ -73,8 +76,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
         }
     }
     if facts.has_skipped_look_ups() {
-        let problem =
-            "names more objects that seem to be missing than one request can look up, so some were not checked";
+        let problem = "the job names too many objects that seem to be missing, so jobgate did not check them all";
         not_judged::report(check, workload.sets_field(), problem, "run `jobgate check --live` to see them all");
     }
 }
@@ -112,7 +114,7 @@ impl Keyed for ConfigMap {
     }
 
     fn has(&self, key: &str, used_as: Use) -> bool {
-        self.text_keys.contains(key) || (used_as == Use::File && self.binary_keys.contains(key))
+        self.is_promised || self.text_keys.contains(key) || (used_as == Use::File && self.binary_keys.contains(key))
     }
 }
 
@@ -124,13 +126,15 @@ impl Keyed for Secret {
     }
 
     fn has(&self, key: &str, _: Use) -> bool {
-        self.keys.contains(key)
+        self.is_promised || self.keys.contains(key)
     }
 }
 
 struct References<'a, 'f> {
     check: Check<'a>,
     facts: &'a Facts<'f>,
+    /// The set whose pods are being read.
+    set: Option<PodSet<'a>>,
     /// What is missing, by kind, name and key, so that each is reported once.
     seen: SmallSet<(&'static str, &'a str, &'a str)>,
 }
@@ -214,12 +218,14 @@ impl<'a, 'f> References<'a, 'f> {
             let (name, class) = (Quoted(name), Quoted(class));
             let problem = format_args!("the claim {name} waits for the StorageClass {class}, which does not exist");
             let fix = "create that class, or use a new claim with a class that exists";
-            self.check.warning(UNLESS_A_VOLUME_IS_FREE).fail_with(
-                about(Claim::SOURCE.kind.name, field.text()),
-                field,
-                problem,
-                || Fix::advice(fix),
-            );
+            let is_pending =
+                facts.get::<Claim>(namespace, field.text()).present().is_some_and(|claim| claim.is_pending);
+            let check = if is_pending {
+                self.check.warning(UNLESS_A_VOLUME_IS_FREE)
+            } else {
+                self.check.note(UNLESS_A_VOLUME_IS_FREE)
+            };
+            check.fail_with(about(Claim::SOURCE.kind.name, field.text()), field, problem, || Fix::advice(fix));
         }
     }
 
@@ -245,8 +251,25 @@ impl<'a, 'f> References<'a, 'f> {
                 None => f.write_str("create it, or correct the name"),
             });
             let problem = format_args!("the {kind} {} does not exist, so no pod will start", Quoted(name));
+            let check = self.possible_maker::<T>(field).map_or(check, |unless| check.note(unless));
             check.fail_with(about(kind, name), field, problem, || Fix::advice(fix));
         }
         answer.present()
+    }
+
+    /// What in the job itself may create the object before these pods need it.
+    fn possible_maker<T: Fact>(&self, name: Field<'_>) -> Option<&'static str> {
+        let (set, kind) = (self.set?, T::SOURCE.kind.name);
+        let mut drivers = set.pod.get("volumes").each("csi").map(|source| source.get("driver").text());
+        let is_for_a_driver = name.parent().key() == "nodePublishSecretRef";
+        let maker = if kind == "Secret" && !is_for_a_driver && drivers.any(|driver| driver == SECRETS_STORE_DRIVER) {
+            "unless the secrets store's CSI driver creates it"
+        } else if T::SOURCE.kind.is_namespaced && !set.dependencies().is_empty() {
+            "unless an earlier Job creates it"
+        } else {
+            return None;
+        };
+        let is_a_slip = self.facts.some::<T>(self.check.namespace()).any(|(known, _)| is_typo(name.text(), known));
+        (!is_a_slip).then_some(maker)
     }
 }

@@ -43,7 +43,7 @@ impl Refusal {
             Cause::LimitRange => (&PREFLIGHT_LIMIT_RANGE, "keep the resources within the namespace's LimitRange"),
             Cause::Quota => (&PREFLIGHT_QUOTA, "change the resources, or the namespace's ResourceQuota"),
             Cause::Missing { .. } => (&JOBSET_MISSING_REFERENCE, "create it, or correct the name"),
-            _ => (&PREFLIGHT_REHEARSAL, "change the template to meet that"),
+            _ => (&PREFLIGHT_REHEARSAL, "change the template as that message says"),
         };
         let mode = modes.unless_ignored(rule, modes.for_rule(rule));
         let mut foreseen = findings.listed.iter().chain(&findings.ignored);

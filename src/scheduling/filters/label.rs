@@ -3,20 +3,23 @@
 use std::collections::BTreeSet;
 
 use crate::api::node_selector::{NAME_KEY, NodeLabel, REQUIRED, Requirement};
+use crate::api::providers::{KARPENTER_POOL, LabelScope, WELL_KNOWN_LABELS};
 use crate::document::Field;
 use crate::facts::Answer;
 use crate::facts::fleet::Fleet;
+use crate::facts::node_pool::NodePool;
 use crate::policy::disclosure::describes_hardware;
 use crate::scheduling::demand::PodDemand;
 use crate::scheduling::filter::{Filters, NodeFilter, Rejection, Role, all_or_none};
 use crate::scheduling::node_class::{NodeClass, verb};
 use crate::scheduling::obstacle::Obstacle;
 use crate::scheduling::pod_terms::hard_spreads;
-use crate::text::spelling::{misspelt, one_edit_away, similar_key};
+use crate::text::spelling::{is_typo, misspelt, one_edit_away, similar_key};
 use crate::text::words::{Plain, Quoted, some_of};
 use crate::workload::Exclusive;
 
 const ASK_THE_ADMIN: &str = "remove it, or ask the cluster's admin which value to use";
+const CORRECT_THE_FLAVOR: &str = "use another queue, or ask the cluster's admin to correct the flavor";
 
 pub struct LabelFilter<'a> {
     requirement: Requirement<'a>,
@@ -30,6 +33,8 @@ enum Origin<'a> {
     TopologyKey,
     RuntimeClass,
     Flavor(&'a str),
+    /// Kueue wrote it into a stored job's selector, from a flavor that is not known.
+    Admission,
     ExclusivePlacement,
 }
 
@@ -50,7 +55,11 @@ pub fn add_selectors<'a>(demand: PodDemand<'a>, filters: &mut Filters<'a>) {
         require(Requirement::equals(name, NAME_KEY, name.text()), Origin::Template);
     }
     for requirement in Requirement::from_node_selector(spec) {
-        require(requirement, Origin::Template);
+        if !demand.pod.was_added_by_kueue(requirement.key) {
+            require(requirement, Origin::Template);
+        } else if demand.choice.is_none() {
+            require(Requirement { at: set.workload.queue_label(), ..requirement }, Origin::Admission);
+        }
     }
     if let Answer::Present(class) = demand.pod.runtime_class {
         for (key, value) in class.node_selector.iter() {
@@ -70,7 +79,7 @@ pub fn add_selectors<'a>(demand: PodDemand<'a>, filters: &mut Filters<'a>) {
 /// Anti-affinity is not among them: a node without its key repels nothing.
 pub fn add_topology_keys<'a>(demand: PodDemand<'a>, filters: &mut Filters<'a>) {
     let mut require = |requirement, origin| filters.push(Box::new(LabelFilter { requirement, origin }));
-    if !demand.names_its_node() {
+    if !demand.names_its_node() && !demand.has_another_scheduler {
         let affinities = demand.spec().get("affinity").get("podAffinity").get(REQUIRED).items();
         let keys = hard_spreads(demand.spec()).chain(affinities).map(|term| term.get("topologyKey"));
         let exclusive_key = if let Exclusive::ByAffinity(key) = demand.pod.exclusive { Some(key) } else { None };
@@ -94,9 +103,9 @@ impl<'a> NodeFilter<'a> for LabelFilter<'a> {
         let wanted = self.wording();
         let is_on_other_nodes = rejection.all.iter().any(|nodes| !self.rejects(*nodes));
         let mut problem = if is_on_other_nodes {
-            format!("{} {} {wanted}", rejection.describe_left(), verb(&rejection.left, "lacks", "lack"))
+            format!("{} {} {wanted}", rejection.describe_left(), verb(&rejection.left, "does not have", "do not have"))
         } else {
-            format!("none has {wanted}")
+            format!("no node has {wanted}")
         };
         let fix = match self.origin {
             Origin::Template | Origin::TopologyKey => self.correction(rejection, is_on_other_nodes),
@@ -106,11 +115,26 @@ impl<'a> NodeFilter<'a> for LabelFilter<'a> {
             }
             Origin::Flavor(flavor) => {
                 problem += &format!(", which Kueue's flavor {} needs", Quoted(flavor));
-                "use another queue, or correct the flavor".to_owned()
+                CORRECT_THE_FLAVOR.to_owned()
+            }
+            Origin::Admission => {
+                problem += ", which Kueue added from the job's flavor";
+                CORRECT_THE_FLAVOR.to_owned()
             }
             Origin::ExclusivePlacement => "label nodes for each Job, or remove the node-selector annotation".to_owned(),
         };
-        Obstacle::new(self.requirement.at, problem, fix)
+        let outlasts_new_nodes = !is_on_other_nodes && self.is_on_no_new_node(rejection);
+        Obstacle { outlasts_new_nodes, ..Obstacle::new(self.requirement.at, problem, fix) }
+    }
+
+    fn rejects_more_like(&self, nodes: NodeClass<'_>, scope: LabelScope) -> bool {
+        let key = self.requirement.key;
+        // A pool may span zones, and a label that is missing may be added once a node has started.
+        let is_the_same_across_a_pool = LabelScope::for_key(key) == LabelScope::Purpose && describes_hardware(key);
+        scope <= LabelScope::Pool
+            && is_the_same_across_a_pool
+            && nodes.label(key) != NodeLabel::Absent
+            && self.rejects(nodes)
     }
 
     fn describe_passing(&self, _before: &str) -> String {
@@ -136,7 +160,7 @@ impl LabelFilter<'_> {
         let (key, values) = (Plain(requirement.key), some_of(requirement.values.iter().copied()));
         match requirement.operator {
             "In" if requirement.key == NAME_KEY => format!("the name {values}"),
-            _ if requirement.key == NAME_KEY => format!("another name than {values}"),
+            _ if requirement.key == NAME_KEY => format!("a name other than {values}"),
             "In" if requirement.values.len() == 1 => format!("{key}={values}"),
             "Exists" => format!("the label {key}"),
             "DoesNotExist" => format!("no label {key}"),
@@ -147,11 +171,30 @@ impl LabelFilter<'_> {
         }
     }
 
+    /// For a label that no node has: whether it is a slip, or names a node or a Karpenter pool that does not exist.
+    fn is_on_no_new_node(&self, rejection: &Rejection<'_, '_>) -> bool {
+        let (key, cluster) = (self.requirement.key, rejection.demand.cluster);
+        let values = label_values(key, rejection.all);
+        if values.is_empty() && meant_key(key, cluster.fleet).is_some() {
+            return true;
+        }
+        let is_a_slip = |wanted: &&str| values.iter().any(|known| is_typo(wanted, known));
+        self.requirement.operator == "In"
+            && (LabelScope::for_key(key) == LabelScope::Node
+                || (key == KARPENTER_POOL && cluster.facts.is_complete::<NodePool>(""))
+                || self.requirement.values.iter().all(is_a_slip))
+    }
+
     /// The fix for a label that the user wrote.
     fn correction(&self, rejection: &Rejection<'_, '_>, is_on_other_nodes: bool) -> String {
         let (key, fleet) = (self.requirement.key, rejection.demand.cluster.fleet);
         let values = label_values(key, if is_on_other_nodes { &rejection.left } else { rejection.all });
-        if values.is_empty() {
+        let may_be_on_new_nodes = rejection.demand.cluster.has_unread_autoscaler()
+            && !is_on_other_nodes
+            && !self.is_on_no_new_node(rejection);
+        if may_be_on_new_nodes {
+            "check that some node pool has this label".to_owned()
+        } else if values.is_empty() {
             other_key(key, fleet)
         } else if describes_hardware(key) {
             self.other_hardware(&values)
@@ -170,7 +213,7 @@ impl LabelFilter<'_> {
     fn other_hardware(&self, values: &BTreeSet<&str>) -> String {
         match self.wanted_values().find_map(|value| misspelt(value, values.iter().copied())) {
             Some(meant) if meant.len() > 2 => format!("did you mean {}?", Quoted(meant)),
-            _ => format!("remove it, or go by the values that there are: {}", some_of(values.iter().copied())),
+            _ => format!("remove it, or use a value that the nodes have: {}", some_of(values.iter().copied())),
         }
     }
 
@@ -197,11 +240,18 @@ fn label_values<'n>(key: &str, among: &[NodeClass<'n>]) -> BTreeSet<&'n str> {
     values
 }
 
+/// The key that this one is certain to be a slip for.
+fn meant_key<'f>(key: &str, fleet: &'f Fleet) -> Option<&'f str> {
+    // A label that the reader may not list is named only if it is one edit away.
+    let on_nodes = fleet.label_keys().filter(|known| is_typo(key, known));
+    one_edit_away(key, on_nodes).or(WELL_KNOWN_LABELS.into_iter().find(|known| is_typo(key, known)))
+}
+
 fn other_key(key: &str, fleet: &Fleet) -> String {
     let others = fleet.label_keys().filter(|known| *known != key);
     let for_hardware = others.clone().filter(|known| describes_hardware(known));
-    match one_edit_away(key, others).or_else(|| similar_key(key, for_hardware)) {
+    match meant_key(key, fleet).or_else(|| one_edit_away(key, others)).or_else(|| similar_key(key, for_hardware)) {
         Some(meant) => format!("did you mean the label {}?", Plain(meant)),
-        None => "remove it, or label the nodes".to_owned(),
+        None => "remove it, or add this label to the nodes".to_owned(),
     }
 }

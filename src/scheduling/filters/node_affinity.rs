@@ -47,9 +47,9 @@ impl<'a> NodeFilter<'a> for NodeAffinityFilter<'a> {
     }
 
     fn explain(&self, rejection: &Rejection<'a, '_>) -> Obstacle<'a> {
-        let (nodes, meet) = (rejection.describe_left(), verb(&rejection.left, "meets", "meet"));
-        let problem = format!("{nodes} {meet} none of these terms");
-        Obstacle::new(self.at, problem, "add a term that some node meets, or remove the affinity")
+        let (nodes, meet) = (rejection.describe_left(), verb(&rejection.left, "matches", "match"));
+        let problem = format!("{nodes} {meet} no term of the node affinity");
+        Obstacle::new(self.at, problem, "add a term that some node matches, or remove the affinity")
     }
 
     fn describe_passing(&self, _before: &str) -> String {

@@ -1,16 +1,16 @@
 //! A resource that each pod takes a share of.
 
-use std::collections::BTreeSet;
-
+use crate::api::providers::{ACCELERATORS, LabelScope};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
+use crate::scheduling::cluster::Cluster;
 use crate::scheduling::demand::PodDemand;
 use crate::scheduling::filter::{Filters, NodeFilter, Rejection, Role};
 use crate::scheduling::headroom;
 use crate::scheduling::node_class::{NodeClass, verb};
 use crate::scheduling::obstacle::Obstacle;
-use crate::text::spelling::similar_key;
-use crate::text::words::Plain;
+use crate::text::spelling::{is_typo, similar_key};
+use crate::text::words::{Plain, amount_of};
 use crate::workload::downsizing;
 
 struct ResourceFilter<'a> {
@@ -25,7 +25,14 @@ fn requested<'a>(demand: PodDemand<'a>) -> impl Iterator<Item = ResourceFilter<'
 
 pub fn add_devices<'a>(demand: PodDemand<'a>, filters: &mut Filters<'a>) {
     for filter in requested(demand).filter(|filter| pod_spec::is_extended(filter.resource)) {
-        filters.push(Box::new(filter));
+        // Another scheduler may count resources that no node lists.
+        let is_a_nodes = || {
+            ACCELERATORS.contains(&filter.resource)
+                || demand.cluster.fleet.resources().any(|listed| listed == filter.resource)
+        };
+        if !demand.has_another_scheduler || is_a_nodes() {
+            filters.push(Box::new(filter));
+        }
     }
 }
 
@@ -44,20 +51,29 @@ impl<'a> NodeFilter<'a> for ResourceFilter<'a> {
     fn explain(&self, rejection: &Rejection<'a, '_>) -> Obstacle<'a> {
         let (at, name) = (rejection.demand.pod.field_of(self.resource), Plain(self.resource));
         if self.largest(rejection.all) == Quantity::ZERO {
-            return Obstacle::new(at, format!("none has {name}"), self.other_resource(rejection.all));
+            return self.on_no_node(at, rejection.demand.cluster);
         }
         let (nodes, have) = (rejection.describe_left(), verb(&rejection.left, "has", "have"));
         let largest = self.largest(&rejection.left);
         if largest == Quantity::ZERO {
-            return Obstacle::new(at, format!("{nodes} {have} no {name}"), "select other nodes, or remove the request");
+            let obstacle =
+                Obstacle::new(at, format!("{nodes} {have} no {name}"), "select other nodes, or remove the request");
+            return self.unless_claimed(obstacle, rejection.demand.cluster);
         }
-        let problem = format!("each needs {} {name}, and {nodes} {have} at most {largest}", self.amount);
+        let problem =
+            format!("one pod requests {}, and {nodes} {have} at most {largest}", amount_of(self.amount, self.resource));
         Obstacle::new(at, problem, self.lower_request(at, largest))
     }
 
     fn describe_passing(&self, _before: &str) -> String {
         let enough = if pod_spec::is_extended(self.resource) { "" } else { "enough " };
         format!(" with {enough}{}", Plain(self.resource))
+    }
+
+    fn rejects_more_like(&self, nodes: NodeClass<'_>, scope: LabelScope) -> bool {
+        // Karpenter picks a size for each node.
+        let has_one_size = matches!(nodes, NodeClass::Nodes { first, .. } if !first.provider_hints.has_karpenter);
+        scope <= LabelScope::Pool && has_one_size && self.rejects(nodes)
     }
 
     fn role(&self) -> Role<'a> {
@@ -70,11 +86,24 @@ impl ResourceFilter<'_> {
         among.iter().map(|nodes| nodes.allocatable(self.resource)).max().unwrap_or_default()
     }
 
-    fn other_resource(&self, all: &[NodeClass<'_>]) -> String {
-        match similar_key(self.resource, offered(all).iter().copied()) {
+    fn on_no_node<'a>(&self, at: Field<'a>, cluster: &Cluster<'_>) -> Obstacle<'a> {
+        let slip_for = cluster.fleet.resources().chain(ACCELERATORS).find(|known| is_typo(self.resource, known));
+        let fix = match slip_for.or_else(|| similar_key(self.resource, cluster.fleet.resources())) {
             Some(meant) => format!("did you mean {}?", Plain(meant)),
             None => "remove the request, or add nodes that have it".to_owned(),
+        };
+        let obstacle = Obstacle::new(at, format!("no node has {}", Plain(self.resource)), fix);
+        if slip_for.is_some() {
+            return Obstacle { outlasts_new_nodes: true, ..obstacle };
         }
+        self.unless_claimed(obstacle, cluster)
+    }
+
+    /// From 1.36 a DeviceClass can stand in for an extended resource that a node does not list.
+    fn unless_claimed<'a>(&self, obstacle: Obstacle<'a>, cluster: &Cluster<'_>) -> Obstacle<'a> {
+        let may_be_claimed =
+            pod_spec::is_extended(self.resource) && cluster.facts.kubernetes.is_some_and(|version| version.0 >= 36);
+        if may_be_claimed { obstacle.doubting("unless a DeviceClass provides it") } else { obstacle }
     }
 
     /// `at` holds the largest share of the pod's amount.
@@ -88,14 +117,11 @@ impl ResourceFilter<'_> {
             format!("lower it{} to {fitting} or less", if has_limit { " and its limit" } else { "" })
         } else {
             let limits = if has_limit { " and limits" } else { "" };
-            format!("lower the pod's requests{limits} to {} in all", downsizing::rounded_down(self.resource, usable))
+            format!(
+                "lower the pod's requests{limits} to a total of {}",
+                downsizing::rounded_down(self.resource, usable)
+            )
         };
         headroom::with_reason(advice, usable < largest_node)
     }
-}
-
-/// The resources of which some existing node has any.
-fn offered<'n>(all: &[NodeClass<'n>]) -> BTreeSet<&'n str> {
-    let listed = all.iter().filter(|nodes| !nodes.is_pool()).flat_map(|nodes| nodes.resources().iter());
-    listed.filter(|(_, amount)| *amount > Quantity::ZERO).map(|(resource, _)| resource).collect()
 }

@@ -1,9 +1,11 @@
 //! Taints that the pod does not tolerate. A cordon is one.
 
-use crate::api::pod_spec;
+use crate::api::providers::LabelScope;
 use crate::api::taints::{Taint, Toleration};
+use crate::api::{node_selector, pod_spec};
 use crate::document::Field;
 use crate::facts::Answer;
+use crate::facts::namespace::Namespace;
 use crate::policy::disclosure::{hides_value, shown_taint};
 use crate::scheduling::assignment::Assignment;
 use crate::scheduling::demand::PodDemand;
@@ -20,7 +22,7 @@ pub fn add<'a>(demand: PodDemand<'a>, filters: &mut Filters<'a>) {
     let may_get_any_toleration = !demand.spec().get("schedulingGates").is_empty()
         || matches!(demand.assignment, Assignment::Unknown)
         || matches!(demand.pod.runtime_class, Answer::Unknown(_));
-    if !may_get_any_toleration {
+    if !may_get_any_toleration && !demand.has_another_scheduler {
         let mut filter = TaintFilter::from_pod_spec(demand.spec());
         add_tolerations_from_others(demand, &mut filter.tolerations);
         filters.push(Box::new(filter));
@@ -33,7 +35,17 @@ fn add_tolerations_from_others<'a>(demand: PodDemand<'a>, tolerations: &mut Vec<
     if let Answer::Present(class) = pod.runtime_class {
         tolerations.extend(class.tolerations.iter().map(Toleration::borrowed));
     }
-    if cluster.settings.preflight.extended_resource_toleration.unwrap_or(cluster.fleet.provider_hints.is_managed) {
+    if let Answer::Present(namespace) = cluster.facts.get::<Namespace>("", cluster.namespace) {
+        tolerations.extend(namespace.default_tolerations.iter().map(Toleration::borrowed));
+    }
+    let service = cluster.fleet.provider_hints.service;
+    for key in service.iter().flat_map(|service| service.tolerated_selectors) {
+        let terms = node_selector::terms(demand.spec());
+        if demand.spec().get("nodeSelector").get(key).exists() || terms.iter().flatten().any(|term| term.key == *key) {
+            tolerations.push(Toleration::for_key(key, "NoSchedule"));
+        }
+    }
+    if cluster.settings.preflight.extended_resource_toleration.unwrap_or(service.is_some()) {
         let devices = pod.requests.keys().filter(|resource| pod_spec::is_extended(resource));
         tolerations.extend(devices.map(|resource| Toleration::for_key(resource, "NoSchedule")));
     }
@@ -91,20 +103,28 @@ impl<'a> NodeFilter<'a> for TaintFilter<'a> {
         let problem = if taints.iter().all(is_on_all) {
             format!("{nodes} {} the {noun} {names}", verb(&rejection.left, "has", "have"))
         } else {
-            format!("{nodes} are all tainted or cordoned, and the best suited have the {noun} {names}")
+            format!("{nodes} are all tainted or cordoned, and the best match has the {noun} {names}")
         };
         let mut fix = format!("add a toleration for {pronoun}");
         if taints.iter().any(|taint| hides_value(taint)) {
-            fix += " if these nodes are meant for you, with operator: Exists or the value from their admin";
+            fix += " if you are allowed to use these nodes (use operator: Exists, or ask their admin for the value)";
         }
-        Obstacle::new(spec.get("tolerations"), problem, fix)
+        let obstacle = Obstacle::new(spec.get("tolerations"), problem, fix);
+        if may_be_tolerated_for_devices(rejection.demand, &taints) {
+            return obstacle.doubting("unless the API server has the ExtendedResourceToleration plugin");
+        }
+        obstacle
+    }
+
+    fn rejects_more_like(&self, nodes: NodeClass<'_>, _scope: LabelScope) -> bool {
+        self.untolerated(nodes).any(|taint| !taint.is_cordon())
     }
 
     fn describe_passing(&self, before: &str) -> String {
         if before.is_empty() {
             " whose taints the pods tolerate".to_owned()
         } else {
-            format!("{before} and no taint against the pods")
+            format!("{before} whose taints the pods tolerate")
         }
     }
 
@@ -115,4 +135,14 @@ impl<'a> NodeFilter<'a> for TaintFilter<'a> {
     fn cost(&self) -> usize {
         1 + self.tolerations.len()
     }
+}
+
+/// A cloud's nodes do not always show which service runs the control plane.
+fn may_be_tolerated_for_devices(demand: PodDemand<'_>, taints: &[&Taint]) -> bool {
+    let cluster = demand.cluster;
+    cluster.settings.preflight.extended_resource_toleration.is_none()
+        && cluster.fleet.provider_hints.is_in_a_cloud
+        && taints
+            .iter()
+            .all(|taint| taint.effect == "NoSchedule" && demand.pod.requests.contains_key(taint.key.as_str()))
 }

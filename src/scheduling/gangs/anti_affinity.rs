@@ -41,7 +41,8 @@ fn by_term<'a>(gang: &Gang<'a, '_>, term: Field<'a>) -> Option<Obstacle<'a>> {
         (false, _) => downsizing::lower_replicas(set, most),
     };
     let (pods, key) = (pods(wanted), Plain(key));
-    let problem = format!("keeps {pods} apart by {key}, and the nodes that can take them then hold only {most}");
+    let problem =
+        format!("anti-affinity needs a different {key} for each of {pods}, so the nodes have room for only {most}");
     Some(Obstacle::new(term, problem, format!("make it a preferred term, or {lower}")))
 }
 
@@ -57,7 +58,7 @@ pub(super) fn together<'a>(phase: &Phase<'a, '_>) -> Option<Obstacle<'a>> {
         }
         let (pods, names, key) = (pods(repelling.pod_count()), repelling.names(), Plain(key));
         let problem =
-            format!("anti-affinity keeps {pods} of {names} apart by {key}, and the nodes then hold only {most}");
+            format!("anti-affinity needs a different {key} for each of the {pods} of {names}, so the nodes have room for only {most}");
         Some(phase.obstacle(problem, format!("make the terms preferred, or {}", phase.fewer_pods())))
     })
 }

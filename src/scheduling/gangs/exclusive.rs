@@ -20,21 +20,23 @@ pub(super) fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
         let per_node = |position| gang.capacity_at(position).min(with_headroom.get(position).copied());
         let advised = gang.nodes.domains(topology.text(), per_node)?.largest();
         let lower = with_reason(downsizing::lower_job_size(set, advised), advised < largest);
-        let problem =
-            format!("exclusive placement keeps a Job's {} in one {key}, and the largest holds {largest}", pods(size));
+        let problem = format!(
+            "exclusive placement puts a Job's {} in one {key}, and the largest has room for only {largest}",
+            pods(size)
+        );
         return Some(Obstacle::new(
             set.replica_size.field,
             problem,
-            format!("{lower}, or place Jobs by a wider topology"),
+            format!("{lower}, or use a topology with larger domains"),
         ));
     }
     if large_enough >= replicas {
         return None;
     }
     let problem = format!(
-        "exclusive placement gives each of {replicas} Jobs its own {key}, and {large_enough} of those can take a Job"
+        "exclusive placement gives each of {replicas} Jobs its own {key}, and there is room for only {large_enough}"
     );
-    let fix = format!("{}, or place Jobs by a narrower topology", downsizing::lower_replicas(set, large_enough));
+    let fix = format!("{}, or use a topology with more domains", downsizing::lower_replicas(set, large_enough));
     Some(Obstacle::new(set.replicas.field, problem, fix))
 }
 
@@ -56,9 +58,10 @@ pub(super) fn together<'a>(phase: &Phase<'a, '_>) -> Option<Obstacle<'a>> {
             return None;
         }
         let key = Plain(key);
-        let problem =
-            format!("exclusive placement gives each of {replicas} Jobs its own {key}, and the nodes are in {most}");
-        let fix = "lower replicas, or set the annotation only on the replicatedJobs that need it";
+        let problem = format!(
+            "exclusive placement gives each of {replicas} Jobs its own {key}, and the nodes are in only {most}"
+        );
+        let fix = "lower replicas, or set the annotation only on the pod sets that need it";
         Some(phase.obstacle(problem, fix.to_owned()))
     })
 }

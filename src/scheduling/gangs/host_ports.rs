@@ -18,8 +18,9 @@ pub(super) fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
         return None;
     }
     let (pods, nodes) = (pods(gang.wanted()), counted(most.try_into().unwrap_or(0), "node"));
-    let problem = format!("each of {pods} takes port {} on its node, and only {nodes} can take them", port.number);
-    Some(Obstacle::new(port.at, problem, format!("do without the host port, or {}", gang.lower_to(most).1)))
+    let problem =
+        format!("{pods} use host port {} and so need one node each, and only {nodes} can run them", port.number);
+    Some(Obstacle::new(port.at, problem, format!("remove the host port, or {}", gang.lower_to(most).1)))
 }
 
 pub(super) fn together<'a>(phase: &Phase<'a, '_>) -> Option<Obstacle<'a>> {
@@ -36,8 +37,9 @@ pub(super) fn together<'a>(phase: &Phase<'a, '_>) -> Option<Obstacle<'a>> {
         let nodes = takers.node_count();
         if nodes < takers.pod_count() {
             let (pods, names) = (pods(takers.pod_count()), takers.names());
-            let problem =
-                format!("the {pods} of {names} each take port {number} on their node, and {nodes} nodes can take them");
+            let problem = format!(
+                "the {pods} of {names} use host port {number} and so need one node each, and only {nodes} can run them"
+            );
             return Some(
                 phase.obstacle(problem, format!("give the sets different host ports, or {}", phase.fewer_pods())),
             );

@@ -8,10 +8,10 @@ use crate::api::Quantity;
 use crate::scheduling::headroom::with_reason;
 use crate::scheduling::node_class::{NodeClass, describe, verb};
 use crate::scheduling::obstacle::Obstacle;
-use crate::text::words::{Plain, pods};
+use crate::text::words::{amount_of, pods};
 
 const MAX_RESOURCES: usize = 16;
-const SUITABLE: &str = " that can take them";
+const SUITABLE: &str = " that can run them";
 
 pub fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
     let most = gang.nodes.total(gang.per_node);
@@ -22,12 +22,15 @@ pub fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
     let by_resource = gang.chain.resources().map(|(name, amount)| (pieces(&usable, name, amount), name, amount));
     let (_, scarcest, amount) = by_resource.min()?;
     let limit = if scarcest == "pods" {
-        "by their pod limit".to_owned()
+        "(the limit on pods per node)".to_owned()
     } else {
-        format!("at {amount} {} each", Plain(scarcest))
+        format!("with {} each", amount_of(amount, scarcest))
     };
-    let (nodes, hold) = (describe(&usable, SUITABLE), verb(&usable, "holds", "hold"));
-    let problem = format!("needs {} at once, and {nodes} {hold} {most} {limit}", pods(gang.wanted()));
+    let (nodes, have) = (describe(&usable, SUITABLE), verb(&usable, "has", "have"));
+    let problem = format!(
+        "the job needs {} at the same time, and {nodes} {have} room for only {most} {limit}",
+        pods(gang.wanted())
+    );
     let advised = gang.nodes.total(&gang.per_node_with_headroom());
     let (at, lower) = gang.lower_to(advised);
     Some(Obstacle::new(at, problem, format!("{}, or add nodes", with_reason(lower, advised < most))))
@@ -68,9 +71,12 @@ fn in_total<'a>(takers: &Phase<'a, '_>, resource: &str) -> Option<Obstacle<'a>> 
         return None;
     }
     let (nodes, have) = (describe(&usable, SUITABLE), verb(&usable, "has", "have"));
-    let problem = format!("the pods need {needed} {} at once, and {nodes} {have} {available}", Plain(resource));
+    let problem = format!(
+        "the pods request {} at the same time, and {nodes} {have} only {available}",
+        amount_of(needed, resource)
+    );
     let later = takers.workload.kind.start_order_field().map(|field| format!(" start some later with {field},"));
-    let fix = format!("{}, ask for less in each,{} or add nodes", takers.fewer_pods(), later.unwrap_or_default());
+    let fix = format!("{}, request less per pod,{} or add nodes", takers.fewer_pods(), later.unwrap_or_default());
     Some(takers.obstacle(problem, fix))
 }
 
@@ -82,9 +88,10 @@ fn in_whole_pods<'a>(mut takers: Phase<'a, '_>, resource: &str) -> Option<Obstac
             takers.members.iter().map(|member| request(member, resource).holds(piece).saturating_mul(member.count));
         let usable = takers.nodes.usable(&takers.usable());
         if per_set.fold(0, i64::saturating_add) > pieces(&usable, resource, piece) {
-            let (pods, name, nodes) = (pods(takers.pod_count()), Plain(resource), describe(&usable, SUITABLE));
-            let problem = format!("{pods} of {piece} {name} or more each cannot be packed onto {nodes}");
-            let fix = format!("{}, size them to divide a node evenly, or add nodes", takers.fewer_pods());
+            let (pods, piece, nodes) =
+                (pods(takers.pod_count()), amount_of(piece, resource), describe(&usable, SUITABLE));
+            let problem = format!("{pods} that each request at least {piece} do not fit on {nodes}");
+            let fix = format!("{}, use requests that divide a node evenly, or add nodes", takers.fewer_pods());
             return Some(takers.obstacle(problem, fix));
         }
         takers.members.remove(0);

@@ -27,10 +27,18 @@ fn by_constraint<'a>(gang: &Gang<'a, '_>, spread: Field<'a>) -> Option<Obstacle<
     if most >= wanted {
         return None;
     }
-    let why =
-        if are_too_few { "there are fewer than minDomains".to_owned() } else { format!("one holds only {emptiest}") };
-    let problem = format!("spreads {} evenly over {}, but {why}, so {most} can run", pods(wanted), Plain(key));
-    Some(Obstacle::new(spread, problem, "use ScheduleAnyway, or select only the nodes that the pods can use"))
+    let why = if are_too_few {
+        "there are fewer domains than minDomains".to_owned()
+    } else {
+        format!("one domain has room for only {emptiest}")
+    };
+    let problem =
+        format!("{} must be spread evenly over {}, but {why}, so only {most} can run", pods(wanted), Plain(key));
+    Some(Obstacle::new(
+        spread,
+        problem,
+        "set whenUnsatisfiable: ScheduleAnyway, or select only the nodes that the pods can use",
+    ))
 }
 
 /// How many of the gang's pods the constraint weighs against each other. `None` if that is unknown, or none.

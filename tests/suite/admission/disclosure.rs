@@ -90,6 +90,6 @@ fn a_queue_does_not_say_which_namespaces_it_admits() {
     };
     let said = only_finding(&in_the_queue(), &cluster("merger"), "kueue/namespace", "queue-name]");
     assert_hides(&said);
-    assert_says(&said, &["its label team"]);
+    assert_says(&said, &["namespace's label team"]);
     assert_silent(&in_the_queue(), &cluster("vision"));
 }

@@ -276,6 +276,6 @@ fn any_number_of_threads_gives_the_same_report_in_the_order_of_the_input() {
     assert_eq!(items(&report["diagnostics"]).iter().map(|found| found["object"].clone()).collect::<Vec<_>>(), expected);
     assert_eq!(
         report["summary"],
-        json!({"checked": 387, "skipped": 387, "facts": 0, "errors": 0, "warnings": 387, "unlisted": 0, "unreadable": 30})
+        json!({"checked": 387, "skipped": 387, "facts": 0, "errors": 0, "warnings": 387, "notes": 0, "unlisted": 0, "unreadable": 30})
     );
 }

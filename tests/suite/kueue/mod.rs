@@ -2,4 +2,5 @@
 
 mod admission;
 mod cluster;
+mod defaults;
 mod topology;

@@ -76,13 +76,13 @@ fn warns_of_a_group_with_no_leader() {
 
 #[test]
 fn warns_of_a_group_on_two_levels() {
-    assert_warns(&[member(1), job(4, &[GROUP, ("required-topology", "block")])], GROUP.0, "no one required");
+    assert_warns(&[member(1), job(4, &[GROUP, ("required-topology", "block")])], GROUP.0, "the same required");
 }
 
 #[test]
 fn warns_of_a_group_with_slices() {
     let sliced = job(4, &[GROUP, IN_A_RACK, ("slice-required-topology", "host"), ("slice-size", "2")]);
-    assert_warns(&[sliced, member(1)], GROUP.0, "together with slices");
+    assert_warns(&[sliced, member(1)], GROUP.0, "with slices");
 }
 
 #[test]

@@ -1,7 +1,11 @@
 //! Rules that compare a job with its cluster.
 
+mod clouds;
 pub mod cluster;
+mod faults;
 mod nodes;
+mod notes;
+mod promised;
 mod quotas;
 mod references;
 mod stuck;

@@ -75,7 +75,7 @@ fn a_karpenter_pool_counts_with_its_labels() {
         &beside_a_karpenter_pool(json!([]), "arm"),
         "error",
         &format!("{POD}.nodeSelector[pool]"),
-        "none has pool=arm",
+        "no node has pool=arm",
     );
 }
 
@@ -108,17 +108,17 @@ fn a_small_pool_does_not_hold_back_a_spread() {
 }
 
 #[test]
-fn signs_of_an_unreadable_autoscaler_never_deny() {
+fn signs_of_an_unreadable_autoscaler_make_it_a_note() {
     let field = format!("{POD}.nodeSelector[pool]");
     let judge = |metadata: &Value, set| findings(&[node("a", json!({"metadata": metadata}))], json!({}), &[set]);
-    assert_one(&judge(&json!({}), on_pool("gpu", 1)), "error", &field, "no node can");
+    assert_one(&judge(&json!({}), on_pool("gpu", 1)), "error", &field, "no node has");
     for sign in [
         json!({"labels": {"cloud.google.com/gke-nodepool": "main"}}),
         json!({"labels": {"karpenter.sh/nodepool": "main"}}),
         json!({"annotations": {"cluster-autoscaler.kubernetes.io/scale-down-disabled": "true"}}),
     ] {
-        assert_one(&judge(&sign, on_pool("gpu", 1)), "warning", &field, "no node now");
-        assert_one(&judge(&sign, on_pool("cpu", 5)), "warning", PARALLELISM, "autoscaler");
+        assert_one(&judge(&sign, on_pool("gpu", 1)), "note", &field, "some node pool");
+        assert_one(&judge(&sign, on_pool("cpu", 5)), "note", PARALLELISM, "autoscaler");
         assert_none(&judge(&sign, on_pool("cpu", 4)));
     }
 }
@@ -137,7 +137,7 @@ fn the_toleration_plugin_is_off_unless_set_or_known() {
     assert_one(&judge(json!({}), json!({})), "error", &field, "add a toleration");
     assert_none(&judge(json!({}), json!({"extendedResourceToleration": true})));
     assert_none(&judge(managed.clone(), json!({})));
-    assert_one(&judge(managed, json!({"extendedResourceToleration": false})), "warning", &field, "add a toleration");
+    assert_one(&judge(managed, json!({"extendedResourceToleration": false})), "note", &field, "add a toleration");
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn another_scheduler_is_not_second_guessed() {
     let judge =
         |name: &str| findings(&[node("a", json!({}))], json!({}), &[set("work", 5, json!({"schedulerName": name}))]);
     assert_none(&judge("volcano"));
-    assert_one(&judge("default-scheduler"), "error", PARALLELISM, "holds 4");
+    assert_one(&judge("default-scheduler"), "error", PARALLELISM, "room for only 4");
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn a_resource_claim_does_not_change_what_fits() {
     let claims = json!({"resourceClaims": [{"name": "gpu", "resourceClaimTemplateName": "one-gpu"}]});
     let judge = |pods| findings(&[node("a", json!({}))], json!({}), &[set("work", pods, claims.clone())]);
     assert_none(&judge(4));
-    assert_one(&judge(5), "error", PARALLELISM, "holds 4");
+    assert_one(&judge(5), "error", PARALLELISM, "room for only 4");
 }
 
 #[test]
@@ -181,7 +181,7 @@ fn jobs_that_repel_only_each_other_need_a_node_each() {
     let apart = set("work", 2, json!({"affinity": {"podAntiAffinity": {required: [term]}}}));
     let judge = |jobs: u32| on_two_nodes(&[with(&apart, json!({"replicas": jobs}))]);
     assert_none(&judge(2));
-    assert_one(&judge(3), "error", &format!("{POD}.affinity.podAntiAffinity.{required}[0]"), "hold only 2");
+    assert_one(&judge(3), "error", &format!("{POD}.affinity.podAntiAffinity.{required}[0]"), "room for only 2");
 }
 
 #[test]
@@ -190,7 +190,7 @@ fn an_exclusive_job_may_fill_its_domain() {
     let exclusive = json!({"template": {"metadata": {"annotations": annotations}}});
     let judge = |pods| on_two_nodes(&[with(&set("work", pods, json!({})), exclusive.clone())]);
     assert_none(&judge(4));
-    assert_one(&judge(5), "error", PARALLELISM, "the largest holds 4");
+    assert_one(&judge(5), "error", PARALLELISM, "the largest has room for only 4");
 }
 
 #[test]
@@ -207,7 +207,7 @@ fn a_spread_over_too_few_domains_stops_at_its_skew() {
         &judge(3),
         "error",
         &format!("{POD}.topologySpreadConstraints[0]"),
-        "fewer than minDomains, so 2 can run",
+        "fewer domains than minDomains, so only 2 can run",
     );
 }
 
@@ -230,7 +230,7 @@ fn the_fix_for_a_large_pod_leaves_room_for_its_other_containers() {
     let field = format!("{POD}.containers[0].resources.requests[cpu]");
     assert_none(&judge(3, 1));
     assert_one(&judge(5, 1), "error", &field, "lower it to 2500m or less");
-    assert_one(&judge(5, 4), "error", &field, "lower the pod's requests to 3500m in all");
+    assert_one(&judge(5, 4), "error", &field, "lower the pod's requests to a total of 3500m");
 }
 
 #[test]
@@ -241,7 +241,7 @@ fn a_term_repels_the_jobs_own_pods_only_if_it_covers_their_namespace() {
         on_two_nodes(&[set("work", 3, json!({"affinity": {"podAntiAffinity": {required: [with(&term, scope)]}}}))])
     };
     for scope in [json!({"namespaces": ["default"]}), json!({"namespaces": ["other"], "namespaceSelector": {}})] {
-        assert_one(&judge(scope), "error", &format!("{POD}.affinity.podAntiAffinity.{required}[0]"), "hold only 2");
+        assert_one(&judge(scope), "error", &format!("{POD}.affinity.podAntiAffinity.{required}[0]"), "room for only 2");
     }
     assert_none(&judge(json!({"namespaces": ["other"]})));
     assert_none(&judge(json!({"namespaceSelector": {"matchLabels": {"team": "other"}}})));

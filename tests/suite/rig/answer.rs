@@ -123,6 +123,17 @@ impl Offline {
         if mutated.is_allowed() { self.stage(Stage::Validate, &mutated.body, old) } else { mutated }
     }
 
+    /// Asserts that it is admitted with no warning, and that the audit log is told of this one note.
+    #[track_caller]
+    pub fn assert_notes(&self, object: &Value, old: Option<&Value>, rule: &str, field: &str) {
+        let answer = self.admit(object, old);
+        answer.silent();
+        let response = self.respond(Stage::Validate, &review(&answer.body, old, self.user));
+        let audited: Value =
+            serde_json::from_str(text(&response["auditAnnotations"]["violations"])).unwrap_or_default();
+        assert_eq!(audited, json!([{"rule": rule, "mode": "audit", "field": field}]));
+    }
+
     pub fn create(&self, object: &Value) -> Answer {
         self.admit(object, None)
     }

@@ -58,3 +58,20 @@ pub fn only_finding(job: &Value, cluster: &[Value], rule: &str, field: &str) -> 
 pub fn assert_silent(job: &Value, cluster: &[Value]) {
     assert_eq!(diagnostics(job, cluster), Vec::<Value>::new());
 }
+
+/// Each diagnostic as `severity rule field`, with only the last step of the field.
+pub fn summarize(diagnostics: &[Value]) -> Vec<String> {
+    let summary = |found: &Value| {
+        let field = text(&found["field"]);
+        // A key may hold dots.
+        let before_key = if field.ends_with(']') { field.rsplit_once('[').unwrap().0 } else { field };
+        let start = before_key.rfind('.').map_or(0, |dot| dot + 1);
+        format!("{} {} {}", text(&found["severity"]), text(&found["rule"]), &field[start..])
+    };
+    diagnostics.iter().map(summary).collect()
+}
+
+#[track_caller]
+pub fn assert_reports(job: &Value, cluster: &[Value], expected: &[&str]) {
+    assert_eq!(summarize(&diagnostics(job, cluster)), expected);
+}

@@ -24,7 +24,10 @@ fn policy(kind: &str, spec: Value) -> [Value; 1] {
 #[test]
 fn completions_go_down_with_parallelism() {
     let said = only_finding(&job_of(whole_nodes(5, json!({}))), &gpu_nodes(4), NODES, "parallelism");
-    assert_says(&said, &["lower parallelism and completions to 4 (and any pod count in the command or env), or"]);
+    assert_says(
+        &said,
+        &["lower parallelism and completions to 4 (also change any pod count in the command or env), or"],
+    );
     assert_silent(&job_of(whole_nodes(4, json!({}))), &gpu_nodes(4));
 }
 
@@ -95,7 +98,7 @@ fn a_lowered_request_leaves_room_for_daemon_sets() {
 fn a_lowered_count_leaves_room_for_daemon_sets() {
     let job = job_of(set_of("w", 100, asking(json!({"requests": {"cpu": 1}}))));
     let said = only_finding(&job, &gpu_nodes(1), NODES, "parallelism");
-    assert_says(&said, &["holds 95", "completions to 90", "to leave room for DaemonSets"]);
+    assert_says(&said, &["room for only 95", "completions to 90", "to leave room for DaemonSets"]);
 }
 
 #[test]

@@ -37,6 +37,12 @@ fn assert_only_warning(object: &Value, rule: &str, field: &str, says: &str) {
     assert_eq!(answer.warnings.len(), 1, "{answer:#?}");
 }
 
+/// Another webhook may set the variable, so it is a note.
+#[track_caller]
+fn assert_unset(object: &Value, field: &str) {
+    Offline::on("1.34").assert_notes(object, None, VARIABLE, field);
+}
+
 /// A JobSet for each place that holds bytes, with the path of that place.
 fn each_place_for(size: &Value) -> Vec<(Value, String)> {
     let memory = json!({"limits": {"memory": size}});
@@ -120,11 +126,11 @@ fn warns_of_a_variable_that_is_not_set() {
         ("$(JOB_COMPLETON_INDEX)", "did you mean $(JOB_COMPLETION_INDEX)?"),
         ("ls $(DATA_DRI)", "did you mean $(DATA_DIR)?"),
         ("--data=$(data_dir)", "did you mean $(DATA_DIR)?"),
-        ("$$$(MASTER_ADDR)", "set it in this container's env"),
         ("$(JOBSET_COORDINATOR)", "set spec.coordinator"),
     ] {
         assert_only_warning(&given(word), VARIABLE, &format!("{POD}.containers[0].args[0]"), says);
     }
+    assert_unset(&given("$$$(MASTER_ADDR)"), &format!("{POD}.containers[0].args[0]"));
     for word in [
         "$(DATA_DIR) $(JOBSET_NAME) $(JOBGATE_OWNER_UID) $(JOB_COMPLETION_INDEX)",
         "$$(MASTER_ADDR) $MASTER_ADDR ${MASTER_ADDR} $(MASTER_ADDR",
@@ -140,7 +146,7 @@ fn warns_of_a_variable_that_is_not_set() {
     create(&coordinated).silent();
 
     let init = jobset_of(json!({"initContainers": [{"name": "init", "image": "i", "command": ["ls", "$(DATA_DIR)"]}]}));
-    assert_only_warning(&init, VARIABLE, &format!("{POD}.initContainers[0].command[1]"), "no variable has that name");
+    assert_unset(&init, &format!("{POD}.initContainers[0].command[1]"));
 }
 
 #[test]
@@ -161,7 +167,7 @@ fn a_value_sees_only_what_is_set_before_it() {
     create(&setting(&[run])).silent();
     assert_only_warning(&setting(&[run, ("JOBSET_NAME", "mine")]), VARIABLE, &first, "later in env");
 
-    let secret = create(&setting(&[("PASSWORD", "a$(HUNTER2)")]));
+    let secret = create(&setting(&[("PASSWORD", "a$(HUNTER2)"), ("HUNTERS", "1")]));
     assert!(!secret.warned(VARIABLE, &first).contains("HUNTER2"));
 }
 
@@ -173,12 +179,12 @@ fn what_else_may_set_a_variable_depends_on_the_pod() {
     };
     create(&importing("")).silent();
     create(&importing("DB_")).silent();
-    assert_only_warning(&importing("CACHE_"), VARIABLE, &field, "$(DB_USER)");
+    assert_unset(&importing("CACHE_"), &field);
 
     let unlinked =
         |word: &str| jobset_of(with(&pod_with(json!({"args": [word]})), json!({"enableServiceLinks": false})));
     create(&unlinked("$(KUBERNETES_SERVICE_HOST)")).silent();
-    assert_only_warning(&unlinked("$(REDIS_SERVICE_HOST)"), VARIABLE, &field, "$(REDIS_SERVICE_HOST)");
+    assert_unset(&unlinked("$(REDIS_SERVICE_HOST)"), &field);
 
     let job = replicated_job("w", pod_with(json!({"args": ["$(JOB_COMPLETION_INDEX)"]})));
     let job = with(&job, json!({"template": {"spec": {"completionMode": "NonIndexed"}}}));

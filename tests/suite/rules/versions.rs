@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::rig::answer::{Offline, assert_says};
+use crate::rig::answer::Offline;
 use crate::rig::objects::{POD, jobset_of};
 use crate::rig::with;
 
@@ -12,7 +12,7 @@ fn a_rule_that_was_relaxed_denies_only_on_the_releases_that_have_it() {
     let field = format!("{POD}.dnsConfig.searches[0]");
     Offline::on("1.32").create(&jobset).denied("pod/dns", &field);
     Offline::on("1.33").create(&jobset).silent();
-    assert_says(Offline::default().create(&jobset).warned("pod/dns", &field), &["before Kubernetes 1.33"]);
+    Offline::default().assert_notes(&jobset, None, "pod/dns", &field);
 }
 
 #[test]
@@ -25,10 +25,10 @@ fn a_field_that_old_releases_drop_is_judged_only_where_it_is_kept() {
 }
 
 #[test]
-fn an_unknown_value_is_a_warning_on_a_newer_cluster_unless_it_is_a_slip_of_case() {
+fn an_unknown_value_is_a_note_on_a_newer_cluster_unless_it_is_a_slip_of_case() {
     let (field, with_policy) = (format!("{POD}.dnsPolicy"), |policy: &str| jobset_of(json!({"dnsPolicy": policy})));
     Offline::on("1.34").create(&with_policy("NodeLocal")).denied("pod/dns", &field);
-    Offline::on("1.40").create(&with_policy("NodeLocal")).warned("pod/dns", &field);
+    Offline::on("1.40").assert_notes(&with_policy("NodeLocal"), None, "pod/dns", &field);
     Offline::on("1.40").create(&with_policy("default")).denied("pod/dns", &field);
 }
 
@@ -109,7 +109,7 @@ fn a_file_key_ref_needs_an_empty_dir() {
 }
 
 #[test]
-fn what_a_gate_may_allow_is_a_warning_where_the_gate_exists() {
+fn what_a_gate_may_allow_is_a_note_where_the_gate_exists() {
     for (pod, rule, field) in [
         (
             json!({"tolerations": [{"key": "a", "operator": "Gt", "value": "1"}]}),
@@ -119,7 +119,7 @@ fn what_a_gate_may_allow_is_a_warning_where_the_gate_exists() {
         (json!({"hostUsers": false, "hostNetwork": true}), "pod/host", "hostNetwork"),
     ] {
         Offline::on("1.34").create(&jobset_of(pod.clone())).denied(rule, &format!("{POD}.{field}"));
-        Offline::on("1.35").create(&jobset_of(pod)).warned(rule, &format!("{POD}.{field}"));
+        Offline::on("1.35").assert_notes(&jobset_of(pod), None, rule, &format!("{POD}.{field}"));
     }
     let grouped = jobset_of(json!({"schedulingGroup": {"podGroupName": "g"}}));
     Offline::on("1.36").create(&grouped).warned("pod/feature-gate", &format!("{POD}.schedulingGroup"));

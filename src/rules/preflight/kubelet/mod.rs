@@ -13,8 +13,8 @@ use crate::text::words::Quoted;
 use crate::workload::Workload;
 
 rules! {
-    /// The kubelet can create each container: its image name is well formed, it is not root under runAsNonRoot, and every
-    /// variable in a subPathExpr has a value. Otherwise the pod takes its place on a node and never starts.
+    /// The kubelet can create each container: its image name is well formed, it does not run as root with runAsNonRoot, and every
+    /// variable in a subPathExpr has a value. Otherwise the pod is scheduled but never starts.
     PREFLIGHT_KUBELET: "preflight/kubelet", Warn, needs Nothing, blocks Startup by Kubelet, in Container {
         fails: "image: registry.example/Team/trainer:1",
         at: "image",
@@ -47,7 +47,7 @@ fn user(check: Check<'_>, container: Field<'_>, pod: Field<'_>) {
     let context = container.get("securityContext");
     if is_root_against_its_word(context, Inherited::read(pod)) {
         let user = context.get("runAsUser").present().unwrap_or(pod.get("securityContext").get("runAsUser"));
-        check.fail(user, "is 0 under runAsNonRoot, so the container will not start", ANOTHER_USER);
+        check.fail(user, "the container runs as user 0 (root) with runAsNonRoot, so it will not start", ANOTHER_USER);
     }
 }
 
@@ -58,7 +58,7 @@ pub(super) fn added_container(check: Check<'_>, container: Field<'_>, pod: Inher
     let user = context.get("runAsUser");
     let is_bound_by_the_pod = pod.run_as_non_root == Some(true) && context.get("runAsNonRoot").bool() != Some(false);
     if is_root_against_its_word(context, pod) {
-        check.fail(user, "the container would be user 0 under runAsNonRoot, and never start", ANOTHER_USER);
+        check.fail(user, "the container runs as user 0 (root) with runAsNonRoot, so it will not start", ANOTHER_USER);
     } else if is_bound_by_the_pod && !pod.is_windows && pod.user_is_root.is_none() && !user.exists() {
         check.warning("unless its image names another user by number").fail(
             user,

@@ -6,8 +6,11 @@ use crate::api::jobset::label;
 use crate::api::marker;
 use crate::document::Field;
 use crate::rules::Check;
+use crate::text::spelling::is_typo;
 use crate::text::words::Quoted;
 use crate::workload::{Label, PodSet};
+
+const MAX_COMPARED: usize = 100;
 
 pub(super) fn check(check: Check<'_>, container: Field<'_>, set: PodSet<'_>) {
     let mut expressions = container.get("volumeMounts").each("subPathExpr").filter_map(Field::filled).peekable();
@@ -29,11 +32,16 @@ pub(super) fn check(check: Check<'_>, container: Field<'_>, set: PodSet<'_>) {
                 None if !may_be_imported(name, &prefixes) && !is_added(name, set) => {
                     let problem =
                         format_args!("the variable {} is not set, so the container will not start", Quoted(name));
-                    check.warning("unless another webhook adds it").fail(
-                        expression,
-                        problem,
-                        "add it to this container's env",
-                    );
+                    // No webhook gives a pod its index, or a variable that is a slip for one of its own.
+                    let is_certain = name == "JOB_COMPLETION_INDEX"
+                        || container
+                            .get("env")
+                            .each("name")
+                            .take(MAX_COMPARED)
+                            .any(|known| is_typo(name, known.text()));
+                    let check =
+                        if is_certain { check.warning("") } else { check.note("unless another webhook adds it") };
+                    check.fail(expression, problem, "add it to this container's env");
                 }
                 _ => {}
             }

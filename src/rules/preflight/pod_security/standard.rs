@@ -9,8 +9,8 @@ use crate::facts::namespace::Namespace;
 use crate::rules::Check;
 
 rules! {
-    /// Pods and debug containers meet the Pod Security level that their namespace enforces. The API server refuses those that
-    /// do not, long after it has admitted the job.
+    /// Pods and debug containers meet the Pod Security level that their namespace enforces. The API server accepts the job, and
+    /// then refuses its pods.
     PREFLIGHT_POD_SECURITY: "preflight/pod-security", Warn, needs Cluster, blocks Creation by PodSecurity, in Container {
         given: "[{kind: Namespace, metadata: {name: ns, labels: {pod-security.kubernetes.io/enforce: baseline}}}]",
         fails: "securityContext: {capabilities: {add: [IPC_LOCK]}}",
@@ -29,12 +29,13 @@ pub struct Standard<'r> {
     pub(super) is_restricted: bool,
     /// The minor version, unless it is `latest`.
     pinned: Option<u32>,
+    has_security_defaults: bool,
 }
 
 impl<'r> Standard<'r> {
     /// `None` if the namespace is not known to enforce anything.
     pub fn enforced(check: Check<'r>, facts: &Facts<'_>) -> Option<Self> {
-        let labels = &facts.get::<Namespace>("", check.namespace()).present()?.labels;
+        let Namespace { labels, has_security_defaults, .. } = facts.get("", check.namespace()).present()?;
         let is_restricted = match labels.get(LEVEL_LABEL)? {
             "privileged" => return None,
             "baseline" => false,
@@ -42,7 +43,12 @@ impl<'r> Standard<'r> {
             _ => true,
         };
         let pinned = labels.get(VERSION_LABEL).and_then(pinned_minor);
-        Some(Self { check: check.under(&PREFLIGHT_POD_SECURITY), is_restricted, pinned })
+        Some(Self {
+            check: check.under(&PREFLIGHT_POD_SECURITY),
+            is_restricted,
+            pinned,
+            has_security_defaults: *has_security_defaults,
+        })
     }
 
     /// Whether the namespace asks for what came with 1.`minor`.
@@ -75,7 +81,10 @@ impl<'r> Standard<'r> {
     }
 
     pub(super) fn requires(self, at: Field<'_>, what: impl Display, fix: impl Display) {
-        self.check.fail(at, format_args!("{self} requires {what}"), fix);
+        // OpenShift sets what is left out, and adds to a list.
+        if !self.has_security_defaults || at.bool().is_some() {
+            self.check.fail(at, format_args!("{self} requires {what}"), fix);
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! What a key of a quota's `hard` counts.
 
+use crate::api::Quantity;
 use crate::api::pod_spec::{is_extended, is_hugepages};
+use crate::text::words::{amount_of, counted};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Measure<'a> {
@@ -39,6 +41,20 @@ impl<'a> Measure<'a> {
             (_, Some(("limits", name))) if is_compute(name) => Some(Self::Limits(name)),
             _ if is_compute(key) || is_hugepages(key) => Some(Self::Requests(key)),
             _ => None,
+        }
+    }
+
+    /// Such as "2Gi of memory" or "4 pods".
+    pub fn amount(self, amount: Quantity) -> String {
+        let count = |noun| counted(amount.holds(Quantity::ONE).try_into().unwrap_or(0), noun);
+        match self {
+            Self::Requests(resource) => amount_of(amount, resource),
+            Self::Limits(resource) => format!("a limit of {}", amount_of(amount, resource)),
+            Self::Storage(_) => format!("{amount} of storage"),
+            Self::RunningPods | Self::StoredPods => count("pod"),
+            Self::Jobs => count("Job"),
+            Self::Services => count("Service"),
+            Self::Claims(_) => count("claim"),
         }
     }
 

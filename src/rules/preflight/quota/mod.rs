@@ -85,8 +85,11 @@ fn is_specified(quota: &str, measure: Measure<'_>, member: &Member<'_>) {
     for resources in pod_spec::containers(pod.set.pod).map(|container| container.get("resources")) {
         let field = resources.get(list).get(resource);
         if !field.exists() && !resources.get("limits").get(resource).exists() {
-            let problem = format_args!("is required by the ResourceQuota {}, so no pod can be made", Quoted(quota));
-            check.fail(field, problem, "set it");
+            let problem = format_args!(
+                "the container has no {list}.{resource}, which the ResourceQuota {} requires, so no pod can be created",
+                Quoted(quota)
+            );
+            check.fail(field, problem, format_args!("set resources.{list}.{resource}"));
         }
     }
 }

@@ -145,12 +145,26 @@ impl<'a> Ceiling<'a> {
                 Measure::Storage(_) => or_raise(part.smaller("storage", room_for(part))),
                 _ => or_raise(None),
             };
-            self.fail(part.check, part.size_at, format_args!("one {} needs {}", part.noun, part.each), fix);
+            self.fail(part.check, part.size_at, self.one_needs(part), fix);
         } else if let Some(part) = parts.iter().max_by_key(|part| part.total()) {
             let fix = or_raise(part.fewer(room_for(part)));
-            self.fail(part.check, part.count_at, format_args!("the job needs {total} in all"), fix);
+            self.fail(
+                part.check,
+                part.count_at,
+                format_args!("the job needs {} in total", self.measure.amount(total)),
+                fix,
+            );
         }
         false
+    }
+
+    fn one_needs(&self, part: &Part<'_>) -> String {
+        if matches!(self.measure, Measure::RunningPods | Measure::StoredPods | Measure::Jobs | Measure::Claims(_)) {
+            return format!("the job needs at least one {}", part.noun);
+        }
+        let verb =
+            if matches!(self.measure, Measure::Requests(_) | Measure::Storage(_)) { "requests" } else { "needs" };
+        format!("one {} {verb} {}", part.noun, self.measure.amount(part.each))
     }
 
     fn fail(&self, check: Check<'_>, at: Field<'_>, need: impl Display, fix: impl Display) {

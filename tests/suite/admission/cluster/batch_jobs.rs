@@ -91,7 +91,7 @@ fn pods_may_take_turns_unless_the_job_is_queued() {
     let answer = eventually("the quota", || {
         Some(api.dry_run().create(&queued)).filter(|answer| answer.warnings.concat().contains("ResourceQuota"))
     });
-    assert_says(answer.warned("preflight/quota", "spec.parallelism"), &["needs 3 in all"]);
+    assert_says(answer.warned("preflight/quota", "spec.parallelism"), &["needs 3 "]);
     api.dry_run().create(&cron_job_of(&queued)).warned("preflight/quota", "spec.jobTemplate.spec.parallelism");
     api.dry_run().create(&wide).silent();
     api.dry_run().create(&cron_job_of(&wide)).silent();

@@ -75,11 +75,11 @@ fn says_when_a_jobset_would_wait_for_ever_once_kueue_is_installed() {
         ),
         kueue("Cohort", "lab", gpus(&[("h100", json!({"nominalQuota": 4}))], json!({}))),
     ]);
-    let too_large = once_it_says(&cluster, &queued("team-a", &[8]), "can reach 32");
+    let too_large = once_it_says(&cluster, &queued("team-a", &[8]), "at most 32");
     assert_says(too_large.warned("kueue/never-fits", "spec.replicatedJobs"), &["needs 64 nvidia.com/gpu"]);
     assert_says(
         api.dry_run().create(&queued("team-a", &[4])).warned("kueue/never-fits", "spec.replicatedJobs[0]"),
-        &["32 nvidia.com/gpu of one flavor", "reach 24"],
+        &["32 nvidia.com/gpu from one flavor", "at most 24"],
     );
     api.dry_run().create(&queued("team-a", &[3, 1])).silent();
 
@@ -88,7 +88,7 @@ fn says_when_a_jobset_would_wait_for_ever_once_kueue_is_installed() {
         json!({"cpu": 1});
     assert_says(
         api.dry_run().create(&with_cpu).warned("kueue/uncovered-resource", "spec.replicatedJobs"),
-        &["requests cpu"],
+        &["request cpu"],
     );
 
     for (queue, kind) in
@@ -101,8 +101,8 @@ fn says_when_a_jobset_would_wait_for_ever_once_kueue_is_installed() {
     // Kueue's own webhook suspends what it manages.
     let managed = |count: usize| with(&queued("team-a", &vec![1; count]), json!({"spec": {"suspend": true}}));
     assert_says(
-        once_it_says(&cluster, &managed(19), "holds").denied("kueue/pod-sets", "spec.replicatedJobs"),
-        &["holds 18"],
+        once_it_says(&cluster, &managed(19), "allows").denied("kueue/pod-sets", "spec.replicatedJobs"),
+        &["at most 18"],
     );
     assert!(api.dry_run().create(&managed(18)).is_allowed());
     api.dry_run().create(&queued("team-a", &[1; 19])).warned("kueue/pod-sets", "spec.replicatedJobs");
@@ -127,7 +127,7 @@ fn a_jobset_is_judged_as_kueue_would_judge_it() {
     warns_of_a_label_that_kueue_refuses(&cluster);
     warns_of_an_annotation_that_kueue_ignores(&cluster);
     warns_of_a_topology_that_kueue_refuses(&cluster);
-    warns_once_of_sets_that_wait_for_each_other(&cluster);
+    sends_no_note_about_sets_that_wait_for_each_other(&cluster);
     an_older_kueues_default_queue_counts(&cluster);
 }
 
@@ -191,12 +191,11 @@ fn warns_of_a_topology_that_kueue_refuses(cluster: &Cluster) {
     }
 }
 
-fn warns_once_of_sets_that_wait_for_each_other(cluster: &Cluster) {
+fn sends_no_note_about_sets_that_wait_for_each_other(cluster: &Cluster) {
     let mut staged = queued("q", &[1, 1]);
     staged["spec"]["replicatedJobs"][1]["dependsOn"] = json!([{"name": "w0", "status": "Complete"}]);
     let stored = cluster.api().create(&staged);
-    stored.warned("kueue/depends-on", "spec.replicatedJobs[1].dependsOn");
-    cluster.api().patch(&stored.body, json!({"spec": {"suspend": true}})).silent();
+    stored.silent();
 }
 
 fn an_older_kueues_default_queue_counts(cluster: &Cluster) {

@@ -9,13 +9,14 @@ use crate::rig::shared::namespace;
 use crate::rig::with;
 
 #[test]
-fn a_feature_gate_that_the_config_does_not_name_is_a_warning() {
+fn a_feature_gate_that_the_config_does_not_name_is_a_note() {
     let (cluster, here) = namespace("gates");
     let api = cluster.api();
     let restarting =
         with(&jobset_of(json!({})), json!({"spec": {"failurePolicy": {"rules": [{"action": "RestartJob"}]}}}));
     let action = "spec.failurePolicy.rules[0].action";
-    api.dry_run().create(&here(&restarting)).warned("jobset/feature-gate", action);
+    api.dry_run().create(&here(&restarting)).silent();
+    Offline::default().assert_notes(&restarting, None, "jobset/feature-gate", action);
     Offline::with_config(GATES_OFF).create(&restarting).denied("jobset/feature-gate", action);
 
     let sized = |count: u32, cpu: u32, is_suspended: bool| {
@@ -29,11 +30,10 @@ fn a_feature_gate_that_the_config_does_not_name_is_a_warning() {
     let cpu = format!("{POD}.containers[0].resources.requests[cpu]");
     let stored = api.create(&sized(2, 1, false)).allowed();
     let change = |to: Value| api.dry_run().patch(&stored, json!({"spec": to["spec"]}));
-    assert_says(
-        change(sized(4, 1, false)).warned("jobset/immutable", &format!("{JOB}.parallelism")),
-        &["ElasticJobSet"],
-    );
-    assert_says(change(sized(2, 2, true)).warned("jobset/immutable", &cpu), &["SuspendedJobResourceMutation"]);
+    for (changed, field) in [(sized(4, 1, false), &format!("{JOB}.parallelism")), (sized(2, 2, true), &cpu)] {
+        Offline::default().assert_notes(&changed, Some(&stored), "jobset/immutable", field);
+        change(changed).silent();
+    }
     change(sized(2, 2, false)).denied("jobset/immutable", &cpu);
     Offline::with_config(GATES_OFF).admit(&sized(2, 2, true), Some(&stored)).denied("jobset/immutable", &cpu);
 }

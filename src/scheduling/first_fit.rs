@@ -1,0 +1,35 @@
+//! Kueue takes the first flavor that has quota, and does not look at that flavor's nodes.
+
+use super::assignment::FlavorChoice;
+use super::obstacle::Obstacle;
+use crate::document::Field;
+use crate::facts::resource_flavor::ResourceFlavor;
+use crate::text::words::{Plain, Quoted};
+
+/// The pods meet `obstacle` under the choice that Kueue takes, and would fit under a `better` one.
+pub fn wrong_flavor<'a>(
+    obstacle: Obstacle<'a>,
+    pod_spec: Field<'a>,
+    taken: &FlavorChoice<'_>,
+    better: &FlavorChoice<'_>,
+) -> Obstacle<'a> {
+    let mut pairs = taken.flavors.iter().zip(&better.flavors);
+    let Some((taken, better)) = pairs.find(|(taken, better)| taken.name != better.name) else { return obstacle };
+    let problem = format!("the queue tries the flavor {} first, and there {}", Quoted(&taken.name), obstacle.problem);
+    let fix = match steering(taken, better) {
+        Some(change) => format!("{change}, so that Kueue picks the flavor {}", Quoted(&better.name)),
+        None => obstacle.fix,
+    };
+    Obstacle { at: pod_spec.get("nodeSelector"), problem, fix, ..obstacle }
+}
+
+/// The change that rules out `taken`. Kueue compares a flavor only with the keys that it has.
+fn steering(taken: &ResourceFlavor, better: &ResourceFlavor) -> Option<String> {
+    let differing = || taken.node_labels.iter().filter(|(key, value)| better.node_labels.get(key) != Some(value));
+    let in_both = differing().find_map(|(key, _)| Some((key, better.node_labels.get(key)?)));
+    if let Some((key, value)) = in_both {
+        return Some(format!("add {}={} to the nodeSelector", Plain(key), Plain(value)));
+    }
+    let (key, value) = differing().next()?;
+    Some(format!("add a required node affinity with {} NotIn [{}]", Plain(key), Plain(value)))
+}
