@@ -40,7 +40,9 @@ pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &F
         (Stage::Mutate, Subject::JobSet) => defaults::jobset(patch, request),
         (Stage::Mutate, Subject::EphemeralJob) => defaults::ephemeral_job(patch, request, settings),
         (Stage::Mutate, Subject::NewPod) => markers::new_pod(patch, request.object),
-        (Stage::Validate, Subject::JobSet | Subject::Batch) => rules::validate_workload(&report, request, facts),
+        (Stage::Validate, Subject::JobSet | Subject::Batch | Subject::Operator) => {
+            rules::validate_workload(&report, request, facts)
+        }
         (Stage::Validate, Subject::EphemeralJob) => rules::ephemeral_job::check(&report, request, facts),
         (_, Subject::EphemeralContainers) => {
             let jobs = rules::debug::jobs(request, settings, facts, stage == Stage::Validate);
@@ -56,7 +58,7 @@ pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &F
         }
         (Stage::Validate, Subject::EphemeralJobStatus) => rules::ephemeral_job::status(&report, request, facts),
         (Stage::Validate, Subject::NewPod)
-        | (Stage::Mutate, Subject::EphemeralJobStatus | Subject::Batch)
+        | (Stage::Mutate, Subject::EphemeralJobStatus | Subject::Batch | Subject::Operator)
         | (_, Subject::Other) => {}
     }
     if verdict.patch.is_cut_short() {
@@ -78,10 +80,12 @@ fn modes<'a>(request: &Request<'a>, settings: &'a Settings, facts: &Facts<'_>) -
         Subject::NewPod | Subject::Other => return settings.global_modes(),
         // The API server ignores the metadata in a write to a subresource.
         Subject::EphemeralContainers | Subject::EphemeralJobStatus => request.old.unwrap_or(request.object),
-        Subject::JobSet | Subject::Batch | Subject::EphemeralJob => request.object,
+        Subject::JobSet | Subject::Batch | Subject::Operator | Subject::EphemeralJob => request.object,
     };
     let ignore = annotated.get("metadata").get("annotations").get(Ignored::ANNOTATION);
-    settings.modes_in(request.namespace, facts).ignoring(ignore.text())
+    let modes = settings.modes_in(request.namespace, facts).ignoring(ignore.text());
+    // An operator may change a template in ways that jobgate does not know.
+    if request.subject == Subject::Operator { modes.warning_by_default() } else { modes }
 }
 
 /// A job needs its defaults, and is refused. A pod goes on with no markers, for the API server to judge.

@@ -13,11 +13,12 @@ pub struct Kind {
     older_versions: &'static [&'static str],
 }
 
-pub const POD: Kind = Kind::namespaced("", "v1", "Pod", "pods");
+pub const POD: Kind = Kind::namespaced("", "v1", "Pod", "pods").or_short("po");
 pub const NODE: Kind = Kind::cluster_wide("", "v1", "Node", "nodes");
 pub const SECRET: Kind = Kind::namespaced("", "v1", "Secret", "secrets");
 pub const REPLICA_SET: Kind = Kind::namespaced("apps", "v1", "ReplicaSet", "replicasets");
-pub const STATEFUL_SET: Kind = Kind::namespaced("apps", "v1", "StatefulSet", "statefulsets");
+pub const STATEFUL_SET: Kind = Kind::namespaced("apps", "v1", "StatefulSet", "statefulsets").or_short("sts");
+pub const DEPLOYMENT: Kind = Kind::namespaced("apps", "v1", "Deployment", "deployments").or_short("deploy");
 pub const CONTROLLER_REVISION: Kind = Kind::namespaced("apps", "v1", "ControllerRevision", "controllerrevisions");
 pub const EVENT: Kind = Kind::namespaced("events.k8s.io", "v1", "Event", "events");
 /// The same Events, by the API that roles such as `view` grant.
@@ -37,6 +38,11 @@ pub const VALIDATING_WEBHOOKS: Kind = Kind::cluster_wide(
     "validatingwebhookconfigurations",
 );
 pub const JOBSET: Kind = Kind::namespaced(jobset::GROUP, jobset::VERSION, jobset::KIND, "jobsets");
+pub const TRAIN_JOB: Kind = Kind::namespaced("trainer.kubeflow.org", "v1alpha1", "TrainJob", "trainjobs");
+pub const TRAINING_RUNTIME: Kind =
+    Kind::namespaced(TRAIN_JOB.group, TRAIN_JOB.version, "TrainingRuntime", "trainingruntimes");
+pub const CLUSTER_TRAINING_RUNTIME: Kind =
+    Kind::cluster_wide(TRAIN_JOB.group, TRAIN_JOB.version, "ClusterTrainingRuntime", "clustertrainingruntimes");
 pub const EPHEMERAL_JOB: Kind =
     Kind::namespaced(ephemeral_job::GROUP, ephemeral_job::VERSION, ephemeral_job::KIND, "ephemeraljobs")
         .or_short("ejob");

@@ -12,6 +12,9 @@ pub const MIN_PARALLELISM: &str = "kueue.x-k8s.io/job-min-parallelism";
 /// Kueue puts a job that names no queue into the LocalQueue of this name.
 pub const DEFAULT_QUEUE: &str = "default";
 
+/// Kueue holds a pod that it queues behind this scheduling gate, where it would suspend a job.
+pub const ADMISSION_GATE: &str = "kueue.x-k8s.io/admission";
+
 pub const WORKLOAD: Kind = namespaced("Workload", "workloads");
 
 pub const fn namespaced(name: &'static str, plural: &'static str) -> Kind {
@@ -34,7 +37,7 @@ pub fn queues_such_an_owner(owner: Field<'_>) -> bool {
         ("trainer.kubeflow.org", "TrainJob")
             | ("workload.codeflare.dev", "AppWrapper")
             | ("jobset.x-k8s.io", "JobSet")
-            | ("ray.io", "RayJob")
+            | ("ray.io", "RayJob" | "RayService")
             | ("kubeflow.org", "MPIJob")
     )
 }

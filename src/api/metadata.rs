@@ -32,10 +32,13 @@ impl Owner {
     }
 
     pub fn read(metadata: Field<'_>) -> Option<Self> {
-        let owner = controller(metadata)?;
-        Some(Self {
+        controller(metadata).map(Self::from_reference)
+    }
+
+    pub fn from_reference(owner: Field<'_>) -> Self {
+        Self {
             title: format!("{}/{}", owner.get("kind").text(), owner.get("name").text()),
             uid: owner.get("uid").text().to_owned(),
-        })
+        }
     }
 }

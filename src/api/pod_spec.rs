@@ -3,6 +3,9 @@
 use crate::document::Field;
 use crate::text::image::Image;
 
+/// A probe that runs this program can never pass.
+pub const ALWAYS_FAILS: [&str; 3] = ["false", "/bin/false", "/usr/bin/false"];
+
 /// Init containers, then regular ones.
 pub fn containers<'a>(pod: Field<'a>) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
     pod.get("initContainers").items().chain(pod.get("containers").items())

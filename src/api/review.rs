@@ -16,8 +16,10 @@ pub enum NotAReview {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
     JobSet,
-    /// A new Job, or a CronJob.
+    /// A new Job or a CronJob and, for `check`, any other workload of Kubernetes' own.
     Batch,
+    /// A new custom resource of another kind, which may be an operator's job.
+    Operator,
     EphemeralJob,
     EphemeralJobStatus,
     NewPod,
@@ -31,6 +33,7 @@ impl Subject {
         match kind {
             kinds::JOBSET => Self::JobSet,
             kinds::EPHEMERAL_JOB => Self::EphemeralJob,
+            _ if kind.group.contains('.') => Self::Operator,
             _ => Self::Batch,
         }
     }
@@ -77,6 +80,9 @@ impl<'a> Request<'a> {
             }
             ("CREATE", ("", "v1", "Pod"), "") => Subject::NewPod,
             ("UPDATE", ("", "v1", "Pod"), "ephemeralcontainers") => Subject::EphemeralContainers,
+            ("CREATE", _, "") if group.contains('.') && ![jobset::GROUP, ephemeral_job::GROUP].contains(&group) => {
+                Subject::Operator
+            }
             _ => Subject::Other,
         };
         let is_ours = subject != Subject::Other;

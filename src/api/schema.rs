@@ -1,9 +1,9 @@
 //! The fields and types of the kinds that are judged. The Kubernetes parts come from k8s-openapi's schemas.
 
+use k8s_openapi::api::core::v1::{EphemeralContainer, PersistentVolumeClaim, PersistentVolumeClaimSpec, PodSpec};
 use std::sync::LazyLock;
 
 use k8s_openapi::api::batch::v1::{CronJobSpec, JobSpec, JobTemplateSpec};
-use k8s_openapi::api::core::v1::{EphemeralContainer, PersistentVolumeClaim, PersistentVolumeClaimSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta};
 use schemars::JsonSchema;
 use serde_json::Value;
@@ -90,6 +90,8 @@ pub static EPHEMERAL_JOB: LazyLock<Shape> = LazyLock::new(|| {
 });
 
 pub static METADATA: LazyLock<Shape> = LazyLock::new(from_type::<ObjectMeta>);
+
+pub static POD_SPEC: LazyLock<Shape> = LazyLock::new(from_type::<PodSpec>);
 
 pub static CLAIM_SPEC: LazyLock<Shape> = LazyLock::new(from_type::<PersistentVolumeClaimSpec>);
 

@@ -16,7 +16,7 @@ pub const UNREADABLE: &str = "unreadable";
 
 #[derive(Default, Serialize)]
 pub struct Summary {
-    /// JobSets and EphemeralJobs and, `with_batch_jobs`, Jobs and CronJobs.
+    /// Jobs of any kind.
     pub checked: usize,
     /// Objects of other kinds.
     pub skipped: usize,

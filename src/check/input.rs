@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::conflicting_facts::ConflictingFacts;
 use super::file::{File, add_fact, namespace};
-use crate::api::KubeVersion;
 use crate::api::intended_kind::intended_kind;
 use crate::api::review::Subject;
+use crate::api::{KubeVersion, kinds};
 use crate::document::Document;
 use crate::facts::{Store, Trust, promises};
 use crate::manifest::Object;
@@ -28,7 +28,16 @@ pub fn subject(object: &Object<'_>, batch_jobs: bool) -> Option<Subject> {
         _ => intended_kind(object.api_version, object.kind)?,
     };
     let subject = Subject::for_kind(kind);
-    (batch_jobs || subject != Subject::Batch).then_some(subject)
+    let is_asked_for = batch_jobs && kind.group == kinds::JOB.group;
+    (subject != Subject::Batch || is_asked_for || is_worth_judging(object)).then_some(subject)
+}
+
+fn is_worth_judging(object: &Object<'_>) -> bool {
+    let json = object.to_json().unwrap_or_default();
+    let Ok(document) = Document::parse(json.as_bytes()) else { return false };
+    workload::kinds::read(document.root()).is_some_and(|workload| {
+        !workload::kinds::is_judged_with_its_owner(workload) && workload::kinds::is_worth_judging(workload)
+    })
 }
 
 impl Input {

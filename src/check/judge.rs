@@ -263,7 +263,7 @@ pub(super) fn with_defaults(
     settings: &Settings,
 ) -> anyhow::Result<String> {
     let json = job.to_json()?;
-    if subject == Subject::Batch {
+    if matches!(subject, Subject::Batch | Subject::Operator) {
         // The mutating webhook is not called for these.
         return Ok(json);
     }

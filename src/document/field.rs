@@ -55,6 +55,14 @@ impl<'a> Field<'a> {
         found.map_or_else(|| self.absent(key), |index| Self { index, ..self })
     }
 
+    /// The field at a path of keys below this one.
+    pub fn follow(self, path: &'a Path) -> Self {
+        path.0.iter().fold(self, |field, step| match step {
+            Step::Key(key) => field.get(key),
+            Step::Index(index) => field.items().nth(*index).unwrap_or(field),
+        })
+    }
+
     /// The text of a field, by a name that need not live as long as the document.
     pub fn text_at(self, key: &str) -> Option<&'a str> {
         let Value::Object { len, .. } = self.value() else { return None };

@@ -19,6 +19,15 @@ pub struct Path(pub Vec<Step>);
 const MAPS: [&str; 7] = ["labels", "annotations", "matchLabels", "nodeSelector", "limits", "requests", "overhead"];
 
 impl Path {
+    /// Goes on through these keys, which dots separate.
+    pub fn join(&self, keys: &str) -> Self {
+        Self(self.0.iter().cloned().chain(keys.split('.').map(|key| Step::Key(key.to_owned()))).collect())
+    }
+
+    pub fn with_step(&self, step: Step) -> Self {
+        Self(self.0.iter().cloned().chain([step]).collect())
+    }
+
     pub(super) fn pointer(&self) -> PointerBuf {
         let mut pointer = PointerBuf::new();
         for step in &self.0 {

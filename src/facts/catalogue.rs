@@ -38,6 +38,8 @@ pub static ALL: &[Declaration] = &[
     Declaration::new::<super::service_account::ServiceAccount>(),
     Declaration::new::<super::storage_class::StorageClass>(),
     Declaration::new::<super::topology::Topology>(),
+    Declaration::new::<super::training_runtime::ClusterTrainingRuntime>(),
+    Declaration::new::<super::training_runtime::TrainingRuntime>(),
     Declaration::new::<super::workload_crd::WorkloadCrd>(),
     Declaration::new::<super::workload_priority_class::WorkloadPriorityClass>(),
 ];

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::declaration::{Fact, Source};
 use crate::api::pod_status::PodStatus;
-use crate::api::{Amounts, Labels, Owner, Timestamp, kinds, requests, timestamp};
+use crate::api::{Amounts, Labels, Owner, Timestamp, kinds, kueue, requests, timestamp};
 use crate::document::Field;
 
 #[derive(PartialEq)]
@@ -94,6 +94,11 @@ impl JobPod {
     /// The scheduler has tried it, and found no node.
     pub fn is_unschedulable(&self) -> bool {
         self.is_live() && self.node.is_none() && self.gates.is_empty() && self.status.unschedulable.is_some()
+    }
+
+    /// Kueue queues the pod itself, and has not admitted it.
+    pub fn is_queued(&self) -> bool {
+        self.gates.iter().any(|gate| gate == kueue::ADMISSION_GATE)
     }
 
     pub fn holds_a_node(&self) -> bool {

@@ -60,7 +60,9 @@ impl Fact for KueueWorkload {
         }
         Self {
             name: metadata.get("name").text().to_owned(),
-            owner: Owner::read(metadata),
+            // A group of pods owns its Workload together, and none of them is its controller.
+            owner: Owner::read(metadata)
+                .or_else(|| metadata.get("ownerReferences").items().next().map(Owner::from_reference)),
             created: timestamp(metadata.get("creationTimestamp")),
             local_queue: spec.get("queueName").text().to_owned(),
             is_deactivated: spec.get("active").bool() == Some(false),

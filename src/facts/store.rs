@@ -7,8 +7,10 @@ use std::any::Any;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
+use super::link::Link;
 use super::stored_job::StoredJob;
 use super::{ALL, FactId, Stored, Unread};
+use crate::api::Owner;
 use crate::api::kinds::Kind;
 use crate::document::Field;
 
@@ -114,6 +116,8 @@ pub struct Store {
     tables: Vec<Arc<Table>>,
     /// The jobs that `why` may be asked about, by `Kind/name`.
     jobs: Arc<Table>,
+    /// By `Kind/name`.
+    links: Arc<Table>,
     is_stale: bool,
     /// It was filled from a dump that does not say which kinds were read. `kubectl get` prints nothing for a kind with no objects.
     pub(super) is_a_bare_dump: bool,
@@ -128,6 +132,7 @@ impl Default for Store {
         Self {
             tables: vec![Arc::default(); ALL.len()],
             jobs: Arc::default(),
+            links: Arc::default(),
             is_stale: false,
             is_a_bare_dump: false,
             is_untouched: true,
@@ -190,6 +195,23 @@ impl Store {
         let namespace = object.get("metadata").get("namespace").text_or(home);
         let job = StoredJob::read(kind, object);
         Arc::make_mut(&mut self.jobs).insert(namespace, &format!("{}/{}", kind.name, job.name), Arc::new(job));
+    }
+
+    /// Keeps only who owns the object, if anything does.
+    pub fn add_link(&mut self, kind: Kind, object: Field<'_>, home: &str) {
+        let metadata = object.get("metadata");
+        let Some(owner) = Owner::read(metadata) else { return };
+        let (title, link) = (
+            format!("{}/{}", kind.name, metadata.get("name").text()),
+            Link { uid: metadata.get("uid").text().to_owned(), owner },
+        );
+        Arc::make_mut(&mut self.links).insert(metadata.get("namespace").text_or(home), &title, Arc::new(link));
+    }
+
+    /// Those that the object with this uid owns.
+    pub fn links(&self, namespace: &str, uid: &str) -> impl Iterator<Item = &Link> + use<'_> {
+        let owned = self.links.objects(namespace).and_then(|objects| objects.by_parent.get(uid));
+        owned.into_iter().flat_map(BTreeMap::values).filter_map(|link| link.downcast_ref())
     }
 
     /// Every job with its namespace.

@@ -9,6 +9,7 @@ use crate::document::Field;
 pub struct StoredJob {
     pub kind: Kind,
     pub name: String,
+    pub uid: String,
     pub owner: Option<Owner>,
     /// The items of a list of a built-in kind do not say what they are, so this may not.
     pub json: String,
@@ -20,6 +21,7 @@ impl StoredJob {
         Self {
             kind,
             name: metadata.get("name").text().to_owned(),
+            uid: metadata.get("uid").text().to_owned(),
             owner: Owner::read(metadata),
             json: serde_json::to_string(&job).unwrap_or_default(),
         }

@@ -22,7 +22,7 @@ impl<'a> Needs<'a> {
             totals.insert("pods", Quantity::ONE);
         }
         for amount in totals.values_mut() {
-            *amount = amount.times(pod.set.fewest_admitted());
+            *amount = amount.times(pod.set.workload.kind.queued_count(pod.set));
         }
         totals.retain(|_, amount| *amount > Quantity::ZERO);
         let added_labels =

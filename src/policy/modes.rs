@@ -13,6 +13,8 @@ pub struct Modes<'a> {
     /// Those of the `namespaces` entries that match, in the file's order.
     overrides: Vec<&'a RuleModes>,
     ignored: Ignored<'a>,
+    /// The strictest mode that a rule has unless the settings say otherwise.
+    strictest_default: Mode,
 }
 
 impl<'a> Modes<'a> {
@@ -21,9 +23,14 @@ impl<'a> Modes<'a> {
         Self { ignored: Ignored::read(annotation), ..self }
     }
 
+    /// Only a rule that the settings enforce then denies.
+    pub fn warning_by_default(self) -> Self {
+        Self { strictest_default: Mode::Warn, ..self }
+    }
+
     /// A namespace's entries come before the global rules, and a later entry before an earlier one.
     pub fn for_rule(&self, rule: &Rule) -> Mode {
-        let global = self.settings.rules.apply(rule, rule.mode);
+        let global = self.settings.rules.apply(rule, rule.mode.max(self.strictest_default));
         self.overrides.iter().fold(global, |mode, rules| rules.apply(rule, mode))
     }
 
@@ -35,7 +42,7 @@ impl<'a> Modes<'a> {
 
 impl Settings {
     pub(crate) fn global_modes(&self) -> Modes<'_> {
-        Modes { settings: self, overrides: Vec::new(), ignored: Ignored::default() }
+        Modes { settings: self, overrides: Vec::new(), ignored: Ignored::default(), strictest_default: Mode::Enforce }
     }
 
     /// Unknown `labels` match no selector.

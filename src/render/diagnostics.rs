@@ -108,8 +108,9 @@ fn with_source<'a>(group: Group<'a>, diagnostic: &Diagnostic) -> Group<'a> {
 
 fn summary(summary: &Summary) -> String {
     let mut line = match summary.checked {
-        0 if summary.with_batch_jobs => "Nothing to check: found no JobSet, EphemeralJob, Job or CronJob.".to_owned(),
-        0 => "Nothing to check: found no JobSet or EphemeralJob.".to_owned(),
+        0 if summary.with_batch_jobs => "Nothing to check: found no job.".to_owned(),
+        0 => "Nothing to check: found no job. A Job with no accelerator or queue is checked only with --batch-jobs."
+            .to_owned(),
         checked => format!(
             "Checked {}: {}, {}{}.",
             counted(checked, "object"),

@@ -12,9 +12,6 @@ use crate::workload::{self, JobTemplate, Workload};
 
 pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
     let Some(workload) = workload::kinds::read(request.object) else { return };
-    if workload::kinds::is_judged_with_its_owner(workload) {
-        return;
-    }
     let kind = workload.kind;
     // Unlike a JobSet's, a CronJob's template can change, and its later Jobs then meet the cluster anew.
     let has_new_jobs =

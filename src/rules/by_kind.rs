@@ -1,39 +1,34 @@
 //! Which rules judge a workload of each kind.
 
-use super::{Report, batch, jobset, kueue, preflight};
-use crate::api::kinds::{self, Kind};
+use super::{Report, batch, jobset, kueue, preflight, templates};
+use crate::api::kinds;
 use crate::api::review::Request;
-use crate::document::Field;
 use crate::facts::Facts;
-use crate::workload::Workload;
-
-/// Takes the object and, on an update, the stored one.
-type OwnRules = fn(&Report<'_>, Field<'_>, Option<Field<'_>>, &Facts<'_>);
-
-/// The kinds whose fields have rules of their own. Any other kind is judged by its pod sets.
-const OWN_RULES: [(Kind, OwnRules); 1] = [(kinds::JOBSET, jobset::check)];
-
-fn own_rules(kind: &str) -> Option<OwnRules> {
-    OWN_RULES.iter().find(|(known, _)| known.name == kind).map(|(_, rules)| *rules)
-}
+use crate::workload::{self, Workload};
 
 /// Judges a workload that is being created or updated.
 pub fn validate_workload(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
-    match own_rules(request.kind) {
-        Some(rules) => rules(report, request.object, request.old, facts),
-        None => batch::check(report, request, facts),
+    let Some(kind) = workload::kinds::find_in_group(request.group, request.kind) else { return };
+    let workload = Workload::new(kind, request.object);
+    match kind.api() {
+        kinds::JOBSET => jobset::check(report, request.object, request.old, facts),
+        _ if workload::kinds::is_judged_with_its_owner(workload) => {}
+        kinds::JOB | kinds::CRON_JOB => batch::check(report, request, facts),
+        _ => templates::check(report, workload, facts),
     }
 }
 
-/// Reports what would keep a stored job's pods from running, if they were created now.
+/// Reports what would keep a stored job's pods from running, if they were created now. It takes the job's expansion.
 pub fn predict_blockers(report: &Report<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
-    if let Some(rules) = own_rules(workload.kind.api().name) {
-        rules(report, workload.metadata.parent(), None, facts);
-        return;
+    match workload.kind.api() {
+        kinds::JOBSET => jobset::check(report, workload.metadata.parent(), None, facts),
+        kinds::JOB => {
+            let check = report.check(&preflight::kubelet::PREFLIGHT_KUBELET);
+            if !workload.queue_label().is_empty() && !workload.is_queued_by_its_owner() {
+                kueue::check(check, workload, facts);
+            }
+            preflight::check(check, workload, facts);
+        }
+        _ => templates::check_expanded(report, workload, facts),
     }
-    let check = report.check(&preflight::kubelet::PREFLIGHT_KUBELET);
-    if !workload.queue_label().is_empty() && !workload.is_queued_by_its_owner() {
-        kueue::check(check, workload, facts);
-    }
-    preflight::check(check, workload, facts);
 }

@@ -22,7 +22,7 @@ fn build(place: Place, fragment: &str) -> (Subject, Value) {
     let job = json!({"name": "w", "template": {"spec": {"template": {"spec": {"containers": [container]}}}}});
     let jobset = json!({"apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet", "metadata": {"name": "demo"}, "spec": {"replicatedJobs": [job]}});
     let template = json!({"spec": {"template": {"spec": {"restartPolicy": "Never", "containers": [container]}}}});
-    let cron_job = json!({"kind": "CronJob", "metadata": {"name": "demo"}, "spec": {"jobTemplate": template}});
+    let cron_job = json!({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {"name": "demo"}, "spec": {"jobTemplate": template}});
     let spec = json!({"selector": {"matchLabels": {"app": "shop"}}, "template": {"ephemeralContainers": [container]}});
     let ejob = json!({"metadata": {"name": "demo"}, "spec": spec});
     let pod =

@@ -49,6 +49,7 @@ pub mod preflight;
 mod repeats;
 mod report;
 pub mod schema;
+mod templates;
 #[cfg(test)]
 mod tests;
 

@@ -9,6 +9,7 @@ use crate::document::{Field, Step};
 use crate::finding::{Blocker, Certainty, Finding, Findings, Fix, Mode, ObjectName, Rule};
 use crate::policy::{Modes, Settings};
 use crate::text::words::clipped;
+use crate::workload::Origins;
 
 /// How many findings of each mode are kept. The rest are only counted.
 const MAX_KEPT: usize = 50;
@@ -153,6 +154,22 @@ impl<'a> Report<'a> {
         findings.counts[mode as usize] += 1;
         if findings.count(mode) <= MAX_KEPT {
             findings.listed.push(Finding { fix: fix(), ..finding });
+        }
+    }
+
+    /// Moves the findings on an expanded job to the fields that its user wrote. Two may then be the same.
+    pub(super) fn relocate(&self, origins: &Origins) {
+        if origins.is_empty() {
+            return;
+        }
+        let findings = &mut self.state.borrow_mut().findings;
+        for mut finding in std::mem::take(&mut findings.listed) {
+            origins.relocate(&mut finding);
+            if findings.listed.iter().any(|known| known.path == finding.path && known.problem == finding.problem) {
+                findings.counts[finding.mode as usize] -= 1;
+            } else {
+                findings.listed.push(finding);
+            }
         }
     }
 

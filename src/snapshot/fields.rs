@@ -30,6 +30,7 @@ pub enum Rule {
     Mask,
     Empty,
     Variable,
+    Probe,
     Message,
     #[serde(untagged)]
     Fields(Fields),

@@ -6,6 +6,7 @@
 #   mask     Only that it is there, and whether it is empty. For a field that a rule would otherwise miss
 #   empty    Only that it is there
 #   variable As mask, but the markers that say who owns a container stay
+#   probe    As mask, but the program `false` stays, which shows that a probe can never pass
 #   message  As much of the text as messages.yaml allows
 #   a map    The same again, for an object or for each object in a list
 #
@@ -56,7 +57,7 @@ parts:
     windowsOptions: {gmsaCredentialSpecName runAsUserName: keep, gmsaCredentialSpec: mask}
 
   - &handler
-    exec: {command: mask}
+    exec: {command: probe}
     httpGet: {port scheme: keep, httpHeaders: {name: keep}}
     tcpSocket grpc: {port: keep}
     sleep: {}

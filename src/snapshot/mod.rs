@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 
 use self::fields::{ALLOW_LIST, Rule};
 use crate::api::marker;
+use crate::api::pod_spec::ALWAYS_FAILS;
 
 type Object = Map<String, Value>;
 
@@ -52,8 +53,9 @@ fn kept_value(value: &Value, rule: &Rule, parent: &Object) -> Option<Value> {
         (Rule::Fields(_), _) | (_, Value::Object(_)) => None,
         (Rule::Keep, _) => Some(value.clone()),
         (Rule::Variable, _) if MARKERS.contains(&text_of(parent, "name")) => Some(value.clone()),
-        (Rule::Mask | Rule::Variable, _) if value != "" => Some(messages::MASK.into()),
-        (Rule::Mask | Rule::Variable | Rule::Empty, _) => Some("".into()),
+        (Rule::Probe, Value::String(word)) if ALWAYS_FAILS.contains(&word.as_str()) => Some(value.clone()),
+        (Rule::Mask | Rule::Variable | Rule::Probe, _) if value != "" => Some(messages::MASK.into()),
+        (Rule::Mask | Rule::Variable | Rule::Probe | Rule::Empty, _) => Some("".into()),
         (Rule::Message, _) => {
             let reasons = ["reason", "type", "state"].map(|name| text_of(parent, name));
             Some(messages::redacted(value.as_str()?, &reasons).into())

@@ -13,13 +13,14 @@ use crate::api::review::Subject;
 use crate::runtime::Labels;
 
 const STAGES: [(Stage, &str); 2] = [(Stage::Mutate, "mutate"), (Stage::Validate, "validate")];
-const SUBJECTS: [(Subject, &str); 7] = [
+const SUBJECTS: [(Subject, &str); 8] = [
     (Subject::JobSet, "jobset"),
     (Subject::EphemeralJob, "ephemeraljob"),
     (Subject::EphemeralJobStatus, "ephemeraljob-status"),
     (Subject::NewPod, "pod"),
     (Subject::EphemeralContainers, "ephemeralcontainers"),
     (Subject::Batch, "batch-job"),
+    (Subject::Operator, "operator-job"),
     (Subject::Other, "other"),
 ];
 const LATENCY_BUCKETS: [f64; 10] = [0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.05, 0.25, 1.0, 2.5, 5.0];

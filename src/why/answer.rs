@@ -1,17 +1,19 @@
 //! All that one run of `why` has to say.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::context::Context;
 use super::diagnose::diagnose;
 use super::diagnosis::{Diagnosis, State};
 use super::ephemeral;
-use crate::api::{Owner, Timestamp, kinds};
+use crate::api::Timestamp;
 use crate::document::Document;
 use crate::facts::Unread;
 use crate::facts::stored_job::StoredJob;
 use crate::finding::CauseKind;
-use crate::workload::{self, JobName, Workload, explainable_kinds};
+use crate::workload::{self, JobName};
 
 #[derive(Serialize)]
 pub struct Answer {
@@ -34,6 +36,10 @@ impl Answer {
     /// For the job with that name, or else for every job, in the namespace or in all.
     pub fn new(context: &Context<'_>, namespace: Option<&str>, job: Option<&JobName>) -> anyhow::Result<Self> {
         let mut reports: Vec<Diagnosis> = Vec::new();
+        // A job is listed once, as the object that its user made.
+        let uids: HashSet<&str> = context.store.jobs().map(|(_, stored)| stored.uid.as_str()).collect();
+        let is_part_of_another_job =
+            |stored: &StoredJob| stored.owner.as_ref().is_some_and(|owner| uids.contains(owner.uid.as_str()));
         for (its_namespace, stored) in context.store.jobs() {
             let is_wanted =
                 job.map_or(!is_part_of_another_job(stored), |job| job.kind == stored.kind && job.name == stored.name);
@@ -42,7 +48,11 @@ impl Answer {
             }
             let document = Document::parse(stored.json.as_bytes())?;
             reports.push(match workload::kinds::find(&stored.kind.api_version(), stored.kind.name) {
-                Some(kind) => diagnose(Workload::new(kind, document.root()), its_namespace, context),
+                Some(kind) => diagnose(
+                    &workload::expand(kind, document.root(), its_namespace, &context.facts),
+                    its_namespace,
+                    context,
+                ),
                 None => ephemeral::diagnose(document.root(), its_namespace, context),
             });
         }
@@ -50,11 +60,11 @@ impl Answer {
             anyhow::bail!(job.not_found(namespace));
         }
         reports.sort_by_cached_key(Diagnosis::rank);
-        let mut workload_kinds = explainable_kinds().filter(|kind| *kind != kinds::EPHEMERAL_JOB);
         Ok(Self {
             reports,
             unread: (*context.store.unread).clone(),
-            may_miss_jobs: job.is_none() && workload_kinds.any(|kind| context.facts.could_not_read(kind)),
+            may_miss_jobs: job.is_none()
+                && workload::kinds::ESSENTIAL.into_iter().any(|kind| context.facts.could_not_read(kind)),
             now: context.clock.now,
             namespace: namespace.map(str::to_owned),
         })
@@ -73,10 +83,4 @@ impl Answer {
         let mut causes = self.reports.iter().flat_map(|diagnosis| &diagnosis.causes);
         causes.any(|cause| cause.kind == kind && cause.state == State::Waiting)
     }
-}
-
-/// A job is listed once, as the object that its user made.
-fn is_part_of_another_job(job: &StoredJob) -> bool {
-    let owner_kind = job.owner.as_ref().map(Owner::kind);
-    explainable_kinds().any(|kind| Some(kind.name) == owner_kind && kind != job.kind)
 }

@@ -11,26 +11,38 @@ use super::predictions::Predictions;
 use super::stages::{crash, creation, dependency, gates, lingering, node_failure, queue, scheduling, startup, volumes};
 use crate::api::Quantity;
 use crate::finding::{CauseKind, Stage};
-use crate::workload::{LiveSet, LiveWorkload, Outcome, Workload, progress};
+use crate::workload::{Expansion, LiveSet, LiveWorkload, Outcome, Workload, progress};
 
 /// An observation, and the position of the pod set that it is about.
 type Seen = (Option<usize>, Observation);
 
-pub fn diagnose<'a>(workload: Workload<'a>, namespace: &'a str, context: &'a Context<'a>) -> Diagnosis {
-    let job = LiveWorkload::find(workload, namespace, &context.facts);
+pub fn diagnose(expansion: &Expansion<'_>, namespace: &str, context: &Context<'_>) -> Diagnosis {
+    expansion.with_workload(|workload| diagnose_expanded(workload, expansion, namespace, context))
+}
+
+fn diagnose_expanded(
+    workload: Workload<'_>,
+    expansion: &Expansion<'_>,
+    namespace: &str,
+    context: &Context<'_>,
+) -> Diagnosis {
+    let job = LiveWorkload::find(workload, namespace, context.store, &context.facts);
     let diagnoser = Diagnoser { context, facts: &context.facts, namespace, job: &job };
     let lifecycle = workload.lifecycle();
     let pods = pod_counts(diagnoser);
     let (state, observations) = match lifecycle.outcome {
         Some(Outcome::Succeeded) => (State::Succeeded, Vec::new()),
         Some(Outcome::Failed) => (State::Failed, vec![crash::explain_failure(diagnoser)]),
-        None => unfinished(diagnoser, pods),
+        None => match expansion.gap.as_ref().filter(|_| !job.is_held_back()) {
+            Some(gap) => creation::without_a_template(diagnoser, gap),
+            None => unfinished(diagnoser, pods),
+        },
     };
     Diagnosis {
         object: workload.title(),
         namespace: namespace.to_owned(),
         state,
-        causes: observations.into_iter().map(Observation::into_cause).collect(),
+        causes: observations.into_iter().map(|observation| observation.into_cause(&expansion.origins)).collect(),
         pods,
         holds: holdings(&job),
         restarts: lifecycle.restarts,
@@ -42,7 +54,7 @@ pub fn diagnose<'a>(workload: Workload<'a>, namespace: &'a str, context: &'a Con
 fn unfinished(diagnoser: Diagnoser<'_>, pods: PodCounts) -> (State, Vec<Observation>) {
     let workload = diagnoser.job.workload;
     let about_the_job = |observation: Option<Observation>| observation.map(|it| (None, it)).into_iter().collect();
-    let (is_running, seen): (bool, Vec<Seen>) = if workload.is_suspended() {
+    let (is_running, seen): (bool, Vec<Seen>) = if diagnoser.job.is_held_back() {
         (false, about_the_job(queue::explain(diagnoser)))
     } else if workload.runs_elsewhere() {
         (progress::is_active(&progress::by_set(workload)), about_the_job(creation::other_controller(diagnoser)))
@@ -59,6 +71,14 @@ fn unfinished(diagnoser: Diagnoser<'_>, pods: PodCounts) -> (State, Vec<Observat
     let mut predictions = if can_predict { Predictions::new(diagnoser) } else { Predictions::default() };
     let mut observations: Vec<Observation> =
         seen.into_iter().map(|(set, it)| predictions.explain(it, set, diagnoser)).collect();
+    // One refusal keeps an operator from going on to its other sets, so each of them quotes it.
+    let placed: Vec<String> =
+        observations.iter().filter(|it| it.field.is_some()).filter_map(Observation::quoted_object).collect();
+    observations.retain(|it| {
+        it.field.is_some()
+            || it.stage != Stage::Creation
+            || it.quoted_object().is_none_or(|object| !placed.contains(&object))
+    });
     let foreseen = predictions.into_observations(&observations, diagnoser);
     observations.extend(foreseen);
     // The other stages have a patience of their own. A failure explains only the pause before the next try.
@@ -104,7 +124,16 @@ fn walk_set<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Vec<Observation>
         node_failure::explain,
         lingering::explain,
     ];
-    stages.into_iter().flat_map(|explain| explain(diagnoser, set)).collect()
+    let mut observations: Vec<Observation> = stages.into_iter().flat_map(|explain| explain(diagnoser, set)).collect();
+    if set.has_its_minimum() {
+        for lack_of_room in observations
+            .iter_mut()
+            .filter(|it| matches!(it.kind, CauseKind::Nodes | CauseKind::Deadlock | CauseKind::Quota))
+        {
+            lack_of_room.state = lack_of_room.state.max(State::Waiting);
+        }
+    }
+    observations
 }
 
 /// A gang runs when all of its pods do. Other pods may take turns.
@@ -112,7 +141,7 @@ fn has_enough_running(diagnoser: Diagnoser<'_>, pods: PodCounts) -> bool {
     let job = diagnoser.job;
     let is_whole = |set: &LiveSet<'_>| {
         let counts = set_counts(diagnoser, set);
-        counts.running == counts.wanted || set.takes_turns()
+        counts.running == counts.wanted || set.takes_turns() || set.has_its_minimum()
     };
     pods.running > 0 && (!job.workload.is_gang() || job.due_sets().all(is_whole))
 }

@@ -4,6 +4,8 @@ use anyhow::{bail, ensure};
 
 use super::answer::Answer;
 use super::context::Context;
+use super::reads;
+use crate::api::kinds::Kind;
 use crate::api::{Timestamp, group_of, kinds, timestamp};
 use crate::check::file::File;
 use crate::check::input::Input;
@@ -24,13 +26,13 @@ pub fn answer_from_dumps(
     settings: &Settings,
 ) -> anyhow::Result<Answer> {
     let home = input.home_namespace();
-    let mut dump = Dump { store: input.facts(home), home, newest: None, is_a_snapshot: false };
+    let mut dump = Dump { store: input.facts(home), home, job, newest: None, is_a_snapshot: false };
     for file in &input.dumps {
         dump.add_file(file)?;
     }
     ensure!(
         dump.store.jobs().next().is_some(),
-        "the files hold no JobSet, Job or EphemeralJob; `jobgate snapshot jobset/NAME` saves one"
+        "the files hold no JobSet or other job; `jobgate snapshot jobset/NAME` saves one"
     );
     dump.note_missing_children();
     let now = dump.newest.unwrap_or(Timestamp::UNIX_EPOCH);
@@ -42,6 +44,8 @@ pub fn answer_from_dumps(
 struct Dump<'a> {
     store: Store,
     home: &'a str,
+    /// The one that is asked about.
+    job: Option<&'a JobName>,
     /// The newest time in any object.
     newest: Option<Timestamp>,
     /// A snapshot says when it was taken.
@@ -73,9 +77,11 @@ impl Dump<'_> {
         }
         let group = group_of(object.api_version);
         let job_kind = explainable_kinds().find(|kind| kind.name == object.kind && kind.group == group);
+        let mut link_kinds = workload::kinds::ALL.iter().flat_map(|adapter| adapter.child_kinds());
+        let link_kind = link_kinds.find(|kind| kind.name == object.kind && kind.group == group);
         let facts = facts_from(Reader::Diagnosis, object.api_version, object.kind, object.metadata("name"));
         let facts: Vec<FactId> = facts.map(|(fact, _)| fact).collect();
-        if facts.is_empty() && job_kind.is_none() {
+        if facts.is_empty() && job_kind.is_none() && link_kind.is_none() {
             return Ok(());
         }
         let json = object.to_json()?;
@@ -84,7 +90,12 @@ impl Dump<'_> {
         for fact in facts {
             self.store.read_into(fact, document.root(), self.home);
         }
-        if let Some(kind) = job_kind {
+        if let Some(kind) = link_kind {
+            self.store.add_link(*kind, document.root(), self.home);
+        }
+        let is_named =
+            |kind: &Kind| self.job.is_some_and(|job| job.kind == *kind && job.name == object.metadata("name"));
+        if let Some(kind) = job_kind.filter(|kind| is_named(kind) || reads::is_listed(*kind, document.root())) {
             self.store.add_job(kind, document.root(), self.home);
         }
         Ok(())
@@ -93,9 +104,9 @@ impl Dump<'_> {
     /// A dump does not say which kinds were asked for. One was left out if the dump has none of it, and an owner counts some.
     fn note_missing_children(&mut self) {
         let facts = Facts::new(&self.store, Asking::Nobody, None, Timestamp::UNIX_EPOCH);
-        let lacks_jobs = facts.everywhere::<BatchJob>().next().is_none() && self.has_an_active_job();
+        let lacks_jobs = facts.everywhere::<BatchJob>().next().is_none() && self.has_an_active_set(true);
         let lacks_pods = facts.everywhere::<JobPod>().next().is_none()
-            && facts.everywhere::<BatchJob>().any(|(_, job)| job.active_pods > 0);
+            && (facts.everywhere::<BatchJob>().any(|(_, job)| job.active_pods > 0) || self.has_an_active_set(false));
         if lacks_jobs {
             self.store.mark_unread(kinds::JOB.plural, "the files have none, although a job counts some");
         }
@@ -104,12 +115,12 @@ impl Dump<'_> {
         }
     }
 
-    fn has_an_active_job(&self) -> bool {
+    fn has_an_active_set(&self, of_jobs: bool) -> bool {
         self.store.jobs().any(|(_, job)| {
             let Some(kind) = workload::kinds::find("", job.kind.name) else { return false };
             let Ok(document) = Document::parse(job.json.as_bytes()) else { return false };
             let sets = progress::by_set(Workload::new(kind, document.root()));
-            sets.iter().any(|set| set.set.job_spec.is_some() && set.replicas.active > 0)
+            sets.iter().any(|set| set.set.job_spec.is_some() == of_jobs && set.replicas.active > 0)
         })
     }
 }

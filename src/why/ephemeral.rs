@@ -17,6 +17,7 @@ use crate::ephemeral::outcome::{EphemeralJobOutcome, StoredStatus};
 use crate::ephemeral::targets::TargetInputs;
 use crate::finding::{CauseKind, Stage};
 use crate::text::words::{Quoted, counted};
+use crate::workload::Origins;
 
 pub fn diagnose(object: Field<'_>, namespace: &str, context: &Context<'_>) -> Diagnosis {
     let facts = &context.facts;
@@ -31,13 +32,13 @@ pub fn diagnose(object: Field<'_>, namespace: &str, context: &Context<'_>) -> Di
     let outcome = EphemeralJobOutcome::new(&job, StoredStatus::read(object), &inputs, &Window::default());
     let created_at = timestamp(object.get("metadata").get("creationTimestamp"));
 
-    let mut causes = of_runs(&outcome, object);
+    let mut causes = run_observations(&outcome, object);
     if !outcome.is_final() {
         let is_untouched = object.get("status").is_empty()
             && outcome.runs.is_empty()
             && context.clock.has_run_out(patience::CONTROLLER, created_at);
         let sees_pods = !facts.could_not_read(kinds::POD);
-        causes.extend(of_the_job(&outcome, object, is_untouched, sees_pods));
+        causes.extend(job_observation(&outcome, object, is_untouched, sees_pods));
     }
     causes.sort_by_key(|cause| (cause.state, cause.kind));
     let at_best = if outcome.running > 0 || outcome.succeeded > 0 { State::Running } else { State::Starting };
@@ -57,7 +58,7 @@ pub fn diagnose(object: Field<'_>, namespace: &str, context: &Context<'_>) -> Di
         object: format!("{KIND}/{}", job.name),
         namespace: job.namespace,
         state,
-        causes: causes.into_iter().map(Observation::into_cause).collect(),
+        causes: causes.into_iter().map(|observation| observation.into_cause(&Origins::default())).collect(),
         pods: PodCounts { wanted: left.max(0), running: outcome.running.into() },
         holds: Holdings::default(),
         restarts: 0,
@@ -71,7 +72,7 @@ fn said(outcome: &EphemeralJobOutcome, kind: &str) -> Option<Evidence> {
     Some(Evidence::new(KIND, &outcome.name, &format!("{}: {}", found.reason, found.message)))
 }
 
-fn of_the_job(
+fn job_observation(
     outcome: &EphemeralJobOutcome,
     object: Field<'_>,
     is_untouched: bool,
@@ -130,7 +131,7 @@ fn fault_of(run: &Run) -> Option<CauseKind> {
 }
 
 /// One cause for each kind of fault, however many pods have it.
-fn of_runs(outcome: &EphemeralJobOutcome, object: Field<'_>) -> Vec<Observation> {
+fn run_observations(outcome: &EphemeralJobOutcome, object: Field<'_>) -> Vec<Observation> {
     let mut by_fault: BTreeMap<CauseKind, Vec<&Run>> = BTreeMap::new();
     for run in &outcome.runs {
         if let Some(kind) = fault_of(run) {

@@ -1,9 +1,10 @@
 //! One thing that holds a job up, as a stage sees it. It becomes a cause once the predictions have had their say.
 
 use super::diagnosis::{Cause, Evidence, LogSource, State};
-use crate::document::Field;
+use crate::document::{Field, Path};
 use crate::finding::{CauseKind, Stage};
 use crate::text::sanitize::sanitize_for_terminal;
+use crate::workload::Origins;
 
 pub struct Observation {
     pub kind: CauseKind,
@@ -16,7 +17,7 @@ pub struct Observation {
     pub reason: String,
     /// What else the reader should know, whatever the reason.
     pub remark: String,
-    pub field: Option<String>,
+    pub field: Option<Path>,
     pub fix: String,
     pub evidence: Vec<Evidence>,
     pub log_source: Option<LogSource>,
@@ -50,7 +51,7 @@ impl Observation {
     }
 
     pub fn at(self, field: Field<'_>) -> Self {
-        Self { field: Some(field.path().to_string()), ..self }
+        Self { field: Some(field.path()), ..self }
     }
 
     pub fn seen(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
@@ -62,7 +63,12 @@ impl Observation {
         Self { is_proven_wait: true, ..self }
     }
 
-    pub fn into_cause(self) -> Cause {
+    /// The object that its first evidence comes from.
+    pub fn quoted_object(&self) -> Option<String> {
+        Some(self.evidence.first()?.object.clone())
+    }
+
+    pub fn into_cause(mut self, origins: &Origins) -> Cause {
         let mut message = self.symptom;
         for (separator, part) in [(": ", self.reason), ("; ", self.remark)] {
             if !message.is_empty() && !part.is_empty() {
@@ -70,10 +76,14 @@ impl Observation {
             }
             message += &part;
         }
+        let location = self.field.map(|field| origins.locate(&field));
+        if let Some(location) = location.as_ref().filter(|_| self.state <= State::Failed) {
+            location.explain(&mut message, &mut self.fix);
+        }
         Cause {
             kind: self.kind,
             message: sanitize_for_terminal(&message),
-            field: self.field,
+            field: location.map(|location| location.path.to_string()),
             fix: sanitize_for_terminal(&self.fix),
             evidence: self.evidence,
             log: Vec::new(),

@@ -51,7 +51,7 @@ impl Prediction {
     fn apply_to(&mut self, observation: &mut Observation) {
         self.is_used = true;
         observation.reason = self.sentence();
-        observation.field = Some(self.finding.path.to_string());
+        observation.field = Some(self.finding.path.clone());
         observation.fix = self.finding.fix.advice.clone();
     }
 }
@@ -113,7 +113,7 @@ impl Predictions {
         } else if !prediction.is_certain() || !observation.is_proven_wait {
             prediction.is_used = true;
             if observation.state == State::Stuck {
-                observation.field.get_or_insert_with(|| prediction.finding.path.to_string());
+                observation.field.get_or_insert_with(|| prediction.finding.path.clone());
             }
         }
         observation

@@ -5,14 +5,16 @@ use crate::document::Field;
 use crate::facts::job_pod::JobPod;
 use crate::facts::pod::Pod;
 use crate::facts::{FactId, Feed, Reader, Source, Store};
-use crate::workload::{JobName, explainable_kinds};
+use crate::workload::{self, JobName, Workload, explainable_kinds};
 
 /// One kind to list, and what to keep of each object.
 pub struct Read {
     pub source: Source,
     pub facts: Vec<FactId>,
-    /// Each is a job to explain.
+    /// Each may be a job to explain.
     pub keeps_jobs: bool,
+    /// Each may stand between a job and its pods.
+    pub keeps_links: bool,
 }
 
 /// For one job, or for all. Pods are kept a second time, as targets, only if there are EphemeralJobs to explain.
@@ -30,6 +32,11 @@ pub fn lists(job: Option<&JobName>, has_ephemeral_jobs: bool) -> Vec<Read> {
             read_for(&mut reads, declaration.source).facts.push(fact);
         }
     }
+    for adapter in workload::kinds::ALL.iter().filter(|adapter| job.is_none_or(|job| job.kind == adapter.api())) {
+        for kind in adapter.child_kinds() {
+            read_for(&mut reads, whole_objects(*kind)).keeps_links = true;
+        }
+    }
     if job.is_none() {
         for kind in explainable_kinds().filter(|kind| *kind != kinds::EPHEMERAL_JOB) {
             read_for(&mut reads, whole_objects(kind)).keeps_jobs = true;
@@ -40,7 +47,7 @@ pub fn lists(job: Option<&JobName>, has_ephemeral_jobs: bool) -> Vec<Read> {
 
 /// They are listed first, because they decide what is kept of the pods.
 pub fn ephemeral_jobs() -> Read {
-    Read { source: whole_objects(kinds::EPHEMERAL_JOB), facts: Vec::new(), keeps_jobs: true }
+    Read { source: whole_objects(kinds::EPHEMERAL_JOB), facts: Vec::new(), keeps_jobs: true, keeps_links: false }
 }
 
 fn whole_objects(kind: Kind) -> Source {
@@ -51,7 +58,7 @@ fn whole_objects(kind: Kind) -> Source {
 fn read_for(reads: &mut Vec<Read>, source: Source) -> &mut Read {
     let position = reads.iter().position(|read| read.source.kind == source.kind).unwrap_or(reads.len());
     if position == reads.len() {
-        reads.push(Read { source, facts: Vec::new(), keeps_jobs: false });
+        reads.push(Read { source, facts: Vec::new(), keeps_jobs: false, keeps_links: false });
     }
     let read = &mut reads[position];
     if read.source.feed == Feed::WatchMetadata {
@@ -65,8 +72,18 @@ impl Read {
         for fact in &self.facts {
             store.read_into(*fact, object, "");
         }
-        if self.keeps_jobs {
-            store.add_job(self.source.kind, object, "");
+        let kind = self.source.kind;
+        if self.keeps_jobs && is_listed(kind, object) {
+            store.add_job(kind, object, "");
+        }
+        if self.keeps_links {
+            store.add_link(kind, object, "");
         }
     }
+}
+
+/// Whether a list of all jobs may show the object.
+pub fn is_listed(kind: Kind, object: Field<'_>) -> bool {
+    let adapter = workload::kinds::find_in_group(kind.group, kind.name);
+    adapter.is_none_or(|adapter| workload::kinds::is_listed(Workload::new(adapter, object)))
 }

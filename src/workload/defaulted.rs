@@ -133,10 +133,14 @@ impl<'a> DefaultedPod<'a> {
 
     /// The least that Kueue may charge. Some of its releases put the namespace's default before a container's limit.
     pub fn queued_requests(&self) -> Resources<'a> {
-        if self.defaults.requests.is_empty() {
+        let unseen = self.set.workload.kind.container_unseen_by_kueue();
+        if self.defaults.requests.is_empty() && unseen.is_none() {
             return (*self.requests).clone();
         }
         self.total(|container| {
+            if unseen == Some(container.get("name").text()) {
+                return Resources::new();
+            }
             let mut requests = self.requests_of(container);
             for (resource, default) in &self.defaults.requests {
                 if !container.get("resources").get("requests").get(resource).exists() {

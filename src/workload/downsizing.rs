@@ -1,7 +1,7 @@
 //! Advice to make a job smaller. It names everything that must change together, or the smaller job would hang too.
 
 use super::job_template::JobTemplate;
-use super::model::{PodSet, Workload};
+use super::model::{Count, PodSet, Workload};
 use crate::api::Quantity;
 use crate::document::Field;
 
@@ -29,13 +29,16 @@ pub fn lower_replicas(set: PodSet<'_>, jobs: i64) -> String {
     let mut dependents = vec![PROGRAM];
     dependents.extend(set.workload.kind.fields_naming_lost_pods(set, jobs, i64::MAX));
     dependents.extend(has_slices(set).then_some(SLICES));
-    format!("lower replicas to {jobs}{}", and_adjust(&dependents))
+    format!("lower {} to {jobs}{}", set.replicas.field.key(), and_adjust(&dependents))
 }
 
 /// How each Job comes to run `size` pods at once.
 pub fn lower_job_size(set: PodSet<'_>, size: i64) -> String {
-    let Some(job) = JobTemplate::for_set(set) else {
-        return format!("lower {} to {size}", set.replica_size.field.key());
+    let Count { value, field } = set.replica_size;
+    let Some(job) = JobTemplate::for_set(set).filter(|_| field.key() == "parallelism") else {
+        // The field may also count a leader or a launcher.
+        let others = field.int().unwrap_or(value).saturating_sub(value);
+        return format!("lower {} to {}{}", field.key(), size.saturating_add(others), and_adjust(&[PROGRAM]));
     };
     // With more completions than that, the pods already take turns, and fewer completions would drop work.
     let all_run_at_once = job.completions().is_some_and(|completions| completions <= job.parallelism());

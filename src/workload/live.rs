@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 
+use super::descendants::Descendants;
+use super::kinds::membership;
 use super::model::{Milestone, PodSet, Workload};
 use super::start_order::{Prerequisite, prerequisites};
 use crate::api::pod_status::Phase;
 use crate::api::{Labels, Timestamp, controller, timestamp};
-use crate::facts::Facts;
 use crate::facts::batch_job::BatchJob;
 use crate::facts::job_pod::JobPod;
 use crate::facts::kueue_workload::KueueWorkload;
+use crate::facts::{Facts, Store};
 use crate::finding::Stage;
 
 pub struct LiveWorkload<'a> {
@@ -17,6 +19,8 @@ pub struct LiveWorkload<'a> {
     pub uid: &'a str,
     pub created: Option<Timestamp>,
     pub sets: Vec<LiveSet<'a>>,
+    /// The uids of the job and of the objects between it and its Jobs or pods. A refusal is an Event on one of them.
+    pub creators: Vec<&'a str>,
     /// Its place in Kueue's queues, or that of its owner.
     pub queue_entry: Option<&'a KueueWorkload>,
 }
@@ -61,6 +65,12 @@ impl<'a> LiveSet<'a> {
         has_a_success || self.pods.iter().any(|pod| pod.status.phase == Phase::Succeeded)
     }
 
+    /// Whether it is elastic, and enough of its pods run for it to do without the rest.
+    pub fn has_its_minimum(&self) -> bool {
+        let running = i64::try_from(self.live_pods().filter(|pod| pod.status.is_running()).count()).unwrap_or(i64::MAX);
+        self.template.workload.kind.is_elastic(self.template) && running >= self.template.pod_count()
+    }
+
     pub fn missing_jobs(&self) -> i64 {
         if self.template.job_spec.is_none() {
             return 0;
@@ -71,7 +81,12 @@ impl<'a> LiveSet<'a> {
 
     pub fn missing_pods(&self) -> i64 {
         if self.template.job_spec.is_none() {
-            return (self.template.pod_count() - count_live(&self.pods)).max(0);
+            // Only a pod that is meant to end can succeed, and it is not replaced.
+            let is_there = |pod: &&JobPod| {
+                pod.is_live() || pod.status.phase == Phase::Succeeded && self.template.restart_policy != "Always"
+            };
+            let present = i64::try_from(self.pods.iter().copied().filter(is_there).count()).unwrap_or(i64::MAX);
+            return (self.template.pod_count() - present).max(0);
         }
         let of_existing_jobs = self.jobs.iter().map(LiveJob::missing_pods).fold(0, i64::saturating_add);
         of_existing_jobs.saturating_add(self.missing_jobs().saturating_mul(self.template.replica_size.value))
@@ -79,7 +94,7 @@ impl<'a> LiveSet<'a> {
 
     /// What the pod that is furthest behind has to get past next.
     pub fn stage(&self) -> Stage {
-        if self.template.workload.is_suspended() {
+        if self.template.workload.is_suspended() || self.live_pods().any(JobPod::is_queued) {
             Stage::Queue
         } else if self.missing_pods() > 0 || self.live_pods().any(JobPod::lacks_its_claim) {
             Stage::Creation
@@ -93,36 +108,41 @@ impl<'a> LiveSet<'a> {
     }
 
     fn has_reached(&self, milestone: Milestone) -> bool {
+        if self.template.job_spec.is_none() {
+            return self.missing_pods() == 0 && self.live_pods().all(|pod| pod.status.is_ready);
+        }
         self.missing_jobs() == 0 && self.jobs.iter().all(|job| job.has_reached(milestone))
     }
 }
 
 impl<'a> LiveWorkload<'a> {
-    pub fn find(workload: Workload<'a>, namespace: &str, facts: &Facts<'a>) -> Self {
+    pub fn find(workload: Workload<'a>, namespace: &str, store: &'a Store, facts: &Facts<'a>) -> Self {
         let uid = workload.metadata.get("uid").text();
         let templates: Vec<PodSet<'a>> = workload.pod_sets().collect();
-        let mut sets: Vec<LiveSet<'a>> = Vec::new();
-        let mut positions: HashMap<&str, usize> = HashMap::new();
-        for template in &templates {
-            positions.entry(template.name).or_insert(sets.len());
-            sets.push(LiveSet { template: *template, jobs: Vec::new(), pods: Vec::new(), awaits: None });
-        }
-        // A kind that labels nothing has only one set.
-        let position_for = |labels: &Labels| match workload.kind.child_labels() {
-            Some(keys) => positions.get(labels.get(keys.set)?).copied(),
-            None => Some(0),
+        let empty =
+            |template: &PodSet<'a>| LiveSet { template: *template, jobs: Vec::new(), pods: Vec::new(), awaits: None };
+        let mut sets: Vec<LiveSet<'a>> = templates.iter().map(empty).collect();
+        let positions: HashMap<String, usize> =
+            templates.iter().enumerate().rev().map(|(position, set)| (set.name.to_lowercase(), position)).collect();
+        // Where the labels name no set, there may be only one that it can be of.
+        let position_for = |labels: &Labels, has_a_job: bool| {
+            let named = workload.kind.set_name(labels).and_then(|name| positions.get(&name.to_lowercase()).copied());
+            let mut candidates =
+                (0..templates.len()).filter(|position| templates[*position].job_spec.is_some() == has_a_job);
+            named.or_else(|| candidates.next().filter(|_| candidates.next().is_none()))
         };
 
-        // A Job is its own only Job.
-        let itself = facts.get::<BatchJob>(namespace, &workload.name()).present().filter(|job| job.uid == uid);
-        for job in itself.into_iter().chain(facts.children::<BatchJob>(namespace, uid)) {
-            let Some(set) = position_for(&job.labels).and_then(|position| sets.get_mut(position)) else { continue };
+        let Descendants { creators, jobs, pods } = Descendants::find(workload, namespace, store, facts);
+        for job in jobs {
+            let Some(set) = position_for(&job.labels, true).and_then(|position| sets.get_mut(position)) else {
+                continue;
+            };
             let pods: Vec<&JobPod> = facts.children(namespace, &job.uid).collect();
             set.pods.extend(&pods);
             set.jobs.push(LiveJob { job, pods });
         }
-        for pod in facts.children::<JobPod>(namespace, uid) {
-            let set = position_for(&pod.labels).and_then(|position| sets.get_mut(position));
+        for pod in pods {
+            let set = position_for(&pod.labels, false).and_then(|position| sets.get_mut(position));
             if let Some(set) = set.filter(|set| set.template.job_spec.is_none()) {
                 set.pods.push(pod);
             }
@@ -141,8 +161,31 @@ impl<'a> LiveWorkload<'a> {
         let newest_entry =
             |uid: &str| facts.children::<KueueWorkload>(namespace, uid).max_by_key(|entry| entry.created);
         let owners_entry = || newest_entry(controller(workload.metadata)?.get("uid").text());
-        let queue_entry = newest_entry(uid).or_else(owners_entry);
-        Self { workload, uid, created: timestamp(workload.metadata.get("creationTimestamp")), sets, queue_entry }
+        // Where Kueue queues pods or groups of them, one that still waits says most.
+        let pods_entry = || {
+            let pods = sets.iter().flat_map(LiveSet::live_pods).filter(|pod| pod.is_queued());
+            pods.filter_map(|pod| newest_entry(&pod.uid)).next()
+        };
+        let queue_entry = newest_entry(uid).or_else(owners_entry).or_else(pods_entry);
+        Self {
+            workload,
+            uid,
+            created: timestamp(workload.metadata.get("creationTimestamp")),
+            sets,
+            creators,
+            queue_entry,
+        }
+    }
+
+    /// It is suspended, or Kueue holds all of its pods.
+    pub fn is_held_back(&self) -> bool {
+        let mut pods = self.pods().filter(|pod| pod.is_live()).peekable();
+        self.workload.is_suspended() || (pods.peek().is_some() && pods.all(JobPod::is_queued))
+    }
+
+    /// The job as its pods name it, which may be by an object that it made.
+    pub fn title_as_holder(&self) -> String {
+        self.pods().next().map_or_else(|| self.workload.title(), |pod| membership(pod).title)
     }
 
     /// Those whose turn has come.

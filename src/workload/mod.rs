@@ -5,12 +5,16 @@
 
 mod children;
 mod defaulted;
+mod descendants;
 pub mod downsizing;
+mod draft;
+mod expansion;
 mod job_name;
 mod job_template;
 pub mod kinds;
 mod live;
 mod model;
+mod origins;
 pub mod progress;
 mod start_order;
 #[cfg(test)]
@@ -18,9 +22,12 @@ mod tests;
 
 pub use children::first_pod;
 pub use defaulted::{DefaultedPod, Defaults};
+pub use draft::Gap;
+pub use expansion::{Expansion, expand};
 pub use job_name::{JobName, explainable_kinds};
 pub use job_template::JobTemplate;
 pub use kinds::jobset::JobSet;
 pub use live::{LiveJob, LiveSet, LiveWorkload};
 pub use model::{Exclusive, Label, Milestone, Outcome, OwnClaim, PodSet, Workload};
+pub use origins::Origins;
 pub use start_order::phases;

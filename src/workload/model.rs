@@ -2,30 +2,57 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::draft::{Draft, Gap};
 use crate::api::kinds::Kind;
-use crate::api::{controller, kueue};
+use crate::api::{Labels, controller, kueue};
 use crate::document::Field;
+use crate::facts::Facts;
 use crate::text::words::clipped;
 
 /// All that jobgate knows of one kind of job. The defaults suit a kind whose controller adds nothing.
 pub trait WorkloadKind: Sync {
     fn api(&self) -> Kind;
 
-    /// The field that holds all of the pod sets.
+    /// The field that holds all of the pod sets, and at which a fault of all of them together is reported.
     fn sets_field<'a>(&self, workload: Workload<'a>) -> Field<'a>;
 
     fn pod_sets<'a>(&self, workload: Workload<'a>) -> Vec<PodSet<'a>>;
 
-    fn lifecycle(&self, workload: Workload<'_>) -> Lifecycle;
+    /// A copy of the job with what its operator adds to the pods. The other methods are then asked about that copy.
+    fn expand(&self, _written: Workload<'_>, _namespace: &str, _facts: &Facts<'_>) -> Result<Option<Draft>, Gap> {
+        Ok(None)
+    }
+
+    fn lifecycle(&self, _workload: Workload<'_>) -> Lifecycle {
+        Lifecycle::default()
+    }
 
     /// What its status says of each set, in the order of the sets.
     fn reported_counts(&self, workload: Workload<'_>) -> Vec<ReportedCounts>;
 
-    /// The labels that lead from a Job or a pod back to such a job, if its controller adds any.
-    fn child_labels(&self) -> Option<ChildLabels> {
+    /// The label on its pods whose value is the job's name, if its controller adds one.
+    fn name_label(&self) -> Option<&'static str> {
         None
+    }
+
+    /// The name of the set, in any case, that a Job or a pod with these labels is of. `None` if the labels do not say.
+    fn set_name<'l>(&self, _labels: &'l Labels) -> Option<&'l str> {
+        None
+    }
+
+    /// The kinds that stand between such a job and its pods.
+    fn child_kinds(&self) -> &'static [Kind] {
+        &[]
+    }
+
+    /// A LabelSelector for its pods.
+    fn pod_selector(&self, workload: Workload<'_>) -> Option<Value> {
+        match self.name_label() {
+            Some(key) => Some(json!({"matchLabels": {key: workload.name()}})),
+            None => workload.spec.get("selector").present().map(Field::to_json),
+        }
     }
 
     /// False for a kind that only creates other jobs, and so has no state to explain.
@@ -39,7 +66,34 @@ pub trait WorkloadKind: Sync {
     }
 
     /// The value of `managedBy` that stands for its usual controller.
-    fn usual_controller(&self) -> &'static str;
+    fn usual_controller(&self) -> &'static str {
+        ""
+    }
+
+    /// Whether the set may have more pods than its count, which is then the fewest that it can work with.
+    fn is_elastic(&self, _set: PodSet<'_>) -> bool {
+        false
+    }
+
+    /// How many of the set's pods Kueue needs quota for at once.
+    fn queued_count(&self, set: PodSet<'_>) -> i64 {
+        set.fewest_admitted()
+    }
+
+    /// A container that the operator adds, and that Kueue does not count.
+    fn container_unseen_by_kueue(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The names of the volumes that its controller adds, as claims, to the pods.
+    fn claim_volumes<'a>(&self, workload: Workload<'a>) -> Vec<&'a str> {
+        workload.claims().iter().map(|claim| claim.template.get("metadata").get("name").text()).collect()
+    }
+
+    /// The longest name of a StatefulSet that runs its pods.
+    fn longest_stateful_set_name(&self, _workload: Workload<'_>) -> Option<String> {
+        None
+    }
 
     /// The metadata and the spec of what Kueue would queue.
     fn queued_object<'a>(&self, workload: Workload<'a>) -> (Field<'a>, Field<'a>) {
@@ -150,6 +204,17 @@ pub struct Count<'a> {
     pub field: Field<'a>,
 }
 
+impl<'a> Count<'a> {
+    pub fn read(field: Field<'a>, default: i64) -> Self {
+        Self { value: field.int().unwrap_or(default).max(0), field }
+    }
+
+    /// For a count that no field sets.
+    pub fn one(origin: Field<'a>) -> Self {
+        Self { value: 1, field: origin.absent("replicas") }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Lifecycle {
     /// `None` until it is over.
@@ -172,13 +237,17 @@ pub struct ReportedCounts {
     pub succeeded: i64,
 }
 
-/// Label keys on a job's Jobs and pods.
-#[derive(Clone, Copy)]
-pub struct ChildLabels {
-    /// Its value is the job's name.
-    pub workload: &'static str,
-    /// Its value is the set's name.
-    pub set: &'static str,
+impl ReportedCounts {
+    /// From a status that counts pods and not replicas.
+    pub fn from_pods(set: PodSet<'_>, [active, ready, succeeded]: [Field<'_>; 3]) -> Self {
+        let whole_replicas = |pods: Field<'_>| pods.int().unwrap_or(0).max(0) / set.replica_size.value.max(1);
+        let has_any = i64::from(active.int() > Some(0));
+        Self {
+            active: whole_replicas(active).max(has_any),
+            ready: whole_replicas(ready),
+            succeeded: whole_replicas(succeeded),
+        }
+    }
 }
 
 /// The value of a label on the pods of one set.
@@ -342,6 +411,11 @@ impl<'a> Workload<'a> {
         self.manager_field().text_or(usual) != usual
     }
 
+    #[expect(dead_code)]
+    pub fn pod_selector(self) -> Option<Value> {
+        self.kind.pod_selector(self)
+    }
+
     pub fn claims(self) -> Vec<OwnClaim<'a>> {
         self.kind.claims(self)
     }
@@ -352,6 +426,23 @@ impl<'a> Workload<'a> {
 }
 
 impl<'a> PodSet<'a> {
+    /// One pod, which its controller creates straight from the template.
+    pub fn from_template(workload: Workload<'a>, origin: Field<'a>, name: &'a str, template: Field<'a>) -> Self {
+        let pod = template.get("spec");
+        Self {
+            workload,
+            origin,
+            name,
+            replicas: Count::one(origin),
+            replica_size: Count::one(origin),
+            job_spec: None,
+            is_indexed: false,
+            restart_policy: pod.get("restartPolicy").text_or("Always"),
+            pod_metadata: template.get("metadata"),
+            pod,
+        }
+    }
+
     /// How many pods all its replicas run at once.
     pub fn pod_count(self) -> i64 {
         self.replicas.value.max(0).saturating_mul(self.replica_size.value)

@@ -30,6 +30,8 @@
 - {apiGroups: ["node.k8s.io"], resources: [runtimeclasses], verbs: [get, list, watch]}
 - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [get, list, watch]}
 - {apiGroups: ["storage.k8s.io"], resources: [storageclasses], verbs: [get, list, watch]}
+- {apiGroups: ["trainer.kubeflow.org"], resources: [clustertrainingruntimes], verbs: [get, list, watch]}
+- {apiGroups: ["trainer.kubeflow.org"], resources: [trainingruntimes], verbs: [get, list, watch]}
 {{- end -}}
 
 {{- define "jobgate.readerRules" -}}
@@ -46,4 +48,5 @@
 - {apiGroups: ["node.k8s.io"], resources: [runtimeclasses], verbs: [get, list]}
 - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [get, list]}
 - {apiGroups: ["storage.k8s.io"], resources: [storageclasses], verbs: [get, list]}
+- {apiGroups: ["trainer.kubeflow.org"], resources: [clustertrainingruntimes], verbs: [get, list]}
 {{- end -}}

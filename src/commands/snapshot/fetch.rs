@@ -72,7 +72,7 @@ impl Snapshot {
             return Ok(());
         }
         self.objects.push(line(job.kind, json.as_bytes())?);
-        let labels = workload::kinds::find("", job.kind.name).and_then(|kind| kind.child_labels());
+        let labels = workload::kinds::find("", job.kind.name).and_then(|kind| kind.name_label());
         let already_taken = sources();
         for read in reads::lists(Some(job), false) {
             let kind = read.source.kind;
@@ -83,7 +83,7 @@ impl Snapshot {
             if kind == kinds::JOB {
                 // Other jobs' Jobs say nothing of this one.
                 let Some(labels) = labels else { continue };
-                scope.labels = Some(format!("{}={}", labels.workload, job.name));
+                scope.labels = Some(format!("{}={}", labels, job.name));
             }
             // The names of a job's Jobs, pods and Workload all hold its own. A claim may have any name.
             let is_its_own = |object: Field<'_>| {

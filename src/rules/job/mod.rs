@@ -41,7 +41,7 @@ rules! {
         passes: "managedBy: example.com/controller",
     }
 
-    /// The name of a Job or a CronJob must be short enough for the names, labels and host names that are generated from
+    /// The name of a job must be short enough for the names, labels and host names that are generated from
     /// it.
     JOB_NAME: "job/name", Enforce, needs Nothing, blocks Creation by Invalid, in CronJob {
         fails: "{metadata: {name: llama-3.1}, spec: {jobTemplate: {spec: {completionMode: Indexed, completions: 2}}}}",

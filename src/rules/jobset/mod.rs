@@ -131,6 +131,7 @@ fn children<'a>(check: Check<'_>, job: JobTemplate<'a>, claim_volumes: &SmallSet
     job::check(check, job);
     repeats.judge(check, job.set, || {
         pod::check(check, job.set, claim_volumes);
+        pod::keyed_lists::check(check, job.set.pod);
         container::variables::in_pods(check, job.set);
     });
 }

@@ -17,7 +17,7 @@ rules! {
 /// A dash and five random characters end a pod's name.
 const POD_SUFFIX: &str = "-xxxxx";
 
-pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
+pub(in crate::rules) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
     let check = check.under(&JOBSET_GENERATED_NAME);
     check.optional(jobset.spec.get("network").get("subdomain"), &SERVICE_NAME);
     let is_usable_stem = format::is_dns_part(name) && name.starts_with(|c: char| c.is_ascii_lowercase());

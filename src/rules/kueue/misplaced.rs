@@ -20,9 +20,12 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
         metadata.get("labels").fields().for_each(|label| entry(check, workload, label, of_labels));
         metadata.get("annotations").fields().for_each(|annotation| entry(check, workload, annotation, of_annotations));
     };
-    inspect(workload.queued_metadata(), Place::QueuedLabels, Place::QueuedAnnotations);
+    // A bare pod is its own template.
+    let is_a_pod = workload.spec.get("containers").exists();
+    let of_annotations = if is_a_pod { Place::PodAnnotations } else { Place::QueuedAnnotations };
+    inspect(workload.queued_metadata(), Place::QueuedLabels, of_annotations);
     let inspect_unless_queued = |metadata: Field<'_>| {
-        if metadata.anchor() != workload.queued_metadata().anchor() {
+        if metadata.exists() && metadata.anchor() != workload.queued_metadata().anchor() {
             inspect(metadata, Place::Elsewhere, Place::Elsewhere);
         }
     };

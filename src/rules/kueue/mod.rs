@@ -108,16 +108,16 @@ fn queue_required(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
 }
 
 fn pod_sets(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
-    let list = workload.sets_field();
     let limit = facts.get::<WorkloadCrd>("", workload_crd::NAME).present().and_then(|crd| crd.max_pod_sets);
-    let Some(most) = limit.filter(|most| list.len() > *most) else { return };
+    let Some((most, count)) = limit.map(|most| (most, workload.pod_sets().len())).filter(|(most, count)| count > most)
+    else {
+        return;
+    };
     // Kueue's webhook has suspended every JobSet that it manages by the time that this one is asked.
     let is_managed = workload.is_suspended()
         && facts.get::<LocalQueue>(check.namespace(), workload.queue_label().text()).present().is_some();
     let check = if is_managed { doubting_an_owner(check, workload) } else { check.warning("if Kueue manages it") };
-    let problem = format_args!(
-        "the job has {} pod sets, and Kueue allows at most {most}, so it will not create a Workload",
-        list.len()
-    );
-    check.fail(list, problem, "merge entries by using replicas");
+    let problem =
+        format_args!("the job has {count} pod sets, and Kueue allows at most {most}, so it will not create a Workload");
+    check.fail(workload.sets_field(), problem, "merge entries by using replicas");
 }

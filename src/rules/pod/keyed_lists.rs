@@ -10,7 +10,7 @@ use crate::rules::container::ports::CONTAINER_PORTS;
 use crate::rules::container::resources::RESOURCES_CLAIMS;
 use crate::text::words::Quoted;
 
-pub(super) fn check(check: Check<'_>, pod: Field<'_>) {
+pub fn check(check: Check<'_>, pod: Field<'_>) {
     check.under(&POD_SETTINGS).unique(pod.get("imagePullSecrets").each("name"));
     check.under(&POD_DNS).unique(pod.get("hostAliases").each("ip"));
     for container in pod_spec::containers(pod) {

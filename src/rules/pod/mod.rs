@@ -6,7 +6,7 @@ pub mod claim;
 pub mod dns;
 mod files;
 pub mod host;
-mod keyed_lists;
+pub mod keyed_lists;
 pub mod os;
 pub mod scheduling;
 pub mod security;
@@ -47,9 +47,6 @@ pub fn check(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>) 
     security::check(check, pod);
     annotations::check(check, set.pod_metadata, pod);
     settings::check(check.under(&POD_SETTINGS), pod);
-    if set.workload.is_custom_resource() {
-        keyed_lists::check(check, pod);
-    }
 }
 
 fn containers(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>) {

@@ -12,7 +12,7 @@ pub fn shared<'a>(workload: Workload<'a>, namespace: &str, facts: &Facts<'_>) ->
     missing.map(|claim| claim.template).collect()
 }
 
-pub fn of_each_pod<'a>(set: PodSet<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
+pub fn per_pod<'a>(set: PodSet<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
     set.pod.get("volumes").each("ephemeral").filter_map(|source| source.get("volumeClaimTemplate").present())
 }
 

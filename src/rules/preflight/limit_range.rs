@@ -46,7 +46,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
             whole_pod(check, &items, pod);
             defaults_fit_the_pod(check, pod);
         }
-        claims::of_each_pod(pod.set).for_each(|template| claim(check, &items, template));
+        claims::per_pod(pod.set).for_each(|template| claim(check, &items, template));
     });
 }
 

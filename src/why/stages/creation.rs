@@ -8,7 +8,7 @@ use crate::why::diagnoser::Diagnoser;
 use crate::why::diagnosis::{Evidence, State};
 use crate::why::observation::Observation;
 use crate::why::patience;
-use crate::workload::LiveSet;
+use crate::workload::{Gap, LiveSet};
 
 /// Under exclusive placement, JobSet's webhook holds a Job's other pods back until its first has a node.
 const HELD_BACK: [&str; 3] = ["leader pod", "follower pod", "does not have topology label"];
@@ -103,10 +103,9 @@ pub fn explain<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Vec<Observati
         return observations;
     }
     let pods = pods(missing);
-    let symptom = match diagnoser.job.workload.kind.child_labels() {
-        Some(_) => format!("{pods} of {} cannot be created", set.template.name),
-        None => format!("{pods} cannot be created"),
-    };
+    let of_which =
+        if diagnoser.job.workload.is_custom_resource() { format!(" of {}", set.template.name) } else { String::new() };
+    let symptom = format!("{pods}{of_which} cannot be created");
     observations.extend(match latest_refusal(diagnoser, set) {
         Some(event) => Some(refused(diagnoser, set, symptom, event)),
         None => quota::used_up(diagnoser, set, symptom.clone()).or_else(|| still_suspended(diagnoser, set, symptom)),
@@ -129,9 +128,49 @@ fn latest_refusal<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'_>) -> Option<&'a
             return Some(event);
         }
     }
-    let of_the_job =
-        diagnoser.events_about(diagnoser.job.uid).into_iter().find(|event| event.reason.ends_with("CreationFailed"));
-    of_the_job.filter(|event| set.missing_jobs() > 0 && !event.message.contains("already exists"))
+    if set.template.job_spec.is_some() && set.missing_jobs() == 0 {
+        return None;
+    }
+    let newest_child =
+        set.pods.iter().map(|pod| pod.created).chain(set.jobs.iter().map(|live| live.job.created)).max().flatten();
+    refusal_by_a_creator(diagnoser).filter(|event| {
+        event.last_seen.zip(newest_child).is_none_or(|(seen, child)| child.duration_since(seen).as_secs() < 2)
+    })
+}
+
+/// Each operator has its own reasons, such as FailedToCreateHeadPod and JobCreationFailed.
+fn refusal_by_a_creator(diagnoser: Diagnoser<'_>) -> Option<&Event> {
+    let events = diagnoser.job.creators.iter().flat_map(|uid| diagnoser.events_about(uid));
+    let refusals = events.filter(|event| {
+        event.is_warning && event.reason.contains("Creat") && !event.message.contains("already exists")
+    });
+    refusals.max_by_key(|event| event.last_seen)
+}
+
+/// For a job whose pods cannot be worked out, so that only its Events can be read.
+pub fn without_a_template(diagnoser: Diagnoser<'_>, gap: &Gap) -> (State, Vec<Observation>) {
+    let job = diagnoser.job;
+    let refusal = refusal_by_a_creator(diagnoser).map(Evidence::from_event);
+    let observe = |kind, state, symptom: String| Observation::new(kind, Stage::Creation, state, symptom).seen(refusal);
+    let unseen = "name the object that it made, such as its JobSet, to see its pods";
+    let (field, observation) = match gap {
+        // Once it has made its pods' owner, the operator no longer needs the object.
+        Gap::Missing { field, kind, name } if job.creators.len() == 1 => {
+            let state = diagnoser.starting_or_stuck(patience::MISSING_OBJECT, job.created);
+            let symptom = format!("the {kind} {} does not exist, so no pod is created", Quoted(name));
+            (field, observe(CauseKind::Reference, state, symptom).fix("create it, or correct the name"))
+        }
+        Gap::Missing { field, kind, name } | Gap::Unknown { field, kind, name } => {
+            let symptom =
+                format!("jobgate cannot see the {kind} {}, and so cannot tell how the job is doing", Quoted(name));
+            (field, observe(CauseKind::Unknown, State::Starting, symptom).fix(unseen))
+        }
+        Gap::TooMany { field, what } => {
+            let symptom = format!("it has too many {what} for jobgate to tell how it is doing");
+            (field, observe(CauseKind::Unknown, State::Starting, symptom).fix("read its Events with kubectl describe"))
+        }
+    };
+    (observation.state, vec![Observation { field: Some(field.clone()), ..observation }])
 }
 
 fn refused<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>, symptom: String, event: &Event) -> Observation {
@@ -170,7 +209,8 @@ fn still_suspended(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, symptom: String)
 
 pub fn untouched(diagnoser: Diagnoser<'_>) -> Option<Observation> {
     let job = diagnoser.job;
-    let has_children = job.pods().next().is_some() || job.jobs().any(|live| live.job.uid != job.uid);
+    let has_children =
+        job.creators.len() > 1 || job.pods().next().is_some() || job.jobs().any(|live| live.job.uid != job.uid);
     let is_untouched = job.workload.status().is_empty() && !has_children && diagnoser.events_about(job.uid).is_empty();
     if !is_untouched || !diagnoser.has_run_out(patience::CONTROLLER, job.created) {
         return None;

@@ -1,5 +1,6 @@
 //! A set of pods that waits for another.
 
+use crate::api::pod_spec::ALWAYS_FAILS;
 use crate::document::Field;
 use crate::finding::{CauseKind, Stage};
 use crate::why::diagnoser::{Diagnoser, container_field};
@@ -46,5 +47,5 @@ pub fn explain<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Option<Observ
 /// A readiness probe never gives up, so only its command can prove that it will not pass.
 fn can_never_pass(probe: Field<'_>) -> bool {
     let program = probe.get("exec").get("command").items().next().map_or("", Field::text);
-    program.rsplit('/').next() == Some("false")
+    ALWAYS_FAILS.contains(&program)
 }

@@ -90,7 +90,7 @@ fn too_little_left<'a>(
         });
         shares.collect()
     };
-    let asker = (diagnoser.namespace, diagnoser.job.workload.title());
+    let asker = (diagnoser.namespace, diagnoser.job.title_as_holder());
     let holders = diagnoser.context.holders.describe(
         Pool::Namespace(asker.0.to_owned()),
         plain,

@@ -155,7 +155,7 @@ impl Unschedulable<'_> {
         let Diagnoser { context, namespace, job, .. } = self.diagnoser;
         let occupancy = context.occupancy()?;
         let list_shares = || occupancy.shares(shape, resource, only_with_devices);
-        context.holders.describe(Pool::Nodes(shape), resource, (namespace, &job.workload.title()), list_shares)
+        context.holders.describe(Pool::Nodes(shape), resource, (namespace, &job.title_as_holder()), list_shares)
     }
 
     fn no_room(&self, shape: &Shape, needed: i64, fitting: i64) -> Observation {

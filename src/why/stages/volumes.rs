@@ -72,10 +72,14 @@ fn without_a_volume<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>, pods: PodGr
     let pod = pods.first;
     let symptom = format!("{} cannot be scheduled", pods.subject());
     let said = pod.status.unschedulable.as_ref().map(|condition| Evidence::from_condition("Pod", &pod.name, condition));
-    if pod.status.unschedulable.as_ref().is_some_and(|condition| condition.message.contains("\" not found")) {
+    let refusal = pod.status.unschedulable.as_ref().map_or("", |condition| &condition.message);
+    if let Some(name) = pod.claims.iter().find(|name| refusal.contains(&format!("\"{name}\" not found"))) {
         let state = diagnoser.starting_or_stuck(patience::MISSING_OBJECT, pod.created);
-        let missing = Observation::new(CauseKind::Reference, Stage::Scheduling, state, symptom);
-        return missing.because("a claim does not exist").fix("create the claim, or correct its name").seen(said);
+        return Observation::new(CauseKind::Reference, Stage::Scheduling, state, symptom)
+            .because(format!("the claim {} does not exist", Quoted(name)))
+            .at(claim_field(set, name))
+            .fix("create the claim, or correct its name")
+            .seen(said);
     }
     let state = diagnoser.starting_or_stuck(patience::POD_SETUP, pod.created);
     let observation = Observation::new(CauseKind::Volume, Stage::Scheduling, state, symptom);

@@ -7,7 +7,7 @@ use crate::api::kinds::{self, Kind};
 use crate::document::Field;
 use crate::workload::children::{lone_job, owned_by};
 use crate::workload::job_template::JobTemplate;
-use crate::workload::model::{Label, Lifecycle, PodSet, ReportedCounts, Workload, WorkloadKind};
+use crate::workload::model::{Label, PodSet, ReportedCounts, Workload, WorkloadKind};
 
 pub struct CronJobKind;
 
@@ -22,10 +22,6 @@ impl WorkloadKind for CronJobKind {
 
     fn pod_sets<'a>(&self, workload: Workload<'a>) -> Vec<PodSet<'a>> {
         JobKind.pod_sets(workload)
-    }
-
-    fn lifecycle(&self, _workload: Workload<'_>) -> Lifecycle {
-        Lifecycle::default()
     }
 
     fn reported_counts(&self, _workload: Workload<'_>) -> Vec<ReportedCounts> {

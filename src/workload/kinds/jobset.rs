@@ -3,13 +3,14 @@
 use serde_json::Value;
 
 use super::jobset_children;
+use crate::api::Labels;
 use crate::api::condition::Condition;
 use crate::api::jobset::{annotation, group_name, label};
 use crate::api::kinds::{self, Kind};
 use crate::document::Field;
 use crate::workload::job_template::{JobDefaults, JobTemplate};
 use crate::workload::model::{
-    ChildLabels, Count, DedicatedNodes, Dependency, Exclusive, Label, Lifecycle, Milestone, Outcome, OwnClaim, PodSet,
+    Count, DedicatedNodes, Dependency, Exclusive, Label, Lifecycle, Milestone, Outcome, OwnClaim, PodSet,
     ReportedCounts, Workload, WorkloadKind,
 };
 
@@ -72,18 +73,15 @@ impl WorkloadKind for JobSetKind {
     }
 
     fn reported_counts(&self, workload: Workload<'_>) -> Vec<ReportedCounts> {
-        let statuses = workload.status().get("replicatedJobsStatus").by_name();
-        let mut all = Vec::new();
-        for name in workload.sets_field().each("name") {
-            let status = statuses.get(name.text());
-            let jobs = |key: &'static str| status.and_then(|status| status.get(key).int()).unwrap_or(0).max(0);
-            all.push(ReportedCounts { active: jobs("active"), ready: jobs("ready"), succeeded: jobs("succeeded") });
-        }
-        all
+        counts_by_name(workload, workload.status().get("replicatedJobsStatus"))
     }
 
-    fn child_labels(&self) -> Option<ChildLabels> {
-        Some(ChildLabels { workload: label::NAME, set: label::REPLICATED_JOB })
+    fn name_label(&self) -> Option<&'static str> {
+        Some(label::NAME)
+    }
+
+    fn set_name<'l>(&self, labels: &'l Labels) -> Option<&'l str> {
+        labels.get(label::REPLICATED_JOB)
     }
 
     fn usual_controller(&self) -> &'static str {
@@ -192,6 +190,18 @@ impl WorkloadKind for JobSetKind {
     fn first_job(&self, set: PodSet<'_>, namespace: &str) -> Option<Value> {
         Some(jobset_children::first_job(JobTemplate::for_set(set)?, namespace))
     }
+}
+
+/// Takes a list with the status of each replicatedJob.
+pub(super) fn counts_by_name(workload: Workload<'_>, statuses: Field<'_>) -> Vec<ReportedCounts> {
+    let statuses = statuses.by_name();
+    let mut all = Vec::new();
+    for name in workload.spec.get("replicatedJobs").each("name") {
+        let status = statuses.get(name.text());
+        let jobs = |key: &'static str| status.and_then(|status| status.get(key).int()).unwrap_or(0).max(0);
+        all.push(ReportedCounts { active: jobs("active"), ready: jobs("ready"), succeeded: jobs("succeeded") });
+    }
+    all
 }
 
 /// What the annotations of one level ask of exclusive placement.

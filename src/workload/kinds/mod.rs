@@ -4,13 +4,45 @@ pub mod cron_job;
 pub mod job;
 pub mod jobset;
 mod jobset_children;
+mod kubeflow;
+mod leader_worker_set;
+mod ray;
+mod ray_additions;
+mod serving;
+mod train_job;
+mod train_job_merge;
+mod training_runtime;
 
-use super::model::{Workload, WorkloadKind};
-use crate::api::{controller, group_of, kinds};
+use super::model::{PodSet, Workload, WorkloadKind};
+use crate::api::kinds::Kind;
+use crate::api::{Owner, controller, group_of, kinds, pod_spec, requests};
 use crate::document::Field;
 use crate::facts::job_pod::JobPod;
 
-pub static ALL: &[&dyn WorkloadKind] = &[&jobset::JobSetKind, &job::JobKind, &cron_job::CronJobKind];
+pub static ALL: &[&dyn WorkloadKind] = &[
+    &jobset::JobSetKind,
+    &job::JobKind,
+    &cron_job::CronJobKind,
+    &train_job::TrainJobKind,
+    &training_runtime::RuntimeKind(kinds::TRAINING_RUNTIME),
+    &training_runtime::RuntimeKind(kinds::CLUSTER_TRAINING_RUNTIME),
+    &kubeflow::MPI_JOB,
+    &kubeflow::PYTORCH_JOB,
+    &kubeflow::TF_JOB,
+    &kubeflow::JAX_JOB,
+    &kubeflow::XGBOOST_JOB,
+    &kubeflow::PADDLE_JOB,
+    &ray::RayKind::Cluster,
+    &ray::RayKind::Job,
+    &ray::RayKind::Service,
+    &leader_worker_set::LeaderWorkerSetKind,
+    &serving::ServingKind::Deployment,
+    &serving::ServingKind::StatefulSet,
+    &serving::ServingKind::Pod,
+];
+
+/// An answer about "all jobs" that could not list one of these is no answer.
+pub const ESSENTIAL: [Kind; 2] = [kinds::JOBSET, kinds::JOB];
 
 /// A file that is written for a test may leave out the apiVersion.
 pub fn find(api_version: &str, kind: &str) -> Option<&'static dyn WorkloadKind> {
@@ -31,28 +63,44 @@ pub fn read(object: Field<'_>) -> Option<Workload<'_>> {
     Some(Workload::new(kind, object))
 }
 
-/// Whether it is a Job that another kind of job made, from a template that is judged there.
+/// Whether another job made it, from a template that is judged there. Any pod with a controller is such a one.
 pub fn is_judged_with_its_owner(workload: Workload<'_>) -> bool {
     let Some(owner) = controller(workload.metadata) else { return false };
     let owner_kind = find(owner.get("apiVersion").text(), owner.get("kind").text());
-    workload.is_kind(kinds::JOB) && owner_kind.is_some_and(|kind| kind.api() != kinds::JOB)
+    workload.is_kind(kinds::POD) || owner_kind.is_some_and(|kind| kind.api() != workload.kind.api())
+}
+
+/// Kubernetes' own kinds run everything else in a cluster too, so they count only with an accelerator or a queue.
+pub fn is_worth_judging(workload: Workload<'_>) -> bool {
+    let wants_an_accelerator = |set: PodSet<'_>| {
+        !set.pod.get("resourceClaims").is_empty()
+            || requests::effective(set.pod).keys().any(|name| pod_spec::is_extended(name))
+    };
+    workload.is_custom_resource() || !workload.queue_label().is_empty() || workload.pod_sets().any(wants_an_accelerator)
+}
+
+/// Whether a list of all jobs may show it.
+pub fn is_listed(workload: Workload<'_>) -> bool {
+    workload.is_custom_resource()
+        || workload.is_kind(kinds::JOB)
+        || (!is_judged_with_its_owner(workload) && is_worth_judging(workload))
 }
 
 /// Where a pod stands, as far as the pod itself says.
 pub struct Membership<'a> {
     /// Its job or other owner, as `Kind/name`.
     pub title: String,
-    /// Its pod set, if it is a pod of a kind that labels them.
+    /// Its pod set, if it is of a kind whose pods are a gang.
     pub set: Option<&'a str>,
 }
 
 pub fn membership(pod: &JobPod) -> Membership<'_> {
-    for kind in ALL {
-        let Some(keys) = kind.child_labels() else { continue };
-        if let Some(name) = pod.labels.get(keys.workload) {
-            let set = Some(pod.labels.get(keys.set).unwrap_or_default());
-            return Membership { title: format!("{}/{name}", kind.api().name), set };
-        }
+    let owner_kind = pod.owner.as_ref().map(Owner::kind);
+    let named_by_a_label = ALL.iter().filter_map(|kind| Some((kind, pod.labels.get(kind.name_label()?)?)));
+    // Several kinds share a label. Then the owner decides, or else the first.
+    if let Some((kind, name)) = named_by_a_label.min_by_key(|(kind, _)| Some(kind.api().name) != owner_kind) {
+        let set = Some(kind.set_name(&pod.labels).unwrap_or_default());
+        return Membership { title: format!("{}/{name}", kind.api().name), set };
     }
     let title = pod.owner.as_ref().map_or_else(|| format!("Pod/{}", pod.name), |owner| owner.title.clone());
     Membership { title, set: None }

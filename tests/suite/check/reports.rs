@@ -86,7 +86,7 @@ fn one_bad_file_stops_no_other() {
 
 #[test]
 fn an_empty_input_passes() {
-    assert_eq!(check("-", "").ok(), "Nothing to check: found no JobSet or EphemeralJob.\n");
+    assert_eq!(check("-", "").ok(), "Nothing to check: found no job.\n");
 }
 
 #[test]
@@ -336,7 +336,7 @@ fn a_variable_asks_for_batch_jobs() {
 fn batch_jobs_count_as_skipped_by_default() {
     assert_eq!(
         check("-", batch_jobs_of("Busybox:1")).ok(),
-        "Nothing to check: found no JobSet or EphemeralJob. Skipped 3 objects of other kinds.\n"
+        "Nothing to check: found no job. Skipped 3 objects of other kinds.\n"
     );
 }
 

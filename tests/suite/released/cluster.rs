@@ -96,7 +96,7 @@ fn assert_has_metrics(process: &Process, name: &str) {
 }
 
 #[test]
-fn an_upgrade_keeps_the_jobs_the_certificate_the_reports_and_the_metrics() {
+fn an_upgrade_keeps_what_the_last_release_left() {
     let cluster = Cluster::bare();
     let (api, restored) = (cluster.api(), restore(&cluster));
     let [secret, finished] = ["secret.json", "finished.json"].map(|name| api.get(&restored.read(name)).allowed());

@@ -35,7 +35,7 @@ fn choices(help: &str) -> Vec<&str> {
 }
 
 #[test]
-fn commands_keep_their_flags_variables_defaults_and_choices() {
+fn commands_keep_their_flags() {
     let released = fixture("flags.txt");
     let rows: Vec<Vec<&str>> = released.lines().map(|line| line.split(" | ").collect()).collect();
     for command in rows.chunk_by(|a, b| a[0] == b[0]) {
@@ -65,7 +65,7 @@ fn is_about(help: &str, flag: &str) -> bool {
 }
 
 #[test]
-fn rules_keep_their_ids_and_default_modes() {
+fn each_rule_keeps_its_default_mode() {
     let listing = ran(&["explain"]).ok();
     let now: Vec<String> =
         listing.lines().map(|line| line.split_whitespace().take(2).collect::<Vec<_>>().join(" ")).collect();
@@ -75,7 +75,7 @@ fn rules_keep_their_ids_and_default_modes() {
 }
 
 #[test]
-fn check_keeps_its_exit_codes_and_its_json() {
+fn check_keeps_its_answers() {
     for (args, code) in [
         (&["check", VALID][..], 0),
         (&["check", VALID, CONFIG], 0),
@@ -106,7 +106,7 @@ fn the_server_keeps_its_routes() {
 }
 
 #[test]
-fn the_chart_keeps_its_values_and_their_defaults() {
+fn the_chart_keeps_its_values() {
     let released = yaml(&fixture("chart-values.yaml"));
     assert_keeps(&yaml(&read("charts/jobgate/values.yaml")), &released, "values");
 }

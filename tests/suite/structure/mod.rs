@@ -3,3 +3,4 @@
 mod cycles;
 mod kinds;
 mod layers;
+mod test_names;

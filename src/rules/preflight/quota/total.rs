@@ -102,9 +102,9 @@ impl<'a> Ceiling<'a> {
                     set: Some(set),
                 }]
             }
-            (Measure::Claims(_) | Measure::Storage(_), _) => claims::of_each_pod(set)
-                .map(|claim| Part { set: Some(set), ..self.claim(claim, pods, count_at) })
-                .collect(),
+            (Measure::Claims(_) | Measure::Storage(_), _) => {
+                claims::per_pod(set).map(|claim| Part { set: Some(set), ..self.claim(claim, pods, count_at) }).collect()
+            }
             (_, Some(covered)) => {
                 let size_at = match self.measure {
                     Measure::Requests(resource) => member.pod.field_of(resource),

@@ -29,7 +29,7 @@ fn webhooks(cluster: &Cluster) -> Vec<Value> {
 }
 
 #[test]
-fn an_upgrade_with_the_released_values_keeps_the_webhooks_and_the_verdicts() {
+fn an_upgrade_with_the_released_values_keeps_the_verdicts() {
     let cluster = Cluster::bare();
     cluster.install_crds("jobsets");
     cluster.install_crds("ephemeraljobs");

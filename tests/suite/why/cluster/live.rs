@@ -36,7 +36,7 @@ pub fn reader(cluster: &Cluster, user: &str, resources: &str) {
 }
 
 #[test]
-fn why_status_and_a_snapshot_agree_and_what_may_not_be_read_is_named() {
+fn every_way_of_asking_gives_the_same_verdict() {
     let api = api_in("why");
     let env = json!([{"name": "TOKEN", "value": "hunter2"}, {"name": "RATE", "valueFrom": {"configMapKeyRef": {"name": "settings", "key": "rate"}}}]);
     let pod_spec = json!({"restartPolicy": "Never", "containers": [{"name": "main", "image": "i:1", "env": env}]});
