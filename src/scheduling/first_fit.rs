@@ -15,7 +15,7 @@ pub fn wrong_flavor<'a>(
 ) -> Obstacle<'a> {
     let mut pairs = taken.flavors.iter().zip(&better.flavors);
     let Some((taken, better)) = pairs.find(|(taken, better)| taken.name != better.name) else { return obstacle };
-    let problem = format!("the queue tries the flavor {} first, and there {}", Quoted(&taken.name), obstacle.problem);
+    let problem = format!("{} (Kueue picks {} first)", obstacle.problem, Quoted(&taken.name));
     let fix = match steering(taken, better) {
         Some(change) => format!("{change}, so that Kueue picks the flavor {}", Quoted(&better.name)),
         None => obstacle.fix,

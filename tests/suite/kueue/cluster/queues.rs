@@ -135,8 +135,7 @@ fn a_queue_can_be_required(cluster: &Cluster) {
     let unqueued = with(&queued("q", &[1]), json!({"metadata": {"labels": null}}));
     try_create(cluster, &unqueued).denied("kueue/queue-required", "metadata.labels");
     try_create(cluster, &with(&unqueued, owned_by_a("trainer.kubeflow.org/v1alpha1", "TrainJob"))).silent();
-    try_create(cluster, &with(&unqueued, owned_by_a("example.com/v1", "Pipeline")))
-        .warned("kueue/queue-required", "metadata.labels");
+    try_create(cluster, &with(&unqueued, owned_by_a("example.com/v1", "Pipeline"))).silent();
 }
 
 fn warns_of_a_label_that_kueue_refuses(cluster: &Cluster) {

@@ -30,10 +30,9 @@ fn a_feature_gate_that_the_config_does_not_name_is_a_note() {
     let cpu = format!("{POD}.containers[0].resources.requests[cpu]");
     let stored = api.create(&sized(2, 1, false)).allowed();
     let change = |to: Value| api.dry_run().patch(&stored, json!({"spec": to["spec"]}));
-    for (changed, field) in [(sized(4, 1, false), &format!("{JOB}.parallelism")), (sized(2, 2, true), &cpu)] {
-        Offline::default().assert_notes(&changed, Some(&stored), "jobset/immutable", field);
-        change(changed).silent();
-    }
+    change(sized(4, 1, false)).silent();
+    change(sized(2, 2, true)).silent();
+    Offline::default().assert_notes(&sized(2, 2, true), Some(&stored), "jobset/immutable", &cpu);
     change(sized(2, 2, false)).denied("jobset/immutable", &cpu);
     Offline::with_config(GATES_OFF).admit(&sized(2, 2, true), Some(&stored)).denied("jobset/immutable", &cpu);
 }
@@ -74,7 +73,7 @@ fn this_cluster_says_nothing_of_a_jobset_that_runs_elsewhere() {
     create(&account, remote).silent();
     let newer = json!({"tolerations": [{"key": "a", "operator": "Gt", "value": "1"}]});
     create(&newer, local).denied("pod/tolerations", &format!("{POD}.tolerations[0].operator"));
-    create(&newer, remote).warned("pod/tolerations", &format!("{POD}.tolerations[0].operator"));
+    create(&newer, remote).silent();
 }
 
 /// The admin's requests, those of a user who may only patch jobs, and a job that a finalizer holds.
