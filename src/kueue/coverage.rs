@@ -28,7 +28,7 @@ pub(super) fn uncovered<'a>(
     let problem = format!(
         "the pods request {name}, and the ClusterQueue {queue_name} has no quota for it, so Kueue will not admit the job"
     );
-    let fix = "remove the request or the LimitRange's default, or add it to the queue's coveredResources";
+    let fix = "use another queue, or ask an admin to give this queue quota for it (in coveredResources)";
     let obstacle = Obstacle::new(at, problem, fix);
     if is_charged || is_usually_charged(resource, queue) {
         return Some(obstacle);

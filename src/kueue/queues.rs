@@ -60,7 +60,7 @@ impl<'a> Search<'a, '_> {
 
     fn stopped(&mut self, kind: &str, name: &str) {
         let problem = format!("the {kind} {} is stopped, so Kueue will not admit the job", Quoted(name));
-        self.add(problem, "use another queue, or ask its owner to set stopPolicy: None");
+        self.add(problem, "use another queue, or ask an admin to start this one again (stopPolicy: None)");
     }
 
     /// One missing part stops the whole queue, whichever flavor a job would get.
@@ -103,6 +103,10 @@ impl<'a> Search<'a, '_> {
     fn other_name<T: Fact>(&self, name: &str) -> String {
         if let Some(meant) = disclosure::name_meant::<T>(name, self.namespace, self.facts) {
             return format!("create it, or did you mean {}?", Quoted(meant));
+        }
+        // The job names only its LocalQueue and its priority class. The rest is the queue's own setup.
+        if matches!(self.reason, Reason::Queue) && !T::SOURCE.kind.is_namespaced {
+            return "the job is not at fault; use another queue, or show this to an admin".to_owned();
         }
         let mut known = self.facts.some::<T>(self.namespace).map(|(name, _)| name).peekable();
         if T::SOURCE.kind.is_namespaced && known.peek().is_some() {

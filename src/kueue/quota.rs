@@ -59,7 +59,7 @@ pub(super) fn over_all_flavors<'a>(
         }
         for (at, amount) in by_set.into_iter().filter(|(_, amount)| *amount > largest) {
             let problem = format!(
-                "the job can never be admitted: one pod set needs {} from one flavor, and the ClusterQueue {queue_name} can get at most {largest}",
+                "the job can never be admitted: these pods need {} on one type of node (one flavor), and the ClusterQueue {queue_name} can get at most {largest} of any one type",
                 amount_of(amount, resource)
             );
             obstacles.push((Reason::NeverFits, never_fits(workload, at, problem, reach)));
@@ -88,7 +88,7 @@ pub(super) fn affordable<'a>(
             let (amount, flavor, queue) =
                 (amount_of(amount, resource), Quoted(&first.name), Quoted(reach.queue_name()));
             let problem = format!(
-                "the job can never be admitted: one pod set needs {amount}, and the ClusterQueue {queue} can get at most {most} from the matching flavor {flavor}"
+                "the job can never be admitted: these pods need {amount}, and the ClusterQueue {queue} can get at most {most} from the matching flavor {flavor}"
             );
             return Err(never_fits(needs.set.workload, needs.set.origin, problem, reach));
         }

@@ -4,14 +4,13 @@ use super::job::JOB_NAME;
 use super::preflight::references::JOBSET_MISSING_REFERENCE;
 use super::schema::{self, Strictness};
 use super::{Check, Details, Report, container, jobset, kueue, metadata, not_judged, pod, preflight};
-use crate::api::kinds;
 use crate::api::schema::{METADATA, POD_SPEC};
 use crate::document::{Field, SmallSet};
 use crate::facts::Facts;
 use crate::finding::{Fix, Stage};
 use crate::text::format::MAX_LABEL;
 use crate::text::words::{Quoted, counted};
-use crate::workload::{self, Gap, JobSet, Workload};
+use crate::workload::{self, Gap, Workload};
 
 /// A StatefulSet labels each pod with its own name, a dash and a hash of up to ten characters.
 const MAX_STATEFUL_SET_NAME: usize = MAX_LABEL - 11;
@@ -37,9 +36,7 @@ pub fn check_expanded(report: &Report<'_>, workload: Workload<'_>, facts: &Facts
         return;
     }
     stateful_set_name(check, workload);
-    if workload.is_kind(kinds::TRAIN_JOB) {
-        jobset::names::check(check, JobSet::new(workload.metadata.parent()), &workload.name());
-    }
+    jobset::names::check_if_built_as_a_jobset(check, workload);
     kueue::check(check, workload, facts);
     preflight::check(check, workload, facts);
 }

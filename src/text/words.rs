@@ -74,8 +74,14 @@ pub fn ordinal(number: usize) -> String {
     format!("{number}{suffix}")
 }
 
-/// "8 cpu", "2Gi of memory".
+/// "8 cpu", "500m cpu (0.5 cores)", "2Gi of memory".
 pub fn amount_of(amount: impl Display, resource: &str) -> String {
+    let amount = amount.to_string();
+    if let Some(thousandths) =
+        amount.strip_suffix('m').and_then(|number| number.parse::<u32>().ok()).filter(|_| resource == "cpu")
+    {
+        return format!("{amount} cpu ({} cores)", f64::from(thousandths) / 1000.0);
+    }
     let is_in_bytes = resource == "memory" || resource.ends_with("storage") || resource.starts_with("hugepages-");
     format!("{amount} {}{}", if is_in_bytes { "of " } else { "" }, Plain(resource))
 }

@@ -102,19 +102,21 @@ impl Predictions {
         };
         let best = self.0.iter_mut().filter(|it| matches(it)).min_by_key(|it| (!it.is_certain(), !is_named(it)));
         let Some(prediction) = best else { return observation };
-        let is_proof = prediction.is_proof(diagnoser) && !observation.is_proven_wait;
-        // A doubtful finding is no better than what was seen, unless that has no field.
-        if is_proof
-            || (observation.state == State::Stuck && observation.field.is_none() && observation.reason.is_empty())
-        {
+        if prediction.is_certain() && observation.is_proven_wait {
+            return observation;
+        }
+        prediction.is_used = true;
+        // A doubtful finding is no better than what was seen, unless that says nothing of why.
+        let lacks_a_reason =
+            observation.state == State::Stuck && observation.field.is_none() && observation.reason.is_empty();
+        if prediction.is_certain() || lacks_a_reason {
             observation.kind = prediction.blocks.cause;
-            observation.state = State::Stuck;
             prediction.apply_to(&mut observation);
-        } else if !prediction.is_certain() || !observation.is_proven_wait {
-            prediction.is_used = true;
-            if observation.state == State::Stuck {
-                observation.field.get_or_insert_with(|| prediction.finding.path.clone());
-            }
+        } else if observation.state == State::Stuck {
+            observation.field.get_or_insert_with(|| prediction.finding.path.clone());
+        }
+        if prediction.is_proof(diagnoser) {
+            observation.state = State::Stuck;
         }
         observation
     }
@@ -124,7 +126,8 @@ impl Predictions {
         let is_waiting = seen.iter().any(|observation| observation.is_proven_wait);
         let mut observations = Vec::new();
         for mut prediction in self.0.into_iter().filter(|it| !it.is_used) {
-            if !prediction.is_certain() && !(prediction.is_due && seen.is_empty()) {
+            let is_worth_saying = prediction.is_certain() || (prediction.is_due && seen.is_empty());
+            if !is_worth_saying {
                 continue;
             }
             // A doubt is no proof, but pods that are still not created are. A controller needs no time for that.

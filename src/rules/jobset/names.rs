@@ -1,9 +1,10 @@
 //! The names that are built from a JobSet's name: its Jobs', its pods' and its Service's.
 
+use crate::api::kinds;
 use crate::rules::Check;
 use crate::text::format::{self, MAX_LABEL, SERVICE_NAME};
 use crate::text::words::{Quoted, counted};
-use crate::workload::{JobSet, JobTemplate};
+use crate::workload::{JobSet, JobTemplate, Workload};
 
 rules! {
     /// The generated names of Jobs, pods and the Service must be DNS labels of at most 63 characters.
@@ -17,7 +18,14 @@ rules! {
 /// A dash and five random characters end a pod's name.
 const POD_SUFFIX: &str = "-xxxxx";
 
-pub(in crate::rules) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
+/// A TrainJob's expansion has the fields of the JobSet that is built from it, which gets the same name.
+pub fn check_if_built_as_a_jobset(check: Check<'_>, workload: Workload<'_>) {
+    if workload.is_kind(kinds::TRAIN_JOB) {
+        self::check(check, JobSet::new(workload.metadata.parent()), &workload.name());
+    }
+}
+
+pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
     let check = check.under(&JOBSET_GENERATED_NAME);
     check.optional(jobset.spec.get("network").get("subdomain"), &SERVICE_NAME);
     let is_usable_stem = format::is_dns_part(name) && name.starts_with(|c: char| c.is_ascii_lowercase());

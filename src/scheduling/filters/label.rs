@@ -18,7 +18,7 @@ use crate::text::spelling::{is_typo, misspelt, one_edit_away, similar_key};
 use crate::text::words::{Plain, Quoted, some_of};
 use crate::workload::Exclusive;
 
-const ASK_THE_ADMIN: &str = "remove it, or ask the cluster's admin which value to use";
+const ASK_THE_ADMIN: &str = "remove this requirement, or ask an admin which value to use";
 const CORRECT_THE_FLAVOR: &str = "use another queue, or ask the cluster's admin to correct the flavor";
 
 pub struct LabelFilter<'a> {
@@ -164,8 +164,8 @@ impl LabelFilter<'_> {
             "In" if requirement.values.len() == 1 => format!("{key}={values}"),
             "Exists" => format!("the label {key}"),
             "DoesNotExist" => format!("no label {key}"),
-            "Gt" => format!("{key} above {values}"),
-            "Lt" => format!("{key} below {values}"),
+            "Gt" => format!("the label {key} with a value above {values}"),
+            "Lt" => format!("the label {key} with a value below {values}"),
             "NotIn" => format!("{key} other than {values}"),
             _ => format!("{key} in {values}"),
         }
@@ -213,7 +213,9 @@ impl LabelFilter<'_> {
     fn other_hardware(&self, values: &BTreeSet<&str>) -> String {
         match self.wanted_values().find_map(|value| misspelt(value, values.iter().copied())) {
             Some(meant) if meant.len() > 2 => format!("did you mean {}?", Quoted(meant)),
-            _ => format!("remove it, or use a value that the nodes have: {}", some_of(values.iter().copied())),
+            _ => {
+                format!("remove it, or use one of the values that the nodes have ({})", some_of(values.iter().copied()))
+            }
         }
     }
 

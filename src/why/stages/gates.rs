@@ -60,11 +60,10 @@ fn not_looked_at(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, pods: PodGroup<'_>
     if !diagnoser.has_run_out(patience, pods.first.created) {
         return None;
     }
-    let symptom = format!(
-        "{} left to the scheduler {}, which has not looked at the job",
-        pods.with_verb("is", "are"),
-        Quoted(scheduler)
-    );
+    let symptom =
+        format!("{} for the scheduler {}, which has not answered", pods.with_verb("waits", "wait"), Quoted(scheduler));
     let held = Observation::new(CauseKind::Held, Stage::Scheduling, State::Stuck, symptom);
-    Some(held.at(field).fix("ask an admin whether that scheduler is running, or name another"))
+    Some(held.at(field).fix(
+        "ask an admin whether that scheduler is installed and running, or remove schedulerName to use the default one",
+    ))
 }

@@ -24,6 +24,9 @@ fn rules(objects: &[Value]) -> Vec<Value> {
     diagnostics("-", as_yaml(objects)).iter().map(|found| found["rule"].clone()).collect()
 }
 
+const NOTHING: &str =
+    "Nothing to check: found no job. A Job with no accelerator or queue is checked only with --batch-jobs.";
+
 #[test]
 fn every_create_case_gets_the_servers_denials() {
     let denials = read("tests/fixtures/cases/denials.txt") + &read("tests/fixtures/cases/denials-with-a-cluster.txt");
@@ -86,7 +89,7 @@ fn one_bad_file_stops_no_other() {
 
 #[test]
 fn an_empty_input_passes() {
-    assert_eq!(check("-", "").ok(), "Nothing to check: found no job.\n");
+    assert_eq!(check("-", "").ok(), format!("{NOTHING}\n"));
 }
 
 #[test]
@@ -334,15 +337,12 @@ fn a_variable_asks_for_batch_jobs() {
 
 #[test]
 fn batch_jobs_count_as_skipped_by_default() {
-    assert_eq!(
-        check("-", batch_jobs_of("Busybox:1")).ok(),
-        "Nothing to check: found no job. Skipped 3 objects of other kinds.\n"
-    );
+    assert_eq!(check("-", batch_jobs_of("Busybox:1")).ok(), format!("{NOTHING} Skipped 3 objects of other kinds.\n"));
 }
 
 #[test]
-fn an_empty_input_names_the_batch_kinds_that_were_asked_for() {
-    assert_says(&check("- --batch-jobs", "").ok(), &["found no JobSet, EphemeralJob, Job or CronJob"]);
+fn an_empty_input_does_not_offer_a_flag_that_was_given() {
+    assert_says(&check("- --batch-jobs", "").ok(), &["found no job.\n"]);
 }
 
 #[test]
