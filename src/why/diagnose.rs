@@ -53,6 +53,13 @@ fn diagnose_expanded(
 
 fn unfinished(diagnoser: Diagnoser<'_>, pods: PodCounts) -> (State, Vec<Observation>) {
     let workload = diagnoser.job.workload;
+    if diagnoser.job.sets.iter().all(|set| set.template.pod_count() == 0 && set.live_pods().next().is_none())
+        && !workload.is_suspended()
+    {
+        let idle =
+            Observation::new(CauseKind::Held, Stage::Creation, State::Waiting, "it is set to run no pods of its own");
+        return (State::Waiting, vec![idle.fix("if it should run some, raise its number of pods")]);
+    }
     let about_the_job = |observation: Option<Observation>| observation.map(|it| (None, it)).into_iter().collect();
     let (is_running, seen): (bool, Vec<Seen>) = if diagnoser.job.is_held_back() {
         (false, about_the_job(queue::explain(diagnoser)))

@@ -6,6 +6,7 @@ use super::failures::{self, Failure};
 use crate::api::pod_status::{ContainerStatus, Termination};
 use crate::api::{SignedDuration, Timestamp};
 use crate::facts::event::Event;
+use crate::facts::job_pod::JobPod;
 use crate::finding::{CauseKind, Stage};
 use crate::text::words::{Quoted, counted, times};
 use crate::why::diagnoser::{Diagnoser, container_field};
@@ -76,7 +77,12 @@ fn state(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>]) -> Option<State
     // The kubelet's own back-off makes three restarts of a container take at least as long.
     let is_looping = (keeps_failing || restarts_again_and_again(diagnoser, attempt))
         && diagnoser.has_run_out(patience::CRASH_LOOP, job.created);
-    if is_looping || failures.iter().any(|failure| is_in_a_crash_loop(diagnoser, failure)) {
+    // A launcher or a rank often fails until its peers are there.
+    let has_not_begun = |pod: &JobPod| {
+        pod.is_live() && pod.status.containers.iter().all(|it| it.state.started().is_none() && it.previous.is_none())
+    };
+    let lacks_peers = job.workload.is_gang() && job.pods().any(has_not_begun);
+    if is_looping || (!lacks_peers && failures.iter().any(|failure| is_in_a_crash_loop(diagnoser, failure))) {
         return Some(State::Stuck);
     }
     if failures.iter().any(is_down) {

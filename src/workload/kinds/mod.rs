@@ -79,11 +79,12 @@ pub fn is_worth_judging(workload: Workload<'_>) -> bool {
     workload.is_custom_resource() || !workload.queue_label().is_empty() || workload.pod_sets().any(wants_an_accelerator)
 }
 
-/// Whether a list of all jobs may show it.
+/// Whether a list of all jobs may show it. A server that is scaled to zero is at rest, and is left out.
 pub fn is_listed(workload: Workload<'_>) -> bool {
+    let wants_pods = || workload.pod_sets().any(|set| set.pod_count() > 0);
     workload.is_custom_resource()
         || workload.is_kind(kinds::JOB)
-        || (!is_judged_with_its_owner(workload) && is_worth_judging(workload))
+        || (!is_judged_with_its_owner(workload) && is_worth_judging(workload) && wants_pods())
 }
 
 /// Where a pod stands, as far as the pod itself says.

@@ -70,3 +70,16 @@ fn a_job_wants_pods_only_for_the_work_that_is_left() {
         assert_eq!(report["pods"]["wanted"], wanted, "{patch}");
     }
 }
+
+#[test]
+fn a_crash_loop_is_no_proof_while_a_peer_has_not_started() {
+    let waiting = json!({"waiting": {"reason": "CrashLoopBackOff"}});
+    let status = json!({"name": "main", "state": waiting, "lastState": crash("29:50"), "restartCount": 4});
+    let mut objects = changed(&gang(), "Pod", json!({"status": {"containerStatuses": [status]}}));
+    assert_eq!(verdict(&report(&objects)), ("Stuck", "crash"));
+
+    let pulling = json!({"metadata": {"creationTimestamp": at("28:00")}, "status": {"phase": "Pending", "containerStatuses": null}});
+    let peer = objects.iter_mut().find(|object| object["kind"] == "Pod").unwrap();
+    *peer = with(peer, pulling);
+    assert_eq!(verdict(&report(&objects)), ("Starting", "crash"));
+}

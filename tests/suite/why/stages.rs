@@ -106,3 +106,17 @@ fn an_ephemeral_job_is_held_until_a_controller_writes_its_status() {
         assert_eq!(verdict(&answer["reports"][0]), expected, "{answer}");
     }
 }
+
+fn gpu_server(replicas: u32) -> [Value; 2] {
+    let container = json!({"name": "main", "image": "i:1", "resources": {"limits": {"nvidia.com/gpu": 1}}});
+    let metadata = json!({"name": "serve", "uid": "1", "creationTimestamp": "2026-01-01T00:00:00Z"});
+    let spec = json!({"replicas": replicas, "template": {"spec": {"containers": [container]}}});
+    let server = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec, "status": {"observedGeneration": 1}});
+    [server, clock("2027-01-01T00:00:00Z")]
+}
+
+#[test]
+fn a_server_that_is_scaled_to_zero_is_not_stuck() {
+    assert_says(&why("deployment/serve", &gpu_server(0)).ok(), &["is waiting", "no pods"]);
+    assert_eq!(why("deployment/serve", &gpu_server(1)).code, 1);
+}
