@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::node::{Node, ProviderHints};
 use crate::api::node_selector::NAME_KEY;
 use crate::api::taints::Taint;
-use crate::api::{Amounts, Quantity};
+use crate::api::{Amounts, Quantity, Timestamp};
 
 const MAX_GROUPINGS: usize = 16;
 /// Up to this many groups, a grouping is cheap enough to use, and serves jobs that name other values too.
@@ -50,6 +50,8 @@ pub struct Group {
     pub first: Arc<Node>,
     pub second: Option<Arc<Node>>,
     pub count: i64,
+    /// When the oldest was created.
+    pub created: Option<Timestamp>,
     /// The most that any of them has of each resource.
     pub allocatable: Amounts,
 }
@@ -153,6 +155,7 @@ impl Fleet {
                     first: Arc::clone(node),
                     second: None,
                     count: 1,
+                    created: node.created,
                     allocatable: node.allocatable.clone(),
                 }),
             }
@@ -182,6 +185,7 @@ impl Grouping {
 impl Group {
     fn add(&mut self, node: &Arc<Node>) {
         self.count += 1;
+        self.created = self.created.min(node.created);
         self.second.get_or_insert_with(|| Arc::clone(node));
         let pairs = || self.allocatable.iter().zip(node.allocatable.iter());
         if pairs().any(|((_, most), (_, own))| own > most) {

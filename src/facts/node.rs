@@ -3,12 +3,13 @@
 use super::{Fact, Feed, Source};
 use crate::api::providers::{AUTOSCALER_MARKS, CLOUD_IDS, KARPENTER_POOL, SERVICES, Service};
 use crate::api::taints::Taint;
-use crate::api::{Amounts, Labels, kinds};
+use crate::api::{Amounts, Labels, Timestamp, kinds, timestamp};
 use crate::document::Field;
 
 #[derive(PartialEq)]
 pub struct Node {
     pub name: Box<str>,
+    pub created: Option<Timestamp>,
     pub labels: Labels,
     /// A cordon is one of them.
     pub taints: Vec<Taint>,
@@ -36,6 +37,7 @@ impl Fact for Node {
         taints.extend(spec.get("unschedulable").is_true().then(Taint::cordon));
         Self {
             name: metadata.get("name").text().into(),
+            created: timestamp(metadata.get("creationTimestamp")),
             labels: Labels::read(metadata.get("labels")),
             taints,
             allocatable: Amounts::read(node.get("status").get("allocatable")),

@@ -2,11 +2,14 @@
 
 use crate::api::node_selector::{NodeLabel, Requirement};
 use crate::api::taints::Taint;
-use crate::api::{Amounts, Quantity};
+use crate::api::{Amounts, Quantity, SignedDuration, Timestamp};
 use crate::facts::fleet::Group;
 use crate::facts::node::Node;
 use crate::facts::node_pool::NodePool;
 use crate::text::words::Plain;
+
+/// How long a new node may take to report its devices. Installing a GPU driver takes minutes.
+const JOINING: SignedDuration = SignedDuration::from_mins(15);
 
 #[derive(Clone, Copy)]
 pub enum NodeClass<'a> {
@@ -15,6 +18,8 @@ pub enum NodeClass<'a> {
         first: &'a Node,
         second: Option<&'a Node>,
         count: i64,
+        /// When the oldest was created.
+        created: Option<Timestamp>,
         allocatable: &'a Amounts,
     },
     Pool(&'a NodePool),
@@ -23,15 +28,25 @@ pub enum NodeClass<'a> {
 impl<'a> NodeClass<'a> {
     pub fn from_group(group: &'a Group) -> Self {
         let second = group.second.as_deref();
-        Self::Nodes { first: &group.first, second, count: group.count, allocatable: &group.allocatable }
+        Self::Nodes {
+            first: &group.first,
+            second,
+            count: group.count,
+            created: group.created,
+            allocatable: &group.allocatable,
+        }
     }
 
     pub fn from_node(node: &'a Node) -> Self {
-        Self::Nodes { first: node, second: None, count: 1, allocatable: &node.allocatable }
+        Self::Nodes { first: node, second: None, count: 1, created: node.created, allocatable: &node.allocatable }
     }
 
     pub fn is_pool(self) -> bool {
         matches!(self, Self::Pool(_))
+    }
+
+    pub fn may_be_joining(self, now: Timestamp) -> bool {
+        matches!(self, Self::Nodes { created: Some(created), .. } if now.duration_since(created).abs() < JOINING)
     }
 
     pub fn count(self) -> i64 {

@@ -3,7 +3,6 @@
 use crate::api::providers::{ACCELERATORS, LabelScope};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
-use crate::scheduling::cluster::Cluster;
 use crate::scheduling::demand::PodDemand;
 use crate::scheduling::filter::{Filters, NodeFilter, Rejection, Role};
 use crate::scheduling::headroom;
@@ -51,14 +50,14 @@ impl<'a> NodeFilter<'a> for ResourceFilter<'a> {
     fn explain(&self, rejection: &Rejection<'a, '_>) -> Obstacle<'a> {
         let (at, name) = (rejection.demand.pod.field_of(self.resource), Plain(self.resource));
         if self.largest(rejection.all) == Quantity::ZERO {
-            return self.on_no_node(at, rejection.demand.cluster);
+            return self.on_no_node(at, rejection);
         }
         let (nodes, have) = (rejection.describe_left(), verb(&rejection.left, "has", "have"));
         let largest = self.largest(&rejection.left);
         if largest == Quantity::ZERO {
             let obstacle =
                 Obstacle::new(at, format!("{nodes} {have} no {name}"), "select other nodes, or remove the request");
-            return self.unless_claimed(obstacle, rejection.demand.cluster);
+            return self.unless_it_appears(obstacle, rejection);
         }
         let problem =
             format!("one pod requests {}, and {nodes} {have} at most {largest}", amount_of(self.amount, self.resource));
@@ -86,7 +85,8 @@ impl ResourceFilter<'_> {
         among.iter().map(|nodes| nodes.allocatable(self.resource)).max().unwrap_or_default()
     }
 
-    fn on_no_node<'a>(&self, at: Field<'a>, cluster: &Cluster<'_>) -> Obstacle<'a> {
+    fn on_no_node<'a>(&self, at: Field<'a>, rejection: &Rejection<'_, '_>) -> Obstacle<'a> {
+        let cluster = rejection.demand.cluster;
         let slip_for = cluster.fleet.resources().chain(ACCELERATORS).find(|known| is_typo(self.resource, known));
         let fix = match slip_for.or_else(|| similar_key(self.resource, cluster.fleet.resources())) {
             Some(meant) => format!("did you mean {}?", Plain(meant)),
@@ -96,13 +96,21 @@ impl ResourceFilter<'_> {
         if slip_for.is_some() {
             return Obstacle { outlasts_new_nodes: true, ..obstacle };
         }
-        self.unless_claimed(obstacle, cluster)
+        self.unless_it_appears(obstacle, rejection)
     }
 
-    /// From 1.36 a DeviceClass can stand in for an extended resource that a node does not list.
-    fn unless_claimed<'a>(&self, obstacle: Obstacle<'a>, cluster: &Cluster<'_>) -> Obstacle<'a> {
+    /// For a resource that the nodes do not list.
+    fn unless_it_appears<'a>(&self, obstacle: Obstacle<'a>, rejection: &Rejection<'_, '_>) -> Obstacle<'a> {
+        let facts = rejection.demand.cluster.facts;
+        // One older node without the device shows that the others will not get it either.
+        let is_new_pool = rejection.left.len() < rejection.all.len()
+            && rejection.left.iter().all(|nodes| nodes.may_be_joining(facts.now));
+        if is_new_pool && pod_spec::is_extended(self.resource) {
+            return obstacle.doubting("unless a device plugin is still starting on the new nodes");
+        }
+        // From 1.36 a DeviceClass can stand in for an extended resource.
         let may_be_claimed =
-            pod_spec::is_extended(self.resource) && cluster.facts.kubernetes.is_some_and(|version| version.0 >= 36);
+            pod_spec::is_extended(self.resource) && facts.kubernetes.is_some_and(|version| version.0 >= 36);
         if may_be_claimed { obstacle.doubting("unless a DeviceClass provides it") } else { obstacle }
     }
 

@@ -3,6 +3,7 @@
 mod clouds;
 pub mod cluster;
 mod faults;
+mod joining_nodes;
 mod nodes;
 mod notes;
 mod promised;
