@@ -12,6 +12,7 @@ use crate::facts::resource_flavor::ResourceFlavor;
 use crate::facts::topology::Topology;
 use crate::facts::workload_priority_class::WorkloadPriorityClass;
 use crate::facts::{Fact, Facts};
+use crate::finding::ObjectName;
 use crate::policy::disclosure;
 use crate::scheduling::Obstacle;
 use crate::text::words::{Quoted, some_of};
@@ -92,10 +93,10 @@ impl<'a> Search<'a, '_> {
     fn require<T: Fact>(&mut self, what: impl Display, name: &str) -> Option<&'a T> {
         let answer = self.facts.require::<T>(self.namespace, name);
         if answer.is_absent() {
-            self.add(
-                format!("{what} {} does not exist, so Kueue will not admit the job", Quoted(name)),
-                self.other_name::<T>(name),
-            );
+            let problem = format!("{what} {} does not exist, so Kueue will not admit the job", Quoted(name));
+            let obstacle = Obstacle::new(self.at, problem, self.other_name::<T>(name));
+            let missing = Some(Box::new(ObjectName { kind: T::SOURCE.kind.name, name: name.to_owned() }));
+            self.obstacles.push((self.reason, Obstacle { missing, ..obstacle }));
         }
         answer.present()
     }

@@ -184,7 +184,8 @@ impl<'r> Check<'r> {
         };
         // A pod that names its node has it from the start.
         let stage = (obstacle.at.key() == "nodeName").then_some(Stage::Startup);
-        check.fail_with(Details { stage, object: None }, obstacle.at, &obstacle.problem, || Fix::advice(&obstacle.fix));
+        let object = obstacle.missing.as_ref().map(|object| (object.kind, object.name.as_str()));
+        check.fail_with(Details { stage, object }, obstacle.at, &obstacle.problem, || Fix::advice(&obstacle.fix));
     }
 
     /// The fix is made only if the finding is kept.

@@ -1,7 +1,7 @@
 //! What keeps pods from running, as data.
 
 use crate::document::Field;
-use crate::finding::Certainty;
+use crate::finding::{Certainty, ObjectName};
 
 pub struct Obstacle<'a> {
     /// The field to change, in the user's own manifest.
@@ -14,12 +14,14 @@ pub struct Obstacle<'a> {
     pub caveat: &'static str,
     /// No node that an autoscaler adds would help, as with a misspelt label.
     pub outlasts_new_nodes: bool,
+    /// An object that does not exist, and may be about to.
+    pub missing: Option<Box<ObjectName>>,
 }
 
 impl<'a> Obstacle<'a> {
     pub fn new(at: Field<'a>, problem: impl Into<String>, fix: impl Into<String>) -> Self {
         let (problem, fix) = (problem.into(), fix.into());
-        Self { at, problem, fix, certainty: Certainty::Certain, caveat: "", outlasts_new_nodes: false }
+        Self { at, problem, fix, certainty: Certainty::Certain, caveat: "", outlasts_new_nodes: false, missing: None }
     }
 
     /// For one that rests on something that jobgate cannot see.

@@ -93,3 +93,15 @@ fn the_manual_has_every_patience() {
     assert_eq!(times.map(|(number, unit)| seconds(unit, number)).collect::<Vec<_>>(), in_code);
     assert!(!in_code.is_empty());
 }
+
+#[test]
+fn a_queue_may_get_its_missing_part() {
+    let created = json!({"metadata": {"creationTimestamp": "2027-02-01T00:00:00Z"}});
+    let objects = changed(&changed(&dump("kueue-flavor-missing"), "JobSet", created.clone()), "Workload", created);
+    for (now, state) in [("2027-02-01T00:00:29Z", "Starting"), ("2027-02-01T00:00:30Z", "Stuck")] {
+        let metadata = json!({"name": "facts", "creationTimestamp": now});
+        let read = ["resourceflavors.kueue.x-k8s.io"];
+        let snapshot = json!({"apiVersion": "jobgate.dev/v1", "kind": "Snapshot", "metadata": metadata, "read": read});
+        assert_eq!(verdict(&report(&[objects.clone(), vec![snapshot]].concat())), (state, "kueue"), "at {now}");
+    }
+}
