@@ -1,9 +1,13 @@
 //! The failures of a job's pods, and which of them came first.
 
+use std::collections::BTreeMap;
+
 use crate::api::Timestamp;
 use crate::api::pod_status::{ContainerStatus, Phase, Termination};
 use crate::facts::job_pod::JobPod;
 use crate::workload::{LiveJob, LiveSet, LiveWorkload};
+
+const INDEX_LABEL: &str = "batch.kubernetes.io/job-completion-index";
 
 pub struct Failure<'a, 's> {
     pub set: &'s LiveSet<'a>,
@@ -90,17 +94,32 @@ pub fn root<'f, 'a, 's>(job: &LiveWorkload<'a>, failures: &'f [Failure<'a, 's>])
     })
 }
 
-/// How many times in a row it was tried and failed. Pods that failed together are one try.
+/// The most times in a row that one piece of the work was tried and failed. Each index of each Job is a piece.
 pub fn tries(failures: &[Failure<'_, '_>]) -> i64 {
-    let mut ended: Vec<&Failure<'_, '_>> =
-        failures.iter().filter(|it| !it.pod.is_live() && !it.is_disruption()).collect();
-    ended.sort_by_key(|failure| failure.pod.created);
-    let (mut tries, mut end_of_try) = (0, None);
-    for failure in ended {
-        if tries == 0 || (failure.pod.created.is_some() && failure.pod.created >= end_of_try) {
-            tries += 1;
-        }
-        end_of_try = end_of_try.max(failure.time());
+    let mut by_piece: BTreeMap<_, Vec<&Failure<'_, '_>>> = BTreeMap::new();
+    for failure in failures.iter().filter(|it| !it.pod.is_live() && !it.is_disruption()) {
+        let owner = failure.pod.owner.as_ref().map(|owner| &owner.title);
+        by_piece.entry((owner, failure.pod.labels.get(INDEX_LABEL))).or_default().push(failure);
     }
-    tries
+    let mut most = 0;
+    for ((_, index), ended) in by_piece {
+        // Without an index, nothing says which pod replaced which. Each of those that run at once gets an equal share.
+        let at_once = if index.is_some() { 1 } else { ended[0].set.template.replica_size.value };
+        let share = ended.len().div_ceil(usize::try_from(at_once).unwrap_or(1).max(1));
+        most = most.max(rounds(ended).min(share));
+    }
+    i64::try_from(most).unwrap_or(i64::MAX)
+}
+
+/// Pods that failed together are one round.
+fn rounds(mut ended: Vec<&Failure<'_, '_>>) -> usize {
+    ended.sort_by_key(|failure| failure.pod.created);
+    let (mut rounds, mut end_of_round) = (0, None);
+    for failure in ended {
+        if rounds == 0 || (failure.pod.created.is_some() && failure.pod.created >= end_of_round) {
+            rounds += 1;
+        }
+        end_of_round = end_of_round.max(failure.time());
+    }
+    rounds
 }

@@ -30,11 +30,16 @@ fn a_running_container_is_in_a_loop_just_after_its_third_restart() {
 
 /// The gang's pods are gone, but for some that were created and failed at these times.
 fn after_failures(runs: &[(&str, &str)]) -> Value {
+    after_failures_with_indexes(runs, |_| json!("0"))
+}
+
+fn after_failures_with_indexes(runs: &[(&str, &str)], completion_index: impl Fn(usize) -> Value) -> Value {
     let running = first(&gang(), "Pod");
     let mut objects = without(&gang(), &["Pod"]);
     for (index, (created, ended)) in runs.iter().enumerate() {
         let status = json!({"phase": "Failed", "containerStatuses": [{"name": "main", "state": crash(ended)}]});
-        let metadata = json!({"name": format!("failed-{index}"), "creationTimestamp": at(created)});
+        let labels = json!({"batch.kubernetes.io/job-completion-index": completion_index(index)});
+        let metadata = json!({"name": format!("failed-{index}"), "labels": labels, "creationTimestamp": at(created)});
         objects.push(with(&running, json!({"metadata": metadata, "status": status})));
     }
     report(&objects)
@@ -45,6 +50,22 @@ fn three_failures_in_a_row_are_stuck() {
     let runs = [("26:00", "26:10"), ("26:20", "26:30"), ("26:50", "27:00")];
     assert_eq!(verdict(&after_failures(&runs)), ("Stuck", "crash"));
     assert_eq!(verdict(&after_failures(&runs[1..])), ("Starting", "crash"));
+}
+
+#[test]
+fn pods_that_fail_in_turns_are_counted_apart() {
+    let runs = [("26:00", "26:10"), ("26:20", "26:30"), ("26:40", "26:50"), ("27:00", "27:10")];
+    let two_indexes = after_failures_with_indexes(&runs, |position| json!((position % 2).to_string()));
+    assert_eq!(verdict(&two_indexes), ("Starting", "crash"));
+    assert_eq!(verdict(&after_failures_with_indexes(&runs, |_| Value::Null)), ("Starting", "crash"));
+}
+
+#[test]
+fn pods_without_an_index_are_stuck_after_more_than_two_failures_each() {
+    let times: Vec<String> = (10..19).map(|second| format!("27:{second}")).collect();
+    let runs: Vec<(&str, &str)> = times.iter().map(|time| (time.as_str(), time.as_str())).collect();
+    assert_eq!(verdict(&after_failures_with_indexes(&runs, |_| Value::Null)), ("Stuck", "crash"));
+    assert_eq!(verdict(&after_failures_with_indexes(&runs[1..], |_| Value::Null)), ("Starting", "crash"));
 }
 
 #[test]
