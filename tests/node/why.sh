@@ -19,9 +19,9 @@ kubelet_says() {
 }
 
 # expect_why NAME EXIT_CODE STATE CONDITION: CONDITION is jq, on the report.
-# It asks again for a while, since a container that restarts is between two states for a moment.
+# It asks again for a while, since a job is stuck only once its patience has run out.
 expect_why() {
-  local answer code deadline=$((SECONDS + 60))
+  local answer code deadline=$((SECONDS + 120))
   while true; do
     code=0
     answer=$(why "job/$1" -o json) || code=$?
