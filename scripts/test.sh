@@ -11,6 +11,6 @@ cargo test --locked -- --skip cluster::
 cat <<'TEXT'
 
 NOT RUN: the tests with cluster:: in their name, which use a real API server.
-They need Linux, and etcd, kube-apiserver, kube-scheduler, kubectl and helm on PATH or in KUBEBUILDER_ASSETS.
+They need Linux, and etcd, kube-apiserver, kube-controller-manager, kube-scheduler, kubectl and helm on PATH or in KUBEBUILDER_ASSETS.
 With micromamba or conda installed, this command fetches those by itself.
 TEXT

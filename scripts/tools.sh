@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints a PATH on which etcd, kube-apiserver, kube-scheduler, kubectl, helm and each TOOL are found, or fails and says how to get them.
+# Prints a PATH on which the control plane's programs, kubectl, helm and each TOOL are found, or fails and says how to get them.
 #
 #   tools.sh [TOOL...]
 #
@@ -10,7 +10,7 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 version=${KUBE_VERSION:-1.34}
 prefix=$root/.tools/$version
-needed=(etcd kube-apiserver kube-scheduler kubectl helm "$@")
+needed=(etcd kube-apiserver kube-controller-manager kube-scheduler kubectl helm "$@")
 packages=(etcd "kubernetes-server=$version" "kubernetes-client=$version" kubernetes-helm)
 case " $* " in *" kubelet "*) packages+=("kubernetes-node=$version") ;; esac
 case " $* " in *" shellcheck "*) packages+=(shellcheck) ;; esac

@@ -73,7 +73,23 @@ impl Cluster {
         up.arg("up").env("STATE_DIR", state.path()).env("BASE_PORT", port.to_string()).env("ETCD", which("etcd"));
         up.env("BIN_DIR", which("kube-apiserver").parent().unwrap());
         run(up.env("APISERVER_FLAGS", format!("--allow-privileged {}", flags(state.path()))), "").ok();
+        Self::connect(state, port + 3)
+    }
 
+    /// One that somebody else started on loopback, and that is left running.
+    #[allow(dead_code, reason = "only a benchmark uses it")]
+    pub fn already_running(kubeconfig: &std::path::Path) -> Self {
+        let (state, kubeconfig) = (TempDir::new().unwrap(), Kubeconfig::read_from(kubeconfig).unwrap());
+        for cluster in kubeconfig.clusters.iter().filter_map(|named| named.cluster.as_ref()) {
+            let server: hyper::Uri = cluster.server.as_deref().unwrap_or_default().parse().unwrap();
+            let is_loopback = matches!(server.host(), Some("127.0.0.1" | "[::1]" | "localhost"));
+            assert!(is_loopback && cluster.proxy_url.is_none(), "{server} is not on loopback");
+        }
+        std::fs::write(state.path().join("kubeconfig"), json!(kubeconfig).to_string()).unwrap();
+        Self::connect(state, free_ports())
+    }
+
+    fn connect(state: TempDir, webhook_port: u16) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
         let client = runtime.block_on(async {
             let kubeconfig = Kubeconfig::read_from(state.path().join("kubeconfig")).unwrap();
@@ -82,7 +98,7 @@ impl Cluster {
             config.default_retry = false;
             kube::Client::try_from(config).unwrap()
         });
-        Self { client, runtime, state, webhook_port: port + 3 }
+        Self { client, runtime, state, webhook_port }
     }
 
     /// With the CRDs of JobSet and Kruise, the chart, and jobgate serving under the chart's ServiceAccount.

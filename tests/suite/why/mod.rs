@@ -5,6 +5,7 @@ mod crashes;
 mod deletion;
 mod dumps;
 mod files;
+mod over_time;
 mod patience;
 mod pinned;
 mod reported;

@@ -1,2 +1,3 @@
 mod live;
+mod over_time;
 mod unread;
