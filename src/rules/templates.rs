@@ -1,6 +1,7 @@
 //! Rules for a kind whose own fields are its controller's to judge. Only the pods that it will make are judged here.
 
-use super::job::JOB_NAME;
+use super::job::{self, JOB_NAME, JOB_RESTART_POLICY};
+use super::pod::settings::POD_SETTINGS;
 use super::preflight::references::JOBSET_MISSING_REFERENCE;
 use super::schema::{self, Strictness};
 use super::{Check, Details, Report, container, jobset, kueue, metadata, not_judged, pod, preflight};
@@ -8,12 +9,8 @@ use crate::api::schema::{METADATA, POD_SPEC};
 use crate::document::{Field, SmallSet};
 use crate::facts::Facts;
 use crate::finding::{Fix, Stage};
-use crate::text::format::MAX_LABEL;
 use crate::text::words::{Quoted, counted};
-use crate::workload::{self, Gap, Workload};
-
-/// A StatefulSet labels each pod with its own name, a dash and a hash of up to ten characters.
-const MAX_STATEFUL_SET_NAME: usize = MAX_LABEL - 11;
+use crate::workload::{self, Gap, JobTemplate, NameLimit, PodSet, Workload};
 
 pub fn check(report: &Report<'_>, written: Workload<'_>, facts: &Facts<'_>) {
     let object = written.metadata.parent();
@@ -35,8 +32,8 @@ pub fn check_expanded(report: &Report<'_>, workload: Workload<'_>, facts: &Facts
     if !workload.kind.runs_pods() {
         return;
     }
-    stateful_set_name(check, workload);
-    jobset::names::check_if_built_as_a_jobset(check, workload);
+    name_length(check, workload);
+    jobset::names::check_child(check, workload);
     kueue::check(check, workload, facts);
     preflight::check(check, workload, facts);
 }
@@ -53,21 +50,34 @@ fn templates(report: &Report<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
         metadata::template(check, set.pod_metadata, |_| false);
         container::variables::in_pods(check, set);
         pod::check(check, set, &claim_volumes);
+        restart_policy(check, set);
     }
 }
 
-fn stateful_set_name(check: Check<'_>, workload: Workload<'_>) {
-    let Some(name) = workload.kind.longest_stateful_set_name(workload) else { return };
-    if let excess @ 1.. = name.len().saturating_sub(MAX_STATEFUL_SET_NAME) {
-        let problem = format_args!(
-            "gives a StatefulSet name of {} characters, and one with more than {MAX_STATEFUL_SET_NAME} cannot create its pods",
-            name.len()
-        );
-        check.about(&name).fail(
-            workload.name_field(),
-            problem,
-            format_args!("remove {}", counted(excess, "character")),
-        );
+fn restart_policy(check: Check<'_>, set: PodSet<'_>) {
+    let field = set.pod.get("restartPolicy");
+    if let Some(job) = JobTemplate::for_set(set) {
+        job::restart_policy(check.under(&JOB_RESTART_POLICY), job);
+    } else if set.workload.kind.keeps_pods_running() {
+        let (check, kind) = (check.under(&POD_SETTINGS), set.workload.kind.api().name);
+        if set.restart_policy != "Always" {
+            check.fail(field, format_args!("must be Always for the pods of a {kind}"), "remove it");
+        }
+        if let Some(deadline) = set.pod.get("activeDeadlineSeconds").present() {
+            check.fail(deadline, format_args!("is not allowed for the pods of a {kind}"), "remove it");
+        }
+    } else {
+        check.under(&POD_SETTINGS).optional_one_of(field, &["Always", "OnFailure", "Never"]);
+    }
+}
+
+fn name_length(check: Check<'_>, workload: Workload<'_>) {
+    let Some(NameLimit { name, what, most }) = workload.kind.name_limit(workload) else { return };
+    if let excess @ 1.. = name.len().saturating_sub(most) {
+        let problem =
+            format_args!("gives {what} of {} characters, and the job cannot start with more than {most}", name.len());
+        let fix = format!("remove {}", counted(excess, "character"));
+        check.about(&name).fail(workload.name_field(), problem, fix);
     }
 }
 

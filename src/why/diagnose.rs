@@ -87,6 +87,13 @@ fn unfinished(diagnoser: Diagnoser<'_>, pods: PodCounts) -> (State, Vec<Observat
             || it.quoted_object().is_none_or(|object| !placed.contains(&object))
     });
     let foreseen = predictions.into_observations(&observations, diagnoser);
+    // The training operator writes no status while its first pod is refused, and the Events expire.
+    let creates_pods_itself = workload.is_custom_resource() && workload.pod_sets().all(|set| set.job_spec.is_none());
+    if creates_pods_itself && foreseen.iter().any(|it| it.stage == Stage::Creation && it.state == State::Stuck) {
+        observations.retain(|it| {
+            it.stage != Stage::Creation || it.kind != CauseKind::Held || it.field.is_some() || !it.evidence.is_empty()
+        });
+    }
     observations.extend(foreseen);
     // The other stages have a patience of their own. A failure explains only the pause before the next try.
     let is_under_way =

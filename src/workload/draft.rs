@@ -126,4 +126,16 @@ impl Draft {
             self.push(&volumes, json!({"name": name, "emptyDir": {}}));
         }
     }
+
+    /// For the port that the operator declares in each pod. It matters only on the host's network, where one pod a node
+    /// can have it. `cause` is the field to blame.
+    pub fn provide_port(&mut self, pod: &Path, number: u16, cause: Path) {
+        let container = pod.join("containers").with_step(Step::Index(0));
+        let has_its_own = self.get(&container)["ports"].as_array().is_some_and(|ports| !ports.is_empty());
+        if self.get(pod)["hostNetwork"] == true && self.get(&container).is_object() && !has_its_own {
+            let added = self.push(&container.join("ports"), json!({"containerPort": number}));
+            let how_to_change = "it is a host port only because of hostNetwork";
+            self.origins.insert(added, Origin::Added { field: cause, what: "a port", how_to_change });
+        }
+    }
 }

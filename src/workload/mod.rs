@@ -6,6 +6,8 @@
 mod children;
 mod defaulted;
 mod descendants;
+#[cfg(test)]
+mod differential;
 pub mod downsizing;
 mod draft;
 mod expansion;
@@ -28,6 +30,6 @@ pub use job_name::{JobName, explainable_kinds};
 pub use job_template::JobTemplate;
 pub use kinds::jobset::JobSet;
 pub use live::{LiveJob, LiveSet, LiveWorkload};
-pub use model::{Exclusive, Label, Milestone, Outcome, OwnClaim, PodSet, Workload};
+pub use model::{Exclusive, Label, Milestone, NameLimit, Outcome, OwnClaim, PodSet, VariablePosition, Workload};
 pub use origins::Origins;
 pub use start_order::phases;

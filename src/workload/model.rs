@@ -9,6 +9,7 @@ use crate::api::kinds::Kind;
 use crate::api::{Labels, controller, kueue};
 use crate::document::Field;
 use crate::facts::Facts;
+use crate::text::format::MAX_LABEL;
 use crate::text::words::clipped;
 
 /// All that jobgate knows of one kind of job. The defaults suit a kind whose controller adds nothing.
@@ -90,8 +91,28 @@ pub trait WorkloadKind: Sync {
         workload.claims().iter().map(|claim| claim.template.get("metadata").get("name").text()).collect()
     }
 
-    /// The longest name of a StatefulSet that runs its pods.
-    fn longest_stateful_set_name(&self, _workload: Workload<'_>) -> Option<String> {
+    /// The name, of those that its controller derives from the job's, that is nearest to being too long.
+    fn name_limit(&self, _workload: Workload<'_>) -> Option<NameLimit> {
+        None
+    }
+
+    /// Whether a StatefulSet or a ReplicaSet runs its pods. Those refuse a pod that may end.
+    fn keeps_pods_running(&self) -> bool {
+        false
+    }
+
+    /// Where in `env` its operator puts a variable of this name, if it may add one.
+    fn added_variable(&self, _name: &str) -> Option<VariablePosition> {
+        None
+    }
+
+    /// What messages call one replica of a set.
+    fn replica_noun(&self) -> &'static str {
+        "Job"
+    }
+
+    /// Under exclusive placement, another set that has one pod in each of this set's domains.
+    fn leader_set<'a>(&self, _set: PodSet<'a>) -> Option<PodSet<'a>> {
         None
     }
 
@@ -213,6 +234,28 @@ impl<'a> Count<'a> {
     pub fn one(origin: Field<'a>) -> Self {
         Self { value: 1, field: origin.absent("replicas") }
     }
+}
+
+/// A name that comes from the job's, and the most characters with which it works.
+pub struct NameLimit {
+    pub name: String,
+    /// Such as "a host name".
+    pub what: &'static str,
+    pub most: usize,
+}
+
+impl NameLimit {
+    /// A StatefulSet labels each pod with its own name, a dash and a hash of up to ten characters.
+    pub fn for_stateful_set(name: String) -> Self {
+        Self { name, what: "a StatefulSet name", most: MAX_LABEL - 11 }
+    }
+}
+
+/// A value in `env` can refer only to the variables before it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum VariablePosition {
+    First,
+    Last,
 }
 
 #[derive(Clone, Copy, Default)]

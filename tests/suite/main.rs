@@ -10,6 +10,7 @@ mod differential;
 mod docs;
 mod ephemeral;
 mod facts;
+mod kinds;
 mod kueue;
 mod preflight;
 mod reconciler;

@@ -9,7 +9,7 @@ use crate::document::{Field, SmallMap, SmallSet};
 use crate::rules::Check;
 use crate::text::spelling::misspelt;
 use crate::text::words::Plain;
-use crate::workload::{Label, PodSet};
+use crate::workload::{Label, PodSet, VariablePosition};
 
 rules! {
     /// A $(NAME) in a command, an argument or an env value must refer to a variable that is already set. Otherwise it
@@ -76,6 +76,7 @@ enum Fault {
     /// As in `PATH: $(PATH):/opt/bin`.
     Itself,
     IndexIsAddedLast,
+    OperatorAddsItLast,
     NotIndexed,
     NoCoordinator,
     Unknown,
@@ -102,6 +103,9 @@ impl<'a> Scope<'a> {
 
     /// A value at a `position` in `env` sees only what comes before it. A command sees everything.
     fn fault(&self, name: &str, position: Option<usize>) -> Option<Fault> {
+        if self.added_by_the_operator(name) == Some(VariablePosition::First) {
+            return None;
+        }
         let fault = match (self.positions.get(name), position) {
             (Some(set_at), Some(used_at)) if set_at > used_at => Fault::SetLater,
             (Some(set_at), Some(used_at)) if set_at == used_at && !self.may_be_a_service_link(name) => Fault::Itself,
@@ -119,10 +123,15 @@ impl<'a> Scope<'a> {
             Some(set) if name == "JOBSET_COORDINATOR" && set.label(label::NAME) != Label::Absent => {
                 Some(Fault::NoCoordinator)
             }
+            _ if self.added_by_the_operator(name).is_some() => is_in_env.then_some(Fault::OperatorAddsItLast),
             _ if self.may_be_a_service_link(name) => None,
             _ if OF_OTHER_WEBHOOKS.iter().any(|start| name.starts_with(start)) => None,
             _ => Some(Fault::Unknown),
         }
+    }
+
+    fn added_by_the_operator(&self, name: &str) -> Option<VariablePosition> {
+        self.set?.workload.kind.added_variable(name)
     }
 
     /// What jobgate may put at the start of `env`, unless the container has an entry of that name.
@@ -158,6 +167,9 @@ impl<'a> Scope<'a> {
                 "set it earlier in env, from the fieldRef \
                      metadata.annotations['batch.kubernetes.io/job-completion-index']",
             ),
+            Fault::OperatorAddsItLast => {
+                fail("the operator adds it at the end of env", "use it in command or args, or read it in your program")
+            }
             Fault::NotIndexed => fail("only an Indexed Job sets it", "set completionMode: Indexed"),
             Fault::NoCoordinator => fail("the JobSet has no coordinator", "set spec.coordinator"),
             Fault::Unknown => self.unknown(check, at, name),

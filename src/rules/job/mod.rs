@@ -116,7 +116,7 @@ fn completion_mode(check: Check<'_>, job: JobTemplate<'_>) {
     }
 }
 
-fn restart_policy(check: Check<'_>, job: JobTemplate<'_>) {
+pub(super) fn restart_policy(check: Check<'_>, job: JobTemplate<'_>) {
     let field = job.set.pod.get("restartPolicy");
     match job.set.restart_policy {
         "Always" => {

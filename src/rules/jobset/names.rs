@@ -18,10 +18,10 @@ rules! {
 /// A dash and five random characters end a pod's name.
 const POD_SUFFIX: &str = "-xxxxx";
 
-/// A TrainJob's expansion has the fields of the JobSet that is built from it, which gets the same name.
-pub fn check_if_built_as_a_jobset(check: Check<'_>, workload: Workload<'_>) {
-    if workload.is_kind(kinds::TRAIN_JOB) {
-        self::check(check, JobSet::new(workload.metadata.parent()), &workload.name());
+/// For a job that makes a JobSet of its own name. Its expansion has that JobSet's fields.
+pub(in crate::rules) fn check_child(child: Check<'_>, owner: Workload<'_>) {
+    if owner.kind.child_kinds().contains(&kinds::JOBSET) {
+        check(child, JobSet::new(owner.metadata.parent()), &owner.name());
     }
 }
 

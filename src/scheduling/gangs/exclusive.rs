@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::gang::Gang;
 use super::phase::{Member, Phase};
+use crate::api::requests;
 use crate::scheduling::headroom::with_reason;
 use crate::scheduling::obstacle::Obstacle;
 use crate::text::words::{Plain, pods};
@@ -12,16 +13,18 @@ use crate::workload::{Exclusive, downsizing};
 pub(super) fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
     let set = gang.set;
     let Exclusive::ByAffinity(topology) = set.exclusive() else { return None };
-    let (key, size, replicas) = (Plain(topology.text()), set.replica_size.value, set.replicas.value);
+    let leaders = i64::from(has_a_leader_in_the_way(gang));
+    let (key, size, replicas) = (Plain(topology.text()), set.replica_size.value + leaders, set.replicas.value);
+    let noun = set.workload.kind.replica_noun();
     let domains = gang.domains(topology.text())?;
     let large_enough = domains.sum(|capacity| i64::from(capacity >= size));
     if large_enough == 0 {
         let (largest, with_headroom) = (domains.largest(), gang.per_node_with_headroom());
         let per_node = |position| gang.capacity_at(position).min(with_headroom.get(position).copied());
         let advised = gang.nodes.domains(topology.text(), per_node)?.largest();
-        let lower = with_reason(downsizing::lower_job_size(set, advised), advised < largest);
+        let lower = with_reason(downsizing::lower_job_size(set, advised - leaders), advised < largest);
         let problem = format!(
-            "exclusive placement puts a Job's {} in one {key}, and the largest has room for only {largest}",
+            "exclusive placement puts a {noun}'s {} in one {key}, and the largest has room for only {largest}",
             pods(size)
         );
         return Some(Obstacle::new(
@@ -34,10 +37,27 @@ pub(super) fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
         return None;
     }
     let problem = format!(
-        "exclusive placement gives each of {replicas} Jobs its own {key}, and there is room for only {large_enough}"
+        "exclusive placement gives each of {replicas} {noun}s its own {key}, and there is room for only {large_enough}"
     );
     let fix = format!("{}, or use a topology with more domains", downsizing::lower_replicas(set, large_enough));
     Some(Obstacle::new(set.replicas.field, problem, fix))
+}
+
+/// Whether each domain also holds a leader, which is certain to take the place of one of these pods.
+fn has_a_leader_in_the_way(gang: &Gang<'_, '_>) -> bool {
+    let own = gang.set.pod;
+    let Some(leader) = gang.set.workload.kind.leader_set(gang.set).map(|leader| leader.pod) else { return false };
+    let has_the_same_nodes = ["nodeSelector", "affinity", "tolerations", "runtimeClassName", "hostNetwork"]
+        .into_iter()
+        .all(|key| leader.get(key).is_identical_to(own.get(key)));
+    let (ours, its) = (requests::effective(own), requests::effective(leader));
+    // Where ports or anti-affinity set the limit, a node may have room for the leader too.
+    let is_bound_by_resources = (0..gang.per_node.len()).all(|position| {
+        gang.capacity_at(position).is_none_or(|capacity| gang.per_node.get(position) == Some(&capacity))
+    });
+    has_the_same_nodes
+        && is_bound_by_resources
+        && ours.iter().all(|(resource, amount)| its.get(resource).is_some_and(|theirs| theirs >= amount))
 }
 
 /// Replicas are kept apart only if their pods have the same priority.

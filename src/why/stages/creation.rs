@@ -138,11 +138,13 @@ fn latest_refusal<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'_>) -> Option<&'a
     })
 }
 
-/// Each operator has its own reasons, such as FailedToCreateHeadPod and JobCreationFailed.
+/// Each operator has its own reasons, such as FailedToCreateHeadPod, InvalidRayClusterSpec and ValidationError.
 fn refusal_by_a_creator(diagnoser: Diagnoser<'_>) -> Option<&Event> {
     let events = diagnoser.job.creators.iter().flat_map(|uid| diagnoser.events_about(uid));
     let refusals = events.filter(|event| {
-        event.is_warning && event.reason.contains("Creat") && !event.message.contains("already exists")
+        let is_a_refusal =
+            ["Creat", "Invalid", "Validation", "NotFound"].iter().any(|word| event.reason.contains(word));
+        event.is_warning && is_a_refusal && !event.message.contains("already exists")
     });
     refusals.max_by_key(|event| event.last_seen)
 }

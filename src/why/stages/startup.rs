@@ -1,6 +1,7 @@
 //! Why pods that have a node do not start.
 
 use crate::api::pod_status::{ContainerStatus, Role};
+use crate::document::Field;
 use crate::facts::job_pod::JobPod;
 use crate::finding::{CauseKind, Stage};
 use crate::text::words::Quoted;
@@ -148,6 +149,7 @@ fn refused(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, pods: PodGroup<'_>, refu
         let state = diagnoser.starting_or_stuck(patience::MISSING_OBJECT, since);
         return observe(state)
             .because("it needs something that does not exist")
+            .at(quoted_reference(container, refusal.message).unwrap_or(container))
             .fix("create what is missing, or correct its name");
     }
     if refusal.message.contains("runAsNonRoot") || refusal.message.contains("non-root") {
@@ -161,6 +163,27 @@ fn refused(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, pods: PodGroup<'_>, refu
     let may_pass = refusal.reason == "CreateContainerError" || refusal.message.contains("timed out");
     let state = if may_pass { diagnoser.starting_or_stuck(patience::API_ERROR, since) } else { State::Stuck };
     observe(state).fix("change the container as the kubelet says")
+}
+
+/// The name or the key that the kubelet misses. This needs no right to read Secrets or ConfigMaps.
+fn quoted_reference<'a>(container: Field<'a>, message: &str) -> Option<Field<'a>> {
+    for (kind, key_ref, whole_ref) in
+        [("Secret", "secretKeyRef", "secretRef"), ("ConfigMap", "configMapKeyRef", "configMapRef")]
+    {
+        let of_keys = container.get("env").each("valueFrom").map(|source| source.get(key_ref));
+        for reference in of_keys.chain(container.get("envFrom").each(whole_ref)).filter_map(Field::present) {
+            let (name, key) = (reference.get("name"), reference.get("key"));
+            if message.contains(&format!("{} \"{}\" not found", kind.to_lowercase(), name.text())) {
+                return Some(name);
+            }
+            if message.contains(&format!("key {} in {kind} ", key.text()))
+                && message.ends_with(&format!("/{}", name.text()))
+            {
+                return Some(key);
+            }
+        }
+    }
+    None
 }
 
 fn slow(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, pods: PodGroup<'_>, container: &ContainerStatus) -> Observation {

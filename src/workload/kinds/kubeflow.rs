@@ -1,20 +1,19 @@
 //! The jobs of Kubeflow's training operator and of its MPI operator: one set of pods for each replica type.
 
-use serde_json::json;
-
+use super::kubeflow_additions::{self, Additions, INIT_CONTAINER, JAX, MPI, PADDLE, PYTORCH, TENSORFLOW, XGBOOST};
 use crate::api::Labels;
 use crate::api::condition::Condition;
 use crate::api::kinds::Kind;
 use crate::document::Field;
 use crate::facts::Facts;
+use crate::text::format::MAX_LABEL;
 use crate::workload::draft::{Draft, Gap};
 use crate::workload::model::{
-    Count, Dependency, Label, Lifecycle, Milestone, Outcome, PodSet, ReportedCounts, Workload, WorkloadKind,
+    Count, Dependency, Label, Lifecycle, Milestone, NameLimit, Outcome, PodSet, ReportedCounts, VariablePosition,
+    Workload, WorkloadKind,
 };
-use crate::workload::origins::Origin;
 
 const LABEL_PREFIX: &str = "training.kubeflow.org/";
-const INIT_CONTAINER: &str = "init-pytorch";
 /// No kind has more replica types than this.
 const MAX_TYPES: usize = 8;
 
@@ -23,17 +22,20 @@ pub struct KubeflowKind {
     /// The field of the spec that maps each replica type to its template.
     replica_specs: &'static str,
     default_restart_policy: &'static str,
+    additions: Additions,
 }
 
-pub static PYTORCH_JOB: KubeflowKind = training("PyTorchJob", "pytorchjobs", "pytorchReplicaSpecs", "OnFailure");
-pub static TF_JOB: KubeflowKind = training("TFJob", "tfjobs", "tfReplicaSpecs", "Never");
-pub static JAX_JOB: KubeflowKind = training("JAXJob", "jaxjobs", "jaxReplicaSpecs", "Never");
-pub static XGBOOST_JOB: KubeflowKind = training("XGBoostJob", "xgboostjobs", "xgbReplicaSpecs", "Never");
-pub static PADDLE_JOB: KubeflowKind = training("PaddleJob", "paddlejobs", "paddleReplicaSpecs", "OnFailure");
+pub static PYTORCH_JOB: KubeflowKind =
+    training("PyTorchJob", "pytorchjobs", "pytorchReplicaSpecs", "OnFailure", PYTORCH);
+pub static TF_JOB: KubeflowKind = training("TFJob", "tfjobs", "tfReplicaSpecs", "Never", TENSORFLOW);
+pub static JAX_JOB: KubeflowKind = training("JAXJob", "jaxjobs", "jaxReplicaSpecs", "Never", JAX);
+pub static XGBOOST_JOB: KubeflowKind = training("XGBoostJob", "xgboostjobs", "xgbReplicaSpecs", "Never", XGBOOST);
+pub static PADDLE_JOB: KubeflowKind = training("PaddleJob", "paddlejobs", "paddleReplicaSpecs", "OnFailure", PADDLE);
 pub static MPI_JOB: KubeflowKind = KubeflowKind {
     api: Kind::namespaced("kubeflow.org", "v2beta1", "MPIJob", "mpijobs"),
     replica_specs: "mpiReplicaSpecs",
     default_restart_policy: "Never",
+    additions: MPI,
 };
 
 const fn training(
@@ -41,8 +43,10 @@ const fn training(
     plural: &'static str,
     replica_specs: &'static str,
     default_restart_policy: &'static str,
+    additions: Additions,
 ) -> KubeflowKind {
-    KubeflowKind { api: Kind::namespaced("kubeflow.org", "v1", name, plural), replica_specs, default_restart_policy }
+    let api = Kind::namespaced("kubeflow.org", "v1", name, plural);
+    KubeflowKind { api, replica_specs, default_restart_policy, additions }
 }
 
 /// The operators accept a replica type in any case.
@@ -74,8 +78,10 @@ impl KubeflowKind {
     }
 }
 
+/// With only a maximum, that is the minimum too.
 fn fewest_workers(workload: Workload<'_>) -> Field<'_> {
-    workload.spec.get("elasticPolicy").get("minReplicas")
+    let policy = workload.spec.get("elasticPolicy");
+    policy.get("minReplicas").present().unwrap_or(policy.get("maxReplicas"))
 }
 
 impl WorkloadKind for KubeflowKind {
@@ -102,21 +108,12 @@ impl WorkloadKind for KubeflowKind {
         let mut draft = Draft::new(written.metadata.parent());
         let has_a_master = self.api == PYTORCH_JOB.api && written.pod_sets().any(|set| is_type(set, "Master"));
         for set in written.pod_sets().filter(|set| set.pod.exists()) {
-            let pod = set.pod.path();
-            draft.set(&pod.join("restartPolicy"), set.restart_policy);
+            self.additions.write(&mut draft, set);
             if self.is_mpi() {
-                draft.provide_volume(&pod, "ssh-auth");
-                draft.provide_volume(&pod, "mpi-job-config");
+                kubeflow_additions::add_mpi_volumes(&mut draft, set);
             }
             if has_a_master && is_type(set, "Worker") {
-                let resources =
-                    json!({"requests": {"cpu": "50m", "memory": "10Mi"}, "limits": {"cpu": "100m", "memory": "20Mi"}});
-                let container = json!({"name": INIT_CONTAINER, "image": "alpine:3.10", "resources": resources});
-                let added = draft.push(&pod.join("initContainers"), container);
-                let how_to_change =
-                    "only an admin can change that container, and a job with only Workers does not get it";
-                let what = "the init container init-pytorch";
-                draft.origins.insert(added, Origin::Added { field: set.origin.path(), what, how_to_change });
+                kubeflow_additions::add_init_container(&mut draft, set);
             }
         }
         Ok(Some(draft))
@@ -172,6 +169,20 @@ impl WorkloadKind for KubeflowKind {
             "replica-index" => Label::OfEachPod,
             _ => Label::OfTheSet,
         })
+    }
+
+    fn added_variable(&self, name: &str) -> Option<VariablePosition> {
+        self.additions.has_variable(name).then_some(VariablePosition::Last)
+    }
+
+    /// Each pod but a launcher has its name as a Service or as its host name.
+    fn name_limit(&self, workload: Workload<'_>) -> Option<NameLimit> {
+        let host_name = |set: PodSet<'_>| match set.job_spec {
+            Some(_) => format!("{}-launcher", workload.name()),
+            None => format!("{}-{}-{}", workload.name(), set.name.to_lowercase(), self.queued_count(set).max(1) - 1),
+        };
+        let name = workload.pod_sets().map(host_name).max_by_key(String::len)?;
+        Some(NameLimit { name, what: "a host name", most: MAX_LABEL })
     }
 
     fn count_fields(&self) -> &'static str {

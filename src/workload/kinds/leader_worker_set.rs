@@ -4,7 +4,8 @@ use crate::api::kinds::{self, Kind};
 use crate::api::{Labels, kueue};
 use crate::document::Field;
 use crate::workload::model::{
-    Count, Dependency, Exclusive, Label, Milestone, PodSet, ReportedCounts, Workload, WorkloadKind,
+    Count, Dependency, Exclusive, Label, Milestone, NameLimit, PodSet, ReportedCounts, VariablePosition, Workload,
+    WorkloadKind,
 };
 
 const PREFIX: &str = "leaderworkerset.sigs.k8s.io/";
@@ -77,10 +78,27 @@ impl WorkloadKind for LeaderWorkerSetKind {
     }
 
     /// One StatefulSet runs the leaders, and one more the workers of each group.
-    fn longest_stateful_set_name(&self, workload: Workload<'_>) -> Option<String> {
+    fn name_limit(&self, workload: Workload<'_>) -> Option<NameLimit> {
         let last_group = Count::read(workload.spec.get("replicas"), 1).value.max(1) - 1;
         let has_workers = workload.sets_field().int() > Some(1);
-        Some(if has_workers { format!("{}-{last_group}", workload.name()) } else { workload.name().into_owned() })
+        let name = if has_workers { format!("{}-{last_group}", workload.name()) } else { workload.name().into_owned() };
+        Some(NameLimit::for_stateful_set(name))
+    }
+
+    fn keeps_pods_running(&self) -> bool {
+        true
+    }
+
+    fn added_variable(&self, name: &str) -> Option<VariablePosition> {
+        matches!(name, "LWS_LEADER_ADDRESS" | "LWS_GROUP_SIZE" | "LWS_WORKER_INDEX").then_some(VariablePosition::First)
+    }
+
+    fn replica_noun(&self) -> &'static str {
+        "group"
+    }
+
+    fn leader_set<'a>(&self, set: PodSet<'a>) -> Option<PodSet<'a>> {
+        set.workload.pod_sets().find(|other| is_leader(*other))
     }
 
     fn added_label<'a>(&self, set: PodSet<'a>, key: &str) -> Option<Label<'a>> {

@@ -5,6 +5,7 @@ pub mod job;
 pub mod jobset;
 mod jobset_children;
 mod kubeflow;
+mod kubeflow_additions;
 mod leader_worker_set;
 mod ray;
 mod ray_additions;

@@ -9,7 +9,8 @@ use crate::document::Field;
 use crate::facts::Facts;
 use crate::workload::draft::{Draft, Gap};
 use crate::workload::model::{
-    Count, Dependency, Label, Lifecycle, Milestone, Outcome, PodSet, ReportedCounts, Workload, WorkloadKind,
+    Count, Dependency, Label, Lifecycle, Milestone, NameLimit, Outcome, PodSet, ReportedCounts, VariablePosition,
+    Workload, WorkloadKind,
 };
 
 const CLUSTER_LABEL: &str = "ray.io/cluster";
@@ -157,12 +158,20 @@ impl WorkloadKind for RayKind {
         set.origin.get("groupName").exists() && is_autoscaled(set.origin)
     }
 
+    /// Kueue takes `replicas` as it is written, whatever the group's bounds.
     fn queued_count(&self, set: PodSet<'_>) -> i64 {
-        if self.is_elastic(set) {
-            desired_replicas(set.origin).value.saturating_mul(set.replica_size.value)
-        } else {
-            set.pod_count()
-        }
+        let default = i64::from(!set.origin.get("groupName").exists());
+        Count::read(set.origin.get("replicas"), default).value.saturating_mul(set.replica_size.value)
+    }
+
+    /// The operator admits a longer name, and then makes no pods. A cluster's name is six longer than its owner's.
+    fn name_limit(&self, workload: Workload<'_>) -> Option<NameLimit> {
+        let most = if *self == Self::Cluster { 53 } else { 47 };
+        Some(NameLimit { name: workload.name().into_owned(), what: "KubeRay a name", most })
+    }
+
+    fn added_variable(&self, name: &str) -> Option<VariablePosition> {
+        ray_additions::VARIABLES.contains(&name).then_some(VariablePosition::Last)
     }
 
     fn container_unseen_by_kueue(&self) -> Option<&'static str> {

@@ -2,12 +2,26 @@
 
 use serde_json::{Value, json};
 
-use crate::document::{Field, Path};
+use crate::document::{Field, Path, Step};
 use crate::workload::draft::Draft;
 use crate::workload::model::Workload;
 use crate::workload::origins::Origin;
 
 pub const INIT_CONTAINER: &str = "wait-gcs-ready";
+pub const VARIABLES: [&str; 11] = [
+    "FQ_RAY_IP",
+    "KUBERAY_GEN_RAY_START_CMD",
+    "RAY_ADDRESS",
+    "RAY_CLOUD_INSTANCE_ID",
+    "RAY_CLUSTER_NAME",
+    "RAY_CLUSTER_NAMESPACE",
+    "RAY_DASHBOARD_ADDRESS",
+    "RAY_IP",
+    "RAY_JOB_SUBMISSION_ID",
+    "RAY_NODE_TYPE_NAME",
+    "RAY_PORT",
+];
+const METRICS_PORT: u16 = 8080;
 /// An added container runs the image of the Ray container, which is judged there.
 const SAME_IMAGE: &str = "ray";
 
@@ -22,7 +36,8 @@ pub fn draft(written: Workload<'_>, submission_mode: &str) -> Draft {
     if head.get("containers").is_empty() {
         return draft;
     }
-    draft.provide_volume(&head.path(), "shared-mem");
+    provide_for_ray(&mut draft, &head.path());
+    add_redis_login(&mut draft, cluster, &head.path());
     if cluster.get("enableInTreeAutoscaling").is_true() {
         add_autoscaler(&mut draft, cluster, &head.path());
     }
@@ -42,6 +57,22 @@ pub fn draft(written: Workload<'_>, submission_mode: &str) -> Draft {
     draft
 }
 
+fn provide_for_ray(draft: &mut Draft, pod: &Path) {
+    draft.provide_volume(pod, "shared-mem");
+    draft.provide_port(pod, METRICS_PORT, pod.join("hostNetwork"));
+}
+
+/// These may come from a Secret, which must then exist.
+fn add_redis_login(draft: &mut Draft, cluster: Field<'_>, head: &Path) {
+    let env = head.join("containers").with_step(Step::Index(0)).join("env");
+    for (key, name) in [("redisUsername", "REDIS_USERNAME"), ("redisPassword", "REDIS_PASSWORD")] {
+        if let Some(source) = cluster.get("gcsFaultToleranceOptions").get(key).get("valueFrom").present() {
+            let added = draft.push(&env, json!({"name": name}));
+            draft.copy(source, &added.join("valueFrom"));
+        }
+    }
+}
+
 fn fixed_resources(cpu: &str, memory: &str) -> Value {
     let amounts = json!({"cpu": cpu, "memory": memory});
     json!({"requests": amounts, "limits": amounts})
@@ -49,7 +80,7 @@ fn fixed_resources(cpu: &str, memory: &str) -> Value {
 
 fn add_init_container(draft: &mut Draft, pod: Field<'_>) {
     let Some(ray) = pod.get("containers").items().next() else { return };
-    draft.provide_volume(&pod.path(), "shared-mem");
+    provide_for_ray(draft, &pod.path());
     let container = json!({"name": INIT_CONTAINER, "image": SAME_IMAGE, "resources": fixed_resources("200m", "256Mi")});
     let added = draft.push(&pod.path().join("initContainers"), container);
     // It takes the Ray container's securityContext, so that is where to fix it, even if there is none.

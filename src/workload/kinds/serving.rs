@@ -4,7 +4,7 @@ use crate::api::kinds::{self, Kind};
 use crate::api::kueue;
 use crate::api::pod_status::Phase;
 use crate::document::Field;
-use crate::workload::model::{Count, Lifecycle, Outcome, PodSet, ReportedCounts, Workload, WorkloadKind};
+use crate::workload::model::{Count, Lifecycle, NameLimit, Outcome, PodSet, ReportedCounts, Workload, WorkloadKind};
 
 #[derive(PartialEq)]
 pub enum ServingKind {
@@ -85,8 +85,12 @@ impl WorkloadKind for ServingKind {
         workload.spec.get("volumeClaimTemplates").each("metadata").map(|metadata| metadata.get("name").text()).collect()
     }
 
-    fn longest_stateful_set_name(&self, workload: Workload<'_>) -> Option<String> {
-        (*self == Self::StatefulSet).then(|| workload.name().into_owned())
+    fn name_limit(&self, workload: Workload<'_>) -> Option<NameLimit> {
+        (*self == Self::StatefulSet).then(|| NameLimit::for_stateful_set(workload.name().into_owned()))
+    }
+
+    fn keeps_pods_running(&self) -> bool {
+        *self != Self::Pod
     }
 
     fn count_fields(&self) -> &'static str {

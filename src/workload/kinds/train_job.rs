@@ -3,7 +3,7 @@
 //! Its expansion has the JobSet's fields in its spec, beside its own, so most answers are those of a JobSet.
 
 use super::jobset::{self, JobSet, JobSetKind};
-use super::train_job_merge::{self, IS_SIZED_BY_NUM_NODES};
+use super::train_job_merge::{self, IS_SIZED_BY_NUM_NODES, JOBSET_METADATA};
 use crate::api::Labels;
 use crate::api::condition::Condition;
 use crate::api::kinds::{self, Kind};
@@ -11,7 +11,8 @@ use crate::document::Field;
 use crate::facts::Facts;
 use crate::workload::draft::{Draft, Gap};
 use crate::workload::model::{
-    Dependency, Exclusive, Label, Lifecycle, Outcome, OwnClaim, PodSet, ReportedCounts, Workload, WorkloadKind,
+    Dependency, Exclusive, Label, Lifecycle, Outcome, OwnClaim, PodSet, ReportedCounts, VariablePosition, Workload,
+    WorkloadKind,
 };
 
 pub struct TrainJobKind;
@@ -73,7 +74,13 @@ impl WorkloadKind for TrainJobKind {
     }
 
     fn exclusive<'a>(&self, set: PodSet<'a>) -> Exclusive<'a> {
-        JobSetKind.exclusive(set)
+        let workload = Workload { metadata: set.workload.spec.get(JOBSET_METADATA), ..set.workload };
+        JobSetKind.exclusive(PodSet { workload, ..set })
+    }
+
+    fn added_variable(&self, name: &str) -> Option<VariablePosition> {
+        let starts = ["PET_", "JAX_", "DMLC_", "OMPI_MCA_", "STORAGE_URI"];
+        starts.iter().any(|start| name.starts_with(start)).then_some(VariablePosition::Last)
     }
 
     fn count_fields(&self) -> &'static str {

@@ -12,9 +12,12 @@ use crate::workload::origins::Origin;
 
 /// Marks the replicatedJob whose size the user sets, in the expansion only.
 pub const IS_SIZED_BY_NUM_NODES: &str = "isSizedByNumNodes";
+/// Holds the annotations that the JobSet gets, in the expansion only. They are not the TrainJob's own.
+pub const JOBSET_METADATA: &str = "jobSetMetadata";
 pub const MPI_VOLUMES: [&str; 2] = ["mpi-ssh-auth", "mpi-hostfile"];
 const ROLE_LABEL: &str = "trainer.kubeflow.org/trainjob-ancestor-step";
 const HOW_TO_CHANGE: &str = "do that under spec.trainer or spec.runtimePatches, or ask an admin to change the runtime";
+const TORCH_PORT: u16 = 29500;
 const MAX_PATCHES: usize = 64;
 
 pub fn draft(written: Workload<'_>, namespace: &str, facts: &Facts<'_>) -> Result<Option<Draft>, Gap> {
@@ -25,19 +28,23 @@ pub fn draft(written: Workload<'_>, namespace: &str, facts: &Facts<'_>) -> Resul
     let (kind, runtime) = find_runtime(reference, namespace, facts)?;
     let mut draft = Draft::new(written.metadata.parent());
     let spec = written.spec.path();
-    for (key, value) in runtime["template"]["spec"].as_object().into_iter().flatten() {
-        if matches!(key.as_str(), "suspend" | "managedBy") {
-            continue;
-        }
-        let (at, path) = (spec.join(key), Path::default().join("spec.template.spec").join(key));
+    let mut inherit = |at: Path, from: &str, value: &Value| {
         draft.set(&at, value.clone());
         let object = format!("the {kind} {}", Quoted(reference.get("name").text()));
+        let path = Path::default().join("spec.template").join(from);
         draft
             .origins
             .insert(at, Origin::Inherited { field: reference.path(), object, path, how_to_change: HOW_TO_CHANGE });
+    };
+    inherit(spec.join(JOBSET_METADATA), "metadata", &runtime["template"]["metadata"]);
+    for (key, value) in runtime["template"]["spec"].as_object().into_iter().flatten() {
+        if !matches!(key.as_str(), "suspend" | "managedBy") {
+            inherit(spec.join(key), &format!("spec.{key}"), value);
+        }
     }
-    for patch in patches.each("trainingRuntimeSpec") {
-        draft.merge(patch.get("template").get("spec").get("replicatedJobs"), &spec.join("replicatedJobs"));
+    for patch in patches.each("trainingRuntimeSpec").map(|patch| patch.get("template")) {
+        draft.merge(patch.get("metadata"), &spec.join(JOBSET_METADATA));
+        draft.merge(patch.get("spec").get("replicatedJobs"), &spec.join("replicatedJobs"));
     }
     let count = draft.get(&spec.join("replicatedJobs")).as_array().map_or(0, Vec::len);
     for position in 0..count {
@@ -100,6 +107,14 @@ fn complete(draft: &mut Draft, entry: &Path, written: Workload<'_>, policy: &Val
     draft.set(&job.join("parallelism"), size);
     draft.set(&job.join("completions"), size);
 
+    if is_trainer && trainer.exists() && !policy["torch"].is_null() {
+        draft.provide_port(&pod, TORCH_PORT, written.spec.get("runtimeRef").path());
+    }
+    if is_node && !policy["flux"].is_null() {
+        let added = draft.push(&pod.join("initContainers"), json!({"name": "flux-installer", "image": "flux"}));
+        let (field, what) = (written.spec.get("runtimeRef").path(), "the init container flux-installer");
+        draft.origins.insert(added, Origin::Added { field, what, how_to_change: "that container cannot be changed" });
+    }
     if is_mpi {
         MPI_VOLUMES.iter().for_each(|name| draft.provide_volume(&pod, name));
     }
@@ -109,7 +124,10 @@ fn complete(draft: &mut Draft, entry: &Path, written: Workload<'_>, policy: &Val
         if is_trainer {
             ["image", "command", "args"].into_iter().for_each(|key| draft.copy(trainer.get(key), &container.join(key)));
         }
-        draft.merge(trainer.get("resourcesPerNode"), &container.join("resources"));
+        // Trainer drops the claims of resourcesPerNode, and all of it if the runtime has no mlPolicy.
+        for key in ["limits", "requests"].into_iter().filter(|_| !policy.is_null()) {
+            draft.merge(trainer.get("resourcesPerNode").get(key), &container.join("resources").join(key));
+        }
         replace_variables(draft, trainer.get("env"), &container);
     }
     if let Some(what) = role.strip_suffix("-initializer")

@@ -6,7 +6,7 @@ use crate::api::kinds::Kind;
 use crate::document::Field;
 use crate::facts::Facts;
 use crate::workload::draft::{Draft, Gap};
-use crate::workload::model::{PodSet, ReportedCounts, Workload, WorkloadKind};
+use crate::workload::model::{PodSet, ReportedCounts, VariablePosition, Workload, WorkloadKind};
 
 pub struct RuntimeKind(pub Kind);
 
@@ -44,6 +44,11 @@ impl WorkloadKind for RuntimeKind {
 
     fn reported_counts(&self, workload: Workload<'_>) -> Vec<ReportedCounts> {
         vec![ReportedCounts::default(); workload.sets_field().len()]
+    }
+
+    /// Each TrainJob may bring any variable.
+    fn added_variable(&self, _name: &str) -> Option<VariablePosition> {
+        Some(VariablePosition::First)
     }
 
     fn runs_pods(&self) -> bool {

@@ -224,6 +224,7 @@ fn collection(namespace: &str, object: &Value) -> String {
         "Namespace",
         "Node",
         "ClusterQueue",
+        "ClusterTrainingRuntime",
         "Cohort",
         "PriorityClass",
         "RuntimeClass",

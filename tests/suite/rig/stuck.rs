@@ -1,7 +1,8 @@
 //! JobSets that real controllers ran, or left stuck, and what jobgate should say of each, also as a batch Job.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use super::cluster::Api;
 use super::process::jobgate;
 use super::{items, path, read, run, text, with, yaml};
 
@@ -32,6 +33,21 @@ pub fn findings_in<'a>(diagnostics: impl IntoIterator<Item = &'a Value>) -> Vec<
         .collect();
     findings.sort();
     findings
+}
+
+/// Takes one of the webhook's warnings.
+pub fn finding_in(warning: &str) -> Option<Finding> {
+    let (rule, field) = (warning.strip_suffix(']')?.rsplit_once('[')?.1, warning.split_once(": ")?.0);
+    Some((rule.to_owned(), field.to_owned()))
+}
+
+/// Stores a given object. No controller runs, and a quota counts only once it has a status.
+pub fn create(api: Api<'_>, object: &Value) {
+    api.create(object).allowed();
+    if let Some(hard) = object["spec"]["hard"].as_object() {
+        let used: Map<String, Value> = hard.keys().map(|resource| (resource.clone(), json!("0"))).collect();
+        api.set_status(object, json!({"hard": hard, "used": used})).allowed();
+    }
 }
 
 /// What `check --facts` says of the object, in the fleet and among these objects.

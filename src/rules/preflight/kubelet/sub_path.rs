@@ -55,11 +55,12 @@ fn may_be_imported(name: &str, prefixes: &HashSet<&str>) -> bool {
     !prefixes.is_empty() && (name.len() > 256 || starts.any(|start| prefixes.contains(start)))
 }
 
-/// Whether the Job controller, jobgate or the kubelet may give the container this variable.
+/// Whether a controller, jobgate or the kubelet may give the container this variable.
 fn is_added(name: &str, set: PodSet<'_>) -> bool {
     let is_of_a_service = name.ends_with("_SERVICE_HOST") || name.ends_with("_PORT") || name.contains("_PORT_");
     let has_service_links = set.pod.get("enableServiceLinks").bool() != Some(false) || name.starts_with("KUBERNETES_");
     (name == "JOB_COMPLETION_INDEX" && set.is_indexed)
+        || set.workload.kind.added_variable(name).is_some()
         || [marker::OWNER_KIND, marker::OWNER_NAME, marker::OWNER_UID].contains(&name)
         || (set.label(label::NAME) != Label::Absent
             && marker::FROM_LABELS.iter().any(|(variable, _)| *variable == name))

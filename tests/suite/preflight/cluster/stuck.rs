@@ -1,25 +1,11 @@
 //! The stuck cases, all in one cluster with their fleet.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::rig::cluster::{Api, Cluster};
+use crate::rig::cluster::Cluster;
 use crate::rig::process::jobgate;
 use crate::rig::stuck::{self, Finding};
 use crate::rig::{items, run, text};
-
-/// No controller runs, and a quota counts only once it has a status.
-fn create(api: Api<'_>, object: &Value) {
-    api.create(object).allowed();
-    if let Some(hard) = object["spec"]["hard"].as_object() {
-        let used: Map<String, Value> = hard.keys().map(|resource| (resource.clone(), json!("0"))).collect();
-        api.set_status(object, json!({"hard": hard, "used": used})).allowed();
-    }
-}
-
-fn finding_of(warning: &str) -> Option<Finding> {
-    let (rule, field) = (warning.strip_suffix(']')?.rsplit_once('[')?.1, warning.split_once(": ")?.0);
-    Some((rule.to_owned(), field.to_owned()))
-}
 
 #[test]
 fn exactly_the_foreseeable_cases_are_named_in_a_cluster() {
@@ -28,7 +14,7 @@ fn exactly_the_foreseeable_cases_are_named_in_a_cluster() {
     cluster.install_crds(".yaml");
     let (api, cases) = (cluster.api(), stuck::cases());
     api.create_all(&stuck::fleet());
-    cases.iter().flat_map(stuck::given).for_each(|object| create(api, &object));
+    cases.iter().flat_map(stuck::given).for_each(|object| stuck::create(api, &object));
     cluster.install_chart(json!({"config": {"preflight": {"configMaps": true, "secrets": true}}}));
     let server = cluster.serve(&[]);
     server.await_watches();
@@ -38,7 +24,7 @@ fn exactly_the_foreseeable_cases_are_named_in_a_cluster() {
         let answer = api.dry_run().create(&case["object"]);
         assert!(answer.is_allowed(), "{answer:#?}");
         // Pod Security warns of nothing in a JobSet, so every warning is jobgate's.
-        let findings: Vec<Finding> = answer.warnings.iter().filter_map(|warning| finding_of(warning)).collect();
+        let findings: Vec<Finding> = answer.warnings.iter().filter_map(|warning| stuck::finding_in(warning)).collect();
         wrong.extend(stuck::wrong_findings(case, &findings, false).map(|fault| format!("webhook: {fault}")));
     }
 
