@@ -59,6 +59,7 @@ impl Reporter {
             "reportingInstance": self.instance,
         });
         let params = PostParams { field_manager: Some(self.field_manager.to_owned()), ..PostParams::default() };
-        Ok(kinds::EVENT.requests(namespace).create(&params, body.to_string().into())?)
+        // The Events of a cluster-wide object are kept in `default`.
+        Ok(kinds::EVENT.requests(namespace.or(Some("default"))).create(&params, body.to_string().into())?)
     }
 }

@@ -69,7 +69,7 @@ pub async fn each(
 }
 
 /// Every user may ask which APIs there are.
-async fn is_not_served(client: &Client, kind: Kind) -> bool {
+pub async fn is_not_served(client: &Client, kind: Kind) -> bool {
     if kind.group.is_empty() {
         return false;
     }

@@ -2,6 +2,7 @@
 
 mod check;
 mod explain;
+mod find_job;
 mod logs;
 mod options;
 mod output;
@@ -62,24 +63,26 @@ Examples:
     #[command(
         after_help = "Examples:\n  jobgate snapshot -n vision > facts.json\n  jobgate check --facts facts.json job.yaml\n  jobgate snapshot job/train > case.json"
     )]
-    #[command(override_usage = "jobgate snapshot [OPTIONS] [jobset/NAME | job/NAME | ejob/NAME]")]
+    #[command(override_usage = "jobgate snapshot [OPTIONS] [NAME | KIND/NAME]")]
     Snapshot(snapshot::Args),
-    /// Say why a JobSet, a Job or an EphemeralJob is not running, and what to change
+    /// Say why a job of any kind, or a pod, is not running, and what to change
     #[command(after_help = "It needs only read permission. jobgate does not have to be installed in the cluster.
 Exits with 1 if a job is stuck or has failed, and 2 if it could not read the cluster.
 
 Examples:
-  jobgate why jobset/train -n vision
+  jobgate why train -n vision
+  jobgate why rayjob/tune
+  jobgate why pod/train-worker-0
   jobgate why -A
   jobgate snapshot jobset/train > train.json
   jobgate why -f train.json")]
-    #[command(override_usage = "jobgate why [OPTIONS] [jobset/NAME | job/NAME | ejob/NAME]")]
+    #[command(override_usage = "jobgate why [OPTIONS] [NAME | KIND/NAME]")]
     Why(why::Args),
-    /// Show the progress of each pod of an EphemeralJob or a JobSet
+    /// Show the progress of each pod of a job, or list the jobs
     #[command(
-        after_help = "Examples:\n  jobgate status ejob/sockets --watch\n  jobgate status jobset/train -n ranking --since 1h -o json"
+        after_help = "Examples:\n  jobgate status\n  jobgate status ejob/sockets --watch\n  jobgate status pytorchjob/train -n ranking --since 1h -o json"
     )]
-    #[command(override_usage = "jobgate status [OPTIONS] (ejob/NAME | jobset/NAME | nodes | -A)")]
+    #[command(override_usage = "jobgate status [OPTIONS] [NAME | KIND/NAME | nodes]")]
     Status(status::Args),
     /// Run a command in many pods, and group what it prints
     #[command(after_help = "\
@@ -88,7 +91,7 @@ Exits with 0 if every pod succeeded, 1 if any failed, and 2 if it could not run.
 Examples:
   jobgate run jobset/train --image ops/py-spy -- py-spy dump --pid 1
   jobgate run -l app=shop --image busybox:1 --dry-run -- netstat -tn")]
-    #[command(override_usage = "jobgate run [OPTIONS] (jobset/NAME | -l <SELECTOR>) --image <IMAGE> [-- <COMMAND>...]")]
+    #[command(override_usage = "jobgate run [OPTIONS] (KIND/NAME | -l <SELECTOR>) --image <IMAGE> [-- <COMMAND>...]")]
     Run(Box<run::Args>),
     /// Show what an EphemeralJob's containers printed, and group pods with the same output
     #[command(after_help = "Examples:\n  jobgate logs ejob/sockets\n  jobgate logs ejob/sockets --output-dir dumps")]

@@ -59,17 +59,17 @@ impl Connection {
     }
 }
 
-/// How a person reaches a cluster, with kubectl's habits.
+/// How a person reaches a cluster, with kubectl's habits. Of a flag that is given twice, the last counts.
 #[derive(Args)]
 pub struct Kubectl {
     /// The kubeconfig to use, instead of $KUBECONFIG or ~/.kube/config
-    #[arg(long, env = "JOBGATE_KUBECONFIG", value_name = "FILE")]
+    #[arg(long, env = "JOBGATE_KUBECONFIG", value_name = "FILE", overrides_with = "kubeconfig")]
     kubeconfig: Option<PathBuf>,
     /// The kubeconfig's context to use
-    #[arg(long, env = "JOBGATE_CONTEXT", value_name = "NAME")]
+    #[arg(long, env = "JOBGATE_CONTEXT", value_name = "NAME", overrides_with = "context")]
     context: Option<String>,
     /// The namespace, instead of the context's
-    #[arg(short, long, env = "JOBGATE_NAMESPACE", value_name = "NAME")]
+    #[arg(short, long, env = "JOBGATE_NAMESPACE", value_name = "NAME", overrides_with = "namespace")]
     pub namespace: Option<String>,
 }
 

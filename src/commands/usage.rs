@@ -2,26 +2,44 @@
 
 use std::ffi::{OsStr, OsString};
 
-use anyhow::ensure;
 use clap::builder::{FalseyValueParser, StyledStr, TypedValueParser};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Command, Error};
 
-use crate::workload::JobName;
-
-pub const ANY_JOB: &str = "jobset/NAME, job/NAME or ejob/NAME";
+/// kubectl takes these before its command too.
+const LEADING_FLAGS: [&str; 4] = ["-n", "--namespace", "--context", "--kubeconfig"];
 
 /// Exits on bad usage, and after `--help`.
 pub fn matches(cli: Command) -> ArgMatches {
     let drop_if_unset = |flag: Arg| if counts_as_unset(&flag) { flag.env(None) } else { flag };
     let mut cli = cli.mut_subcommands(|command| command.mut_args(drop_if_unset));
-    let words: Vec<OsString> = std::env::args_os().collect();
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    move_the_command_first(&cli, &mut words);
     cli.try_get_matches_from_mut(&words).unwrap_or_else(|mut error| {
         if let Some(command) = words.get(1).and_then(|name| cli.find_subcommand(name)) {
             replace_tips(&mut error, command, &words);
         }
         error.exit()
     })
+}
+
+/// Turns `jobgate -n vision why` into `jobgate why -n vision`. clap's global flags would appear on every command.
+fn move_the_command_first(cli: &Command, words: &mut [OsString]) {
+    let mut position = 1;
+    while let Some(word) = words.get(position).map(|word| word.to_string_lossy()) {
+        let has_its_value =
+            |flag: &&str| word.strip_prefix(flag).is_some_and(|rest| *flag == "-n" || rest.starts_with('='));
+        if LEADING_FLAGS.contains(&&*word) {
+            position += 2;
+        } else if LEADING_FLAGS.iter().any(has_its_value) {
+            position += 1;
+        } else {
+            break;
+        }
+    }
+    if words.get(position).is_some_and(|word| cli.find_subcommand(word).is_some()) {
+        words[1..=position].rotate_right(1);
+    }
 }
 
 /// An empty variable is how CI systems and manifests pass one that has no value. A switch that its variable turns off
@@ -71,12 +89,4 @@ fn is_typed(flag: &Arg, words: &[OsString]) -> bool {
         Some(long) => long.split('=').next() == flag.get_long(),
         None => flag.get_short().is_some_and(|short| word.starts_with(short)),
     })
-}
-
-/// Reads `KIND/NAME`, or `KIND` and a `name`. `forms` are those that the command takes.
-pub fn job(first: &str, name: Option<&str>, forms: &str) -> anyhow::Result<JobName> {
-    ensure!(first.contains('/') || name.is_some(), "name the job as {forms}");
-    ensure!(!first.contains('/') || name.is_none(), "name one job at a time");
-    let words: Vec<String> = std::iter::once(first).chain(name).map(str::to_owned).collect();
-    JobName::parse(&words)
 }

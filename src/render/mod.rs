@@ -3,7 +3,6 @@
 pub mod diagnostics;
 mod ephemeral_job;
 pub mod groups;
-mod jobset;
 pub mod nodes;
 pub mod rules;
 mod sarif;
@@ -12,6 +11,7 @@ mod table;
 mod time;
 pub mod unread;
 pub mod why;
+mod workload;
 
 use crate::api::Timestamp;
 use crate::status::Outcome;
@@ -21,12 +21,12 @@ use crate::why::{Diagnosis, State};
 /// What became of a job, for people. Runs that have not ended are measured up to `now`.
 pub fn outcome(outcome: &Outcome, diagnosis: Option<&Diagnosis>, now: Timestamp) -> String {
     let text = match outcome {
-        Outcome::JobSet(jobset) => jobset::text(jobset, diagnosis.map(|diagnosis| diagnosis.state), now),
+        Outcome::Workload(job) => workload::text(job, diagnosis.map(|diagnosis| diagnosis.state), now),
         Outcome::EphemeralJob(job) => ephemeral_job::text(job, now),
     };
     // An EphemeralJob's table shows each failure already. The cause goes under the heading.
     let is_shown = |diagnosis: &&Diagnosis| {
-        matches!(outcome, Outcome::JobSet(_)) || matches!(diagnosis.state, State::Stuck | State::Waiting)
+        matches!(outcome, Outcome::Workload(_)) || matches!(diagnosis.state, State::Stuck | State::Waiting)
     };
     match diagnosis.filter(is_shown).and_then(why::line) {
         Some(cause) => text.replacen('\n', &format!("\n{cause}\n"), 1),

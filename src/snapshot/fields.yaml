@@ -21,7 +21,7 @@ parts:
     seccomp.security.alpha.kubernetes.io/pod scheduling.k8s.io/group-name: keep
     scheduler.alpha.kubernetes.io/* openshift.io/node-selector openshift.io/sa.scc.*: keep
     volume.beta.kubernetes.io/storage-class volume.kubernetes.io/selected-node: keep
-    storageclass.kubernetes.io/is-default-class: keep
+    storageclass.kubernetes.io/is-default-class leaderworkerset.sigs.k8s.io/*: keep
 
   - &metadata
     name generateName namespace uid resourceVersion creationTimestamp deletionTimestamp labels finalizers: keep
@@ -66,22 +66,27 @@ parts:
     fieldRef: {apiVersion fieldPath: keep}
     resourceFieldRef: {containerName resource divisor: keep}
 
+  - &env
+    name: keep
+    value: variable
+    valueFrom:
+      <<: *podFields
+      configMapKeyRef secretKeyRef: {name key: keep}
+      fileKeyRef: {volumeName path key: keep}
+
+  - &envFrom {prefix: keep, configMapRef secretRef: {name: keep}}
+  - &mounts {name mountPath subPath subPathExpr mountPropagation recursiveReadOnly: keep}
+
   - &container
     name image imagePullPolicy restartPolicy targetContainerName terminationMessagePolicy: keep
     command args: mask
-    env:
-      name: keep
-      value: variable
-      valueFrom:
-        <<: *podFields
-        configMapKeyRef secretKeyRef: {name key: keep}
-        fileKeyRef: {volumeName path key: keep}
-    envFrom: {prefix: keep, configMapRef secretRef: {name: keep}}
+    env: *env
+    envFrom: *envFrom
     ports: {name protocol hostIP: keep}
     resources: *resources
     resizePolicy: {resourceName restartPolicy: keep}
     restartPolicyRules: {action: keep, exitCodes: {operator values: keep}}
-    volumeMounts: {name mountPath subPath subPathExpr mountPropagation recursiveReadOnly: keep}
+    volumeMounts: *mounts
     volumeDevices: {name devicePath: keep}
     livenessProbe readinessProbe startupProbe: *handler
     lifecycle: {postStart preStop: *handler, stopSignal: keep}
@@ -168,6 +173,28 @@ parts:
 
   - &jobTemplate {metadata: *metadataWithAnnotationKeys, spec: *jobSpec}
 
+  - &claimTemplate {metadata: *metadataWithAnnotationKeys, spec: *claimSpec}
+
+  - &jobSetSpec
+    replicatedJobs: {name groupName: keep, template: *jobTemplate, dependsOn: {name status: keep}}
+    managedBy: keep
+    network: {subdomain: keep}
+    coordinator: {replicatedJob: keep}
+    startupPolicy: {startupPolicyOrder: keep}
+    successPolicy: {operator targetReplicatedJobs: keep}
+    failurePolicy:
+      restartStrategy: keep
+      rules: {name action onJobFailureReasons onJobFailureMessagePatterns targetReplicatedJobs: keep}
+    volumeClaimPolicies: {templates: *claimTemplate, retentionPolicy: {whenDeleted: keep}}
+
+  - &jobSetTemplate {metadata: *metadataWithAnnotationKeys, spec: *jobSetSpec}
+
+  - &rayClusterSpec
+    rayVersion managedBy: keep
+    headGroupSpec workerGroupSpecs: {groupName serviceType: keep, template: *podTemplate}
+    autoscalerOptions: {<<: *container, version upscalingMode: keep}
+    authOptions: {mode secretName: keep}
+
   - &queueSpec
     cohortName parentName cohort parent stopPolicy queueingStrategy admissionChecks: keep
     namespaceSelector: *selector
@@ -210,19 +237,7 @@ kinds:
       uncountedTerminatedPods: {}
 
   JobSet:
-    spec:
-      replicatedJobs: {name groupName: keep, template: *jobTemplate, dependsOn: {name status: keep}}
-      managedBy: keep
-      network: {subdomain: keep}
-      coordinator: {replicatedJob: keep}
-      startupPolicy: {startupPolicyOrder: keep}
-      successPolicy: {operator targetReplicatedJobs: keep}
-      failurePolicy:
-        restartStrategy: keep
-        rules: {name action onJobFailureReasons onJobFailureMessagePatterns targetReplicatedJobs: keep}
-      volumeClaimPolicies:
-        templates: {metadata: *metadataWithAnnotationKeys, spec: *claimSpec}
-        retentionPolicy: {whenDeleted: keep}
+    spec: *jobSetSpec
     status: {terminalState: keep, conditions: *conditions, replicatedJobsStatus: {name: keep}}
 
   EphemeralJob:
@@ -237,10 +252,94 @@ kinds:
     spec: {selector: *selector, template: *podTemplate}
     status: {}
 
-  StatefulSet:
-    status: {updateRevision: keep}
+  TrainJob:
+    spec:
+      managedBy labels: keep
+      annotations: *annotations
+      runtimeRef: *reference
+      trainer: {image numProcPerNode: keep, command args: mask, env: *env, resourcesPerNode: *resources}
+      initializer: {dataset model: {storageUri: mask, env: *env, secretRef: {name: keep}}}
+      runtimePatches: {manager: keep, trainingRuntimeSpec: {template: *jobSetTemplate}}
+      podTemplateOverrides: {<<: *podTemplate, targetJobs: {name: keep}}
+      podSpecOverrides: {<<: *podSpec, targetJobs: {name: keep}}
+    status: {conditions: *conditions, jobsStatus: {name: keep}}
 
-  ReplicaSet ControllerRevision Namespace ServiceAccount WorkloadPriorityClass: {}
+  TrainingRuntime ClusterTrainingRuntime:
+    spec:
+      template: *jobSetTemplate
+      mlPolicy:
+        torch: {numProcPerNode: keep, elasticPolicy: {}}
+        mpi: {mpiImplementation sshAuthMountPath: keep}
+        jax xgboost flux: {}
+      podGroupPolicy: {coscheduling volcano: {}}
+
+  PyTorchJob TFJob JAXJob XGBoostJob PaddleJob MPIJob:
+    spec:
+      "*ReplicaSpecs": {"*": {restartPolicy: keep, template: *podTemplate}}
+      nprocPerNode successPolicy launcherCreationPolicy mpiImplementation sshAuthMountPath: keep
+      elasticPolicy: {rdzvBackend: keep}
+      runPolicy:
+        cleanPodPolicy managedBy: keep
+        schedulingPolicy: {queue priorityClass minResources: keep}
+    status: {startTime completionTime: keep, conditions: *conditions, replicaStatuses: {"*": {}}}
+
+  RayCluster:
+    spec: *rayClusterSpec
+    status: &rayClusterStatus {state lastUpdateTime: keep, conditions: *conditions}
+
+  RayJob:
+    spec:
+      submissionMode managedBy clusterSelector: keep
+      entrypoint runtimeEnvYAML: mask
+      rayClusterSpec: *rayClusterSpec
+      submitterPodTemplate: *podTemplate
+      submitterConfig: {}
+    status:
+      jobStatus jobDeploymentStatus rayClusterName reason startTime endTime: keep
+      message: message
+      rayClusterStatus: *rayClusterStatus
+
+  RayService:
+    spec: {managedBy: keep, serveConfigV2: mask, rayClusterConfig: *rayClusterSpec}
+    status:
+      serviceStatus: keep
+      conditions: *conditions
+      activeServiceStatus pendingServiceStatus: {rayClusterName: keep, rayClusterStatus: *rayClusterStatus}
+
+  LeaderWorkerSet:
+    spec:
+      startupPolicy: keep
+      networkConfig: {subdomainPolicy: keep}
+      leaderWorkerTemplate:
+        restartPolicy: keep
+        leaderTemplate workerTemplate: *podTemplate
+        subGroupPolicy: {subGroupPolicyType: keep}
+        volumeClaimTemplates: *claimTemplate
+        persistentVolumeClaimRetentionPolicy: {whenDeleted whenScaled: keep}
+    status: {conditions: *conditions}
+
+  Deployment:
+    spec:
+      selector: *selector
+      template: *podTemplate
+      strategy: {type: keep, rollingUpdate: {maxSurge maxUnavailable: keep}}
+    status: {conditions: *conditions}
+
+  ReplicaSet:
+    spec: {}
+    status: {conditions: *conditions}
+
+  StatefulSet:
+    spec:
+      serviceName podManagementPolicy: keep
+      selector: *selector
+      template: *podTemplate
+      ordinals: {}
+      volumeClaimTemplates: *claimTemplate
+      persistentVolumeClaimRetentionPolicy: {whenDeleted whenScaled: keep}
+    status: {currentRevision updateRevision: keep}
+
+  ControllerRevision Namespace ServiceAccount WorkloadPriorityClass: {}
 
   Event:
     type reason action eventTime firstTimestamp lastTimestamp reportingComponent: keep

@@ -18,6 +18,9 @@
 - for: FailedJobs ReachedMaxRestarts *FailurePolicyAction
 - for: MatchedEmpty FirstBatchFailed
 
+# The Deployment controller, and Trainer about a runtime that it cannot find.
+- for: ProgressDeadlineExceeded TrainingRuntimeNotSupported
+
 # The kubelet, about a node or a whole pod.
 - for: Ready ContainersReady Initialized MemoryPressure DiskPressure PIDPressure NodeNotReady NodeLost Terminated
 - for: OutOf* NodeAffinity NodePorts NodeName UnexpectedAdmissionError TopologyAffinityError SysctlForbidden PodOS*
@@ -43,8 +46,9 @@
   through: [rpc error]
 - for: FailedAttachVolume ProvisioningFailed ExternalProvisioning WaitForFirstConsumer
 
-# Refusals. JobSet's webhook holds pods back in these words. Other webhooks, and validation, may quote any field.
-- for: &refusals FailedCreate FailedBinding *CreationFailed Refused
+# Refusals, under each controller's reasons.
+# JobSet's webhook holds pods back in these words. Other webhooks, and validation, may quote any field.
+- for: &refusals FailedCreate* FailedToCreate* ReplicaFailure MPIJobFailed FailedBinding *CreationFailed Refused
   with: [leader pod, follower pod, does not have topology label]
 - for: *refusals
   through: [denied the request, denied request, Invalid value]

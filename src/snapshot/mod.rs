@@ -2,6 +2,7 @@
 //!
 //! `fields.yaml` and `messages.yaml` list what stays. A field that Kubernetes gains later is left out until it is listed.
 
+mod family;
 mod fields;
 mod messages;
 mod pattern;
@@ -10,6 +11,7 @@ mod tests;
 
 use serde_json::{Map, Value};
 
+pub use self::family::family;
 use self::fields::{ALLOW_LIST, Rule};
 use crate::api::marker;
 use crate::api::pod_spec::ALWAYS_FAILS;

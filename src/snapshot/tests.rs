@@ -77,9 +77,10 @@ fn the_allow_lists_can_be_read() {
 }
 
 #[test]
-fn every_kind_of_fact_is_on_the_allow_list() {
+fn every_kind_of_fact_or_job_is_on_the_allow_list() {
     let sources = ALL.iter().map(|declaration| declaration.source).filter(|source| source.names != Names::KruiseLease);
-    for kind in sources.map(|source| source.kind.name) {
+    let jobs = crate::workload::explainable_kinds();
+    for kind in sources.map(|source| source.kind).chain(jobs).map(|kind| kind.name) {
         assert!(ALLOW_LIST.kinds.rule_for(kind).is_some(), "add {kind} to src/snapshot/fields.yaml");
     }
 }
@@ -148,6 +149,24 @@ fn keeps_the_value_of_no_variable_but_a_marker() {
 }
 
 #[test]
+fn an_operators_job_loses_what_it_runs() {
+    let (words, env) = (json!([PLANTED]), json!([{"name": "A", "value": PLANTED}]));
+    let program = json!({"command": words, "args": words, "env": env});
+    let group = json!({"rayStartParams": {"redis-password": PLANTED}, "template": {"spec": {"containers": [program]}}});
+    let cluster = json!({"headGroupSpec": group, "workerGroupSpecs": [group], "autoscalerOptions": program});
+    let source = json!({"storageUri": PLANTED, "env": env});
+    for (kind, spec) in [
+        ("RayJob", json!({"entrypoint": PLANTED, "runtimeEnvYAML": PLANTED, "rayClusterSpec": cluster})),
+        ("RayService", json!({"serveConfigV2": PLANTED, "rayClusterConfig": cluster})),
+        ("RayCluster", cluster),
+        ("TrainJob", json!({"trainer": program, "initializer": {"dataset": source, "model": source}})),
+    ] {
+        let kept = redacted(&json!({"kind": kind, "spec": spec})).to_string();
+        assert!(kept.contains(r#""name":"A""#) && !kept.contains(PLANTED), "{kept}");
+    }
+}
+
+#[test]
 fn a_value_of_an_unexpected_shape_is_left_out() {
     let job =
         |container: Value| json!({"kind": "EphemeralJob", "spec": {"template": {"ephemeralContainers": [container]}}});
@@ -169,6 +188,9 @@ fn a_message_loses_what_it_quotes() {
             r#"webhook "a" denied the request: x not found"#,
             r#"webhook "a" denied the request: redacted"#,
         ),
+        ("FailedToCreateHeadPod", "pods x is forbidden: exceeded quota: a", "pods x is forbidden: exceeded quota: a"),
+        ("FailedCreatePod", r#"env: Invalid value: "x""#, "env: Invalid value: redacted"),
+        ("AppFailed", "last available logs: x", "redacted"),
         ("ErrImagePull", r#"Get "https://me:x@host/blob?sig=x": EOF"#, r#"Get "https://host/blob": EOF"#),
         ("FailedScheduling", "0/2 nodes are available", "0/2 nodes are available"),
     ] {

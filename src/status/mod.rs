@@ -1,13 +1,13 @@
 //! From a job and its pods to what became of it. `status -o json` prints these types.
 
-pub mod jobset;
 pub mod nodes;
 #[cfg(test)]
 mod tests;
+pub mod workload;
 
 use serde::Serialize;
 
-use self::jobset::JobSetOutcome;
+use self::workload::WorkloadOutcome;
 use crate::ephemeral::outcome::EphemeralJobOutcome;
 use crate::facts::Unread;
 use crate::finding::CauseKind;
@@ -17,7 +17,7 @@ use crate::why;
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Outcome {
-    JobSet(JobSetOutcome),
+    Workload(WorkloadOutcome),
     EphemeralJob(EphemeralJobOutcome),
 }
 
@@ -25,14 +25,14 @@ impl Outcome {
     /// Whether nothing more will happen.
     pub fn is_final(&self) -> bool {
         match self {
-            Self::JobSet(jobset) => jobset.finished.is_some(),
+            Self::Workload(job) => job.finished.is_some(),
             Self::EphemeralJob(job) => job.is_final(),
         }
     }
 
     pub fn has_failed(&self) -> bool {
         match self {
-            Self::JobSet(jobset) => jobset.state() == "Failed",
+            Self::Workload(job) => job.state() == "Failed",
             Self::EphemeralJob(job) => job.has_failed(),
         }
     }

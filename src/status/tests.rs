@@ -3,8 +3,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::Outcome;
-use super::jobset::{JobSetOutcome, PodRun};
 use super::nodes::FleetResults;
+use super::workload::{PodRun, WorkloadOutcome};
 use crate::api::SignedDuration;
 use crate::api::node::NodeHealth;
 use crate::api::window::Window;
@@ -23,7 +23,7 @@ fn a_jobset_that_has_ended_has_failed_only_if_it_says_so() {
         [("Failed", true, true), ("Completed", true, false), ("Suspended", false, false)]
     {
         let outcome = read(&jobset(json!({"conditions": [{"type": condition, "status": "True"}]})), |jobset| {
-            Outcome::JobSet(JobSetOutcome::new(JobSet::new(jobset), Vec::new(), &Window::default()))
+            Outcome::Workload(WorkloadOutcome::new(JobSet::new(jobset).workload(), Vec::new(), &Window::default()))
         });
         assert_eq!((outcome.is_final(), outcome.has_failed()), (is_final, has_failed), "{condition}");
     }
@@ -55,7 +55,9 @@ fn nodes_are_sorted_by_their_worst_condition() {
 }
 
 fn state_of_pod(pod: Value) -> String {
-    read(&jobset(Value::Null), |jobset| read(&pod, |pod| PodRun::read(pod, JobSet::new(jobset)).unwrap().state))
+    read(&jobset(Value::Null), |jobset| {
+        read(&pod, |pod| PodRun::read(pod, JobSet::new(jobset).workload()).unwrap().state)
+    })
 }
 
 #[test]
@@ -76,4 +78,37 @@ fn a_pods_state_is_the_reason_that_a_container_is_down() {
 fn a_deleted_pod_is_terminating() {
     let pod = json!({"metadata": {"deletionTimestamp": at(0)}, "status": {"phase": "Running"}});
     assert_eq!(state_of_pod(pod), "Terminating");
+}
+
+/// How many pods are ready and reclaimable in each set, and whether all are ready.
+fn tally(job: Value, pods: &[Value]) -> (Vec<(i64, i64)>, bool) {
+    read(&job, |job| {
+        let workload = crate::workload::kinds::read(job).unwrap();
+        let runs = pods.iter().filter_map(|pod| read(pod, |pod| PodRun::read(pod, workload))).collect();
+        let outcome = WorkloadOutcome::new(workload, runs, &Window::default());
+        (outcome.pod_sets.iter().map(|set| (set.ready, set.reclaimable)).collect(), outcome.pods_ready)
+    })
+}
+
+fn pod_in(phase: &str, ready: &str, replica_type: &str) -> Value {
+    let status = json!({"phase": phase, "conditions": [{"type": "Ready", "status": ready}]});
+    json!({"metadata": {"labels": {"training.kubeflow.org/replica-type": replica_type}}, "status": status})
+}
+
+#[test]
+fn an_operators_pods_are_counted_in_their_own_sets() {
+    let job = json!({"kind": "PyTorchJob", "spec": {"pytorchReplicaSpecs": {"Master": {}, "Worker": {"replicas": 2}}}});
+    let pods = |last: &str| {
+        [("True", "master"), ("True", "worker"), (last, "worker")].map(|(ready, set)| pod_in("Running", ready, set))
+    };
+    assert_eq!(tally(job.clone(), &pods("False")), (vec![(1, 0), (1, 0)], false));
+    assert_eq!(tally(job, &pods("True")), (vec![(1, 0), (2, 0)], true));
+}
+
+#[test]
+fn a_job_gives_back_only_the_pods_that_it_will_not_replace() {
+    let job = |completions: i64| json!({"kind": "Job", "spec": {"parallelism": 2, "completions": completions}});
+    let pods = [pod_in("Succeeded", "False", ""), pod_in("Running", "True", "")];
+    assert_eq!(tally(job(2), &pods).0, [(1, 1)]);
+    assert_eq!(tally(job(3), &pods).0, [(1, 0)]);
 }

@@ -70,7 +70,7 @@ impl Recorder {
         for note in &job.notes {
             let request = REPORTER.request(&Event {
                 kind: job.kind,
-                namespace: Some(&job.namespace),
+                namespace: job.namespace.as_deref(),
                 name: &job.name,
                 uid: Some(&job.uid),
                 is_warning: true,
@@ -100,7 +100,7 @@ impl Recorder {
     }
 
     async fn is_stored(&self, job: &WarnedJob) -> Result<bool, Error> {
-        let request = job.kind.requests(Some(&job.namespace)).get_metadata(&job.name, &GetParams::default())?;
+        let request = job.kind.requests(job.namespace.as_deref()).get_metadata(&job.name, &GetParams::default())?;
         let json = match self.send(request).await {
             Err(Error::Refused { code: 404, .. }) => return Ok(false),
             answer => answer?,

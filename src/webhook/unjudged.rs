@@ -61,7 +61,7 @@ struct Kind {
 
 impl Heading {
     /// What is lost by admitting the request unjudged, if that is to be done. Pod creates and debug mutations only
-    /// get markers, batch Jobs are judged as a courtesy, and nothing should wait on either.
+    /// get markers, batch Jobs and operators' jobs are judged as a courtesy, and nothing should wait on them.
     fn admitted_without(&self, stage: Stage, admits_jobsets: bool) -> Option<&'static str> {
         let kind = self.kind.as_ref()?;
         let gets_only_markers = stage == Stage::Mutate || self.operation.as_deref() == Some("CREATE");
@@ -70,7 +70,7 @@ impl Heading {
             return gets_only_markers.then_some("markers");
         }
         match Subject::for_kind(workload::kinds::find_in_group(group, name)?.api()) {
-            Subject::Batch => Some("being checked"),
+            Subject::Batch | Subject::Operator => Some("being checked"),
             _ if !admits_jobsets => None,
             _ if stage == Stage::Mutate => Some("jobgate's defaults"),
             _ => Some("being checked"),
@@ -100,7 +100,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn admits_a_batch_job_unjudged_but_not_a_jobset() {
+    fn admits_any_job_unjudged_but_a_jobset() {
         let is_admitted = |why: Unjudged, group: &str, kind: &str| {
             let review = serde_json::json!({"request": {"uid": "1", "kind": {"group": group, "kind": kind}}});
             let answer = why.answer(Stage::Validate, review.to_string().as_bytes(), FailurePolicy::Fail).unwrap();
@@ -108,6 +108,7 @@ mod tests {
         };
         assert!(is_admitted(Unjudged::Busy, "batch", "Job"));
         assert!(is_admitted(Unjudged::Late(Duration::from_secs(1)), "batch", "CronJob"));
+        assert!(is_admitted(Unjudged::Busy, "ray.io", "RayJob"));
         assert!(!is_admitted(Unjudged::Busy, "jobset.x-k8s.io", "JobSet"));
     }
 

@@ -18,7 +18,8 @@ const MAX_NAME_BYTES: usize = 253;
 
 pub(super) struct WarnedJob {
     pub kind: Kind,
-    pub namespace: String,
+    /// `None` for a kind that is cluster-wide.
+    pub namespace: Option<String>,
     pub name: String,
     pub uid: String,
     pub notes: Vec<String>,
@@ -41,20 +42,23 @@ impl WarnedJob {
             return None;
         }
         let kind = match request.subject {
-            Subject::JobSet | Subject::Batch => workload::kinds::find_in_group(request.group, request.kind)?.api(),
+            Subject::JobSet | Subject::Batch | Subject::Operator => {
+                workload::kinds::find_in_group(request.group, request.kind)?.api()
+            }
             Subject::EphemeralJob => kinds::EPHEMERAL_JOB,
             _ => return None,
         };
         let metadata = request.object.get("metadata");
-        let (namespace, name, uid) = (request.namespace, metadata.get("name").text(), metadata.get("uid").text());
+        let namespace = kind.is_namespaced.then_some(request.namespace);
+        let (name, uid) = (metadata.get("name").text(), metadata.get("uid").text());
         // No stored object has other names than these, and they go into a URL.
         let is_name = |text: &str| text.len() <= MAX_NAME_BYTES && text.split('.').all(is_dns_part);
-        if ![namespace, name, uid].into_iter().all(is_name) {
+        if !namespace.into_iter().chain([name, uid]).all(is_name) {
             return None;
         }
         Some(Self {
             kind,
-            namespace: namespace.to_owned(),
+            namespace: namespace.map(str::to_owned),
             name: name.to_owned(),
             uid: uid.to_owned(),
             notes: notes(&verdict.findings, request.subject),

@@ -1,9 +1,10 @@
 //! Answering from files instead of a cluster.
 
-use anyhow::{bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 
 use super::answer::Answer;
 use super::context::Context;
+use super::dump_search::find_job;
 use super::reads;
 use crate::api::kinds::Kind;
 use crate::api::{Timestamp, group_of, kinds, timestamp};
@@ -16,23 +17,28 @@ use crate::facts::snapshot_record::SnapshotRecord;
 use crate::facts::{Asking, FactId, Facts, Reader, Store, facts_from};
 use crate::manifest::{Object, Unreadable};
 use crate::policy::Settings;
-use crate::workload::{self, JobName, Workload, explainable_kinds, progress};
+use crate::workload::{self, JobName, JobQuery, Workload, explainable_kinds, progress};
 
 /// "Now" is the newest time in the files.
 pub fn answer_from_dumps(
     input: &Input,
     namespace: Option<&str>,
-    job: Option<&JobName>,
+    query: Option<&JobQuery>,
     settings: &Settings,
 ) -> anyhow::Result<Answer> {
     let home = input.home_namespace();
+    let found = query.map(|query| find_job(input, namespace, query)).transpose();
+    let job = found.as_ref().ok().and_then(Option::as_ref).map(|found| &found.job);
     let mut dump = Dump { store: input.facts(home), home, job, newest: None, is_a_snapshot: false };
     for file in &input.dumps {
         dump.add_file(file)?;
     }
+    // A file that cannot be read is the better explanation of a job that is not found.
+    let found = found.as_ref().map_err(|error| anyhow!("{error}"))?.as_ref();
+    let namespace = found.map_or(namespace, |found| found.namespace.as_deref());
     ensure!(
-        dump.store.jobs().next().is_some(),
-        "the files hold no JobSet or other job; `jobgate snapshot jobset/NAME` saves one"
+        job.is_some() || dump.store.jobs().next().is_some(),
+        "the files hold no JobSet or other job; `jobgate snapshot NAME` saves one"
     );
     dump.note_missing_children();
     let now = dump.newest.unwrap_or(Timestamp::UNIX_EPOCH);

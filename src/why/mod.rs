@@ -9,6 +9,7 @@ mod diagnose;
 mod diagnoser;
 mod diagnosis;
 mod dump;
+mod dump_search;
 mod ephemeral;
 mod holders;
 mod observation;

@@ -12,6 +12,7 @@ pub mod downsizing;
 mod draft;
 mod expansion;
 mod job_name;
+pub mod job_search;
 mod job_template;
 pub mod kinds;
 mod live;
@@ -26,10 +27,12 @@ pub use children::first_pod;
 pub use defaulted::{DefaultedPod, Defaults};
 pub use draft::Gap;
 pub use expansion::{Expansion, expand};
-pub use job_name::{JobName, explainable_kinds};
+pub use job_name::{JobName, JobQuery, explainable_kinds};
 pub use job_template::JobTemplate;
 pub use kinds::jobset::JobSet;
 pub use live::{LiveJob, LiveSet, LiveWorkload};
-pub use model::{Exclusive, Label, Milestone, NameLimit, Outcome, OwnClaim, PodSet, VariablePosition, Workload};
+pub use model::{
+    Exclusive, Label, Milestone, NameLimit, Outcome, OwnClaim, PodSet, VariablePosition, Workload, WorkloadKind,
+};
 pub use origins::Origins;
 pub use start_order::phases;

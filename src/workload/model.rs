@@ -454,7 +454,6 @@ impl<'a> Workload<'a> {
         self.manager_field().text_or(usual) != usual
     }
 
-    #[expect(dead_code)]
     pub fn pod_selector(self) -> Option<Value> {
         self.kind.pod_selector(self)
     }

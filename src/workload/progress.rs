@@ -30,11 +30,6 @@ pub fn is_active(sets: &[Progress<'_>]) -> bool {
     sets.iter().any(|set| set.replicas.active > 0)
 }
 
-pub fn pods_ready(sets: &[Progress<'_>]) -> bool {
-    let there: i128 = sets.iter().map(|progress| i128::from(progress.ready_or_done())).sum();
-    there == sets.iter().map(|progress| i128::from(progress.set.replicas.value)).sum()
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -62,6 +57,6 @@ mod tests {
         let counts: Vec<_> = sets.iter().map(|progress| (progress.set.pod_count(), progress.reclaimable())).collect();
         assert_eq!(counts, [(2, 0), (12, 8), (most * most, 0)]);
         assert!(is_active(&sets) && !is_active(&sets[..1]));
-        assert!(pods_ready(&sets[..2]) && !pods_ready(&sets));
+        assert_eq!(sets.iter().map(Progress::ready_or_done).collect::<Vec<_>>(), [2, 3, 0]);
     }
 }

@@ -54,3 +54,25 @@ fn only_an_indexed_jobs_first_pod_is_marked_with_its_index() {
     assert_eq!(marks("Indexed"), json!(["a-0-", "0", "a-0"]));
     assert_eq!(marks("NonIndexed"), json!(["a-", null, null]));
 }
+
+#[test]
+fn the_chart_sends_every_operators_kind_to_the_webhook() {
+    use crate::api::review::Subject;
+
+    let template = include_str!("../../charts/jobgate/templates/_webhooks.tpl");
+    let mut sent = Vec::new();
+    for line in template.lines().filter_map(|line| line.strip_prefix("- {group")) {
+        let entry: serde_json::Value = serde_saphyr::from_str(&format!("{{group{line}")).unwrap();
+        let [group, version] = ["group", "version"].map(|key| entry[key].as_str().unwrap());
+        let resources = entry["resources"].as_array().unwrap().iter();
+        sent.extend(resources.map(|plural| format!("{group}/{version}/{}", plural.as_str().unwrap())));
+    }
+    let operators = super::kinds::ALL
+        .iter()
+        .map(|adapter| adapter.api())
+        .filter(|kind| Subject::for_kind(*kind) == Subject::Operator);
+    let mut known: Vec<String> = operators.map(|kind| format!("{}/{}", kind.api_version(), kind.plural)).collect();
+    sent.sort();
+    known.sort();
+    assert_eq!(sent, known, "update jobgate.operatorKinds");
+}

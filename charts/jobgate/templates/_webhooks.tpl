@@ -1,7 +1,7 @@
 {{/* What every webhook starts with. Takes (list $ NAME PATH). A namespaceSelector expression may follow. */}}
 {{- define "jobgate.webhook" -}}
 {{- $ := first . -}}
-{{- $recordsEvents := and (eq (last .) "/validate") (has (index . 1) (list "jobsets" "ephemeraljobs" "batch-jobs")) -}}
+{{- $recordsEvents := and (eq (last .) "/validate") (has (index . 1) (list "jobsets" "ephemeraljobs" "batch-jobs" "operator-jobs")) -}}
 - name: {{ index . 1 }}.jobgate.dev
   admissionReviewVersions: [v1]
   sideEffects: {{ if $recordsEvents }}NoneOnDryRun{{ else }}None{{ end }}
@@ -68,6 +68,15 @@ request.operation == 'CREATE' || (!has(oldObject.metadata.deletionTimestamp) && 
         object.metadata.?annotations[?'jobgate.dev/requested-by'] != oldObject.metadata.?annotations[?'jobgate.dev/requested-by']
         {{- end }}
 {{- end }}
+{{- end -}}
+
+{{/* The operators' kinds that jobgate judges. A rule or a right for a CRD that is not installed does nothing. */}}
+{{- define "jobgate.operatorKinds" -}}
+- {group: trainer.kubeflow.org, version: v1alpha1, resources: [trainjobs, trainingruntimes, clustertrainingruntimes]}
+- {group: kubeflow.org, version: v1, resources: [pytorchjobs, tfjobs, jaxjobs, xgboostjobs, paddlejobs]}
+- {group: kubeflow.org, version: v2beta1, resources: [mpijobs]}
+- {group: ray.io, version: v1, resources: [rayclusters, rayjobs, rayservices]}
+- {group: leaderworkerset.x-k8s.io, version: v1, resources: [leaderworkersets]}
 {{- end -}}
 
 {{- define "jobgate.podRules" -}}

@@ -12,6 +12,9 @@ rules:
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
   - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get]}
+  {{- range include "jobgate.operatorKinds" . | fromYamlArray }}
+  - {apiGroups: [{{ .group }}], resources: {{ toJson .resources }}, verbs: [get]}
+  {{- end }}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   {{- if $selfManaged }}
   - apiGroups: [admissionregistration.k8s.io]

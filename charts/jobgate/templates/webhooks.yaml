@@ -42,6 +42,20 @@ webhooks:
           owner.?controller.orValue(false) && (
             (owner.kind == 'JobSet' && owner.apiVersion.startsWith('jobset.x-k8s.io/')) ||
             (owner.kind == 'CronJob' && owner.apiVersion.startsWith('batch/'))))
+{{ include "jobgate.webhook" (list . "operator-jobs" "/validate") }}
+  failurePolicy: Ignore
+  timeoutSeconds: {{ .Values.webhooks.timeoutSeconds }}
+  rules:
+    {{- range include "jobgate.operatorKinds" . | fromYamlArray }}
+    - {apiGroups: [{{ .group }}], apiVersions: [{{ .version }}], resources: {{ toJson .resources }}, operations: [CREATE], scope: "*"}
+    {{- end }}
+  matchConditions:
+    # Such a RayCluster was judged as its owner's template.
+    - name: is-no-child-of-a-ray-job-or-service
+      expression: >-
+        !object.metadata.?ownerReferences.orValue([]).exists(owner,
+          owner.?controller.orValue(false) && owner.apiVersion.startsWith('ray.io/') &&
+          owner.kind in ['RayJob', 'RayService'])
 {{ include "jobgate.webhook" (list . "ephemeraljob-status" "/validate") }}
   failurePolicy: Fail
   timeoutSeconds: {{ .Values.webhooks.timeoutSeconds }}

@@ -35,7 +35,7 @@ pub struct Args {
     /// Skip matching files and folders, as in a .gitignore. For several patterns, repeat it or use commas
     #[arg(long, env = "JOBGATE_EXCLUDE", value_name = "GLOB", value_parser = Patterns::parse)]
     exclude: Vec<Patterns>,
-    /// Also check batch/v1 Jobs and CronJobs
+    /// Check every Job and CronJob, and not only those that ask for an accelerator or name a queue
     #[arg(long, env = "JOBGATE_BATCH_JOBS", value_parser = BoolishValueParser::new())]
     batch_jobs: bool,
     /// Check against the cluster objects in this file, from `jobgate snapshot` or `kubectl get -o yaml`

@@ -16,13 +16,13 @@ use crate::api::kinds;
 use crate::api::window::Window;
 use crate::commands::options::{Config, Kubectl};
 use crate::commands::output::Format;
-use crate::commands::{output, status, usage};
+use crate::commands::{output, status};
 use crate::ephemeral::outcome::EphemeralJobOutcome;
 use crate::policy::Settings;
 use crate::render;
 use crate::status::Outcome;
 use crate::text::words::{counted, some_of};
-use crate::workload::JobName;
+use crate::workload::{JobName, JobQuery};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,7 +57,7 @@ pub struct View {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let job = usage::job(&args.job, args.name.as_deref(), "ejob/NAME")?;
+    let job = JobQuery::parse(&args.job, args.name.as_deref())?.exact().context("name the job as ejob/NAME")?;
     ensure!(job.kind == kinds::EPHEMERAL_JOB, "logs works only for ejob/NAME; for other pods, use `kubectl logs`");
     let settings = args.config.load()?;
     args.view.prepare()?;
@@ -78,7 +78,7 @@ pub async fn outcome(
 ) -> anyhow::Result<EphemeralJobOutcome> {
     match status::fetch::outcome(client, namespace, job, settings, &Window::default()).await? {
         Outcome::EphemeralJob(outcome) => Ok(outcome),
-        Outcome::JobSet(_) => bail!("{} is not an EphemeralJob", job.name),
+        Outcome::Workload(_) => bail!("{} is not an EphemeralJob", job.name),
     }
 }
 

@@ -26,7 +26,7 @@ use crate::run::next_step::{Ending, Progress};
 use crate::runtime::process;
 use crate::text::format::ENV_NAME;
 use crate::text::words::{counted, some_of};
-use crate::workload::JobName;
+use crate::workload::{JobName, JobQuery};
 
 /// More pods than this need a yes.
 const MAX_UNASKED: usize = 20;
@@ -34,11 +34,11 @@ const MAX_UNASKED: usize = 20;
 const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
-#[command(group = ArgGroup::new("pods").args(["jobset", "selector"]).required(true))]
+#[command(group = ArgGroup::new("pods").args(["job", "selector"]).required(true))]
 pub struct Args {
-    /// Run in the pods of this JobSet's latest restart attempt
-    #[arg(value_name = "jobset/NAME")]
-    jobset: Option<String>,
+    /// Run in the pods of this job, such as jobset/train or rayjob/tune
+    #[arg(value_name = "KIND/NAME")]
+    job: Option<String>,
     /// Run in the pods with these labels
     #[arg(short = 'l', long, env = "JOBGATE_SELECTOR", value_name = "SELECTOR", value_parser = selector_text::parse)]
     selector: Option<Value>,
@@ -98,12 +98,12 @@ fn variable(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let pods = match args.selector {
-        Some(selector) => Pods::Selected(selector),
-        None => match JobName::parse(args.jobset.as_slice()) {
-            Ok(jobset) if jobset.kind == kinds::JOBSET => Pods::OfJobSet(jobset),
-            _ => bail!("name the pods as jobset/NAME or with -l SELECTOR, and put the command after --"),
-        },
+    // A name alone could be the first word of a command that lacks its `--`.
+    let job = args.job.filter(|job| job.contains('/')).map(|job| JobQuery::parse(&job, None)).transpose()?;
+    let pods = match (args.selector, job.and_then(JobQuery::exact)) {
+        (Some(selector), _) => Pods::Selected(selector),
+        (None, Some(job)) => Pods::OfJob(job),
+        (None, None) => bail!("name the pods as KIND/NAME or with -l SELECTOR, and put the command after --"),
     };
     ensure!(!args.timeout.is_zero(), "--timeout must be more than 0");
     let settings = args.config.load()?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use kube::Client;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::jobset::label;
@@ -19,13 +19,13 @@ use crate::ephemeral::request::{self, Request};
 use crate::ephemeral::targets::{self, Selection, TargetInputs};
 use crate::policy::Settings;
 use crate::text::words::Quoted;
-use crate::workload::JobName;
+use crate::workload::{self, JobName, Workload};
 
 const BUDGET: Duration = Duration::from_secs(60);
 
 pub enum Pods {
     Selected(Value),
-    OfJobSet(JobName),
+    OfJob(JobName),
 }
 
 /// A job that is ready to be created.
@@ -55,26 +55,30 @@ pub async fn prepare_job(
     settings: &Settings,
 ) -> anyhow::Result<PreparedJob> {
     let namespace = request.namespace.clone();
-    let labels = match pods {
-        Pods::Selected(selector) => {
-            Selector::read(Document::parse(selector.to_string().as_bytes())?.root()).to_string()
-        }
-        Pods::OfJobSet(jobset) => format!("{}={}", label::NAME, jobset.name),
+    let mut selector = match pods {
+        Pods::Selected(selector) => selector.clone(),
+        Pods::OfJob(job) => selector_for(client, &namespace, job).await?,
     };
+    let labels = Selector::read(Document::parse(selector.to_string().as_bytes())?.root()).to_string();
     let listing = lookup::list(client, kinds::POD, Some(&namespace), &labels, |pod| {
         Some((Arc::new(Pod::read(pod)), request::default_container(pod).map(str::to_owned)))
     });
     let found = within(BUDGET, listing).await?;
-    let selector = match pods {
-        Pods::Selected(selector) => selector.clone(),
-        Pods::OfJobSet(jobset) => {
-            let json = within(BUDGET, lookup::get(client, jobset.kind, Some(&namespace), &jobset.name)).await?;
-            let json = json.with_context(|| jobset.not_found(Some(&namespace)))?;
+    if let Pods::OfJob(job) = pods {
+        if job.kind == kinds::POD {
+            ensure!(
+                found.iter().all(|(pod, _)| *pod.name == job.name),
+                "other pods have the same labels as {job}, so it cannot be selected alone; use `kubectl debug`"
+            );
+        } else if let Some(jobset) = selector["matchLabels"][label::NAME].as_str() {
+            // Whatever runs as a JobSet may still have pods of an earlier attempt.
+            let json = get(client, &namespace, &JobName { kind: kinds::JOBSET, name: jobset.to_owned() }).await?;
             let document = Document::parse(json.as_bytes())?;
             let uid = document.root().get("metadata").get("uid").text();
-            request::latest_attempt(&jobset.name, uid, found.iter().map(|(pod, _)| pod.as_ref()))
+            let attempt = request::latest_attempt(jobset, uid, found.iter().map(|(pod, _)| pod.as_ref()));
+            json_patch::merge(&mut selector, &attempt);
         }
-    };
+    }
     // Many users may read neither the Lease nor the nodes. Kruise then shows itself by its finalizer.
     if let Ok(Some(_)) = within(BUDGET, lease::kruise_leader(client, &settings.kruise_lease)).await {
         request.suits_kruise()?;
@@ -104,4 +108,24 @@ pub async fn prepare_job(
     }
     prepared.build_manifest(request, &selector)?;
     Ok(prepared)
+}
+
+async fn get(client: &Client, namespace: &str, job: &JobName) -> anyhow::Result<String> {
+    let json = within(BUDGET, lookup::get(client, job.kind, Some(namespace), &job.name)).await?;
+    json.with_context(|| job.not_found(Some(namespace)))
+}
+
+/// An EphemeralJob selects only by labels, so those of a single pod stand for its name.
+async fn selector_for(client: &Client, namespace: &str, job: &JobName) -> anyhow::Result<Value> {
+    let kind = workload::kinds::find_in_group(job.kind.group, job.kind.name);
+    let kind = kind.with_context(|| format!("{job} has no pods of its own; name another job, or use -l SELECTOR"))?;
+    let json = get(client, namespace, job).await?;
+    let document = Document::parse(json.as_bytes())?;
+    if job.kind == kinds::POD {
+        let labels = document.root().get("metadata").get("labels");
+        ensure!(!labels.is_empty(), "{job} has no labels, so it cannot be selected; use `kubectl debug`");
+        return Ok(json!({"matchLabels": labels}));
+    }
+    let selector = Workload::new(kind, document.root()).pod_selector();
+    selector.with_context(|| format!("{job} has no pods yet; see `jobgate why {job} -n {namespace}`"))
 }

@@ -1,5 +1,6 @@
 //! Every kind of fact as redacted objects, with a record of what could be read.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -16,18 +17,27 @@ use crate::facts::namespace::Namespace;
 use crate::facts::snapshot_record::SnapshotRecord;
 use crate::facts::{ALL, Fact, Feed, Names, Reader, Source};
 use crate::manifest::MAX_TEXT;
-use crate::snapshot::redacted;
+use crate::snapshot::{family, redacted};
 use crate::text::sanitize::sanitize_json;
 use crate::why::reads;
-use crate::workload::{self, JobName};
+use crate::workload::JobName;
+use crate::workload::job_search::searched_kinds;
 
 const BUDGET: Duration = Duration::from_secs(120);
 
 pub struct Snapshot {
     record: SnapshotRecord,
-    /// Each as one line of JSON.
-    objects: Vec<String>,
+    objects: Vec<Item>,
     pub unreadable: Vec<(Kind, Error)>,
+}
+
+/// One redacted object.
+struct Item {
+    /// On one line.
+    json: String,
+    uid: String,
+    /// The uid of its controller or, for an Event, of the object that it is about.
+    parent: String,
 }
 
 /// One for each kind. Where several facts come from a kind, it is one that needs the whole object.
@@ -55,7 +65,7 @@ impl Snapshot {
         let kind = Namespace::SOURCE.kind;
         if let Some(own) = namespace.filter(|_| snapshot.unreadable.iter().any(|(unread, _)| *unread == kind))
             && let Ok(Some(json)) = within(BUDGET, lookup::get(client, kind, None, own)).await
-            && let Ok(object) = line(kind, json.as_bytes())
+            && let Ok(object) = Item::new(kind, json.as_bytes())
         {
             snapshot.objects.push(object);
             snapshot.unreadable.retain(|(unread, _)| *unread != kind);
@@ -71,42 +81,41 @@ impl Snapshot {
         if job.kind == kinds::EPHEMERAL_JOB {
             return Ok(());
         }
-        self.objects.push(line(job.kind, json.as_bytes())?);
-        let labels = workload::kinds::find("", job.kind.name).and_then(|kind| kind.name_label());
+        let itself = Item::new(job.kind, json.as_bytes())?;
+        let uid = itself.uid.clone();
+        self.objects.retain(|item| item.uid != uid);
+        self.objects.push(itself);
+
         let already_taken = sources();
-        for read in reads::lists(Some(job), false) {
-            let kind = read.source.kind;
+        let mut candidates = Vec::new();
+        for kind in reads::lists(Some(job), false).iter().map(|read| read.source.kind) {
             if already_taken.iter().any(|source| source.kind == kind) {
                 continue;
             }
-            let mut scope = Scope { namespace: Some(namespace.to_owned()), ..Scope::default() };
-            if kind == kinds::JOB {
-                // Other jobs' Jobs say nothing of this one.
-                let Some(labels) = labels else { continue };
-                scope.labels = Some(format!("{}={}", labels, job.name));
-            }
-            // The names of a job's Jobs, pods and Workload all hold its own. A claim may have any name.
-            let is_its_own = |object: Field<'_>| {
-                let about = object.get("involvedObject");
-                about.get("kind").text() == Claim::SOURCE.kind.name
-                    || about.get("name").str().is_none_or(|name| name.contains(&job.name))
-            };
             let mut take = |json: &[u8]| {
-                if Document::parse(json).is_ok_and(|document| is_its_own(document.root())) {
-                    self.objects.extend(line(kind, json).ok());
+                let Ok(item) = Item::new(kind, json) else { return };
+                if Document::parse(json).is_ok_and(|document| is_always_of_use(kind, document.root(), job)) {
+                    self.objects.push(item);
+                } else {
+                    candidates.push(item);
                 }
             };
+            let scope = Scope { namespace: Some(namespace.to_owned()), ..Scope::default() };
             if let Err(error) = within(BUDGET, list::each(client, kind, &scope, &mut take)).await {
                 self.unreadable.push((kind, error));
             }
         }
+
+        let links = self.objects.iter().chain(&candidates).map(|item| (item.uid.as_str(), item.parent.as_str()));
+        let members: HashSet<String> = family(&uid, links).into_iter().map(str::to_owned).collect();
+        self.objects.extend(candidates.into_iter().filter(|item| item.uid != uid && members.contains(&item.uid)));
         Ok(())
     }
 
     async fn list(&mut self, client: &Client, source: &Source, namespace: Option<&str>) {
         let (kind, mut is_whole) = (source.kind, true);
-        let mut take = |json: &[u8]| match line(kind, json) {
-            Ok(line) => self.objects.push(line),
+        let mut take = |json: &[u8]| match Item::new(kind, json) {
+            Ok(item) => self.objects.push(item),
             Err(_) => is_whole = false,
         };
         let mut scope = Scope::for_source(source, namespace);
@@ -126,9 +135,9 @@ impl Snapshot {
         for (kind, error) in &self.unreadable {
             self.record.unread.add(kind.plural, &error.to_string());
         }
-        self.objects.insert(0, sanitize_json(&serde_json::to_string(&self.record)?));
-        let list =
-            format!("{{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [\n{}\n]}}\n", self.objects.join(",\n"));
+        let mut lines = vec![sanitize_json(&serde_json::to_string(&self.record)?)];
+        lines.extend(self.objects.into_iter().map(|item| item.json));
+        let list = format!("{{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [\n{}\n]}}\n", lines.join(",\n"));
         anyhow::ensure!(
             list.len() <= MAX_TEXT,
             "the snapshot would be larger than {} MiB, which jobgate cannot read; take one for each namespace with -n",
@@ -138,12 +147,28 @@ impl Snapshot {
     }
 }
 
-fn line(kind: Kind, json: &[u8]) -> serde_json::Result<String> {
-    let mut object: Map<String, Value> = serde_json::from_slice(json)?;
-    // The items of a list of a built-in kind, or of metadata, do not say what they are.
-    if object.get("kind").is_none_or(|written| written != kind.name) {
-        object.insert("apiVersion".to_owned(), kind.api_version().into());
-        object.insert("kind".to_owned(), kind.name.into());
+/// Whether the job's snapshot needs it even if it is not the job's own. Other jobs and their Events say nothing of it.
+fn is_always_of_use(kind: Kind, object: Field<'_>, job: &JobName) -> bool {
+    if kind != kinds::CORE_EVENT {
+        return searched_kinds().all(|of_a_job| of_a_job != kind);
     }
-    Ok(sanitize_json(&serde_json::to_string(&redacted(&object))?))
+    // A pod that is gone is known only by its name, which holds the job's. A claim may have any name.
+    let about = object.get("involvedObject");
+    about.get("kind").text() == Claim::SOURCE.kind.name || about.get("name").text().contains(&job.name)
+}
+
+impl Item {
+    fn new(kind: Kind, json: &[u8]) -> serde_json::Result<Self> {
+        let mut object: Map<String, Value> = serde_json::from_slice(json)?;
+        // The items of a list of a built-in kind, or of metadata, do not say what they are.
+        if object.get("kind").is_none_or(|written| written != kind.name) {
+            object.insert("apiVersion".to_owned(), kind.api_version().into());
+            object.insert("kind".to_owned(), kind.name.into());
+        }
+        let object = Value::from(redacted(&object));
+        let mut owners = object["metadata"]["ownerReferences"].as_array().into_iter().flatten();
+        let parent = owners.find(|owner| owner["controller"] == true).unwrap_or(&object["involvedObject"]);
+        let uid_in = |reference: &Value| reference["uid"].as_str().unwrap_or_default().to_owned();
+        Ok(Self { json: sanitize_json(&object.to_string()), uid: uid_in(&object["metadata"]), parent: uid_in(parent) })
+    }
 }

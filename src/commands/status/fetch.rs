@@ -6,18 +6,19 @@ use anyhow::Context;
 use kube::Client;
 
 use crate::api::ephemeral_job::EphemeralJob;
-use crate::api::jobset::label;
 use crate::api::window::Window;
-use crate::api::{Timestamp, kinds};
+use crate::api::{Selector, Timestamp, kinds};
+use crate::cluster::Asker;
 use crate::cluster::lookup::{self, within};
 use crate::document::{Document, Field};
 use crate::ephemeral::outcome::{EphemeralJobOutcome, StoredStatus};
 use crate::ephemeral::targets::TargetInputs;
+use crate::facts::{Asking, Facts, Replies, Store};
 use crate::policy::Settings;
 use crate::status::Outcome;
-use crate::status::jobset::{JobSetOutcome, PodRun};
 use crate::status::nodes::FleetResults;
-use crate::workload::{JobName, JobSet};
+use crate::status::workload::{PodRun, WorkloadOutcome};
+use crate::workload::{self, Expansion, JobName, Workload, WorkloadKind};
 
 /// For each look-up.
 const BUDGET: Duration = Duration::from_secs(60);
@@ -30,27 +31,48 @@ pub async fn outcome(
     window: &Window,
 ) -> anyhow::Result<Outcome> {
     let JobName { kind, name } = job;
-    anyhow::ensure!(
-        *kind != kinds::JOB,
-        "status works only for ejob/NAME or jobset/NAME; for a Job, use `jobgate why`"
-    );
     let Some(json) = within(BUDGET, lookup::get(client, *kind, Some(namespace), name)).await? else {
         anyhow::bail!(job.not_found(Some(namespace)));
     };
     let document = Document::parse(json.as_bytes()).context("the job cannot be read")?;
-    if *kind == kinds::JOBSET {
-        jobset_outcome(client, JobSet::new(document.root()), window).await
-    } else {
-        ephemeral_job_outcome(client, document.root(), settings, window).await.map(Outcome::EphemeralJob)
+    let object = document.root();
+    match workload::kinds::find_in_group(kind.group, kind.name) {
+        Some(adapter) => {
+            let expansion = expand(client, adapter, object, namespace).await;
+            let runs = pod_runs(client, Workload::new(adapter, object), namespace).await?;
+            Ok(Outcome::Workload(expansion.with_workload(|workload| WorkloadOutcome::new(workload, runs, window))))
+        }
+        None => ephemeral_job_outcome(client, object, settings, window).await.map(Outcome::EphemeralJob),
     }
 }
 
-async fn jobset_outcome(client: &Client, jobset: JobSet<'_>, window: &Window) -> anyhow::Result<Outcome> {
-    let namespace = jobset.metadata.get("namespace").str();
-    let selector = format!("{}={}", label::NAME, jobset.workload().name());
-    let listing = lookup::list(client, kinds::POD, namespace, &selector, |pod| PodRun::read(pod, jobset));
-    let runs = within(BUDGET, listing).await?;
-    Ok(Outcome::JobSet(JobSetOutcome::new(jobset, runs, window)))
+/// Looks up only what the kind asks for, such as a TrainJob's runtime.
+async fn expand<'a>(
+    client: &Client,
+    adapter: &'static dyn WorkloadKind,
+    object: Field<'a>,
+    namespace: &str,
+) -> Expansion<'a> {
+    let with_replies = |replies: &Replies| {
+        let store = Store::default();
+        let facts = Facts::new(&store, Asking::AfterLists(replies), None, Timestamp::now());
+        (workload::expand(adapter, object, namespace, &facts), facts.into_questions())
+    };
+    let (expansion, questions) = with_replies(&Replies::new());
+    if questions.is_empty() {
+        return expansion;
+    }
+    with_replies(&Asker::patient(client.clone(), BUDGET).ask(questions, None).await).0
+}
+
+async fn pod_runs(client: &Client, workload: Workload<'_>, namespace: &str) -> anyhow::Result<Vec<PodRun>> {
+    if workload.is_kind(kinds::POD) {
+        return Ok(Vec::from_iter(PodRun::read(workload.metadata.parent(), workload)));
+    }
+    let Some(selector) = workload.pod_selector() else { return Ok(Vec::new()) };
+    let labels = Selector::read(Document::parse(selector.to_string().as_bytes())?.root()).to_string();
+    let listing = lookup::list(client, kinds::POD, Some(namespace), &labels, |pod| PodRun::read(pod, workload));
+    Ok(within(BUDGET, listing).await?)
 }
 
 pub async fn ephemeral_job_outcome(

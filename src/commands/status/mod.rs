@@ -14,13 +14,15 @@ use kube::Client;
 use crate::api::Timestamp;
 use crate::api::window::Window;
 use crate::cluster::lookup;
+use crate::commands::find_job::find_job;
 use crate::commands::options::{Config, Kubectl, moment};
 use crate::commands::output::Format;
-use crate::commands::{output, usage, why};
+use crate::commands::{output, why};
 use crate::facts::Unread;
 use crate::policy::Settings;
 use crate::render;
 use crate::status::OutcomeWithCause;
+use crate::workload::JobQuery;
 
 const POLL: Duration = Duration::from_secs(1);
 /// A diagnosis lists some thirty kinds, so it is made less often.
@@ -31,13 +33,13 @@ const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The job as KIND/NAME, or `nodes` for the results that jobs have recorded on nodes
-    #[arg(value_name = "ejob/NAME | jobset/NAME | nodes", required_unless_present = "all_namespaces")]
+    /// The job, or `nodes` for the results that jobs have recorded on nodes. Without it, list the namespace's jobs
+    #[arg(value_name = "NAME | KIND/NAME | nodes")]
     job: Option<String>,
     /// The job's name, if you write KIND NAME instead of KIND/NAME
     #[arg(hide = true)]
     name: Option<String>,
-    /// Show every job in the cluster, one per line
+    /// List the jobs of every namespace
     #[arg(short = 'A', long, env = "JOBGATE_ALL_NAMESPACES", value_parser = BoolishValueParser::new())]
     all_namespaces: bool,
     /// The output format
@@ -62,14 +64,15 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let job = match (args.job.as_deref(), args.name.as_deref()) {
+    let query = match (args.job.as_deref(), args.name.as_deref()) {
         (None, _) => return list_all(&args).await,
         (Some("nodes"), None) => return list_nodes(&args).await,
-        (Some(job), name) => usage::job(job, name, "ejob/NAME or jobset/NAME")?,
+        (Some(job), name) => JobQuery::parse(job, name)?,
     };
     let window = Window::new(args.since, args.until).context("--since is later than --until")?;
     let settings = args.config.load()?;
     let (client, namespace) = args.kubectl.connect().await?;
+    let job = find_job(&client, &namespace, &query).await?;
     // On a terminal the report is redrawn, so that durations tick. Elsewhere only changes are printed.
     let redraws = args.watch && args.output == Format::Text && std::io::stdout().is_terminal();
     let mut last_json = String::new();
@@ -145,9 +148,11 @@ async fn outlast_outage<T, F: Future<Output = anyhow::Result<T>>>(look: impl Fn(
 }
 
 async fn list_all(args: &Args) -> anyhow::Result<ExitCode> {
-    let (client, settings) = for_a_list(args).await?;
-    let verdicts = why::fetch::answer(&client, None, None, &settings, &output::spinner()).await?;
+    let (client, home, settings) = for_a_list(args).await?;
+    let namespace = if args.all_namespaces { None } else { Some(home.as_str()) };
+    let verdicts = why::fetch::answer(&client, namespace, None, &settings, &output::spinner()).await?;
     match args.output {
+        Format::Text if verdicts.reports.is_empty() => output::print(&render::why::text(&verdicts, 0))?,
         Format::Text => output::print(
             &(render::why::list(&verdicts.reports, verdicts.now) + &render::unread::text(&verdicts.unread)),
         )?,
@@ -157,7 +162,7 @@ async fn list_all(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 async fn list_nodes(args: &Args) -> anyhow::Result<ExitCode> {
-    let (client, settings) = for_a_list(args).await?;
+    let (client, _, settings) = for_a_list(args).await?;
     let fleet = fetch::node_results(&client, &settings).await?;
     match args.output {
         Format::Text => output::print(&render::nodes::text(&fleet))?,
@@ -167,8 +172,9 @@ async fn list_nodes(args: &Args) -> anyhow::Result<ExitCode> {
     Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-async fn for_a_list(args: &Args) -> anyhow::Result<(Client, Settings)> {
+async fn for_a_list(args: &Args) -> anyhow::Result<(Client, String, Settings)> {
     let is_plain = !args.watch && args.since.is_none() && args.until.is_none();
     anyhow::ensure!(is_plain, "--watch, --since and --until need the name of a job");
-    Ok((args.kubectl.connect().await?.0, args.config.load()?))
+    let (client, home) = args.kubectl.connect().await?;
+    Ok((client, home, args.config.load()?))
 }

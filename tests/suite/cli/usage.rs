@@ -7,8 +7,8 @@ use crate::rig::cluster::tool;
 use crate::rig::process::jobgate;
 use crate::rig::{Ran, run};
 
-const RUN: &str = "jobgate run [OPTIONS] (jobset/NAME | -l <SELECTOR>) --image <IMAGE> [-- <COMMAND>...]";
-const STATUS: &str = "jobgate status [OPTIONS] (ejob/NAME | jobset/NAME | nodes | -A)";
+const RUN: &str = "jobgate run [OPTIONS] (KIND/NAME | -l <SELECTOR>) --image <IMAGE> [-- <COMMAND>...]";
+const STATUS: &str = "jobgate status [OPTIONS] [NAME | KIND/NAME | nodes]";
 
 fn called(args: &str, variables: &[(&str, &str)]) -> Ran {
     run(jobgate().args(args.split(' ')).envs(variables.iter().copied()), "")
@@ -26,10 +26,10 @@ fn an_error_has_the_usage_line_of_the_help_whatever_is_set() {
     let variables = [("JOBGATE_CONFIG", "/dev/null"), ("JOBGATE_NAMESPACE", "vision"), ("JOBGATE_OUTPUT", "json")];
     for (mistake, usage) in [
         ("run -l app=shop", RUN),
-        ("status --watch", STATUS),
+        ("status --wach", STATUS),
         ("logs", "jobgate logs [OPTIONS] ejob/NAME"),
-        ("why --fiel x", "jobgate why [OPTIONS] [jobset/NAME | job/NAME | ejob/NAME]"),
-        ("snapshot a b c", "jobgate snapshot [OPTIONS] [jobset/NAME | job/NAME | ejob/NAME]"),
+        ("why --fiel x", "jobgate why [OPTIONS] [NAME | KIND/NAME]"),
+        ("snapshot a b c", "jobgate snapshot [OPTIONS] [NAME | KIND/NAME]"),
         ("check --facts a --live", "jobgate check [OPTIONS] [FILE | DIR | -]..."),
         ("serve --tls-cert a", "jobgate serve [OPTIONS]"),
         ("reconcile x", "jobgate reconcile [OPTIONS] (--kubeconfig <FILE> | --in-cluster)"),
@@ -43,7 +43,7 @@ fn an_error_has_the_usage_line_of_the_help_whatever_is_set() {
 #[test]
 fn a_bare_name_is_answered_with_the_known_forms() {
     assert_says(&complaint("logs probe", &[]), &["name the job as ejob/NAME\n"]);
-    assert_says(&complaint("status train", &[]), &["name the job as ejob/NAME or jobset/NAME\n"]);
+    assert_says(&complaint("run train --image i", &[]), &["KIND/NAME or with -l SELECTOR"]);
 }
 
 #[test]
@@ -57,8 +57,22 @@ fn a_command_takes_one_valid_name() {
 }
 
 #[test]
+fn kubectls_flags_may_come_before_the_command() {
+    let why = "why jobset/train -f tests/fixtures/stuck/dumps/node-whole-fleet.json";
+    for flags in ["-n why", "-nwhy", "--namespace=why", "--context a --kubeconfig=b --namespace why"] {
+        assert_says(&complaint(&format!("{flags} {why}"), &[]), &["in the namespace \"why\""]);
+    }
+}
+
+#[test]
+fn the_last_namespace_counts() {
+    let said = complaint("-n a why jobset/train -n b -f tests/fixtures/stuck/dumps/node-whole-fleet.json", &[]);
+    assert_says(&said, &["in the namespace \"b\""]);
+}
+
+#[test]
 fn run_says_both_ways_to_name_pods() {
-    assert_says(&complaint("run --image i", &[]), &["jobset/NAME|--selector <SELECTOR>"]);
+    assert_says(&complaint("run --image i", &[]), &["KIND/NAME|--selector <SELECTOR>"]);
 }
 
 #[test]
@@ -85,7 +99,6 @@ fn a_switch_that_its_variable_turns_off_is_not_given() {
     let check = "check --facts tests/fixtures/stuck/fleet.json examples/ephemeraljob.yaml";
     assert_says(&called(check, &[("JOBGATE_LIVE", "false")]).ok(), &["Checked 1 object"]);
     assert_says(&complaint(check, &[("JOBGATE_LIVE", "true")]), &["cannot be used with", "variable JOBGATE_LIVE"]);
-    assert_says(&complaint("status", &[("JOBGATE_ALL_NAMESPACES", "false")]), &["required", STATUS]);
 }
 
 #[test]
@@ -94,6 +107,6 @@ fn the_plugins_usage_lines_start_with_kubectl() {
     let plugin = folder.path().join("kubectl-jobgate");
     std::os::unix::fs::symlink(jobgate().get_program(), &plugin).unwrap();
     for (command, usage) in [("run", RUN), ("status", STATUS)] {
-        run(tool(&plugin).arg(command), "").failed_with(&[&format!("Usage: kubectl {usage}\n")]);
+        run(tool(&plugin).args([command, "--nonsense"]), "").failed_with(&[&format!("Usage: kubectl {usage}\n")]);
     }
 }

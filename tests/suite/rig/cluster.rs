@@ -121,6 +121,12 @@ impl Cluster {
         self.await_crds();
     }
 
+    /// Stand-ins for some of the operators' kinds.
+    pub fn install_operator_crds(&self) {
+        self.kubectl("create -f tests/cluster/operator-crds.yaml", "").ok();
+        self.await_crds();
+    }
+
     fn await_crds(&self) {
         until("the CRDs", || self.kubectl("wait crd --all --for condition=Established", "").code == 0);
     }

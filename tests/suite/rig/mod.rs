@@ -4,6 +4,7 @@ pub mod answer;
 pub mod cluster;
 pub mod kubelet;
 pub mod objects;
+pub mod operators;
 pub mod preflight;
 pub mod process;
 pub mod proxy;

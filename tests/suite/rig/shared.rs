@@ -21,6 +21,8 @@ pub static SHARED: LazyLock<Shared> = LazyLock::new(|| {
     cluster.install_crds(".yaml");
     cluster.install_chart(json!({}));
     let server = cluster.serve(&[]);
+    // After the server has started, which has to notice them by itself.
+    cluster.install_operator_crds();
     // A static is never dropped. This script's input closes when the tests end, however they do.
     let script = r#"read -r _; kill "$1"; "$0" down; rm -rf "$STATE_DIR""#;
     let mut undertaker = tool("sh");

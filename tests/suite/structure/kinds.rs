@@ -3,7 +3,7 @@
 use crate::rig::source::{self, Source};
 
 /// The starts of the paths of the files that may.
-const MAY_NAME_A_KIND: [&str; 12] = [
+const MAY_NAME_A_KIND: [&str; 11] = [
     "src/api/",
     "src/workload/kinds/",
     // The rules of JobSet, Job and CronJob, and the table that picks them.
@@ -14,11 +14,10 @@ const MAY_NAME_A_KIND: [&str; 12] = [
     // JobSet's defaults, and the markers on its pods.
     "src/admission/defaults.rs",
     "src/admission/markers.rs",
-    // `status jobset/NAME` and `run jobset/NAME`.
-    "src/status/jobset.rs",
-    "src/render/jobset.rs",
+    // `status` and `run` know a JobSet's attempts by its own labels, and take a pod for its own only pod.
+    "src/status/workload.rs",
     "src/commands/status/fetch.rs",
-    "src/commands/run/mod.rs",
+    "src/commands/run/targets.rs",
 ];
 
 const PATH_ENDINGS: [&str; 4] = [".is_kind", "kinds::JOBSET", "kinds::CRON_JOB", "jobset::KIND"];

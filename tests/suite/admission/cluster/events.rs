@@ -68,7 +68,10 @@ fn only_the_validating_webhooks_declare_side_effects(cluster: &Cluster) {
         let path = r#"{.webhooks[?(@.sideEffects=="NoneOnDryRun")].name}"#;
         cluster.kubectl(&format!("get {kind}webhookconfiguration jobgate -o jsonpath={path}"), "").ok()
     };
-    assert_eq!(with_effects("validating"), "jobsets.jobgate.dev ephemeraljobs.jobgate.dev batch-jobs.jobgate.dev");
+    assert_eq!(
+        with_effects("validating"),
+        "jobsets.jobgate.dev ephemeraljobs.jobgate.dev batch-jobs.jobgate.dev operator-jobs.jobgate.dev"
+    );
     assert_eq!(with_effects("mutating"), "");
 }
 

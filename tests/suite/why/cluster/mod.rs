@@ -1,3 +1,4 @@
 mod live;
+mod operators;
 mod over_time;
 mod unread;

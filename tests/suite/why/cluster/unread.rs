@@ -107,3 +107,25 @@ fn a_snapshot_that_got_its_own_namespace_does_not_call_namespaces_unread() {
     let unread = &snapshot["items"][0]["unread"];
     assert!(unread["namespaces"].is_null() && unread["nodes"].is_string(), "{unread}");
 }
+
+#[test]
+fn a_user_who_may_list_only_jobsets_or_jobs_is_told_of_the_other_kinds_without_failing() {
+    api_in("unread-operators");
+    let resources = format!("{NAMESPACED},jobsets");
+    let jobgate = as_user("unread-operators", &resources);
+    for args in ["why -o json", "status --exit-status -o json", "check --live -o json"] {
+        let ran = jobgate(args, "");
+        let unread = &json_of(&ran)["unread"];
+        assert_eq!(ran.code, 0, "{args}: {ran:?}");
+        assert!(unread["rayjobs"].is_string() && unread["deployments"].is_string(), "{args}: {unread}");
+        assert!(unread["leaderworkersets"].is_null(), "it is not installed: {args}: {unread}");
+    }
+}
+
+#[test]
+fn a_name_that_is_not_found_comes_with_the_kinds_that_may_not_be_read() {
+    api_in("unread-name");
+    let ran = as_user("unread-name", NAMESPACED)("why train", "");
+    ran.failed_with(&["found no job \"train\"", "rayjobs"]);
+    assert!(!ran.stderr.contains("leaderworkersets"), "it is not installed: {ran:?}");
+}

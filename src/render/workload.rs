@@ -1,4 +1,4 @@
-//! What became of a JobSet, as text.
+//! What became of a job, as text.
 
 use anstyle::Style;
 
@@ -6,33 +6,33 @@ use super::style::BOLD;
 use super::table::{Table, colour_of};
 use super::time::{duration, timeline};
 use crate::api::Timestamp;
-use crate::status::jobset::{JobSetOutcome, PodRun, PodSetTally};
+use crate::status::workload::{PodRun, PodSetTally, WorkloadOutcome};
 use crate::text::sanitize::sanitize_for_terminal;
 use crate::text::words::counted;
 use crate::why::State;
 
-pub fn text(jobset: &JobSetOutcome, diagnosed: Option<State>, now: Timestamp) -> String {
+pub fn text(job: &WorkloadOutcome, diagnosed: Option<State>, now: Timestamp) -> String {
     // A Job counts a pod as active from the moment that it is created.
-    let state = match (jobset.state(), diagnosed) {
+    let state = match (job.state(), diagnosed) {
         ("Running", Some(State::Stuck)) => "Stuck",
         ("Running", Some(State::Waiting)) => "Waiting",
         ("Running", Some(State::Starting)) => "Starting",
         (state, _) => state,
     };
     let colour = colour_of(state);
-    let mut text = format!("{BOLD}JobSet {}/{}{BOLD:#}: {colour}{state}{colour:#}", jobset.namespace, jobset.name);
-    if jobset.pods_ready && jobset.finished.is_none() {
+    let mut text = format!("{BOLD}{} {}/{}{BOLD:#}: {colour}{state}{colour:#}", job.kind, job.namespace, job.name);
+    if job.pods_ready && job.finished.is_none() {
         text += ", all pods ready";
     }
-    if let Ok(restarts @ 1..) = usize::try_from(jobset.restarts) {
+    if let Ok(restarts @ 1..) = usize::try_from(job.restarts) {
         text += &format!(", after {}", counted(restarts, "restart"));
     }
-    if let Some(queue) = &jobset.queue {
+    if let Some(queue) = &job.queue {
         text += &format!(", in the queue {}", sanitize_for_terminal(queue));
     }
-    text += &format!("\n\n{}", pod_sets(&jobset.pod_sets));
-    if !jobset.runs.is_empty() {
-        text += &format!("\n{}", pods(&jobset.runs, now));
+    text += &format!("\n\n{}", pod_sets(&job.pod_sets));
+    if !job.runs.is_empty() {
+        text += &format!("\n{}", pods(&job.runs, now));
     }
     text
 }
