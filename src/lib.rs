@@ -87,6 +87,6 @@ pub fn review(
     let document = document::Document::parse(body).map_err(|error| ReviewError(error.to_string()))?;
     let request = api::review::Request::read(document.root()).map_err(|error| ReviewError(error.to_string()))?;
     let store = facts::Store::default();
-    let facts = facts::Facts::new(&store, facts::Asking::Nobody, kubernetes, api::Timestamp::UNIX_EPOCH);
+    let facts = facts::Facts::new(&store, facts::LookUpMode::Nobody, kubernetes, api::Timestamp::UNIX_EPOCH);
     Ok(admission::respond(&request, &admission::judge(stage, &request, settings, &facts)))
 }

@@ -5,7 +5,7 @@ use kube::{CustomResource, CustomResourceExt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::job_status::Status;
+use super::ephemeral_job_status::Status;
 
 /// Adds ephemeral containers to the pods that a selector matches.
 #[derive(Clone, Debug, CustomResource, Deserialize, Serialize, JsonSchema)]

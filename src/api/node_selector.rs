@@ -26,7 +26,7 @@ pub struct Requirement<'a> {
 }
 
 /// A node must meet every requirement of one term.
-pub type Term<'a> = Vec<Requirement<'a>>;
+pub type SelectorTerm<'a> = Vec<Requirement<'a>>;
 
 impl<'a> Requirement<'a> {
     pub fn equals(at: Field<'a>, key: &'a str, value: &'a str) -> Self {
@@ -77,7 +77,7 @@ pub fn terms_field(pod: Field<'_>) -> Field<'_> {
 }
 
 /// A term with no requirement matches no node.
-pub fn terms(pod: Field<'_>) -> Vec<Term<'_>> {
+pub fn terms(pod: Field<'_>) -> Vec<SelectorTerm<'_>> {
     let mut terms = Vec::new();
     for term in terms_field(pod).items() {
         let of_labels = term.get("matchExpressions").items().map(|at| Requirement::read(at, at.get("key").text()));

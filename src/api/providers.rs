@@ -6,7 +6,7 @@ pub const KARPENTER_POOL: &str = "karpenter.sh/nodepool";
 
 /// A managed Kubernetes service. Each turns on the ExtendedResourceToleration plugin.
 #[derive(PartialEq)]
-pub struct Service {
+pub struct ManagedService {
     /// How the keys of its own node labels begin.
     pub label_prefix: &'static str,
     /// A part of its kubelets' version.
@@ -15,14 +15,14 @@ pub struct Service {
     pub tolerated_selectors: &'static [&'static str],
 }
 
-pub static SERVICES: [Service; 3] = [
-    Service {
+pub static SERVICES: [ManagedService; 3] = [
+    ManagedService {
         label_prefix: "cloud.google.com/gke-",
         version_mark: Some("-gke."),
         tolerated_selectors: &["cloud.google.com/compute-class", "kubernetes.io/arch"],
     },
-    Service { label_prefix: "eks.amazonaws.com/", version_mark: Some("-eks-"), tolerated_selectors: &[] },
-    Service { label_prefix: "kubernetes.azure.com/", version_mark: None, tolerated_selectors: &[] },
+    ManagedService { label_prefix: "eks.amazonaws.com/", version_mark: Some("-eks-"), tolerated_selectors: &[] },
+    ManagedService { label_prefix: "kubernetes.azure.com/", version_mark: None, tolerated_selectors: &[] },
 ];
 
 /// How a node's `providerID` begins where machines can be had on demand.

@@ -36,7 +36,7 @@ pub struct Summary {
 }
 
 /// What a whole run comes to.
-pub enum Grade {
+pub enum CheckOutcome {
     Passed,
     Failed,
     /// Something could not be read, whatever was found in the rest.
@@ -56,13 +56,13 @@ impl Summary {
         self.unread.add_all(&more.unread);
     }
 
-    pub fn grade(&self, is_strict: bool) -> Grade {
+    pub fn grade(&self, is_strict: bool) -> CheckOutcome {
         if self.unreadable > 0 || (is_strict && !self.unread.is_empty()) {
-            Grade::Incomplete
+            CheckOutcome::Incomplete
         } else if self.errors > 0 || (is_strict && self.warnings > 0) {
-            Grade::Failed
+            CheckOutcome::Failed
         } else {
-            Grade::Passed
+            CheckOutcome::Passed
         }
     }
 }

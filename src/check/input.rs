@@ -126,7 +126,8 @@ impl Input {
             file.manifest.for_each_object(|object| {
                 let Ok(object) = object else { return };
                 // A Job in a dump has had its chance.
-                if !promises::may_promise(object.api_version, object.kind) || (is_dump && object.kind == "Job") {
+                if !expected_objects::may_promise(object.api_version, object.kind) || (is_dump && object.kind == "Job")
+                {
                     return;
                 }
                 let json = object.to_json().unwrap_or_default();

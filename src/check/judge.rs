@@ -15,7 +15,7 @@ use crate::api::intended_kind::intended_kind;
 use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, Timestamp};
 use crate::document::Document;
-use crate::facts::{Asking, Facts, Question, Store};
+use crate::facts::{Facts, LookUpMode, Question, Store};
 use crate::finding::{Finding, Findings, Mode};
 use crate::manifest::{Object, Span, Unreadable};
 use crate::policy::{Ignored, Modes, Settings};
@@ -35,7 +35,7 @@ pub struct Options<'a> {
     /// The namespace of the objects that name none.
     pub home: &'a str,
     pub store: &'a Store,
-    pub asking: Asking<'a>,
+    pub asking: LookUpMode<'a>,
     pub now: Timestamp,
     /// The objects come from a cluster, whose CRDs have seen them.
     pub are_stored: bool,
@@ -60,7 +60,7 @@ impl<'a> Options<'a> {
             kubernetes,
             home,
             store,
-            asking: Asking::Nobody,
+            asking: LookUpMode::Nobody,
             now,
             are_stored: false,
             rehearsal: None,

@@ -15,7 +15,7 @@ use crate::rules::preflight::rehearsal::Refusal;
 type Position = (String, usize);
 
 /// One set's first Job.
-pub struct Trial {
+pub struct RehearsalJob {
     pub(super) position: Position,
     pub namespace: String,
     pub job: Value,
@@ -32,7 +32,7 @@ pub struct Rehearsal {
 }
 
 impl Rehearsal {
-    pub fn from_answers(input: &Input, home: &str, answers: Vec<(Trial, Vec<Refusal>)>) -> Self {
+    pub fn from_answers(input: &Input, home: &str, answers: Vec<(RehearsalJob, Vec<Refusal>)>) -> Self {
         let (mut rehearsal, shipped) = (Self::default(), ObjectsInFiles::collect(input, home));
         for (trial, refusals) in answers {
             for refusal in refusals {

@@ -3,7 +3,7 @@
 use super::file;
 use super::input::{self, Input};
 use super::judge::{self, Options};
-use super::rehearsal::Trial;
+use super::rehearsal::RehearsalJob;
 use crate::api::review::Subject;
 use crate::document::Document;
 use crate::finding::Mode;
@@ -11,7 +11,7 @@ use crate::manifest::Object;
 use crate::rules::preflight::rehearsal::PREFLIGHT_REHEARSAL;
 use crate::workload;
 
-pub fn for_input(input: &Input, options: &Options<'_>) -> Vec<Trial> {
+pub fn for_input(input: &Input, options: &Options<'_>) -> Vec<RehearsalJob> {
     let mut trials = Vec::new();
     for file in &input.files {
         file.manifest.for_each_object(|object| {
@@ -27,7 +27,7 @@ pub fn for_input(input: &Input, options: &Options<'_>) -> Vec<Trial> {
     trials
 }
 
-fn for_job(file: &str, job: &Object<'_>, subject: Subject, options: &Options<'_>) -> Option<Vec<Trial>> {
+fn for_job(file: &str, job: &Object<'_>, subject: Subject, options: &Options<'_>) -> Option<Vec<RehearsalJob>> {
     let namespace = file::namespace(job).unwrap_or(options.home);
     if options.settings.modes_in(namespace, &options.facts()).for_rule(&PREFLIGHT_REHEARSAL) == Mode::Off {
         return None;
@@ -42,7 +42,7 @@ fn for_job(file: &str, job: &Object<'_>, subject: Subject, options: &Options<'_>
         let spec = set.job_spec?;
         // A Job is its own template, and the whole object is no place to point at.
         let template = Some(spec.parent().path()).filter(|path| !path.0.is_empty());
-        Some(Trial {
+        Some(RehearsalJob {
             position: (file.to_owned(), job.span().start),
             namespace: namespace.to_owned(),
             job: set.first_job(namespace)?,

@@ -3,7 +3,7 @@
 use json_patch::jsonptr::PointerBuf;
 use serde::{Serialize, Serializer};
 
-use super::table::{Document, Value};
+use super::json_table::{Document, Value};
 use super::{Path, SmallMap, Step};
 use crate::text::words::clipped;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 use crate::api::ephemeral_job::EphemeralJob;
-use crate::api::job_status::{Run, RunState};
+use crate::api::ephemeral_job_status::{Run, RunState};
 use crate::api::pod::Pod;
 
 /// Where a node has several runs, the greatest stands for it.

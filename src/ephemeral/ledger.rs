@@ -6,13 +6,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::runs;
-use crate::api::job_status::{Condition, Folded, Run, Status, condition};
+use crate::api::ephemeral_job_status::{Condition, FoldedCounts, Run, Status, condition};
 
 #[derive(Deserialize, Serialize)]
 struct Ledger {
     runs: Vec<Run>,
     #[serde(default, skip_serializing_if = "Folded::is_none")]
-    folded: Folded,
+    folded: FoldedCounts,
 }
 
 /// The status with its records moved into a condition.
@@ -58,7 +58,7 @@ mod tests {
 
     fn status() -> Status {
         let runs = vec![Run { pod: "a".to_owned(), uid: "1".to_owned(), ..Run::default() }];
-        Status { runs, waiting: 1, succeeded: 2, folded: Folded { succeeded: 2, failed: 0 }, ..Status::default() }
+        Status { runs, waiting: 1, succeeded: 2, folded: FoldedCounts { succeeded: 2, failed: 0 }, ..Status::default() }
     }
 
     #[test]

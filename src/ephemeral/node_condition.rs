@@ -13,7 +13,7 @@ use super::runs::time_of;
 use super::targets::{self, TargetInputs};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
-use crate::api::job_status::{Status, stored_time};
+use crate::api::ephemeral_job_status::{Status, stored_time};
 
 pub const PREFIX: &str = "jobgate.dev/";
 /// Every watcher of nodes pays for each one.
@@ -133,7 +133,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::api::job_status::{Run, RunState};
+    use crate::api::ephemeral_job_status::{Run, RunState};
     use crate::ephemeral::targets::tests::{at, job};
 
     /// Of a finished job whose one run began at that second.

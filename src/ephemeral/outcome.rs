@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::ledger;
 use crate::api::ephemeral_job::{EphemeralJob, KIND};
-use crate::api::job_status::{Condition, Folded, Run, Status};
+use crate::api::ephemeral_job_status::{Condition, FoldedCounts, Run, Status};
 use crate::api::pod::Pod;
 use crate::api::window::{Period, Window};
 use crate::document::Field;
@@ -59,7 +59,7 @@ pub struct EphemeralJobOutcome {
     pub failed: i32,
     pub running: i32,
     pub waiting: i32,
-    pub folded: Folded,
+    pub folded: FoldedCounts,
     pub conditions: Vec<Condition>,
     pub runs: Vec<Run>,
     /// Pods that the job will enter, or would have had it not ended.

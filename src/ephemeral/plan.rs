@@ -10,7 +10,7 @@ use super::targets::{self, Reason, Selection, TargetInputs};
 use super::{by_node, ledger};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
-use crate::api::job_status::{Run, RunState, Status, condition, stored_time};
+use crate::api::ephemeral_job_status::{Run, RunState, Status, condition, stored_time};
 use crate::api::pod::Pod;
 use crate::api::pod_status::ContainerState;
 use crate::text::words::{Plain, counted, some_of};

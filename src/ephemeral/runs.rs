@@ -8,7 +8,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use super::targets;
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
-use crate::api::job_status::{Folded, Run, RunState, Status, stored_time};
+use crate::api::ephemeral_job_status::{FoldedCounts, Run, RunState, Status, stored_time};
 use crate::api::pod::{Ephemeral, Pod};
 use crate::api::pod_status::ContainerState;
 
@@ -204,7 +204,7 @@ pub fn update(status: &mut Status, job: &EphemeralJob, pods: &[Arc<Pod>], depart
         let beyond_records = |stored: i32, state| stored.saturating_sub(count(&status.runs, state)).max(0);
         let succeeded = beyond_records(status.succeeded, RunState::Succeeded);
         let failed = beyond_records(status.failed, RunState::Failed);
-        status.folded = Folded { succeeded, failed };
+        status.folded = FoldedCounts { succeeded, failed };
     }
 }
 

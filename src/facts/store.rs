@@ -7,7 +7,7 @@ use std::any::Any;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use super::link::Link;
+use super::owner_link::OwnerLink;
 use super::stored_job::StoredJob;
 use super::{ALL, FactId, Stored, Unread};
 use crate::api::Owner;
@@ -203,13 +203,13 @@ impl Store {
         let Some(owner) = Owner::read(metadata) else { return };
         let (title, link) = (
             format!("{}/{}", kind.name, metadata.get("name").text()),
-            Link { uid: metadata.get("uid").text().to_owned(), owner },
+            OwnerLink { uid: metadata.get("uid").text().to_owned(), owner },
         );
         Arc::make_mut(&mut self.links).insert(metadata.get("namespace").text_or(home), &title, Arc::new(link));
     }
 
     /// Those that the object with this uid owns.
-    pub fn links(&self, namespace: &str, uid: &str) -> impl Iterator<Item = &Link> + use<'_> {
+    pub fn links(&self, namespace: &str, uid: &str) -> impl Iterator<Item = &OwnerLink> + use<'_> {
         let owned = self.links.objects(namespace).and_then(|objects| objects.by_parent.get(uid));
         owned.into_iter().flat_map(BTreeMap::values).filter_map(|link| link.downcast_ref())
     }

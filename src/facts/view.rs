@@ -39,7 +39,7 @@ pub enum Completeness {
 
 /// Who can be asked about what the store does not settle.
 #[derive(Clone, Copy)]
-pub enum Asking<'a> {
+pub enum LookUpMode<'a> {
     Nobody,
     /// The store follows watches, which may lag. So an object that it lacks is looked up.
     BehindWatches(&'a Replies),
@@ -54,7 +54,7 @@ pub struct Facts<'a> {
     /// No CRD schema has seen the object, so unknown fields are ours to report.
     pub no_api_server: bool,
     store: &'a Store,
-    asking: Asking<'a>,
+    asking: LookUpMode<'a>,
     questions: RefCell<BTreeSet<Question>>,
     /// The kinds that a rule needed and heard "unknown" about, each with the error of its look-up, if there was one.
     missed: RefCell<BTreeMap<&'static str, Option<String>>>,
@@ -66,7 +66,7 @@ fn home_of<T: Fact>(namespace: &str) -> &str {
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(store: &'a Store, asking: Asking<'a>, kubernetes: Option<KubeVersion>, now: Timestamp) -> Self {
+    pub fn new(store: &'a Store, asking: LookUpMode<'a>, kubernetes: Option<KubeVersion>, now: Timestamp) -> Self {
         Self {
             kubernetes,
             now,
@@ -82,7 +82,7 @@ impl<'a> Facts<'a> {
     pub fn get<T: Fact>(&self, namespace: &str, name: &str) -> Answer<'a, &'a T> {
         let answer = match (self.stored(namespace, name), self.asking) {
             (Answer::Unknown(_), _) if T::SOURCE.feed == Feed::GetOnRequest => self.look_up(namespace, name),
-            (Answer::Unknown(_), Asking::AfterLists(_)) if T::SOURCE.is_watched() && self.is_installed::<T>() => {
+            (Answer::Unknown(_), LookUpMode::AfterLists(_)) if T::SOURCE.is_watched() && self.is_installed::<T>() => {
                 self.look_up(namespace, name)
             }
             (answer, _) => answer,
@@ -93,8 +93,10 @@ impl<'a> Facts<'a> {
     /// One object that ought to exist. It is absent only once that is certain.
     pub fn require<T: Fact>(&self, namespace: &str, name: &str) -> Answer<'a, &'a T> {
         let answer = match (self.stored(namespace, name), self.asking) {
-            (Answer::Absent, Asking::BehindWatches(_)) => self.look_up(namespace, name),
-            (Answer::Unknown(_), Asking::AfterLists(_)) if self.is_installed::<T>() => self.look_up(namespace, name),
+            (Answer::Absent, LookUpMode::BehindWatches(_)) => self.look_up(namespace, name),
+            (Answer::Unknown(_), LookUpMode::AfterLists(_)) if self.is_installed::<T>() => {
+                self.look_up(namespace, name)
+            }
             (answer, _) => answer,
         };
         self.note_if_unknown::<T, _>(answer)
@@ -103,7 +105,7 @@ impl<'a> Facts<'a> {
     /// One object that is about to be found at fault. A watch may not have seen the change that mends it.
     pub fn confirm<T: Fact>(&self, namespace: &str, name: &str) -> Answer<'a, &'a T> {
         match self.asking {
-            Asking::BehindWatches(_) => self.look_up(namespace, name),
+            LookUpMode::BehindWatches(_) => self.look_up(namespace, name),
             _ => self.require(namespace, name),
         }
     }
@@ -140,7 +142,7 @@ impl<'a> Facts<'a> {
 
     /// The namespace's objects as they are this moment. The API server leaves out those without the `labels`; a file does not.
     pub fn list_afresh<T: Fact>(&self, namespace: &str, labels: &str) -> Answer<'a, Vec<Arc<T>>> {
-        let is_watched = matches!(self.asking, Asking::BehindWatches(_));
+        let is_watched = matches!(self.asking, LookUpMode::BehindWatches(_));
         if !is_watched && self.has_all::<T>(namespace) {
             return Answer::Present(self.last_seen(namespace));
         }
@@ -202,13 +204,13 @@ impl<'a> Facts<'a> {
 
     /// Whether a server left some look-ups out, because one request needed too many.
     pub fn has_skipped_look_ups(&self) -> bool {
-        let Asking::BehindWatches(replies) = self.asking else { return false };
+        let LookUpMode::BehindWatches(replies) = self.asking else { return false };
         replies.iter().any(|asked| matches!(asked, (Question::Get { .. }, Reply::NotAsked)))
     }
 
     /// There is no cluster, and no file has said anything of one.
     pub fn knows_nothing(&self) -> bool {
-        self.store.is_untouched && matches!(self.asking, Asking::Nobody)
+        self.store.is_untouched && matches!(self.asking, LookUpMode::Nobody)
     }
 
     /// False only if the cluster is known not to serve the kind.
@@ -284,7 +286,7 @@ impl<'a> Facts<'a> {
     }
 
     fn ask(&self, question: Question) -> Option<&'a Reply> {
-        let (Asking::BehindWatches(replies) | Asking::AfterLists(replies)) = self.asking else { return None };
+        let (LookUpMode::BehindWatches(replies) | LookUpMode::AfterLists(replies)) = self.asking else { return None };
         let reply = replies.get(&question);
         if reply.is_none() {
             self.questions.borrow_mut().insert(question);
@@ -323,7 +325,7 @@ mod tests {
             (Coverage::Stale, [unknown, unknown]),
         ] {
             let store = store(coverage);
-            let facts = Facts::new(&store, Asking::Nobody, None, Timestamp::UNIX_EPOCH);
+            let facts = Facts::new(&store, LookUpMode::Nobody, None, Timestamp::UNIX_EPOCH);
             assert_eq!(["there", "missing"].map(|name| facts.require("lab", name)), expected);
         }
     }
@@ -331,14 +333,14 @@ mod tests {
     #[test]
     fn only_what_a_watch_lacks_is_looked_up() {
         let (store, mut replies) = (store(Coverage::Everywhere), Replies::new());
-        let facts = Facts::new(&store, Asking::BehindWatches(&replies), None, Timestamp::UNIX_EPOCH);
+        let facts = Facts::new(&store, LookUpMode::BehindWatches(&replies), None, Timestamp::UNIX_EPOCH);
         assert_eq!(facts.require("lab", "there"), Answer::Present(&ServiceAccount));
         assert_eq!(facts.require::<ServiceAccount>("lab", "new"), Answer::Unknown(None));
         let questions = facts.into_questions();
         assert_eq!(questions.len(), 1);
 
         replies.extend(questions.into_iter().map(|asked| (asked, Reply::Objects(vec![Arc::new(ServiceAccount)]))));
-        let facts = Facts::new(&store, Asking::BehindWatches(&replies), None, Timestamp::UNIX_EPOCH);
+        let facts = Facts::new(&store, LookUpMode::BehindWatches(&replies), None, Timestamp::UNIX_EPOCH);
         assert_eq!(facts.require("lab", "new"), Answer::Present(&ServiceAccount));
         assert!(facts.into_questions().is_empty());
     }

@@ -3,7 +3,7 @@
 use super::needs::Needs;
 use super::obstacles::{Obstacles, Reason};
 use super::topology_request::TopologyRequest;
-use crate::api::node_selector::{self, NodeLabel, Requirement, Term};
+use crate::api::node_selector::{self, NodeLabel, Requirement, SelectorTerm};
 use crate::api::taints::Toleration;
 use crate::facts::Facts;
 use crate::facts::cluster_queue::ClusterQueue;
@@ -95,7 +95,7 @@ fn by_taints<'a>(flavor: &ResourceFlavor, set: PodSet<'a>) -> Option<Mismatch<'a
 }
 
 /// Kueue looks only at the keys that the flavor has.
-fn by_labels<'a>(flavor: &ResourceFlavor, needs: &Needs<'a>, terms: &[Term<'a>]) -> Option<Mismatch<'a>> {
+fn by_labels<'a>(flavor: &ResourceFlavor, needs: &Needs<'a>, terms: &[SelectorTerm<'a>]) -> Option<Mismatch<'a>> {
     let unmet = |requirement: &Requirement<'a>| {
         let value = flavor.node_labels.get(requirement.key)?;
         if requirement.may_be_met_by(NodeLabel::Is(value)) {

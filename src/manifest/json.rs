@@ -10,7 +10,7 @@ use serde::Deserializer;
 use serde::de::{IgnoredAny, Visitor};
 
 use super::Unreadable;
-use super::table::{Kind, MAX_DEPTH, Span, Table};
+use super::node_table::{Kind, MAX_DEPTH, Span, Table};
 
 /// The documents up to the first fault, and that fault. `None` if the text is not JSON.
 pub fn read(text: &str) -> Option<(Table, Option<Unreadable>)> {

@@ -7,25 +7,25 @@ mod encoding;
 mod helm;
 mod json;
 mod lines;
+mod node_table;
 mod objects;
 pub mod placeholder;
 mod scalar;
-mod table;
 mod tree;
 mod unreadable;
 mod yaml;
 
 pub use encoding::decode;
 pub use lines::Place;
+pub use node_table::{MAX_TEXT, Span};
 pub use objects::Object;
-pub use table::{MAX_TEXT, Span};
 pub use unreadable::Unreadable;
 
 use std::sync::OnceLock;
 
 use self::helm::Templates;
 use self::lines::Lines;
-use self::table::Table;
+use self::node_table::Table;
 use self::tree::Tree;
 
 /// The documents of one YAML or JSON text.

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+use super::node_table::{Entry, Kind, Span, Table};
 use super::scalar;
-use super::table::{Entry, Kind, Span, Table};
 use crate::document::{Path, Step};
 
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 //! A fault that stops the reading of a file or an object.
 
-use super::table::{MAX_DEPTH, Span};
+use super::node_table::{MAX_DEPTH, Span};
 
 /// Why the rest of a file, or one object in it, could not be read.
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use granit_parser::{Event, Parser, ScalarStyle};
 
-use super::table::{Kind, MAX_DEPTH, Span, Table};
+use super::node_table::{Kind, MAX_DEPTH, Span, Table};
 use super::tree::Tree;
 use super::{Unreadable, placeholder, scalar};
 use crate::text::words::Plain;

@@ -83,7 +83,7 @@ mod tests {
 
     use super::*;
     use crate::api::Timestamp;
-    use crate::facts::{Asking, Coverage, FactId, Replies, Reply, Store};
+    use crate::facts::{Coverage, FactId, LookUpMode, Replies, Reply, Store};
     use crate::rules::jobset::JOBSET_COUNTS;
     use crate::rules::jobset::update::JOBSET_IMMUTABLE;
     use crate::rules::kueue::KUEUE_QUEUE_REQUIRED;
@@ -130,7 +130,7 @@ mod tests {
             store.insert(fact, "", "team-a", sandbox());
             store.cover(fact, coverage);
             let judge = |replies: &Replies| {
-                let facts = Facts::new(&store, Asking::BehindWatches(replies), None, Timestamp::UNIX_EPOCH);
+                let facts = Facts::new(&store, LookUpMode::BehindWatches(replies), None, Timestamp::UNIX_EPOCH);
                 (settings.modes_in(namespace, &facts).for_rule(&JOBSET_COUNTS), facts.into_questions())
             };
             let (_, questions) = judge(&Replies::new());

@@ -14,7 +14,7 @@ use super::node_conditions::Publisher;
 use super::writes::{BUDGET, Stored, Writer};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
-use crate::api::job_status::{Folded, Status, condition};
+use crate::api::ephemeral_job_status::{FoldedCounts, Status, condition};
 use crate::api::revision::Revision;
 use crate::cluster::Raw;
 use crate::cluster::lookup::{self, Error, within};
@@ -34,13 +34,13 @@ pub(super) const RETRY: Duration = Duration::from_secs(1);
 const PATCHES_AT_ONCE: usize = 16;
 
 /// One spell as the leader. What it remembers is not true in the next, when another leader has been at work.
-pub(super) struct Term {
+pub(super) struct LeaderTerm {
     pub context: Context,
     /// By job uid.
     memories: Mutex<HashMap<String, Memory>>,
 }
 
-impl Term {
+impl LeaderTerm {
     pub fn new(context: Context) -> Self {
         Self { context, memories: Mutex::default() }
     }
@@ -58,7 +58,7 @@ struct Memory {
     revisions: Option<(Instant, Vec<Revision>)>,
 }
 
-pub(super) async fn reconcile(raw: Arc<Raw>, term: Arc<Term>) -> Result<Action, Error> {
+pub(super) async fn reconcile(raw: Arc<Raw>, term: Arc<LeaderTerm>) -> Result<Action, Error> {
     let context = &term.context;
     let key = raw.metadata.uid.clone().unwrap_or_default();
     let remembered = lock(&term.memories).remove(&key);
@@ -152,7 +152,7 @@ async fn store(
 }
 
 fn without_records(status: &Status) -> Status {
-    Status { runs: Vec::new(), folded: Folded::default(), ..status.clone() }
+    Status { runs: Vec::new(), folded: FoldedCounts::default(), ..status.clone() }
 }
 
 impl Memory {

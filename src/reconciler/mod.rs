@@ -22,7 +22,7 @@ use tokio::sync::watch;
 
 use self::caches::Caches;
 use self::context::Context;
-use self::job::{RETRY, Term};
+use self::job::{LeaderTerm, RETRY};
 use self::metrics::Metrics;
 use crate::api::kinds;
 use crate::cluster::Raw;
@@ -43,16 +43,16 @@ async fn run_while_leading(
     let context = Context { client, settings, writes_node_conditions, caches, metrics };
     while is_leader.wait_for(|leads| *leads).await.is_ok() {
         tokio::select! {
-            () = run_term(Arc::new(Term::new(context.clone()))) => {}
+            () = run_term(Arc::new(LeaderTerm::new(context.clone()))) => {}
             _ = is_leader.wait_for(|leads| !*leads) => {}
         }
     }
 }
 
-async fn run_term(term: Arc<Term>) {
+async fn run_term(term: Arc<LeaderTerm>) {
     let resource = kinds::EPHEMERAL_JOB.resource();
     let jobs = Api::<Raw>::all_with(term.context.client.clone(), &resource);
-    let retry = |job: Arc<Raw>, error: &crate::cluster::lookup::Error, term: Arc<Term>| {
+    let retry = |job: Arc<Raw>, error: &crate::cluster::lookup::Error, term: Arc<LeaderTerm>| {
         // The watch is about to bring the newer version.
         if error.code() != Some(409) {
             tracing::warn!(namespace = job.metadata.namespace, name = job.metadata.name, %error, "cannot reconcile a job");

@@ -16,7 +16,7 @@ use super::context::Context;
 use super::writes::{BUDGET, patch_params};
 use crate::api::Timestamp;
 use crate::api::ephemeral_job::EphemeralJob;
-use crate::api::job_status::{Status, condition};
+use crate::api::ephemeral_job_status::{Status, condition};
 use crate::cluster::lookup::{Error, within};
 use crate::ephemeral::node_condition::{Decision, MAX_ON_A_NODE, Report, decide, reports};
 use crate::ephemeral::plan::{Event, Plan};

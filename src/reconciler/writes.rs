@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::attempts::is_about_rights;
 use super::context::{Context, FIELD_MANAGER};
-use crate::api::job_status::Status;
+use crate::api::ephemeral_job_status::Status;
 use crate::api::kinds;
 use crate::api::pod::Pod;
 use crate::cluster::Raw;

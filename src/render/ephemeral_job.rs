@@ -4,7 +4,7 @@ use super::style::BOLD;
 use super::table::{Table, colour_of};
 use super::time::{duration, timeline};
 use crate::api::Timestamp;
-use crate::api::job_status::{Run, RunState, condition};
+use crate::api::ephemeral_job_status::{Run, RunState, condition};
 use crate::ephemeral::by_node::Verdict;
 use crate::ephemeral::outcome::{EphemeralJobOutcome, period};
 use crate::text::sanitize::{sanitize_for_terminal, shell_word};

@@ -13,7 +13,7 @@ pub fn validate_workload(report: &Report<'_>, request: &Request<'_>, facts: &Fac
     match kind.api() {
         kinds::JOBSET => jobset::check(report, request.object, request.old, facts),
         _ if workload::kinds::is_judged_with_its_owner(workload) => {}
-        kinds::JOB | kinds::CRON_JOB => batch::check(report, request, facts),
+        kinds::JOB | kinds::CRON_JOB => job_and_cron_job::check(report, request, facts),
         _ => templates::check(report, workload, facts),
     }
 }

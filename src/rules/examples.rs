@@ -10,7 +10,7 @@ use crate::api::{KubeVersion, Timestamp};
 use crate::document::Document;
 use crate::ephemeral::targets::tests::{merged, read};
 use crate::facts::lease::KruiseLease;
-use crate::facts::{Asking, Fact, Facts, Question, Replies, Reply, Store, Trust};
+use crate::facts::{Fact, Facts, LookUpMode, Question, Replies, Reply, Store, Trust};
 use crate::finding::{Example, Finding, Findings, Mode, Place};
 use crate::manifest::Manifest;
 use crate::policy::Settings;
@@ -77,8 +77,12 @@ fn findings(example: &Example, fragment: &str, when: &str) -> Vec<Finding> {
     }
     request.is_dry_run = when == "the request is a dry run";
     let judge = |replies: &Replies| {
-        let facts =
-            Facts::new(&store, Asking::AfterLists(replies), Some(KubeVersion::NEWEST_VERIFIED), Timestamp::UNIX_EPOCH);
+        let facts = Facts::new(
+            &store,
+            LookUpMode::AfterLists(replies),
+            Some(KubeVersion::NEWEST_VERIFIED),
+            Timestamp::UNIX_EPOCH,
+        );
         (admission::judge(Stage::Validate, &request, &settings, &facts).findings.listed, facts.into_questions())
     };
     if subject == Subject::JobSet && object["kind"] != "JobSet" {

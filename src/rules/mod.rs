@@ -30,7 +30,6 @@ macro_rules! rules {
     };
 }
 
-mod batch;
 mod by_kind;
 pub mod catalogue;
 mod check;
@@ -40,6 +39,7 @@ pub mod ephemeral_job;
 #[cfg(test)]
 mod examples;
 mod job;
+mod job_and_cron_job;
 pub mod jobset;
 pub mod kueue;
 mod metadata;

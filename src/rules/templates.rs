@@ -10,7 +10,7 @@ use crate::document::{Field, SmallSet};
 use crate::facts::Facts;
 use crate::finding::{Fix, Stage};
 use crate::text::words::{Quoted, counted};
-use crate::workload::{self, Gap, JobTemplate, NameLimit, PodSet, Workload};
+use crate::workload::{self, ExpansionFailure, JobTemplate, NameLimit, PodSet, Workload};
 
 pub fn check(report: &Report<'_>, written: Workload<'_>, facts: &Facts<'_>) {
     let object = written.metadata.parent();
@@ -81,20 +81,20 @@ fn name_length(check: Check<'_>, workload: Workload<'_>) {
     }
 }
 
-fn report_gap(check: Check<'_>, object: Field<'_>, gap: &Gap) {
+fn report_gap(check: Check<'_>, object: Field<'_>, gap: &ExpansionFailure) {
     match gap {
-        Gap::Missing { field, kind, name } => {
+        ExpansionFailure::Missing { field, kind, name } => {
             let details = Details { stage: Some(Stage::Creation), object: Some((kind, name)) };
             let problem = format_args!("the {kind} {} does not exist, so no pod will start", Quoted(name));
             check
                 .about(name)
                 .fail_with(details, object.follow(field), problem, || Fix::advice("create it, or correct the name"));
         }
-        Gap::Unknown { field, kind, name } => {
+        ExpansionFailure::Unknown { field, kind, name } => {
             let problem = format_args!("jobgate cannot see the {kind} {}, so the pods were not checked", Quoted(name));
             not_judged::report(check.note(""), object.follow(field), problem, "check its file too, or use --live");
         }
-        Gap::TooMany { field, what } => {
+        ExpansionFailure::TooMany { field, what } => {
             let problem = format_args!("the job has too many {what}, so its pods were not checked");
             not_judged::report(check, object.follow(field), problem, "run `jobgate why` if some pods do not start");
         }

@@ -8,7 +8,7 @@ use crate::admission::{self, Stage};
 use crate::api::review::{Request, Subject};
 use crate::api::{Timestamp, marker};
 use crate::ephemeral::targets::tests::read;
-use crate::facts::{Asking, Facts, Question, Replies, Reply, Store, Trust};
+use crate::facts::{Facts, LookUpMode, Question, Replies, Reply, Store, Trust};
 use crate::policy::Settings;
 
 fn job(metadata: Value) -> Value {
@@ -42,7 +42,7 @@ fn a_reconcilers_write_costs_a_look_up_only_for_a_job_that_the_watch_lacks() {
             "kind": {"group": "", "version": "v1", "kind": "Pod"}, "subResource": "ephemeralcontainers",
             "object": {"spec": {"ephemeralContainers": [container]}}, "oldObject": {"spec": {}},
         }});
-        let facts = Facts::new(&store, Asking::BehindWatches(&replies), None, Timestamp::UNIX_EPOCH);
+        let facts = Facts::new(&store, LookUpMode::BehindWatches(&replies), None, Timestamp::UNIX_EPOCH);
         read(&review, |review| debug::jobs(&Request::read(review).ok().unwrap(), &settings, &facts, true));
         facts.into_questions().len()
     };
@@ -54,7 +54,7 @@ fn a_missing_right_is_named_with_the_place_where_it_is_needed() {
     let job = job(json!({"name": "trace", "annotations": {"jobgate.dev/report-node-condition": "Healthy"}}));
     let (store, settings) = (Store::default(), Settings::default());
     let judge = |replies: &Replies| {
-        let facts = Facts::new(&store, Asking::AfterLists(replies), None, Timestamp::UNIX_EPOCH);
+        let facts = Facts::new(&store, LookUpMode::AfterLists(replies), None, Timestamp::UNIX_EPOCH);
         let found = read(&job, |job| {
             let request = Request::creating(Subject::EphemeralJob, job, "shop");
             admission::judge(Stage::Validate, &request, &settings, &facts).findings.listed
@@ -86,7 +86,7 @@ fn look_ups_that_the_server_left_out_are_said() {
     let job = json!({"kind": "Job", "spec": {"template": {"spec": pod}}});
     let settings = Settings::default();
     let judge = |replies: &Replies| {
-        let facts = Facts::new(&store, Asking::BehindWatches(replies), None, Timestamp::UNIX_EPOCH);
+        let facts = Facts::new(&store, LookUpMode::BehindWatches(replies), None, Timestamp::UNIX_EPOCH);
         let report = super::Report::new(&settings, "lab", None);
         read(&job, |job| super::predict_blockers(&report, crate::workload::kinds::read(job).unwrap(), &facts));
         (report.finish().listed.iter().map(|found| found.rule.id).collect::<Vec<_>>(), facts.into_questions())

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::api::job_status::{Run, RunState, Status, condition};
+use crate::api::ephemeral_job_status::{Run, RunState, Status, condition};
 use crate::ephemeral::outcome::EphemeralJobOutcome;
 
 /// How long a controller gets to take the job up.

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hasher};
 
 use serde::Serialize;
 
-use crate::api::job_status::{Run, RunState};
+use crate::api::ephemeral_job_status::{Run, RunState};
 use crate::text::words::clipped;
 
 /// The most that is kept of one output.

@@ -15,12 +15,12 @@ mod filters;
 mod first_fit;
 mod gangs;
 mod headroom;
-mod limits;
 mod node_class;
 mod obstacle;
 mod placement;
 mod pod_terms;
 mod sets;
+mod work_limits;
 
 pub use assignment::{Assignment, FlavorChoice, FlavorChoices, Provisioning};
 pub use cluster::{Cluster, may_add_nodes};

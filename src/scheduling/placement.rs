@@ -6,10 +6,10 @@ use super::assignment::{Assignment, Provisioning};
 use super::candidate_nodes::CandidateNodes;
 use super::cluster::Cluster;
 use super::filter_chain::FilterChain;
-use super::gangs::{self, Bound, Gang, Member, Phase};
+use super::gangs::{self, Gang, GangBound, Member, Phase};
 use super::node_class::{describe, verb};
 use super::obstacle::Obstacle;
-use super::sets::{LikeSets, like_sets};
+use super::sets::{IdenticalSets, like_sets};
 use super::{autoscaling, first_fit, limits};
 use crate::api::providers::CONSUMES_PROVISIONING_REQUEST;
 use crate::workload::{DefaultedPod, Workload, phases};
@@ -30,14 +30,14 @@ pub fn place<'a>(
     pods: &'a [DefaultedPod<'a>],
     assignment: &'a Assignment<'a>,
     cluster: &'a Cluster<'a>,
-    topology_bound: Bound,
+    topology_bound: GangBound,
 ) -> Placement<'a> {
     let mut found = Placement::default();
     let mut sets = like_sets(pods, assignment, cluster);
-    found.not_judged.extend(limits::drop_past_key_limit(&mut sets));
-    let grouping = cluster.fleet.grouped_by(&limits::label_keys(&sets));
+    found.not_judged.extend(work_limits::drop_past_key_limit(&mut sets));
+    let grouping = cluster.fleet.grouped_by(&work_limits::label_keys(&sets));
     let nodes = CandidateNodes::new(&grouping, &cluster.pools);
-    found.not_judged.extend(limits::drop_past_work_limit(&mut sets, nodes.classes.len()));
+    found.not_judged.extend(work_limits::drop_past_work_limit(&mut sets, nodes.classes.len()));
 
     let mut placer = Placer {
         workload,
@@ -62,7 +62,7 @@ struct Placer<'a, 'n> {
     assignment: &'a Assignment<'a>,
     cluster: &'a Cluster<'a>,
     nodes: &'n CandidateNodes<'n>,
-    topology_bound: Bound,
+    topology_bound: GangBound,
     /// Worked out when the first obstacle is met.
     provisioning: OnceCell<Provisioning>,
     found: Placement<'a>,
@@ -77,7 +77,7 @@ enum Stopped {
 
 impl<'a> Placer<'a, '_> {
     /// Returns how many of the pods one node of each class takes, under the best choice of flavors.
-    fn place_each_alone(&mut self, sets: &LikeSets<'a>) -> Vec<i64> {
+    fn place_each_alone(&mut self, sets: &IdenticalSets<'a>) -> Vec<i64> {
         let per_node =
             |chain: &FilterChain<'_>| self.nodes.classes.iter().map(|nodes| chain.capacity(*nodes)).collect();
         let by_choice: Vec<Vec<i64>> = sets.chains.iter().map(per_node).collect();
@@ -91,7 +91,7 @@ impl<'a> Placer<'a, '_> {
     }
 
     /// Where Kueue may take any of its choices, a set is reported only if it fits under none.
-    fn place_alone(&mut self, pod: &DefaultedPod<'a>, sets: &LikeSets<'a>, by_choice: &[Vec<i64>]) {
+    fn place_alone(&mut self, pod: &DefaultedPod<'a>, sets: &IdenticalSets<'a>, by_choice: &[Vec<i64>]) {
         let mut choices = sets.chains.iter().zip(by_choice);
         let Some((first, per_node)) = choices.next() else { return };
         let Some((stopped, mut obstacle)) = self.obstacle(pod, first, per_node) else { return };
@@ -150,7 +150,7 @@ impl<'a> Placer<'a, '_> {
         obstacle
     }
 
-    fn place_together(&mut self, all: &[LikeSets<'a>], per_node: &[Vec<i64>]) {
+    fn place_together(&mut self, all: &[IdenticalSets<'a>], per_node: &[Vec<i64>]) {
         let mut by_position: Vec<Option<Member<'_>>> = vec![None; self.pods.len()];
         for (sets, per_node) in
             all.iter().zip(per_node).filter(|(sets, per_node)| !sets.has_another_scheduler && !takes_none(per_node))

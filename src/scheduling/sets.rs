@@ -7,7 +7,7 @@ use super::filter_chain::FilterChain;
 use crate::workload::DefaultedPod;
 
 /// Sets that follow one another and ask the same of a node.
-pub struct LikeSets<'a> {
+pub struct IdenticalSets<'a> {
     /// The position of the first among the job's sets.
     pub start: usize,
     pub pods: &'a [DefaultedPod<'a>],
@@ -23,7 +23,7 @@ pub fn like_sets<'a>(
     pods: &'a [DefaultedPod<'a>],
     assignment: &'a Assignment<'a>,
     cluster: &'a Cluster<'a>,
-) -> Vec<LikeSets<'a>> {
+) -> Vec<IdenticalSets<'a>> {
     let can_share = |pod: &DefaultedPod<'_>| {
         pod.count > 0
             && pod.dedicated_nodes.is_none()
@@ -46,7 +46,7 @@ pub fn like_sets<'a>(
             None => vec![FilterChain::new(demand)],
         };
         let takes_the_first = choices.is_some_and(|choices| choices.takes_the_first);
-        all.push(LikeSets {
+        all.push(IdenticalSets {
             start,
             pods,
             chains,

@@ -12,7 +12,7 @@ use crate::api::schema::{self, Shape};
 use crate::check::file::File;
 use crate::check::input::Input;
 use crate::document::Document;
-use crate::facts::{ALL, Asking, Facts, Names, Store};
+use crate::facts::{ALL, Facts, LookUpMode, Names, Store};
 use crate::policy::Settings;
 use crate::rules::{self, Report};
 use crate::why::answer_from_dumps;
@@ -234,7 +234,7 @@ fn every_recorded_job_gets_the_same_answer_once_redacted() {
 fn redaction_gives_a_job_no_new_finding() {
     let findings = |job: &Value| {
         let (json, settings, store) = (job.to_string(), Settings::default(), Store::default());
-        let facts = Facts::new(&store, Asking::Nobody, None, Timestamp::UNIX_EPOCH);
+        let facts = Facts::new(&store, LookUpMode::Nobody, None, Timestamp::UNIX_EPOCH);
         let report = Report::new(&settings, "lab", None);
         let document = Document::parse(json.as_bytes()).unwrap();
         rules::predict_blockers(&report, crate::workload::kinds::read(document.root()).unwrap(), &facts);

@@ -12,7 +12,7 @@ use crate::admission::{self, Verdict};
 use crate::api::review::Request;
 use crate::api::{KubeVersion, Timestamp};
 use crate::cluster::{Cluster, MAX_ROUNDS};
-use crate::facts::{Asking, Facts, Question, Replies, Store};
+use crate::facts::{Facts, LookUpMode, Question, Replies, Store};
 use crate::finding::Mode;
 use crate::policy::Settings;
 
@@ -27,7 +27,7 @@ pub struct Review<'a> {
 }
 
 /// A verdict, and what the rules would like to know for a better one.
-struct Draft {
+struct FirstVerdict {
     verdict: Verdict,
     questions: BTreeSet<Question>,
 }
@@ -50,7 +50,7 @@ impl Review<'_> {
         Box::pin(self.finish(draft, &store, slot)).await
     }
 
-    async fn finish(&self, draft: Draft, store: &Store, slot: &mut Slot<'_>) -> Result<Verdict, Unjudged> {
+    async fn finish(&self, draft: FirstVerdict, store: &Store, slot: &mut Slot<'_>) -> Result<Verdict, Unjudged> {
         let mut replies = Replies::new();
         let verdict = self.answer_questions(draft, store, &mut replies, slot).await?;
         if verdict.is_allowed() {
@@ -70,7 +70,7 @@ impl Review<'_> {
     /// Judges again each time that the rules' questions have been answered.
     async fn answer_questions(
         &self,
-        mut draft: Draft,
+        mut draft: FirstVerdict,
         store: &Store,
         replies: &mut Replies,
         slot: &mut Slot<'_>,
@@ -86,10 +86,10 @@ impl Review<'_> {
         Ok(draft.verdict)
     }
 
-    fn draft(&self, store: &Store, replies: &Replies) -> Draft {
-        let facts = Facts::new(store, Asking::BehindWatches(replies), self.kubernetes, Timestamp::now());
+    fn draft(&self, store: &Store, replies: &Replies) -> FirstVerdict {
+        let facts = Facts::new(store, LookUpMode::BehindWatches(replies), self.kubernetes, Timestamp::now());
         let verdict = admission::judge(self.call.stage, self.request, self.settings, &facts);
-        Draft { verdict, questions: facts.into_questions() }
+        FirstVerdict { verdict, questions: facts.into_questions() }
     }
 }
 

@@ -29,7 +29,7 @@ use crate::api::review::Request;
 use crate::api::{KubeVersion, Timestamp};
 use crate::cluster::Cluster;
 use crate::document::{Document, ParseError};
-use crate::facts::{Asking, Facts, Store};
+use crate::facts::{Facts, LookUpMode, Store};
 use crate::finding::Mode;
 use crate::runtime::config::LiveSettings;
 use crate::runtime::http::connection_slots::Caller;
@@ -160,7 +160,7 @@ impl Shared {
         };
         let verdict = match cluster {
             None => {
-                let facts = Facts::new(&self.nothing_known, Asking::Nobody, *kubernetes, Timestamp::now());
+                let facts = Facts::new(&self.nothing_known, LookUpMode::Nobody, *kubernetes, Timestamp::now());
                 admission::judge(stage, &request, &settings.load(), &facts)
             }
             Some(cluster) => {

@@ -7,7 +7,7 @@ use super::occupancy::Occupancy;
 use super::patience::Clock;
 use super::queue_order::QueueOrder;
 use crate::api::{KubeVersion, Timestamp};
-use crate::facts::{Asking, Facts, Store};
+use crate::facts::{Facts, LookUpMode, Store};
 use crate::policy::Settings;
 
 pub struct Context<'a> {
@@ -24,7 +24,7 @@ impl<'a> Context<'a> {
     pub fn new(store: &'a Store, settings: &'a Settings, kubernetes: Option<KubeVersion>, now: Timestamp) -> Self {
         Self {
             store,
-            facts: Facts::new(store, Asking::Nobody, kubernetes, now),
+            facts: Facts::new(store, LookUpMode::Nobody, kubernetes, now),
             settings,
             clock: Clock { now, is_exact: true },
             holders: Holders::default(),

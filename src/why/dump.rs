@@ -14,7 +14,7 @@ use crate::document::{Document, Field};
 use crate::facts::batch_job::BatchJob;
 use crate::facts::job_pod::JobPod;
 use crate::facts::snapshot_record::SnapshotRecord;
-use crate::facts::{Asking, FactId, Facts, Reader, Store, facts_from};
+use crate::facts::{FactId, Facts, LookUpMode, Reader, Store, facts_from};
 use crate::manifest::{Object, Unreadable};
 use crate::policy::Settings;
 use crate::workload::{self, JobName, JobQuery, Workload, explainable_kinds, progress};
@@ -109,7 +109,7 @@ impl Dump<'_> {
 
     /// A dump does not say which kinds were asked for. One was left out if the dump has none of it, and an owner counts some.
     fn note_missing_children(&mut self) {
-        let facts = Facts::new(&self.store, Asking::Nobody, None, Timestamp::UNIX_EPOCH);
+        let facts = Facts::new(&self.store, LookUpMode::Nobody, None, Timestamp::UNIX_EPOCH);
         let lacks_jobs = facts.everywhere::<BatchJob>().next().is_none() && self.has_an_active_set(true);
         let lacks_pods = facts.everywhere::<JobPod>().next().is_none()
             && (facts.everywhere::<BatchJob>().any(|(_, job)| job.active_pods > 0) || self.has_an_active_set(false));

@@ -8,7 +8,7 @@ use super::observation::Observation;
 use super::patience;
 use super::stages::startup;
 use crate::api::ephemeral_job::{EphemeralJob, KIND};
-use crate::api::job_status::{Run, RunState, condition};
+use crate::api::ephemeral_job_status::{Run, RunState, condition};
 use crate::api::node::NodeHealth;
 use crate::api::window::Window;
 use crate::api::{kinds, timestamp};

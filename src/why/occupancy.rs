@@ -24,10 +24,10 @@ const MAX_SHAPES: usize = 512;
 
 pub struct Occupancy {
     nodes: Vec<NodeUse>,
-    tenants: Vec<Tenant>,
+    tenants: Vec<PodOwner>,
     /// By namespace and title.
     tenant_positions: HashMap<(String, String), usize>,
-    shapes: Vec<Shape>,
+    shapes: Vec<PodShape>,
     shape_positions: HashMap<(String, Amounts), usize>,
 }
 
@@ -40,7 +40,7 @@ struct NodeUse {
 }
 
 /// A job or other owner with pods.
-pub struct Tenant {
+pub struct PodOwner {
     pub namespace: String,
     pub title: String,
     /// When its newest pod was created.
@@ -56,7 +56,7 @@ pub struct Tenant {
 }
 
 /// Pods with the same requests and the same constraints.
-pub struct Shape {
+pub struct PodShape {
     requests: Amounts,
     has_a_selector: bool,
     /// For each node, whether they may go there now.
@@ -87,11 +87,11 @@ pub enum Excluded {
     NoDevices(Option<Timestamp>),
 }
 
-pub enum Outlook<'a> {
+pub enum RoomForecast<'a> {
     /// They fit once the jobs that can end have ended.
     Fits,
     /// They would fit but for these gangs, which cannot finish. `is_mutual` if the first would fit on its own too.
-    Blocked { others: Vec<&'a Tenant>, is_mutual: bool },
+    Blocked { others: Vec<&'a PodOwner>, is_mutual: bool },
     /// They do not fit even with the nodes to themselves.
     NoRoom { needed: i64, fitting: i64 },
 }
@@ -126,7 +126,7 @@ impl Usage {
     }
 }
 
-impl Shape {
+impl PodShape {
     fn new(placement: &str, requests: &Amounts, nodes: &[NodeUse], facts: &Facts<'_>) -> Option<Self> {
         let document = Document::parse(placement.as_bytes()).ok()?;
         let spec = document.root();
@@ -272,7 +272,7 @@ impl Occupancy {
         let next = self.tenants.len();
         let position = *self.tenant_positions.entry((namespace.to_owned(), title.clone())).or_insert(next);
         if position == next {
-            self.tenants.push(Tenant {
+            self.tenants.push(PodOwner {
                 namespace: namespace.to_owned(),
                 title,
                 created: None,
@@ -291,7 +291,7 @@ impl Occupancy {
             let key = (pod.placement.clone().unwrap_or_default(), pod.requests.clone());
             if !self.shape_positions.contains_key(&key)
                 && self.shapes.len() < MAX_SHAPES
-                && let Some(shape) = Shape::new(&key.0, &key.1, &self.nodes, facts)
+                && let Some(shape) = PodShape::new(&key.0, &key.1, &self.nodes, facts)
             {
                 self.shape_positions.insert(key.clone(), self.shapes.len());
                 self.shapes.push(shape);
@@ -350,38 +350,39 @@ impl Occupancy {
     }
 
     /// For a pod that the scheduler could not place: its shape's position, and its tenant.
-    pub fn find(&self, namespace: &str, pod: &JobPod) -> Option<(usize, &Tenant)> {
+    pub fn find(&self, namespace: &str, pod: &JobPod) -> Option<(usize, &PodOwner)> {
         let shape = *self.shape_positions.get(&(pod.placement.clone()?, pod.requests.clone()))?;
         let tenant = *self.tenant_positions.get(&(namespace.to_owned(), membership(pod).title))?;
         Some((shape, self.tenants.get(tenant)?))
     }
 
-    pub fn shape(&self, position: usize) -> &Shape {
+    pub fn shape(&self, position: usize) -> &PodShape {
         &self.shapes[position]
     }
 
-    pub fn outlook(&self, position: usize, tenant: &Tenant) -> Outlook<'_> {
+    pub fn outlook(&self, position: usize, tenant: &PodOwner) -> RoomForecast<'_> {
         let shape = self.shape(position);
         let needed = tenant.needed.get(&position).copied().unwrap_or(1);
         let fitting = self.capacity_beside(position, tenant);
         if fitting < needed {
-            return Outlook::NoRoom { needed, fitting };
+            return RoomForecast::NoRoom { needed, fitting };
         }
         let is_released = !tenant.needed.is_empty() && !tenant.is_blocked;
         if is_released || shape.capacity >= needed {
-            return Outlook::Fits;
+            return RoomForecast::Fits;
         }
         let others =
             shape.blockers.iter().map(|other| &self.tenants[*other]).filter(|other| !std::ptr::eq(*other, tenant));
-        let others: Vec<&Tenant> = others.take(3).collect();
-        let fits_alone =
-            |other: &&Tenant| other.needed.iter().all(|(shape, needed)| self.capacity_beside(*shape, other) >= *needed);
+        let others: Vec<&PodOwner> = others.take(3).collect();
+        let fits_alone = |other: &&PodOwner| {
+            other.needed.iter().all(|(shape, needed)| self.capacity_beside(*shape, other) >= *needed)
+        };
         let is_mutual = tenant.is_blocked && !tenant.placed.is_empty() && others.first().is_some_and(fits_alone);
-        Outlook::Blocked { others, is_mutual }
+        RoomForecast::Blocked { others, is_mutual }
     }
 
     /// How many fit if only the pods that never end stay, and those of this tenant if it is a gang.
-    fn capacity_beside(&self, position: usize, tenant: &Tenant) -> i64 {
+    fn capacity_beside(&self, position: usize, tenant: &PodOwner) -> i64 {
         let shape = self.shape(position);
         let mut capacity = shape.capacity_alone;
         if tenant.needed.contains_key(&position) {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Exclusive, PodSet, expand, kinds};
 use crate::api::{Labels, Timestamp, requests};
 use crate::document::{Document, Field};
-use crate::facts::{Asking, Facts, Store, Trust};
+use crate::facts::{Facts, LookUpMode, Store, Trust};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/stuck/kinds");
 /// The fields of a pod's spec that decide where it can run and whether it is admitted, beside its containers.
@@ -72,7 +72,7 @@ fn compare(case: Field<'_>, dump: Field<'_>) -> usize {
     for object in case.get("given").items() {
         store.add(object.get("apiVersion").text(), object.get("kind").text(), object, id, Trust::Dump);
     }
-    let facts = Facts::new(&store, Asking::Nobody, None, Timestamp::UNIX_EPOCH);
+    let facts = Facts::new(&store, LookUpMode::Nobody, None, Timestamp::UNIX_EPOCH);
     let pods: Vec<Field<'_>> = dump.get("items").items().filter(|object| object.get("kind").text() == "Pod").collect();
     let job = job.as_origin();
     expand(kinds::read(job).unwrap().kind, job, id, &facts).with_workload(|workload| {

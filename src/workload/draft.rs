@@ -19,13 +19,13 @@ const MERGE_KEYS: [(&str, &str); 8] = [
     ("schedulingGates", "name"),
 ];
 
-pub struct Draft {
+pub struct ExpansionDraft {
     pub object: Value,
     pub origins: Origins,
 }
 
 /// Why a job's pods cannot be worked out.
-pub enum Gap {
+pub enum ExpansionFailure {
     /// The field names an object of this kind, which does not exist.
     Missing { field: Path, kind: &'static str, name: String },
     /// The same, for an object that may well exist.
@@ -34,7 +34,7 @@ pub enum Gap {
     TooMany { field: Path, what: &'static str },
 }
 
-impl Draft {
+impl ExpansionDraft {
     pub fn new(object: Field<'_>) -> Self {
         Self { object: object.to_json(), origins: Origins::default() }
     }

@@ -3,7 +3,7 @@
 //! The additions are written into a copy of the manifest, so the rules and `why` read them as they read any other field.
 //! [`Origins`] then leads back to what the user wrote. A kind that adds nothing is not copied.
 
-use super::draft::Gap;
+use super::draft::ExpansionFailure;
 use super::model::{Workload, WorkloadKind};
 use super::origins::Origins;
 use crate::document::{Document, Field};
@@ -14,7 +14,7 @@ pub struct Expansion<'a> {
     /// `None` if the operator adds nothing.
     json: Option<String>,
     pub origins: Origins,
-    pub gap: Option<Gap>,
+    pub gap: Option<ExpansionFailure>,
 }
 
 pub fn expand<'a>(

@@ -25,7 +25,7 @@ mod tests;
 
 pub use children::first_pod;
 pub use defaulted::{DefaultedPod, Defaults};
-pub use draft::Gap;
+pub use draft::ExpansionFailure;
 pub use expansion::{Expansion, expand};
 pub use job_name::{JobName, JobQuery, explainable_kinds};
 pub use job_template::JobTemplate;

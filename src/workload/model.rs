@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json};
 
-use super::draft::{Draft, Gap};
+use super::draft::{ExpansionDraft, ExpansionFailure};
 use crate::api::kinds::Kind;
 use crate::api::{Labels, controller, kueue};
 use crate::document::Field;
@@ -22,7 +22,12 @@ pub trait WorkloadKind: Sync {
     fn pod_sets<'a>(&self, workload: Workload<'a>) -> Vec<PodSet<'a>>;
 
     /// A copy of the job with what its operator adds to the pods. The other methods are then asked about that copy.
-    fn expand(&self, _written: Workload<'_>, _namespace: &str, _facts: &Facts<'_>) -> Result<Option<Draft>, Gap> {
+    fn expand(
+        &self,
+        _written: Workload<'_>,
+        _namespace: &str,
+        _facts: &Facts<'_>,
+    ) -> Result<Option<ExpansionDraft>, ExpansionFailure> {
         Ok(None)
     }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::api::kinds::{self, Kind};
 use crate::api::refusal::Cause;
-use crate::check::rehearsal::Trial;
+use crate::check::rehearsal::RehearsalJob;
 use crate::cluster::lookup::{Error, unthrottled, within};
 use crate::rules::preflight::rehearsal::Refusal;
 use crate::text::format::OBJECT_NAME;
@@ -19,7 +19,7 @@ use crate::workload::first_pod;
 const AT_ONCE: usize = 4;
 const BUDGET: Duration = Duration::from_secs(60);
 
-pub async fn run_trials(client: &Client, trials: Vec<Trial>) -> Vec<(Trial, Vec<Refusal>)> {
+pub async fn run_trials(client: &Client, trials: Vec<RehearsalJob>) -> Vec<(RehearsalJob, Vec<Refusal>)> {
     // Anything else is not safe in a URL.
     let trials = trials.into_iter().filter(|trial| (OBJECT_NAME.accepts)(&trial.namespace));
     let answers = trials.map(|trial| async move {
@@ -29,7 +29,7 @@ pub async fn run_trials(client: &Client, trials: Vec<Trial>) -> Vec<(Trial, Vec<
     futures_util::stream::iter(answers).buffered(AT_ONCE).collect().await
 }
 
-async fn run_trial(client: &Client, trial: &Trial) -> Vec<Refusal> {
+async fn run_trial(client: &Client, trial: &RehearsalJob) -> Vec<Refusal> {
     let mut refusals = Vec::new();
     let job = match attempt(client, kinds::JOB, &trial.namespace, trial.job.clone()).await {
         Ok(admitted) => admitted,

@@ -13,7 +13,7 @@ use crate::check::input::Input;
 use crate::check::judge::{self, Options};
 use crate::cluster::lookup::{self, within};
 use crate::cluster::{Asker, MAX_ROUNDS, Raw};
-use crate::facts::{Asking, Replies, Unread};
+use crate::facts::{LookUpMode, Replies, Unread};
 use crate::policy::Settings;
 use crate::workload::kinds::{is_judged_with_its_owner, is_worth_judging};
 use crate::workload::{self, Workload};
@@ -101,7 +101,7 @@ fn as_manifest(kind: Kind, job: &Raw) -> anyhow::Result<String> {
 pub async fn replies(client: &Client, input: &Input, options: &Options<'_>) -> Replies {
     let (asker, mut replies) = (Asker::patient(client.clone(), BUDGET), Replies::new());
     for _ in 0..MAX_ROUNDS {
-        let questions = judge::questions(input, &Options { asking: Asking::AfterLists(&replies), ..*options });
+        let questions = judge::questions(input, &Options { asking: LookUpMode::AfterLists(&replies), ..*options });
         if questions.is_empty() {
             break;
         }

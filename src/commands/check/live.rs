@@ -13,7 +13,7 @@ use crate::check::rehearsal::Rehearsal;
 use crate::check::trials;
 use crate::cluster::list_facts;
 use crate::cluster::lookup::{self, within};
-use crate::facts::{Asking, Replies, Store, Trust, Unread};
+use crate::facts::{LookUpMode, Replies, Store, Trust, Unread};
 use crate::policy::Settings;
 
 const VERSION_BUDGET: Duration = Duration::from_secs(15);
@@ -104,7 +104,7 @@ impl<'a> LiveCheck<'a> {
             kubernetes: self.kubernetes,
             home: self.home,
             store: &self.store,
-            asking: Asking::AfterLists(&self.replies),
+            asking: LookUpMode::AfterLists(&self.replies),
             now: self.now,
             are_stored: self.are_stored,
             rehearsal: Some(&self.rehearsal),

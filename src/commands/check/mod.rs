@@ -14,7 +14,7 @@ use clap::builder::BoolishValueParser;
 
 use self::live::{Jobs, LiveCheck};
 use crate::api::{KubeVersion, Timestamp};
-use crate::check::diagnostic::Grade;
+use crate::check::diagnostic::CheckOutcome;
 use crate::check::exclude::{Exclusions, Patterns};
 use crate::check::file::File;
 use crate::check::input::Input;
@@ -156,8 +156,8 @@ fn report(args: &Args, input: &Input, options: &Options<'_>, unread_jobs: &Unrea
         output::print(&renderer.end(&summary)?)?;
     }
     Ok(match summary.grade(args.strict) {
-        Grade::Passed => ExitCode::SUCCESS,
-        Grade::Failed => ExitCode::FAILURE,
-        Grade::Incomplete => ExitCode::from(TROUBLE),
+        CheckOutcome::Passed => ExitCode::SUCCESS,
+        CheckOutcome::Failed => ExitCode::FAILURE,
+        CheckOutcome::Incomplete => ExitCode::from(TROUBLE),
     })
 }

@@ -11,7 +11,7 @@ use indicatif::ProgressBar;
 use kube::Client;
 
 use self::stream::Reader;
-use crate::api::job_status::condition;
+use crate::api::ephemeral_job_status::condition;
 use crate::api::kinds;
 use crate::api::window::Window;
 use crate::commands::options::{Config, Kubectl};

@@ -12,7 +12,7 @@ use kube::Client;
 use kube::api::LogParams;
 
 use crate::api::ephemeral_job::EphemeralJob;
-use crate::api::job_status::Run;
+use crate::api::ephemeral_job_status::Run;
 use crate::api::kinds;
 use crate::cluster::lookup::{self, Error, unthrottled, within};
 use crate::document::Document;

@@ -8,7 +8,7 @@ use kube::api::{DeleteParams, Patch, PatchParams, PostParams};
 use serde_json::{Value, json};
 
 use crate::api::ephemeral_job::EphemeralJob;
-use crate::api::job_status::Status;
+use crate::api::ephemeral_job_status::Status;
 use crate::api::kinds::EPHEMERAL_JOB;
 use crate::api::window::Window;
 use crate::cluster::lookup::{self, Error, unthrottled, within};

@@ -13,7 +13,7 @@ use crate::cluster::lookup::{self, within};
 use crate::document::{Document, Field};
 use crate::ephemeral::outcome::{EphemeralJobOutcome, StoredStatus};
 use crate::ephemeral::targets::TargetInputs;
-use crate::facts::{Asking, Facts, Replies, Store};
+use crate::facts::{Facts, LookUpMode, Replies, Store};
 use crate::policy::Settings;
 use crate::status::Outcome;
 use crate::status::nodes::FleetResults;
@@ -55,7 +55,7 @@ async fn expand<'a>(
 ) -> Expansion<'a> {
     let with_replies = |replies: &Replies| {
         let store = Store::default();
-        let facts = Facts::new(&store, Asking::AfterLists(replies), None, Timestamp::now());
+        let facts = Facts::new(&store, LookUpMode::AfterLists(replies), None, Timestamp::now());
         (workload::expand(adapter, object, namespace, &facts), facts.into_questions())
     };
     let (expansion, questions) = with_replies(&Replies::new());

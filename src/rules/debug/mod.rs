@@ -67,7 +67,7 @@ pub enum Origin<'a> {
 }
 
 /// One request, sorted into what it adds and what was there.
-pub struct Write<'a> {
+pub struct DebugRequest<'a> {
     /// The stored pod. The API server ignores what the request says outside the container list.
     pub pod: Pod,
     pub additions: Vec<Addition<'a>>,
@@ -102,7 +102,7 @@ pub fn jobs(request: &Request<'_>, settings: &Settings, facts: &Facts<'_>, is_va
     if new_containers(request).all(is_settled) { known } else { StoredJobs::afresh(facts, request.namespace) }
 }
 
-impl<'a> Write<'a> {
+impl<'a> DebugRequest<'a> {
     pub fn read(request: &Request<'a>, settings: &Settings, jobs: &'a [Arc<EphemeralJob>]) -> Self {
         let old = request.old.unwrap_or(request.object);
         let pod = Pod::read_in(request.namespace, old);
@@ -158,7 +158,7 @@ fn is_untouched<'a>(container: Field<'a>, stored: Field<'a>) -> bool {
 
 /// What both webhooks check. Only the mutating one can see a duplicate name: Kubernetes' own validation, with
 /// its less helpful message, runs between the two.
-pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>) {
+pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &DebugRequest<'_>) {
     let (stored, mut seen) = (write.stored.by_name(), SmallSet::new());
     let mut is_unchanged = write.list.len() == write.stored.len();
     for container in write.list.items() {
@@ -190,14 +190,14 @@ pub fn names_and_markers(report: &Report<'_>, request: &Request<'_>, write: &Wri
 }
 
 /// What Pod Security is about to say of the containers added by hand.
-pub fn pod_security(report: &Report<'_>, write: &Write<'_>, facts: &Facts<'_>) {
+pub fn pod_security(report: &Report<'_>, write: &DebugRequest<'_>, facts: &Facts<'_>) {
     for addition in write.additions.iter().filter(|addition| matches!(addition.origin, Origin::Hand)) {
         preflight::debug::before_pod_security(report, addition.container, &write.pod, facts);
     }
 }
 
 /// What applies to containers added by hand. A job's were judged when the job was created.
-pub fn by_hand(report: &Report<'_>, request: &Request<'_>, write: &Write<'_>, jobs_may_be_stale: bool) {
+pub fn by_hand(report: &Report<'_>, request: &Request<'_>, write: &DebugRequest<'_>, jobs_may_be_stale: bool) {
     let policy = policy::binding(report, request);
     let reserved = report.check(&DEBUG_RESERVED_NAME).unless_stale(jobs_may_be_stale);
     let requester = marker::escape(request.username());

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::claims;
-use super::distinct::each_distinct;
+use super::distinct_templates::each_distinct;
 use crate::api::requests::{self, Resources};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;

@@ -5,7 +5,7 @@
 
 mod claims;
 pub mod debug;
-mod distinct;
+mod distinct_templates;
 pub mod kubelet;
 pub mod limit_range;
 pub mod nodes;

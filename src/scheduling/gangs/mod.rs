@@ -17,9 +17,10 @@ pub use resources::alone as resource_bound;
 use super::obstacle::Obstacle;
 
 /// A bound on one set of pods.
-pub type Bound = for<'a> fn(&Gang<'a, '_>) -> Option<Obstacle<'a>>;
+pub type GangBound = for<'a> fn(&Gang<'a, '_>) -> Option<Obstacle<'a>>;
 
-const ALONE: &[Bound] = &[resources::alone, host_ports::alone, anti_affinity::alone, exclusive::alone, spread::alone];
+const ALONE: &[GangBound] =
+    &[resources::alone, host_ports::alone, anti_affinity::alone, exclusive::alone, spread::alone];
 
 /// A bound on several sets, each of which fits alone.
 type PhaseBound = for<'a> fn(&Phase<'a, '_>) -> Option<Obstacle<'a>>;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::failures::{self, Failure};
+use super::pod_failures::{self, Failure};
 use crate::api::pod_status::{ContainerStatus, Termination};
 use crate::api::{SignedDuration, Timestamp};
 use crate::facts::event::Event;
@@ -39,7 +39,7 @@ fn observe(state: State, symptom: impl Into<String>) -> Observation {
 
 /// For a job that has failed for good.
 pub fn explain_failure(diagnoser: Diagnoser<'_>) -> Observation {
-    describe(diagnoser, &failures::all(diagnoser.job), State::Failed).unwrap_or_else(|| {
+    describe(diagnoser, &pod_failures::all(diagnoser.job), State::Failed).unwrap_or_else(|| {
         let gone =
             Observation::new(CauseKind::Unknown, Stage::Running, State::Failed, "it failed, and its pods are gone");
         gone.fix("run it again, and run jobgate why while it runs")
@@ -49,7 +49,7 @@ pub fn explain_failure(diagnoser: Diagnoser<'_>) -> Observation {
 
 /// For a job that goes on. `None` if it never failed, or has run steadily since.
 pub fn explain(diagnoser: Diagnoser<'_>) -> Option<Observation> {
-    let failures = failures::all(diagnoser.job);
+    let failures = pod_failures::all(diagnoser.job);
     describe(diagnoser, &failures, state(diagnoser, &failures)?)
 }
 
@@ -72,7 +72,7 @@ fn state(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>]) -> Option<State
     let has_no_success =
         !job.sets.iter().any(|set| set.takes_turns() && set.missing_pods() + set.live_pods().count() as i64 > 0);
     let keeps_failing =
-        has_failed_lately && has_no_steady_pod && has_no_success && failures::tries(failures) >= REPEATED;
+        has_failed_lately && has_no_steady_pod && has_no_success && pod_failures::tries(failures) >= REPEATED;
 
     // The kubelet's own back-off makes three restarts of a container take at least as long.
     let is_looping = (keeps_failing || restarts_again_and_again(diagnoser, attempt))
@@ -117,7 +117,7 @@ fn is_in_a_crash_loop(diagnoser: Diagnoser<'_>, failure: &Failure<'_, '_>) -> bo
 fn describe(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>], state: State) -> Option<Observation> {
     let job = diagnoser.job;
     let failed_job =
-        failures::first_failed_job(job).and_then(|live| Some((&live.job.name, live.job.failure.as_ref()?)));
+        pod_failures::first_failed_job(job).and_then(|live| Some((&live.job.name, live.job.failure.as_ref()?)));
     if let Some((name, failure)) = failed_job.filter(|(_, failure)| failure.reason == "DeadlineExceeded") {
         let late = observe(state, format!("the Job {name} ran out of time, and its pods were stopped"));
         return Some(
@@ -125,7 +125,7 @@ fn describe(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>], state: State
                 .seen([Evidence::from_condition("Job", name, failure)]),
         );
     }
-    let Some(root) = failures::root(job, failures) else { return without_pods(diagnoser, state) };
+    let Some(root) = pod_failures::root(job, failures) else { return without_pods(diagnoser, state) };
     let mut observation = failed_pod(diagnoser, root, state);
     let mut remarks = Vec::new();
     if failures.len() > 1 {
@@ -238,7 +238,7 @@ fn fatal_probe<'a>(
 fn without_pods(diagnoser: Diagnoser<'_>, state: State) -> Option<Observation> {
     let job = diagnoser.job;
     let failed_job =
-        failures::first_failed_job(job).and_then(|live| Some((&live.job.name, live.job.failure.as_ref()?)));
+        pod_failures::first_failed_job(job).and_then(|live| Some((&live.job.name, live.job.failure.as_ref()?)));
     let of_event = || {
         diagnoser
             .events_about(job.uid)

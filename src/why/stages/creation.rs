@@ -8,7 +8,7 @@ use crate::why::diagnoser::Diagnoser;
 use crate::why::diagnosis::{Evidence, State};
 use crate::why::observation::Observation;
 use crate::why::patience;
-use crate::workload::{Gap, LiveSet};
+use crate::workload::{ExpansionFailure, LiveSet};
 
 /// Under exclusive placement, JobSet's webhook holds a Job's other pods back until its first has a node.
 const HELD_BACK: [&str; 3] = ["leader pod", "follower pod", "does not have topology label"];
@@ -150,24 +150,24 @@ fn refusal_by_a_creator(diagnoser: Diagnoser<'_>) -> Option<&Event> {
 }
 
 /// For a job whose pods cannot be worked out, so that only its Events can be read.
-pub fn without_a_template(diagnoser: Diagnoser<'_>, gap: &Gap) -> (State, Vec<Observation>) {
+pub fn without_a_template(diagnoser: Diagnoser<'_>, gap: &ExpansionFailure) -> (State, Vec<Observation>) {
     let job = diagnoser.job;
     let refusal = refusal_by_a_creator(diagnoser).map(Evidence::from_event);
     let observe = |kind, state, symptom: String| Observation::new(kind, Stage::Creation, state, symptom).seen(refusal);
     let unseen = "name the object that it made, such as its JobSet, to see its pods";
     let (field, observation) = match gap {
         // Once it has made its pods' owner, the operator no longer needs the object.
-        Gap::Missing { field, kind, name } if job.creators.len() == 1 => {
+        ExpansionFailure::Missing { field, kind, name } if job.creators.len() == 1 => {
             let state = diagnoser.starting_or_stuck(patience::MISSING_OBJECT, job.created);
             let symptom = format!("the {kind} {} does not exist, so no pod is created", Quoted(name));
             (field, observe(CauseKind::Reference, state, symptom).fix("create it, or correct the name"))
         }
-        Gap::Missing { field, kind, name } | Gap::Unknown { field, kind, name } => {
+        ExpansionFailure::Missing { field, kind, name } | ExpansionFailure::Unknown { field, kind, name } => {
             let symptom =
                 format!("jobgate cannot see the {kind} {}, and so cannot tell how the job is doing", Quoted(name));
             (field, observe(CauseKind::Unknown, State::Starting, symptom).fix(unseen))
         }
-        Gap::TooMany { field, what } => {
+        ExpansionFailure::TooMany { field, what } => {
             let symptom = format!("it has too many {what} for jobgate to tell how it is doing");
             (field, observe(CauseKind::Unknown, State::Starting, symptom).fix("read its Events with kubectl describe"))
         }

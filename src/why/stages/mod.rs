@@ -20,7 +20,7 @@ pub mod node_failure;
 
 pub mod crash;
 
-mod failures;
+mod pod_failures;
 
 pub mod lingering;
 

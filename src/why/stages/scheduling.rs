@@ -9,7 +9,7 @@ use crate::why::diagnoser::{Diagnoser, PodGroup, group_by};
 use crate::why::diagnosis::{Evidence, State};
 use crate::why::holders::Pool;
 use crate::why::observation::Observation;
-use crate::why::occupancy::{Excluded, Exclusion, Outlook, Shape, Tenant};
+use crate::why::occupancy::{Excluded, Exclusion, PodOwner, PodShape, RoomForecast};
 use crate::why::patience;
 use crate::workload::LiveSet;
 
@@ -96,13 +96,13 @@ impl Unschedulable<'_> {
         };
         let shape = occupancy.shape(position);
         let observation = match occupancy.outlook(position, tenant) {
-            Outlook::Fits => return self.by_the_schedulers_words(Some(position), decision_kind).seen(said),
+            RoomForecast::Fits => return self.by_the_schedulers_words(Some(position), decision_kind).seen(said),
             // The scheduler sees nodes that are not in the facts.
-            Outlook::NoRoom { .. } if shape.selects_nothing() && self.has_busy_nodes() => {
+            RoomForecast::NoRoom { .. } if shape.selects_nothing() && self.has_busy_nodes() => {
                 return self.by_the_schedulers_words(None, decision_kind).seen(said).proven_wait();
             }
-            Outlook::NoRoom { needed, fitting } => self.no_room(shape, needed, fitting),
-            Outlook::Blocked { others, is_mutual } => self.blocked(tenant, &others, is_mutual),
+            RoomForecast::NoRoom { needed, fitting } => self.no_room(shape, needed, fitting),
+            RoomForecast::Blocked { others, is_mutual } => self.blocked(tenant, &others, is_mutual),
         };
         self.unless_nodes_come(observation, &shape.excluded, decision_kind).seen(said)
     }
@@ -158,7 +158,7 @@ impl Unschedulable<'_> {
         context.holders.describe(Pool::Nodes(shape), resource, (namespace, &job.title_as_holder()), list_shares)
     }
 
-    fn no_room(&self, shape: &Shape, needed: i64, fitting: i64) -> Observation {
+    fn no_room(&self, shape: &PodShape, needed: i64, fitting: i64) -> Observation {
         let reason = match (needed, fitting) {
             _ if shape.selects_nothing() => "no node has the labels that it selects".to_owned(),
             (1, _) | (_, 0) => "no node that it may use would have room, even if every other job ended".to_owned(),
@@ -198,8 +198,8 @@ impl Unschedulable<'_> {
         observation.fix(format!("ask an admin to {fix} {node}, or request less"))
     }
 
-    fn blocked(&self, own: &Tenant, others: &[&Tenant], is_mutual: bool) -> Observation {
-        let name = |tenant: &Tenant| match tenant.namespace == self.diagnoser.namespace {
+    fn blocked(&self, own: &PodOwner, others: &[&PodOwner], is_mutual: bool) -> Observation {
+        let name = |tenant: &PodOwner| match tenant.namespace == self.diagnoser.namespace {
             true => tenant.title.clone(),
             false => format!("{} in {}", tenant.title, tenant.namespace),
         };

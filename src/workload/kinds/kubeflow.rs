@@ -7,7 +7,7 @@ use crate::api::kinds::Kind;
 use crate::document::Field;
 use crate::facts::Facts;
 use crate::text::format::MAX_LABEL;
-use crate::workload::draft::{Draft, Gap};
+use crate::workload::draft::{ExpansionDraft, ExpansionFailure};
 use crate::workload::model::{
     Count, Dependency, Label, Lifecycle, Milestone, NameLimit, Outcome, PodSet, ReportedCounts, VariablePosition,
     Workload, WorkloadKind,
@@ -101,11 +101,16 @@ impl WorkloadKind for KubeflowKind {
         sets
     }
 
-    fn expand(&self, written: Workload<'_>, _namespace: &str, _facts: &Facts<'_>) -> Result<Option<Draft>, Gap> {
+    fn expand(
+        &self,
+        written: Workload<'_>,
+        _namespace: &str,
+        _facts: &Facts<'_>,
+    ) -> Result<Option<ExpansionDraft>, ExpansionFailure> {
         if written.sets_field().len() > MAX_TYPES {
-            return Err(Gap::TooMany { field: written.sets_field().path(), what: "replica types" });
+            return Err(ExpansionFailure::TooMany { field: written.sets_field().path(), what: "replica types" });
         }
-        let mut draft = Draft::new(written.metadata.parent());
+        let mut draft = ExpansionDraft::new(written.metadata.parent());
         let has_a_master = self.api == PYTORCH_JOB.api && written.pod_sets().any(|set| is_type(set, "Master"));
         for set in written.pod_sets().filter(|set| set.pod.exists()) {
             self.additions.write(&mut draft, set);

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::workload::draft::Draft;
+use crate::workload::draft::ExpansionDraft;
 use crate::workload::model::PodSet;
 use crate::workload::origins::Origin;
 
@@ -34,7 +34,7 @@ impl Additions {
     }
 
     /// The replica type's restartPolicy replaces the template's.
-    pub fn write(&self, draft: &mut Draft, set: PodSet<'_>) {
+    pub fn write(&self, draft: &mut ExpansionDraft, set: PodSet<'_>) {
         let pod = set.pod.path();
         draft.set(&pod.join("restartPolicy"), set.restart_policy);
         draft.origins.insert(pod.join("restartPolicy"), Origin::Written(set.origin.path().join("restartPolicy")));
@@ -45,7 +45,7 @@ impl Additions {
 }
 
 /// It waits until the master's name resolves.
-pub fn add_init_container(draft: &mut Draft, set: PodSet<'_>) {
+pub fn add_init_container(draft: &mut ExpansionDraft, set: PodSet<'_>) {
     let resources = json!({"requests": {"cpu": "50m", "memory": "10Mi"}, "limits": {"cpu": "100m", "memory": "20Mi"}});
     let container = json!({"name": INIT_CONTAINER, "image": "alpine:3.10", "resources": resources});
     let added = draft.push(&set.pod.path().join("initContainers"), container);
@@ -55,7 +55,7 @@ pub fn add_init_container(draft: &mut Draft, set: PodSet<'_>) {
 }
 
 /// The operator mounts its SSH keys in the first container, even if that has a mount at the same path.
-pub fn add_mpi_volumes(draft: &mut Draft, set: PodSet<'_>) {
+pub fn add_mpi_volumes(draft: &mut ExpansionDraft, set: PodSet<'_>) {
     let pod = set.pod.path();
     draft.provide_volume(&pod, "ssh-auth");
     if set.job_spec.is_some() {

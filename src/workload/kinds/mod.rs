@@ -1,6 +1,7 @@
 //! The kinds of job. To add one, write its adapter and list it in [`ALL`].
 
 pub mod cron_job;
+mod independent_pods;
 pub mod job;
 pub mod jobset;
 mod jobset_children;
@@ -9,7 +10,6 @@ mod kubeflow_additions;
 mod leader_worker_set;
 mod ray;
 mod ray_additions;
-mod serving;
 mod train_job;
 mod train_job_merge;
 mod training_runtime;
@@ -37,9 +37,9 @@ pub static ALL: &[&dyn WorkloadKind] = &[
     &ray::RayKind::Job,
     &ray::RayKind::Service,
     &leader_worker_set::LeaderWorkerSetKind,
-    &serving::ServingKind::Deployment,
-    &serving::ServingKind::StatefulSet,
-    &serving::ServingKind::Pod,
+    &independent_pods::IndependentPodsKind::Deployment,
+    &independent_pods::IndependentPodsKind::StatefulSet,
+    &independent_pods::IndependentPodsKind::Pod,
 ];
 
 /// An answer about "all jobs" that could not list one of these is no answer.

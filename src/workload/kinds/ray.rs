@@ -7,7 +7,7 @@ use crate::api::Labels;
 use crate::api::kinds::Kind;
 use crate::document::Field;
 use crate::facts::Facts;
-use crate::workload::draft::{Draft, Gap};
+use crate::workload::draft::{ExpansionDraft, ExpansionFailure};
 use crate::workload::model::{
     Count, Dependency, Label, Lifecycle, Milestone, NameLimit, Outcome, PodSet, ReportedCounts, VariablePosition,
     Workload, WorkloadKind,
@@ -107,10 +107,15 @@ impl WorkloadKind for RayKind {
         sets
     }
 
-    fn expand(&self, written: Workload<'_>, _namespace: &str, _facts: &Facts<'_>) -> Result<Option<Draft>, Gap> {
+    fn expand(
+        &self,
+        written: Workload<'_>,
+        _namespace: &str,
+        _facts: &Facts<'_>,
+    ) -> Result<Option<ExpansionDraft>, ExpansionFailure> {
         let groups = written.sets_field().get("workerGroupSpecs");
         if groups.len() > MAX_GROUPS {
-            return Err(Gap::TooMany { field: groups.path(), what: "worker groups" });
+            return Err(ExpansionFailure::TooMany { field: groups.path(), what: "worker groups" });
         }
         Ok(Some(ray_additions::draft(written, self.submission_mode(written))))
     }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::document::{Field, Path, Step};
-use crate::workload::draft::Draft;
+use crate::workload::draft::ExpansionDraft;
 use crate::workload::model::Workload;
 use crate::workload::origins::Origin;
 
@@ -26,8 +26,8 @@ const METRICS_PORT: u16 = 8080;
 const SAME_IMAGE: &str = "ray";
 
 /// `submission_mode` is empty for a kind other than RayJob.
-pub fn draft(written: Workload<'_>, submission_mode: &str) -> Draft {
-    let mut draft = Draft::new(written.metadata.parent());
+pub fn draft(written: Workload<'_>, submission_mode: &str) -> ExpansionDraft {
+    let mut draft = ExpansionDraft::new(written.metadata.parent());
     let cluster = written.sets_field();
     let head = cluster.get("headGroupSpec").get("template").get("spec");
     for pod in cluster.get("workerGroupSpecs").each("template").map(|template| template.get("spec")) {
@@ -57,13 +57,13 @@ pub fn draft(written: Workload<'_>, submission_mode: &str) -> Draft {
     draft
 }
 
-fn provide_for_ray(draft: &mut Draft, pod: &Path) {
+fn provide_for_ray(draft: &mut ExpansionDraft, pod: &Path) {
     draft.provide_volume(pod, "shared-mem");
     draft.provide_port(pod, METRICS_PORT, pod.join("hostNetwork"));
 }
 
 /// These may come from a Secret, which must then exist.
-fn add_redis_login(draft: &mut Draft, cluster: Field<'_>, head: &Path) {
+fn add_redis_login(draft: &mut ExpansionDraft, cluster: Field<'_>, head: &Path) {
     let env = head.join("containers").with_step(Step::Index(0)).join("env");
     for (key, name) in [("redisUsername", "REDIS_USERNAME"), ("redisPassword", "REDIS_PASSWORD")] {
         if let Some(source) = cluster.get("gcsFaultToleranceOptions").get(key).get("valueFrom").present() {
@@ -78,7 +78,7 @@ fn fixed_resources(cpu: &str, memory: &str) -> Value {
     json!({"requests": amounts, "limits": amounts})
 }
 
-fn add_init_container(draft: &mut Draft, pod: Field<'_>) {
+fn add_init_container(draft: &mut ExpansionDraft, pod: Field<'_>) {
     let Some(ray) = pod.get("containers").items().next() else { return };
     provide_for_ray(draft, &pod.path());
     let container = json!({"name": INIT_CONTAINER, "image": SAME_IMAGE, "resources": fixed_resources("200m", "256Mi")});
@@ -90,7 +90,7 @@ fn add_init_container(draft: &mut Draft, pod: Field<'_>) {
     draft.origins.insert(added, Origin::Added { field: pod.path(), what, how_to_change });
 }
 
-fn add_autoscaler(draft: &mut Draft, cluster: Field<'_>, head: &Path) {
+fn add_autoscaler(draft: &mut ExpansionDraft, cluster: Field<'_>, head: &Path) {
     draft.provide_volume(head, "ray-logs");
     let container = json!({"name": "autoscaler", "image": SAME_IMAGE, "resources": fixed_resources("500m", "512Mi")});
     let added = draft.push(&head.join("containers"), container);

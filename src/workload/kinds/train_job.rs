@@ -9,7 +9,7 @@ use crate::api::condition::Condition;
 use crate::api::kinds::{self, Kind};
 use crate::document::Field;
 use crate::facts::Facts;
-use crate::workload::draft::{Draft, Gap};
+use crate::workload::draft::{ExpansionDraft, ExpansionFailure};
 use crate::workload::model::{
     Dependency, Exclusive, Label, Lifecycle, Outcome, OwnClaim, PodSet, ReportedCounts, VariablePosition, Workload,
     WorkloadKind,
@@ -38,7 +38,12 @@ impl WorkloadKind for TrainJobKind {
         sets
     }
 
-    fn expand(&self, written: Workload<'_>, namespace: &str, facts: &Facts<'_>) -> Result<Option<Draft>, Gap> {
+    fn expand(
+        &self,
+        written: Workload<'_>,
+        namespace: &str,
+        facts: &Facts<'_>,
+    ) -> Result<Option<ExpansionDraft>, ExpansionFailure> {
         train_job_merge::draft(written, namespace, facts)
     }
 

@@ -6,7 +6,7 @@ use crate::document::{Field, Path, Step};
 use crate::facts::training_runtime::{ClusterTrainingRuntime, TrainingRuntime};
 use crate::facts::{Answer, Fact, Facts};
 use crate::text::words::Quoted;
-use crate::workload::draft::{Draft, Gap};
+use crate::workload::draft::{ExpansionDraft, ExpansionFailure};
 use crate::workload::model::Workload;
 use crate::workload::origins::Origin;
 
@@ -20,13 +20,17 @@ const HOW_TO_CHANGE: &str = "do that under spec.trainer or spec.runtimePatches, 
 const TORCH_PORT: u16 = 29500;
 const MAX_PATCHES: usize = 64;
 
-pub fn draft(written: Workload<'_>, namespace: &str, facts: &Facts<'_>) -> Result<Option<Draft>, Gap> {
+pub fn draft(
+    written: Workload<'_>,
+    namespace: &str,
+    facts: &Facts<'_>,
+) -> Result<Option<ExpansionDraft>, ExpansionFailure> {
     let (reference, patches) = (written.spec.get("runtimeRef"), written.spec.get("runtimePatches"));
     if patches.len() > MAX_PATCHES {
-        return Err(Gap::TooMany { field: patches.path(), what: "patches" });
+        return Err(ExpansionFailure::TooMany { field: patches.path(), what: "patches" });
     }
     let (kind, runtime) = find_runtime(reference, namespace, facts)?;
-    let mut draft = Draft::new(written.metadata.parent());
+    let mut draft = ExpansionDraft::new(written.metadata.parent());
     let spec = written.spec.path();
     let mut inherit = |at: Path, from: &str, value: &Value| {
         draft.set(&at, value.clone());
@@ -59,11 +63,15 @@ fn find_runtime<'a>(
     reference: Field<'_>,
     namespace: &str,
     facts: &Facts<'a>,
-) -> Result<(&'static str, &'a Value), Gap> {
+) -> Result<(&'static str, &'a Value), ExpansionFailure> {
     let name = reference.get("name");
     let gap = |kind, is_absent: bool| {
         let (field, name) = (name.path(), name.text().to_owned());
-        if is_absent { Gap::Missing { field, kind, name } } else { Gap::Unknown { field, kind, name } }
+        if is_absent {
+            ExpansionFailure::Missing { field, kind, name }
+        } else {
+            ExpansionFailure::Unknown { field, kind, name }
+        }
     };
     let kind = TrainingRuntime::SOURCE.kind.name;
     if reference.get("kind").text() == kind {
@@ -80,7 +88,7 @@ fn find_runtime<'a>(
 }
 
 /// Gives one replicatedJob its size, and the TrainJob's values for its role.
-fn complete(draft: &mut Draft, entry: &Path, written: Workload<'_>, policy: &Value) {
+fn complete(draft: &mut ExpansionDraft, entry: &Path, written: Workload<'_>, policy: &Value) {
     let (job, trainer) = (entry.join("template.spec"), written.spec.get("trainer"));
     let pod = job.join("template.spec");
     let role = draft.get(&entry.join("template.metadata.labels"))[ROLE_LABEL].as_str().unwrap_or_default().to_owned();
@@ -143,7 +151,7 @@ fn complete(draft: &mut Draft, entry: &Path, written: Workload<'_>, policy: &Val
 }
 
 /// A variable of the TrainJob replaces the runtime's of the same name, whole.
-fn replace_variables(draft: &mut Draft, variables: Field<'_>, container: &Path) {
+fn replace_variables(draft: &mut ExpansionDraft, variables: Field<'_>, container: &Path) {
     let (list, own) = (container.join("env"), variables.by_name());
     let inherited = draft.get(&list).as_array().into_iter().flatten();
     let names: Vec<String> =

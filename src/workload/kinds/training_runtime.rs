@@ -5,7 +5,7 @@ use super::train_job_merge::MPI_VOLUMES;
 use crate::api::kinds::Kind;
 use crate::document::Field;
 use crate::facts::Facts;
-use crate::workload::draft::{Draft, Gap};
+use crate::workload::draft::{ExpansionDraft, ExpansionFailure};
 use crate::workload::model::{PodSet, ReportedCounts, VariablePosition, Workload, WorkloadKind};
 
 pub struct RuntimeKind(pub Kind);
@@ -27,8 +27,13 @@ impl WorkloadKind for RuntimeKind {
         jobset(workload).replicated_jobs().map(|job| PodSet { workload, ..job.set }).collect()
     }
 
-    fn expand(&self, written: Workload<'_>, _namespace: &str, _facts: &Facts<'_>) -> Result<Option<Draft>, Gap> {
-        let mut draft = Draft::new(written.metadata.parent());
+    fn expand(
+        &self,
+        written: Workload<'_>,
+        _namespace: &str,
+        _facts: &Facts<'_>,
+    ) -> Result<Option<ExpansionDraft>, ExpansionFailure> {
+        let mut draft = ExpansionDraft::new(written.metadata.parent());
         for set in written.pod_sets().filter(|set| set.pod.exists()) {
             // Each TrainJob may bring its own image.
             let trainer = set.pod.get("containers").items().find(|container| container.get("name").text() == "node");

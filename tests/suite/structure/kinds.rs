@@ -9,7 +9,7 @@ const MAY_NAME_A_KIND: [&str; 11] = [
     // The rules of JobSet, Job and CronJob, and the table that picks them.
     "src/rules/jobset/",
     "src/rules/job/",
-    "src/rules/batch.rs",
+    "src/rules/job_and_cron_job.rs",
     "src/rules/by_kind.rs",
     // JobSet's defaults, and the markers on its pods.
     "src/admission/defaults.rs",

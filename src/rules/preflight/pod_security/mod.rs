@@ -8,7 +8,7 @@ mod sysctls;
 
 pub(super) use standard::{PREFLIGHT_POD_SECURITY, Standard};
 
-use super::distinct::each_distinct;
+use super::distinct_templates::each_distinct;
 use crate::api::inherited::Inherited;
 use crate::api::pod_spec;
 use crate::document::Field;

@@ -81,7 +81,7 @@ fn looks_across_namespaces(pod: Field<'_>) -> bool {
 
 /// The pods of one set that a quota counts.
 #[derive(Clone, Copy)]
-pub struct Covered<'r> {
+pub struct CountedPods<'r> {
     /// With the doubts on which that rests.
     pub check: Check<'r>,
     /// Only the first pod of each Job.
@@ -92,7 +92,7 @@ pub struct Covered<'r> {
 pub struct Member<'a> {
     pub pod: &'a DefaultedPod<'a>,
     pub usage: &'a Usage<'a>,
-    pub covered: Option<Covered<'a>>,
+    pub covered: Option<CountedPods<'a>>,
 }
 
 /// `None` if the pods are outside the quota's scopes, or may be.
@@ -102,8 +102,8 @@ pub fn covered<'r>(
     pod: &DefaultedPod<'_>,
     usage: &Usage<'_>,
     facts: &Facts<'_>,
-) -> Option<Covered<'r>> {
-    let mut covered = Covered { check, leaders_only: false };
+) -> Option<CountedPods<'r>> {
+    let mut covered = CountedPods { check, leaders_only: false };
     let has_deadline = pod.set.pod.get("activeDeadlineSeconds").exists();
     for scope in &quota.scopes {
         let is_in = match scope.name.as_str() {

@@ -4,12 +4,12 @@ use super::declaration::StoredFact;
 use crate::api::Owner;
 
 #[derive(PartialEq)]
-pub struct Link {
+pub struct OwnerLink {
     pub uid: String,
     pub owner: Owner,
 }
 
-impl StoredFact for Link {
+impl StoredFact for OwnerLink {
     fn parent(&self) -> Option<&str> {
         Some(&self.owner.uid)
     }

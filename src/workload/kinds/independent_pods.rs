@@ -7,19 +7,19 @@ use crate::document::Field;
 use crate::workload::model::{Count, Lifecycle, NameLimit, Outcome, PodSet, ReportedCounts, Workload, WorkloadKind};
 
 #[derive(PartialEq)]
-pub enum ServingKind {
+pub enum IndependentPodsKind {
     Deployment,
     StatefulSet,
     Pod,
 }
 
-impl ServingKind {
+impl IndependentPodsKind {
     fn template<'a>(&self, workload: Workload<'a>) -> Field<'a> {
         if *self == Self::Pod { workload.metadata.parent() } else { workload.spec.get("template") }
     }
 }
 
-impl WorkloadKind for ServingKind {
+impl WorkloadKind for IndependentPodsKind {
     fn api(&self) -> Kind {
         match self {
             Self::Deployment => kinds::DEPLOYMENT,

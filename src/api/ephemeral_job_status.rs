@@ -28,12 +28,12 @@ pub struct Status {
     pub runs: Vec<Run>,
     /// Finished runs that are in the counts but have no record.
     #[serde(skip_serializing_if = "Folded::is_none")]
-    pub folded: Folded,
+    pub folded: FoldedCounts,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
-pub struct Folded {
+pub struct FoldedCounts {
     pub succeeded: i32,
     pub failed: i32,
 }
@@ -98,7 +98,7 @@ impl RunState {
     }
 }
 
-impl Folded {
+impl FoldedCounts {
     pub fn is_none(&self) -> bool {
         *self == Self::default()
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::filter_chain::FilterChain;
 use super::obstacle::Obstacle;
 use super::pod_terms::anti_affinities;
-use super::sets::LikeSets;
+use super::sets::IdenticalSets;
 use crate::api::pod_spec;
 use crate::facts::fleet::Keys;
 use crate::text::words::some_of;
@@ -15,7 +15,7 @@ const MAX_LABEL_KEYS: usize = 32;
 const MAX_STEPS: usize = 5_000_000;
 
 /// The node labels that the sets read.
-pub fn label_keys<'a>(sets: &[LikeSets<'a>]) -> Keys<'a> {
+pub fn label_keys<'a>(sets: &[IdenticalSets<'a>]) -> Keys<'a> {
     let (mut keys, mut compared_as_numbers) = (Keys::default(), BTreeSet::new());
     for chain in sets.iter().flat_map(|sets| &sets.chains) {
         for requirement in chain.requirements() {
@@ -42,9 +42,9 @@ pub fn label_keys<'a>(sets: &[LikeSets<'a>]) -> Keys<'a> {
     keys
 }
 
-pub fn drop_past_key_limit<'a>(all: &mut Vec<LikeSets<'a>>) -> Option<Obstacle<'a>> {
+pub fn drop_past_key_limit<'a>(all: &mut Vec<IdenticalSets<'a>>) -> Option<Obstacle<'a>> {
     let mut taken = BTreeSet::new();
-    let is_past_limit = |sets: &mut LikeSets<'a>| {
+    let is_past_limit = |sets: &mut IdenticalSets<'a>| {
         let own = label_keys(std::slice::from_ref(sets));
         let with_its_own: BTreeSet<&str> = taken.iter().copied().chain(own.selected).chain(own.topology).collect();
         if with_its_own.len() > MAX_LABEL_KEYS {
@@ -57,10 +57,10 @@ pub fn drop_past_key_limit<'a>(all: &mut Vec<LikeSets<'a>>) -> Option<Obstacle<'
     left_out(&dropped, format_args!("the job selects nodes by more than {MAX_LABEL_KEYS} labels"))
 }
 
-pub fn drop_past_work_limit<'a>(all: &mut Vec<LikeSets<'a>>, node_classes: usize) -> Option<Obstacle<'a>> {
+pub fn drop_past_work_limit<'a>(all: &mut Vec<IdenticalSets<'a>>, node_classes: usize) -> Option<Obstacle<'a>> {
     let set_count = all.iter().map(|sets| sets.pods.len()).sum();
     let mut steps_left = MAX_STEPS;
-    let is_past_limit = |sets: &mut LikeSets<'a>| {
+    let is_past_limit = |sets: &mut IdenticalSets<'a>| {
         let steps = steps_for_a_class(sets, set_count).saturating_mul(node_classes);
         if steps > steps_left {
             return true;
@@ -75,7 +75,7 @@ pub fn drop_past_work_limit<'a>(all: &mut Vec<LikeSets<'a>>, node_classes: usize
     )
 }
 
-fn steps_for_a_class(sets: &LikeSets<'_>, set_count: usize) -> usize {
+fn steps_for_a_class(sets: &IdenticalSets<'_>, set_count: usize) -> usize {
     let Some(pod) = sets.pods.first() else { return 0 };
     let filtering: usize = sets.chains.iter().map(FilterChain::cost).sum();
     let spreading = pod.set.pod.get("topologySpreadConstraints").len().saturating_mul(filtering.max(set_count));
@@ -85,7 +85,7 @@ fn steps_for_a_class(sets: &LikeSets<'_>, set_count: usize) -> usize {
     sets.pods.len().saturating_mul(for_each_set).saturating_add(filtering)
 }
 
-fn left_out<'a>(dropped: &[LikeSets<'a>], why: std::fmt::Arguments<'_>) -> Option<Obstacle<'a>> {
+fn left_out<'a>(dropped: &[IdenticalSets<'a>], why: std::fmt::Arguments<'_>) -> Option<Obstacle<'a>> {
     let at = dropped.first()?.pods.first()?.set.origin;
     let names = some_of(dropped.iter().flat_map(|sets| sets.pods).map(|pod| pod.set.name));
     let problem = format!("the pods of {names} were not checked against the nodes, because {why}");
