@@ -14,7 +14,7 @@ use crate::api::review::{Request, Subject};
 use crate::document::{MAX_PATCH, Patch};
 use crate::facts::Facts;
 use crate::policy::{Ignored, Modes, Settings};
-use crate::rules::debug::{Origin, Write};
+use crate::rules::debug::{DebugRequest, Origin};
 use crate::rules::ephemeral_job::EJOB_CONTAINERS;
 use crate::rules::jobset::JOBSET_REPLICATED_JOBS;
 use crate::rules::{self, Report};
@@ -46,7 +46,7 @@ pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &F
         (Stage::Validate, Subject::EphemeralJob) => rules::ephemeral_job::check(&report, request, facts),
         (_, Subject::EphemeralContainers) => {
             let jobs = rules::debug::jobs(request, settings, facts, stage == Stage::Validate);
-            let write = Write::read(request, settings, &jobs.all);
+            let write = DebugRequest::read(request, settings, &jobs.all);
             rules::debug::names_and_markers(&report, request, &write);
             if stage == Stage::Mutate {
                 rules::debug::pod_security(&report, &write, facts);
@@ -102,7 +102,7 @@ fn oversized(report: &Report<'_>, request: &Request<'_>, patch: &mut Patch) {
     report.check(rule).fail(request.object.get("spec"), problem, "split it into several smaller objects");
 }
 
-fn entries(request: &Request<'_>, write: &Write<'_>) -> Vec<Entry> {
+fn entries(request: &Request<'_>, write: &DebugRequest<'_>) -> Vec<Entry> {
     // Longer than any real name, and short enough to be repeated for each container.
     let short = |text| clipped(text, 512);
     let caller: Arc<str> = short(request.username()).into();

@@ -27,7 +27,7 @@ pub struct Status {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub runs: Vec<Run>,
     /// Finished runs that are in the counts but have no record.
-    #[serde(skip_serializing_if = "Folded::is_none")]
+    #[serde(skip_serializing_if = "FoldedCounts::is_none")]
     pub folded: FoldedCounts,
 }
 

@@ -8,7 +8,7 @@ use crate::api::intended_kind::intended_kind;
 use crate::api::review::Subject;
 use crate::api::{KubeVersion, kinds};
 use crate::document::Document;
-use crate::facts::{Store, Trust, promises};
+use crate::facts::{Store, Trust, expected_objects};
 use crate::manifest::Object;
 use crate::text::format::OBJECT_NAME;
 use crate::workload;

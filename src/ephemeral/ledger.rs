@@ -11,7 +11,7 @@ use crate::api::ephemeral_job_status::{Condition, FoldedCounts, Run, Status, con
 #[derive(Deserialize, Serialize)]
 struct Ledger {
     runs: Vec<Run>,
-    #[serde(default, skip_serializing_if = "Folded::is_none")]
+    #[serde(default, skip_serializing_if = "FoldedCounts::is_none")]
     folded: FoldedCounts,
 }
 

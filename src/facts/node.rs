@@ -1,7 +1,7 @@
 //! What decides which pods a node can take. Its conditions are left out, so a heartbeat changes nothing here.
 
 use super::{Fact, Feed, Source};
-use crate::api::providers::{AUTOSCALER_MARKS, CLOUD_IDS, KARPENTER_POOL, SERVICES, Service};
+use crate::api::providers::{AUTOSCALER_MARKS, CLOUD_IDS, KARPENTER_POOL, ManagedService, SERVICES};
 use crate::api::taints::Taint;
 use crate::api::{Amounts, Labels, Timestamp, kinds, timestamp};
 use crate::document::Field;
@@ -21,7 +21,7 @@ pub struct Node {
 /// What a node gives away about the cluster around it.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct ProviderHints {
-    pub service: Option<&'static Service>,
+    pub service: Option<&'static ManagedService>,
     pub is_in_a_cloud: bool,
     /// Something other than Karpenter made the node, and could make more.
     pub has_an_autoscaler: bool,

@@ -1,6 +1,6 @@
 //! Which rules judge a workload of each kind.
 
-use super::{Report, batch, jobset, kueue, preflight, templates};
+use super::{Report, job_and_cron_job, jobset, kueue, preflight, templates};
 use crate::api::kinds;
 use crate::api::review::Request;
 use crate::facts::Facts;

@@ -41,7 +41,7 @@ pub fn check_expanded(report: &Report<'_>, workload: Workload<'_>, facts: &Facts
 fn templates(report: &Report<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     let check = report.check(&JOB_NAME);
     let strictness = if facts.no_api_server { Strictness::UnknownFields } else { Strictness::Types };
-    let claim_volumes = SmallSet::from_keys(workload.kind.claim_volumes(workload).into_iter());
+    let claim_volumes = SmallSet::from_keys(workload.kind.claim_volumes(workload));
     for set in workload.pod_sets().filter(|set| set.pod.exists()) {
         if set.pod_metadata.exists() {
             schema::check(report, set.pod_metadata, &METADATA, strictness);

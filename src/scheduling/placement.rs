@@ -10,7 +10,7 @@ use super::gangs::{self, Gang, GangBound, Member, Phase};
 use super::node_class::{describe, verb};
 use super::obstacle::Obstacle;
 use super::sets::{IdenticalSets, like_sets};
-use super::{autoscaling, first_fit, limits};
+use super::{autoscaling, first_fit, work_limits};
 use crate::api::providers::CONSUMES_PROVISIONING_REQUEST;
 use crate::workload::{DefaultedPod, Workload, phases};
 

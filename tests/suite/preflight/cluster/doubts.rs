@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::rig::answer::{GATES_OFF, Offline, assert_says};
 use crate::rig::cluster::Api;
-use crate::rig::objects::{JOB, POD, ephemeral_job, jobset, jobset_of, replicated_job};
+use crate::rig::objects::{POD, ephemeral_job, jobset, jobset_of, replicated_job};
 use crate::rig::shared::namespace;
 use crate::rig::with;
 
