@@ -45,7 +45,7 @@ impl fmt::Display for Reason {
             Self::Deleting => f.write_str("being deleted"),
             Self::Finished => f.write_str("finished"),
             Self::Unscheduled => f.write_str("not scheduled"),
-            Self::Static => f.write_str("a static pod, which cannot have debug containers"),
+            Self::Static => f.write_str("static (no debug container can be added)"),
             Self::NameTaken(name) => write!(f, "already has a container {}", Quoted(name)),
             Self::NoTargetContainer(name) => write!(f, "no container {}", Quoted(name)),
             Self::NoVolume(name) => write!(f, "no volume {}", Quoted(name)),

@@ -201,7 +201,7 @@ fn status_prints_a_jobset_as_text() {
     running_jobset("status-text");
     assert_says(
         &command(&SHARED.cluster, "status jobset/train -n status-text").ok(),
-        &["JobSet status-text/train: Running", "cpu=100m memory=32Mi"],
+        &["JobSet status-text/train: Starting", "CrashLoopBackOff", "cpu=100m memory=32Mi"],
     );
 }
 

@@ -38,7 +38,8 @@ const NOT_COMPARED: &[(&str, &str)] = &[
     (
         "has Kueue for its judge, which is not run",
         "kueue/labels kueue/misplaced kueue/depends-on kueue/pod-sets kueue/topology kueue/queue kueue/namespace
-         kueue/priority-class kueue/flavor kueue/uncovered-resource kueue/never-fits kueue/topology-fit",
+         kueue/priority-class kueue/flavor kueue/uncovered-resource kueue/never-fits kueue/topology-fit
+         kueue/limit-range",
     ),
     ("is a policy that a setting turns on", "debug/image debug/privileged debug/cap kueue/queue-required"),
     (

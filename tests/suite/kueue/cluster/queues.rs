@@ -79,7 +79,7 @@ fn says_when_a_jobset_would_wait_for_ever_once_kueue_is_installed() {
     assert_says(too_large.warned("kueue/never-fits", "spec.replicatedJobs"), &["needs 64 nvidia.com/gpu"]);
     assert_says(
         api.dry_run().create(&queued("team-a", &[4])).warned("kueue/never-fits", "spec.replicatedJobs[0]"),
-        &["32 nvidia.com/gpu from one flavor", "at most 24"],
+        &["32 nvidia.com/gpu on one type of node", "at most 24"],
     );
     api.dry_run().create(&queued("team-a", &[3, 1])).silent();
 
