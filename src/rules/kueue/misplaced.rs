@@ -3,7 +3,7 @@
 use crate::document::Field;
 use crate::rules::Check;
 use crate::text::words::Plain;
-use crate::workload::Workload;
+use crate::workload::{PodSet, Workload};
 
 const PREFIX: &str = "kueue.x-k8s.io/";
 
@@ -15,7 +15,7 @@ enum Place {
     Elsewhere,
 }
 
-pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
+pub(super) fn check(check: Check<'_>, workload: Workload<'_>, sets: &[PodSet<'_>]) {
     let inspect = |metadata: Field<'_>, of_labels: Place, of_annotations: Place| {
         metadata.get("labels").fields().for_each(|label| entry(check, workload, label, of_labels));
         metadata.get("annotations").fields().for_each(|annotation| entry(check, workload, annotation, of_annotations));
@@ -30,7 +30,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
         }
     };
     inspect_unless_queued(workload.metadata);
-    for job in workload.pod_sets() {
+    for job in sets {
         job.job_metadata().into_iter().for_each(inspect_unless_queued);
         inspect(job.pod_metadata, Place::Elsewhere, Place::PodAnnotations);
     }

@@ -14,7 +14,7 @@ use crate::facts::local_queue::LocalQueue;
 use crate::facts::workload_crd::{self, WorkloadCrd};
 use crate::text::format::OBJECT_NAME;
 use crate::text::words::Quoted;
-use crate::workload::{JobTemplate, Workload};
+use crate::workload::{JobTemplate, PodSet, Workload};
 
 rules! {
     /// The queue name, max-exec-time and a batch Job's partial admission are values that Kueue's webhook accepts.
@@ -67,11 +67,12 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
             "use a whole number of seconds",
         );
     }
+    let sets: Vec<PodSet<'_>> = workload.pod_sets().collect();
     if workload.queues_a_batch_job() {
-        workload.pod_sets().filter_map(JobTemplate::for_set).for_each(|job| partial::check(check, job));
+        sets.iter().copied().filter_map(JobTemplate::for_set).for_each(|job| partial::check(check, job));
     }
-    misplaced::check(check.under(&KUEUE_MISPLACED), workload);
-    topology::check(check, workload);
+    misplaced::check(check.under(&KUEUE_MISPLACED), workload, &sets);
+    topology::check(check, &sets);
 
     if workload.is_queued_by_its_owner() {
         return;

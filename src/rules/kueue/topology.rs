@@ -10,7 +10,7 @@ use crate::kueue::topology_request::{
 use crate::rules::Check;
 use crate::text::format::QUALIFIED_NAME;
 use crate::text::words::{Quoted, counted};
-use crate::workload::{PodSet, Workload};
+use crate::workload::PodSet;
 
 rules! {
     /// Topology annotations name one mode, and slices and groups that fit the pod count, as Kueue's webhook demands.
@@ -21,10 +21,10 @@ rules! {
     }
 }
 
-pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
+pub(super) fn check(check: Check<'_>, sets: &[PodSet<'_>]) {
     let check = check.under(&KUEUE_TOPOLOGY);
     let mut groups: BTreeMap<&str, Vec<PodSet<'_>>> = BTreeMap::new();
-    for job in workload.pod_sets().filter(|job| !job.pod_metadata.get("annotations").is_empty()) {
+    for job in sets.iter().copied().filter(|job| !job.pod_metadata.get("annotations").is_empty()) {
         mode(check, job);
         slices(check, job);
         layered_slices(check, job);
