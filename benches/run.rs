@@ -4,21 +4,16 @@
 mod common;
 
 use std::collections::HashSet;
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
 use std::process::Command;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use common::rig::cluster::Cluster;
 use common::rig::kubelet::exited;
-use common::rig::objects::{pod, ready_node};
+use common::rig::log_server::node_with_logs;
+use common::rig::objects::pod;
 use common::rig::process::jobgate;
-use common::rig::{items, run, text, tls, until, with};
-use rustls::pki_types::PrivateKeyDer;
-use rustls::pki_types::pem::PemObject;
-use rustls::{ServerConfig, ServerConnection, StreamOwned};
+use common::rig::{items, run, text, until};
 use serde_json::{Value, json};
 
 const PODS: usize = 2000;
@@ -28,37 +23,14 @@ static IN_FLIGHT: AtomicUsize = AtomicUsize::new(0);
 static MOST_IN_FLIGHT: AtomicUsize = AtomicUsize::new(0);
 static ALL_DIFFER: AtomicBool = AtomicBool::new(false);
 
-/// Answers `GET /containerLogs/NAMESPACE/POD/CONTAINER`, and returns its port. Two pods differ from the rest.
-fn serve_logs() -> u16 {
-    let pair = tls::authority().sign("127.0.0.1");
-    let key = PrivateKeyDer::from_pem_slice(pair.key.as_bytes()).unwrap();
-    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let builder = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
-    let config = Arc::new(builder.with_no_client_auth().with_single_cert(vec![pair.der()], key).unwrap());
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let port = listener.local_addr().unwrap().port();
-    std::thread::spawn(move || {
-        for socket in listener.incoming().flatten() {
-            let mut stream =
-                BufReader::new(StreamOwned::new(ServerConnection::new(Arc::clone(&config)).unwrap(), socket));
-            std::thread::spawn(move || {
-                loop {
-                    let head: Vec<String> =
-                        (&mut stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-                    let Some(pod) = head.first().and_then(|line| line.split('/').nth(3)) else { return };
-                    MOST_IN_FLIGHT.fetch_max(IN_FLIGHT.fetch_add(1, SeqCst) + 1, SeqCst);
-                    // A kubelet takes a moment, which lets the requests pile up as far as they may.
-                    std::thread::sleep(Duration::from_millis(20));
-                    let is_odd = ALL_DIFFER.load(SeqCst) || pod.ends_with("999");
-                    let body = format!("{:<63}\n", if is_odd { pod } else { "all_reduce" }).repeat(OUTPUT / 64);
-                    IN_FLIGHT.fetch_sub(1, SeqCst);
-                    let answer = format!("HTTP/1.1 200 OK\r\nContent-Length: {OUTPUT}\r\n\r\n{body}");
-                    _ = stream.get_mut().write_all(answer.as_bytes()).and_then(|()| stream.get_mut().flush());
-                }
-            });
-        }
-    });
-    port
+/// Two pods differ from the rest.
+fn log_of(pod: &str) -> String {
+    MOST_IN_FLIGHT.fetch_max(IN_FLIGHT.fetch_add(1, SeqCst) + 1, SeqCst);
+    // A kubelet takes a moment, which lets the requests pile up as far as they may.
+    std::thread::sleep(Duration::from_millis(20));
+    let is_odd = ALL_DIFFER.load(SeqCst) || pod.ends_with("999");
+    IN_FLIGHT.fetch_sub(1, SeqCst);
+    format!("{:<63}\n", if is_odd { pod } else { "all_reduce" }).repeat(OUTPUT / 64)
 }
 
 /// Ends each container that the job has added, until `is_over`.
@@ -98,9 +70,7 @@ fn measure(cluster: &Cluster, args: &str) -> Value {
 
 fn main() {
     let (cluster, _server) = Cluster::start(json!({"reconciler": {"enabled": true, "installCRD": true}}));
-    let endpoints = json!({"kubeletEndpoint": {"Port": serve_logs()}});
-    let status = json!({"addresses": [{"type": "InternalIP", "address": "127.0.0.1"}], "daemonEndpoints": endpoints});
-    cluster.api().create(&with(&ready_node(), json!({"status": status}))).allowed();
+    cluster.api().create(&node_with_logs(log_of)).allowed();
     cluster.api().create_all(&(0..PODS).map(|index| pod(&format!("shop-{index}"))).collect::<Vec<_>>());
     let reconciler = cluster.run_deployment("jobgate-reconciler", &[]);
     until("a leader", || !reconciler.logged("leading").is_empty());

@@ -3,6 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# The cluster tests mostly wait, so even a small machine runs several at once.
+export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(($(getconf _NPROCESSORS_ONLN) + 3))}
+
 if scripts/tools.sh >/dev/null; then
   exec cargo test --locked
 fi

@@ -36,6 +36,8 @@ mod why;
 
 mod snapshot;
 
+mod announce;
+
 mod status;
 
 mod run;
@@ -56,6 +58,8 @@ mod tls;
 mod webhook;
 
 mod reconciler;
+
+mod watcher;
 
 mod commands;
 

@@ -52,3 +52,13 @@ fn two_times_from_stat(pid: u32, first: usize) -> Duration {
         stat.rsplit_once(") ").unwrap().1.split(' ').skip(first).take(2).map(|ticks| ticks.parse::<u64>().unwrap());
     Duration::from_millis(ticks.sum::<u64>() * 10)
 }
+
+pub fn concurrently(indexes: std::ops::Range<usize>, work: impl Fn(usize) + Sync) {
+    const THREADS: usize = 16;
+    std::thread::scope(|scope| {
+        for first in 0..THREADS {
+            let (share, work) = (indexes.clone().skip(first).step_by(THREADS), &work);
+            scope.spawn(move || share.for_each(work));
+        }
+    });
+}

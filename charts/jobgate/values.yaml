@@ -45,7 +45,7 @@ resources:
   limits: {memory: 256Mi}
 extraArgs: []
 
-# These apply to the reconciler's pods too.
+# These apply to the pods of the watcher and the reconciler too.
 priorityClassName: ""
 podLabels: {}
 podAnnotations: {}
@@ -117,6 +117,17 @@ dashboard:
   enabled: false
   labels: {}
   annotations: {}
+
+# Announces stuck jobs and failed attempts, in Events and metrics. See docs/watch.md.
+watcher:
+  enabled: true
+  # Puts the error from a failed pod's log into its Event, and grants permission to read every pod's log.
+  logs: false
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 512Mi}
+  extraArgs: []
 
 # Runs EphemeralJobs on a cluster without Kruise. See docs/reconciler.md.
 reconciler:

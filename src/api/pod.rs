@@ -26,6 +26,8 @@ pub struct Pod {
     labels: Labels,
     /// Regular and init containers.
     pub containers: PackedStrings,
+    /// The regular containers that wait for the init containers to end.
+    pub awaiting_init: PackedStrings,
     pub volumes: PackedStrings,
     pub inherited: Inherited,
     pub runtime_class: Box<str>,
@@ -64,6 +66,9 @@ impl Pod {
         let ephemeral: Vec<Ephemeral> = ephemeral.collect();
         let mut ephemeral_by_name: Box<[usize]> = (0..ephemeral.len()).collect();
         ephemeral_by_name.sort_by_key(|index| ephemeral.get(*index).map(|container| &container.name));
+        let awaiting_init = status.get("containerStatuses").items();
+        let awaiting_init =
+            awaiting_init.filter(|it| it.get("state").get("waiting").get("reason").text() == "PodInitializing");
         Self {
             namespace: metadata.get("namespace").text().into(),
             name: metadata.get("name").text().into(),
@@ -79,6 +84,7 @@ impl Pod {
             containers: PackedStrings::from_texts(
                 pod_spec::containers(spec).map(|container| container.get("name").text()),
             ),
+            awaiting_init: PackedStrings::from_texts(awaiting_init.map(|entry| entry.get("name").text())),
             volumes: PackedStrings::from_texts(spec.get("volumes").each("name").map(Field::text)),
             inherited: Inherited::read(spec),
             runtime_class: spec.get("runtimeClassName").text().into(),

@@ -1,6 +1,5 @@
 //! A server's facts: one store, which a watch for each kind keeps current.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -8,14 +7,14 @@ use std::time::{Duration, Instant};
 use kube::Client;
 use tokio::sync::watch::Sender;
 
+use super::Freshness;
 use super::list::Scope;
 use super::lookup::{self, Error, within};
 use super::watch::{self, Event, Schedule, USUAL_SECONDS};
-use super::{Asker, Freshness};
-use crate::api::{KubeVersion, kinds};
+use crate::api::KubeVersion;
+use crate::api::kinds::{self, Kind};
 use crate::document::Document;
-use crate::facts::{Coverage, Declaration, FactId, Source, Store, Stored, Table};
-use crate::policy::Settings;
+use crate::facts::{Change, Coverage, Store, Subscription, Table, TableId};
 
 /// How often the API server is asked for a sign of life, and how long it has to give one.
 const PULSE: Duration = Duration::from_secs(3);
@@ -28,14 +27,14 @@ const CANARY_SECONDS: Range<u32> = 3..4;
 const CATCH_UP_TIME: Duration = Duration::from_secs(4);
 const POLL: Duration = Duration::from_millis(20);
 
-pub struct Cluster {
-    pub asker: Asker,
+#[derive(Clone)]
+pub struct WatchedStore {
     state: Arc<Mutex<State>>,
 }
 
 struct State {
     store: Arc<Store>,
-    watches: BTreeMap<FactId, WatchHealth>,
+    watches: Vec<WatchHealth>,
     version: Option<KubeVersion>,
     /// A watch on an API server that hangs stays open, and looks like a quiet cluster.
     silent_since: Option<Instant>,
@@ -46,70 +45,83 @@ struct State {
 impl State {
     /// Relies on no watch until it has caught up on a new connection.
     fn distrust_watches(&mut self, since: Instant) {
-        for (fact, watch) in self.watches.iter_mut().filter(|(_, watch)| watch.freshness == Freshness::Current) {
+        for watch in self.watches.iter_mut().filter(|watch| watch.freshness == Freshness::Current) {
             watch.freshness = Freshness::Stale(since);
-            Arc::make_mut(&mut self.store).cover(*fact, Coverage::Stale);
+            watch.cover(Arc::make_mut(&mut self.store), &Coverage::Stale);
         }
         self.catch_up.send_replace(());
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct WatchHealth {
-    pub kind: &'static str,
+    pub kind: Kind,
+    pub tables: Vec<TableId>,
     pub freshness: Freshness,
     pub is_forbidden: bool,
     /// Every change before this moment is known to have arrived.
     caught_up_to: Option<Instant>,
 }
 
+impl WatchHealth {
+    pub fn cover(&self, store: &mut Store, coverage: &Coverage) {
+        for table in &self.tables {
+            store.cover(*table, coverage.clone());
+        }
+    }
+}
+
 fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Cluster {
+impl WatchedStore {
     /// Starts the watches and gives them a moment. It does not fail: they keep trying.
-    pub async fn watch(client: Client, settings: &Settings, lookup_timeout: Duration) -> Self {
+    pub async fn start(
+        client: &Client,
+        subscriptions: Vec<Subscription>,
+        on_change: impl Fn(Change) + Send + Sync + 'static,
+    ) -> Self {
         let started = Instant::now();
         let state = State {
             store: Arc::default(),
-            watches: BTreeMap::new(),
+            watches: Vec::new(),
             version: None,
             silent_since: Some(started),
             catch_up: Sender::new(()),
         };
         let state = Arc::new(Mutex::new(state));
-        let is_wanted = |source: &Source| source.is_watched() && settings.preflight.allows(source);
-        for (fact, declaration) in FactId::all().filter(|(_, declaration)| is_wanted(&declaration.source)) {
-            let kind = declaration.source.kind;
-            let health = WatchHealth {
-                kind: kind.name,
+        let on_change: Arc<dyn Fn(Change) + Send + Sync> = Arc::new(on_change);
+        for (position, subscription) in subscriptions.into_iter().enumerate() {
+            let (kind, scope) = (subscription.source.kind, Scope::for_source(&subscription.source, None));
+            lock(&state).watches.push(WatchHealth {
+                kind,
+                tables: subscription.tables.iter().map(|(table, _)| *table).collect(),
                 freshness: Freshness::Stale(started),
                 is_forbidden: false,
                 caught_up_to: None,
-            };
-            lock(&state).watches.insert(fact, health);
+            });
             let mut filler = Filler {
                 state: Arc::clone(&state),
-                fact,
-                declaration,
+                position,
+                subscription,
+                on_change: Arc::clone(&on_change),
                 listing: None,
                 has_complained: false,
                 last_heard: started,
             };
-            let scope = Scope::for_source(&declaration.source, None);
             let seconds = if kind == kinds::NODE { CANARY_SECONDS } else { USUAL_SECONDS };
             let schedule = Schedule { seconds, catch_up: Some(lock(&state).catch_up.subscribe()) };
             tokio::spawn(watch::follow(client.clone(), kind, scope, schedule, move |event| filler.take(event)));
         }
         tokio::spawn(take_pulse(client.clone(), Arc::clone(&state)));
 
-        let cluster = Self { asker: Asker::new(client, lookup_timeout), state };
+        let watched = Self { state };
         let is_loading = |watch: &WatchHealth| matches!(watch.freshness, Freshness::Stale(_)) && !watch.is_forbidden;
-        while started.elapsed() < HEAD_START && cluster.watches().iter().any(is_loading) {
+        while started.elapsed() < HEAD_START && watched.watches().iter().any(is_loading) {
             tokio::time::sleep(POLL).await;
         }
-        cluster
+        watched
     }
 
     /// The facts as they are now, and the cluster's version.
@@ -120,24 +132,19 @@ impl Cluster {
         (store, state.version)
     }
 
-    /// The facts with every change up to this call. A kind whose watch cannot show that in time is stale in them.
-    pub async fn catch_up(&self, time_allowed: Duration) -> Store {
+    /// Waits for every change up to this call. Returns the working watches that could not show that in time.
+    pub async fn catch_up(&self, time_allowed: Duration) -> Vec<WatchHealth> {
         let asked = Instant::now();
         lock(&self.state).catch_up.send_replace(());
-        let behind = || -> Vec<FactId> {
+        let behind = || -> Vec<WatchHealth> {
             let is_behind =
-                |watch: &WatchHealth| watch.freshness == Freshness::Current && watch.caught_up_to < Some(asked);
-            lock(&self.state).watches.iter().filter(|(_, watch)| is_behind(watch)).map(|(fact, _)| *fact).collect()
+                |watch: &&WatchHealth| watch.freshness == Freshness::Current && watch.caught_up_to < Some(asked);
+            lock(&self.state).watches.iter().filter(is_behind).cloned().collect()
         };
         while asked.elapsed() < time_allowed.min(CATCH_UP_TIME) && !behind().is_empty() {
             tokio::time::sleep(POLL).await;
         }
-        let behind = behind();
-        let mut store = Arc::unwrap_or_clone(self.now().0);
-        for fact in behind {
-            store.cover(fact, Coverage::Stale);
-        }
-        store
+        behind()
     }
 
     pub fn watches(&self) -> Vec<WatchHealth> {
@@ -148,51 +155,52 @@ impl Cluster {
                 (_, Some(silent)) => Freshness::Stale(silent),
                 (freshness, None) => freshness,
             };
-            WatchHealth { freshness, ..*watch }
+            WatchHealth { freshness, ..watch.clone() }
         };
-        state.watches.values().map(given_the_pulse).collect()
+        state.watches.iter().map(given_the_pulse).collect()
     }
 }
 
 /// Puts one watch's events into the store.
 struct Filler {
     state: Arc<Mutex<State>>,
-    fact: FactId,
-    declaration: &'static Declaration,
-    /// The table of a listing that is under way, which replaces the stored one when it is whole.
-    listing: Option<Table>,
+    /// Among the watches.
+    position: usize,
+    subscription: Subscription,
+    on_change: Arc<dyn Fn(Change) + Send + Sync>,
+    /// The tables of a listing that is under way, which replace the stored ones when they are whole.
+    listing: Option<Vec<Table>>,
     has_complained: bool,
     last_heard: Instant,
 }
 
 impl Filler {
     fn take(&mut self, event: Event<'_>) {
-        let fact = self.fact;
         if !matches!(event, Event::Broken(_)) {
             self.last_heard = Instant::now();
         }
+        let table_count = self.subscription.tables.len();
         match event {
-            Event::Listing => self.listing = Some(Table::default()),
-            Event::Applied(json) => self.apply(json),
-            Event::Deleted(json) => {
-                if let Some((namespace, name, _)) = self.read(json) {
-                    Arc::make_mut(&mut lock(&self.state).store).remove(fact, &namespace, &name);
-                }
-            }
+            Event::Listing => self.listing = Some(vec![Table::default(); table_count]),
+            Event::Applied(json) => self.apply(json, false),
+            Event::Deleted(json) => self.apply(json, true),
             Event::Listed => {
-                let table = self.listing.take().unwrap_or_default();
-                Arc::make_mut(&mut lock(&self.state).store).replace(fact, table);
+                let tables = self.listing.take().unwrap_or_default();
+                self.replace(tables);
+                (self.on_change)(Change::Listed);
             }
             Event::Resumed => {
                 self.has_complained = false;
                 self.report(Coverage::Everywhere, false);
             }
             Event::CaughtUp(moment) => {
-                lock(&self.state).watches.entry(fact).and_modify(|watch| watch.caught_up_to = Some(moment));
+                if let Some(watch) = lock(&self.state).watches.get_mut(self.position) {
+                    watch.caught_up_to = Some(moment);
+                }
                 self.take(Event::Resumed);
             }
             Event::NotInstalled => {
-                Arc::make_mut(&mut lock(&self.state).store).replace(fact, Table::not_installed());
+                self.replace(vec![Table::not_installed(); table_count]);
                 self.report(Coverage::NotInstalled, false);
             }
             Event::Broken(error) => {
@@ -205,30 +213,52 @@ impl Filler {
         }
     }
 
-    fn apply(&mut self, json: &[u8]) {
-        let Some((namespace, name, object)) = self.read(json) else { return };
-        if let Some(table) = &mut self.listing {
-            table.insert(&namespace, &name, object);
-            return;
-        }
+    fn replace(&self, tables: Vec<Table>) {
         let store = &mut lock(&self.state).store;
-        if !store.has(self.fact, &namespace, &name, &object) {
-            Arc::make_mut(store).insert(self.fact, &namespace, &name, object);
+        for ((id, _), table) in self.subscription.tables.iter().zip(tables) {
+            Arc::make_mut(store).replace(*id, table);
         }
     }
 
-    fn read(&self, json: &[u8]) -> Option<(String, String, Stored)> {
-        let kind = self.declaration.source.kind.name;
-        let document =
-            Document::parse(json).inspect_err(|error| tracing::warn!(kind, %error, "skipping an object")).ok()?;
+    fn apply(&mut self, json: &[u8], is_deleted: bool) {
+        let document = match Document::parse(json) {
+            Ok(document) => document,
+            Err(error) => {
+                return tracing::warn!(kind = self.subscription.source.kind.name, %error, "skipping an object");
+            }
+        };
         let metadata = document.root().get("metadata");
         let (namespace, name) = (metadata.get("namespace").text(), metadata.get("name").text());
-        Some((namespace.to_owned(), name.to_owned(), (self.declaration.read)(namespace, document.root())))
+        let kept = self.subscription.tables.iter().map(|(id, read)| (*id, read(namespace, document.root())));
+        if let Some(tables) = &mut self.listing {
+            for (table, object) in tables.iter_mut().zip(kept).filter_map(|(table, (_, object))| Some((table, object?)))
+            {
+                table.insert(namespace, name, object);
+            }
+            return;
+        }
+        for (id, object) in kept {
+            let store = &mut lock(&self.state).store;
+            let object = match (store.get(id, namespace, name).cloned(), object) {
+                (None, None) => continue,
+                // Most updates change nothing that is kept, and then nothing is copied.
+                (Some(old), Some(new)) if !is_deleted && old.is_same(&*new) => continue,
+                (_, Some(new)) if !is_deleted => {
+                    Arc::make_mut(store).insert(id, namespace, name, Arc::clone(&new));
+                    new
+                }
+                (_, Some(last)) | (Some(last), None) => {
+                    Arc::make_mut(store).remove(id, namespace, name);
+                    last
+                }
+            };
+            (self.on_change)(Change::Object { namespace: namespace.to_owned(), object });
+        }
     }
 
     /// Once for each time that the watch stops working.
     fn complain(&mut self, error: &Error) {
-        let (kind, needed_for) = (self.declaration.source.kind.name, self.declaration.source.why);
+        let (kind, needed_for) = (self.subscription.source.kind.name, self.subscription.source.why);
         match error.code() {
             Some(404 | 410) => return,
             _ if self.has_complained => {}
@@ -243,23 +273,22 @@ impl Filler {
     /// Only once for each hang, or one kind that never answers would keep all the others stale.
     fn report_hang(&self) {
         let mut state = lock(&self.state);
-        if state.watches.get(&self.fact).is_some_and(|watch| watch.freshness == Freshness::Current) {
+        if state.watches.get(self.position).is_some_and(|watch| watch.freshness == Freshness::Current) {
             state.distrust_watches(self.last_heard);
         }
     }
 
     fn report(&self, coverage: Coverage, is_forbidden: bool) {
-        let mut state = lock(&self.state);
-        if let Some(watch) = state.watches.get_mut(&self.fact) {
-            watch.is_forbidden = is_forbidden;
-            watch.freshness = match (&coverage, watch.freshness) {
-                (Coverage::Stale, Freshness::Stale(since)) => Freshness::Stale(since),
-                (Coverage::Stale, _) => Freshness::Stale(Instant::now()),
-                (Coverage::NotInstalled, _) => Freshness::NotInstalled,
-                _ => Freshness::Current,
-            };
-        }
-        Arc::make_mut(&mut state.store).cover(self.fact, coverage);
+        let State { watches, store, .. } = &mut *lock(&self.state);
+        let Some(watch) = watches.get_mut(self.position) else { return };
+        watch.is_forbidden = is_forbidden;
+        watch.freshness = match (&coverage, watch.freshness) {
+            (Coverage::Stale, Freshness::Stale(since)) => Freshness::Stale(since),
+            (Coverage::Stale, _) => Freshness::Stale(Instant::now()),
+            (Coverage::NotInstalled, _) => Freshness::NotInstalled,
+            _ => Freshness::Current,
+        };
+        watch.cover(Arc::make_mut(store), &coverage);
     }
 }
 

@@ -13,6 +13,7 @@ mod serve;
 mod snapshot;
 mod status;
 mod usage;
+mod watch;
 mod why;
 
 use std::io::Write;
@@ -46,6 +47,10 @@ enum Command {
     )]
     #[command(override_usage = "jobgate reconcile [OPTIONS] (--kubeconfig <FILE> | --in-cluster)")]
     Reconcile(reconcile::Args),
+    /// Follow every job, and announce the stuck ones and each failed attempt in Events and metrics
+    #[command(after_help = "Example:\n  jobgate watch --kubeconfig ~/.kube/config --lease-namespace jobgate-system")]
+    #[command(override_usage = "jobgate watch [OPTIONS] (--kubeconfig <FILE> | --in-cluster)")]
+    Watch(watch::Args),
     /// Find mistakes in manifests before you apply them, with or without a cluster
     #[command(
         after_help = "Exits with 0 if there is no error, 1 if there is one, and 2 for unreadable input or wrong usage.
@@ -93,9 +98,11 @@ Examples:
   jobgate run -l app=shop --image busybox:1 --dry-run -- netstat -tn")]
     #[command(override_usage = "jobgate run [OPTIONS] (KIND/NAME | -l <SELECTOR>) --image <IMAGE> [-- <COMMAND>...]")]
     Run(Box<run::Args>),
-    /// Show what an EphemeralJob's containers printed, and group pods with the same output
-    #[command(after_help = "Examples:\n  jobgate logs ejob/sockets\n  jobgate logs ejob/sockets --output-dir dumps")]
-    #[command(override_usage = "jobgate logs [OPTIONS] ejob/NAME")]
+    /// Show what a job's pods printed, and group pods with the same output
+    #[command(
+        after_help = "Examples:\n  jobgate logs jobset/train\n  jobgate logs ejob/sockets\n  jobgate logs ejob/sockets --output-dir dumps"
+    )]
+    #[command(override_usage = "jobgate logs [OPTIONS] KIND/NAME")]
     Logs(logs::Args),
     /// List the rules, or explain one
     #[command(after_help = "Examples:\n  jobgate explain\n  jobgate explain job/completion-mode")]
@@ -114,6 +121,7 @@ pub fn run() -> ExitCode {
     let result = match parse().command {
         Command::Serve(args) => process::block_on(serve::run(*args)).map(done),
         Command::Reconcile(args) => process::block_on(reconcile::run(args)).map(done),
+        Command::Watch(args) => process::block_on(watch::run(args)).map(done),
         Command::Check(args) => check::run(args),
         Command::Snapshot(args) => process::block_on(snapshot::run(args)).map(done),
         Command::Status(args) => process::block_on(status::run(args)),

@@ -108,6 +108,24 @@ impl Logging {
     }
 }
 
+/// For a process of which only one replica may act.
+#[derive(Args)]
+pub struct Leadership {
+    /// The namespace of the leader's Lease, instead of the connection's own
+    #[arg(long, env = "JOBGATE_LEASE_NAMESPACE", value_name = "NS")]
+    pub lease_namespace: Option<String>,
+    /// How long to wait for a leader that has stopped renewing its Lease
+    #[arg(long, env = "JOBGATE_LEASE_DURATION", value_name = "TIME", default_value = "15s", value_parser = duration)]
+    lease_duration: Duration,
+}
+
+impl Leadership {
+    pub fn duration(&self) -> anyhow::Result<Duration> {
+        anyhow::ensure!(self.lease_duration >= Duration::from_secs(1), "--lease-duration must be at least 1s");
+        Ok(self.lease_duration)
+    }
+}
+
 #[derive(Args)]
 pub struct Network {
     /// The pod's addresses. If all are IPv4, listening on [::] means 0.0.0.0, which needs no IPv6 in the kernel

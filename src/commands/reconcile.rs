@@ -1,12 +1,11 @@
 //! `jobgate reconcile`.
 
 use std::net::SocketAddr;
-use std::time::Duration;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use clap::builder::BoolishValueParser;
 
-use super::options::{Config, Connection, Logging, Network, duration};
+use super::options::{Config, Connection, Leadership, Logging, Network};
 use crate::reconciler::replica;
 use crate::runtime::process;
 
@@ -16,12 +15,8 @@ pub struct Args {
     #[arg(long, env = "JOBGATE_ADMIN_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8082")]
     #[arg(value_parser = super::options::address)]
     admin_listen: SocketAddr,
-    /// The namespace of the leader's Lease, instead of the connection's own
-    #[arg(long, env = "JOBGATE_LEASE_NAMESPACE", value_name = "NS")]
-    lease_namespace: Option<String>,
-    /// How long to wait for a leader that has stopped renewing its Lease
-    #[arg(long, env = "JOBGATE_LEASE_DURATION", value_name = "TIME", default_value = "15s", value_parser = duration)]
-    lease_duration: Duration,
+    #[command(flatten)]
+    leadership: Leadership,
     /// Publish results as node conditions, for jobs that ask; needs get and patch on nodes/status
     #[arg(long, env = "JOBGATE_NODE_CONDITIONS", value_parser = BoolishValueParser::new())]
     node_conditions: bool,
@@ -39,14 +34,14 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     args.logging.start();
     let stop = process::stop_signal()?;
     let config = args.config.open()?;
-    ensure!(args.lease_duration >= Duration::from_secs(1), "--lease-duration must be at least 1s");
+    let lease_duration = args.leadership.duration()?;
     let client = args.connection.client().await?;
     let client = client.context("choose the cluster to run jobs in, with --kubeconfig or --in-cluster")?;
     let options = replica::Options {
         admin_listen: args.admin_listen,
         pod_ips: args.network.pod_ips,
-        lease_namespace: args.lease_namespace,
-        lease_duration: args.lease_duration,
+        lease_namespace: args.leadership.lease_namespace,
+        lease_duration,
         writes_node_conditions: args.node_conditions,
     };
     replica::run(client, config, options, stop).await

@@ -31,6 +31,19 @@ pub enum Profile {
 }
 
 impl Profile {
+    /// Which profile to use instead, if `refusal` comes from Pod Security.
+    pub fn advice_after(self, refusal: &str) -> Option<&'static str> {
+        if !refusal.contains("PodSecurity") && !refusal.contains("preflight/pod-security") {
+            return None;
+        }
+        match self {
+            Self::Restricted => None,
+            Self::Baseline => Some("Pod Security refused the container; try --profile restricted"),
+            _ if refusal.contains("restricted") => Some("Pod Security refused the container; try --profile restricted"),
+            _ => Some("Pod Security refused the container; try --profile baseline, which adds no privileges"),
+        }
+    }
+
     fn security_context(self) -> Option<Value> {
         match self {
             Self::General => Some(json!({"capabilities": {"add": ["SYS_PTRACE"]}})),

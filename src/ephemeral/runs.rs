@@ -113,7 +113,9 @@ impl Run {
     fn advance(&mut self, containers: &[&Ephemeral]) {
         let failure = containers.iter().find_map(|container| match &container.state {
             ContainerState::Terminated(end) if end.exit_code != 0 => {
-                Some((container, Some(end.exit_code), &end.reason, ""))
+                // Any other message is the container's own, and may be the end of its log.
+                let has_not_started = START_FAILURES.contains(&end.reason.as_str());
+                Some((container, Some(end.exit_code), &end.reason, if has_not_started { &*end.message } else { "" }))
             }
             ContainerState::Waiting { reason, message } if START_FAILURES.contains(&reason.as_str()) => {
                 Some((container, container.last_exit_code, reason, message.as_str()))
@@ -123,6 +125,8 @@ impl Run {
         if let Some((container, exit_code, reason, message)) = failure {
             self.state = RunState::Failed;
             self.exit_code = exit_code;
+            // The runtime lists its own layers first, which would push the cause past the limit.
+            let message = message.rsplit("container process: ").next().unwrap_or(message);
             return self.explain(Some(&container.name), if reason.is_empty() { "Error" } else { reason }, message);
         }
         if containers.iter().all(|container| matches!(container.state, ContainerState::Terminated(_))) {

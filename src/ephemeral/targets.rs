@@ -31,6 +31,7 @@ pub enum Reason {
     Static,
     NameTaken(String),
     NoTargetContainer(String),
+    Initializing,
     NoVolume(String),
     NodeNotReady,
     NodeCondition { kind: String, status: String },
@@ -48,6 +49,7 @@ impl fmt::Display for Reason {
             Self::Static => f.write_str("static (no debug container can be added)"),
             Self::NameTaken(name) => write!(f, "already has a container {}", Quoted(name)),
             Self::NoTargetContainer(name) => write!(f, "no container {}", Quoted(name)),
+            Self::Initializing => f.write_str("still running its init containers"),
             Self::NoVolume(name) => write!(f, "no volume {}", Quoted(name)),
             Self::NodeNotReady => f.write_str("node not Ready"),
             Self::NodeCondition { kind, status } => write!(f, "node has {}={}", Plain(kind), Plain(status)),
@@ -158,6 +160,10 @@ fn unfit(job: &EphemeralJob, pod: &Pod) -> Option<Reason> {
         }
         if let Some(target) = container.target.iter().find(|name| !pod.containers.contains(name)) {
             return Some(Reason::NoTargetContainer(target.clone()));
+        }
+        // The kubelet cannot join a container that has not started. An init container can still be debugged.
+        if container.target.iter().any(|name| pod.awaiting_init.contains(name)) {
+            return Some(Reason::Initializing);
         }
         if let Some(volume) = container.volumes.iter().find(|name| !pod.volumes.contains(name)) {
             return Some(Reason::NoVolume(volume.clone()));

@@ -117,6 +117,13 @@ impl Source {
         Self { switch: Some(key), ..self }
     }
 
+    /// Whether the object meets one of the field selectors, for a reader that cannot send them all.
+    pub fn selects(&self, object: Field<'_>) -> bool {
+        let is_met =
+            |selector: &&str| selector.split_once('=').is_some_and(|(key, value)| object.text_at(key) == Some(value));
+        self.selectors.is_empty() || self.selectors.iter().any(is_met)
+    }
+
     pub fn is_watched(&self) -> bool {
         matches!(self.feed, Feed::Watch | Feed::WatchMetadata)
     }

@@ -1,17 +1,22 @@
 //! Events, by the object that each is about.
 
 use super::declaration::{Fact, Source};
-use crate::api::{Timestamp, kinds, timestamp};
+use crate::api::{Labels, Timestamp, kinds, timestamp};
 use crate::document::Field;
 use crate::text::words::clipped;
 
 const MAX_MESSAGE: usize = 1024;
+
+/// The reporter of the Events that `jobgate watch` writes.
+pub const WATCHER: &str = "jobgate-watcher";
 
 #[derive(PartialEq)]
 pub struct Event {
     pub name: String,
     /// The uid of the object that it is about.
     pub regarding: String,
+    /// That object, as `Kind/name`.
+    pub regarding_title: String,
     /// The part of that object, such as `spec.containers{main}`. Empty for all of it.
     pub field_path: String,
     /// The component that wrote it.
@@ -22,6 +27,8 @@ pub struct Event {
     pub count: i64,
     pub first_seen: Option<Timestamp>,
     pub last_seen: Option<Timestamp>,
+    /// Only for an Event from `jobgate watch`, which keeps there what it will read back.
+    pub annotations: Labels,
 }
 
 impl Fact for Event {
@@ -33,6 +40,7 @@ impl Fact for Event {
             "reason=NotTriggerScaleUp",
             "reason=Nominated",
             "reason=Killing",
+            "reason=Recovered",
         ]);
 
     /// It reads both of the APIs for Events.
@@ -50,13 +58,20 @@ impl Fact for Event {
             event.get("eventTime"),
             metadata.get("creationTimestamp"),
         ];
+        let regarding = either("involvedObject", "regarding");
+        let reporter =
+            either("reportingComponent", "reportingController").text_or(event.get("source").get("component").text());
         Self {
             name: metadata.get("name").text().to_owned(),
-            regarding: either("involvedObject", "regarding").get("uid").text().to_owned(),
-            field_path: either("involvedObject", "regarding").get("fieldPath").text().to_owned(),
-            reporter: either("reportingComponent", "reportingController")
-                .text_or(event.get("source").get("component").text())
-                .to_owned(),
+            regarding: regarding.get("uid").text().to_owned(),
+            regarding_title: format!("{}/{}", regarding.get("kind").text(), regarding.get("name").text()),
+            field_path: regarding.get("fieldPath").text().to_owned(),
+            reporter: reporter.to_owned(),
+            annotations: if reporter == WATCHER {
+                Labels::read(metadata.get("annotations"))
+            } else {
+                Labels::default()
+            },
             is_warning: event.get("type").text() == "Warning",
             reason: event.get("reason").text().to_owned(),
             message: clipped(either("message", "note").text(), MAX_MESSAGE).to_owned(),

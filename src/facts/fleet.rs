@@ -201,7 +201,7 @@ mod tests {
 
     use super::*;
     use crate::document::Document;
-    use crate::facts::{Fact, FactId, Store, Stored};
+    use crate::facts::Fact;
 
     fn node(index: usize, heartbeat: &str) -> Node {
         let labels =
@@ -234,11 +234,9 @@ mod tests {
     }
 
     #[test]
-    fn a_heartbeat_changes_nothing_in_the_store() {
-        let (mut store, fact) = (Store::default(), FactId::for_type::<Node>());
-        store.insert(fact, "", "n0", Arc::new(node(0, "2026-01-01T00:00:00Z")));
-        let has = |node: Node| store.has(fact, "", "n0", &(Arc::new(node) as Stored));
-        assert!(has(node(0, "2026-01-01T00:00:10Z")));
-        assert!(!has(Node { taints: vec![Taint::cordon()], ..node(0, "2026-01-01T00:00:10Z") }));
+    fn a_heartbeat_changes_nothing_that_is_kept() {
+        let before = node(0, "2026-01-01T00:00:00Z");
+        assert!(before == node(0, "2026-01-01T00:00:10Z"));
+        assert!(before != Node { taints: vec![Taint::cordon()], ..node(0, "2026-01-01T00:00:10Z") });
     }
 }

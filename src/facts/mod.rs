@@ -8,8 +8,9 @@ mod declaration;
 mod files;
 mod question;
 #[cfg(test)]
-mod rights;
+pub mod rights;
 mod store;
+mod subscription;
 mod unread;
 mod view;
 
@@ -17,7 +18,8 @@ pub use catalogue::{ALL, FactId};
 pub use declaration::{Declaration, Fact, Feed, Names, Reader, Source, Stored};
 pub use files::{Trust, facts_from};
 pub use question::{Question, Replies, Reply, Right};
-pub use store::{Coverage, Store, Table};
+pub use store::{Coverage, Store, Table, TableId};
+pub use subscription::{Change, Subscription};
 pub use unread::Unread;
 pub use view::{Answer, Completeness, Facts, LookUpMode};
 

@@ -2,11 +2,20 @@
 
 use super::declaration::StoredFact;
 use crate::api::Owner;
+use crate::document::Field;
 
 #[derive(PartialEq)]
 pub struct OwnerLink {
     pub uid: String,
     pub owner: Owner,
+}
+
+impl OwnerLink {
+    /// `None` for an object that nothing owns.
+    pub fn read(object: Field<'_>) -> Option<Self> {
+        let metadata = object.get("metadata");
+        Some(Self { uid: metadata.get("uid").text().to_owned(), owner: Owner::read(metadata)? })
+    }
 }
 
 impl StoredFact for OwnerLink {

@@ -36,16 +36,20 @@ fn rule(source: &Source, verbs: &[&str]) -> String {
     format!("- {{apiGroups: [\"{group}\"], resources: [{plural}],{names} verbs: [{verbs}]}}")
 }
 
+/// Whole lines of a template, which grant nothing until the kind's setting is on.
+pub fn switched_rule(source: &Source, verbs: &[&str]) -> String {
+    let rule = rule(source, verbs);
+    match source.switch {
+        Some(key) => format!("{{{{- if (.Values.config.preflight).{key} }}}}\n{rule}\n{{{{- end }}}}\n"),
+        None => rule + "\n",
+    }
+}
+
 fn chart_rules() -> String {
     let mut text = "{{- /* Generated from src/facts/ by `UPDATE_GENERATED=1 cargo test`. */ -}}\n".to_owned();
     text += "{{- define \"jobgate.factRules\" -}}\n";
     for (source, verbs, _) in grants() {
-        let rule = rule(&source, &verbs);
-        match source.switch {
-            Some(key) => writeln!(text, "{{{{- if (.Values.config.preflight).{key} }}}}\n{rule}\n{{{{- end }}}}"),
-            None => writeln!(text, "{rule}"),
-        }
-        .unwrap();
+        text += &switched_rule(&source, &verbs);
     }
     text + "{{- end -}}\n\n{{- define \"jobgate.readerRules\" -}}\n" + &reader_rules() + "{{- end -}}\n"
 }
@@ -76,7 +80,7 @@ fn manual_rows() -> String {
 }
 
 /// Compares a committed file with what `generate` makes of it.
-fn assert_current(relative: &str, generate: impl Fn(&str) -> String) {
+pub fn assert_current(relative: &str, generate: impl Fn(&str) -> String) {
     let path = format!("{}/{relative}", env!("CARGO_MANIFEST_DIR"));
     let committed = std::fs::read_to_string(&path).unwrap_or_default();
     if std::env::var_os("UPDATE_GENERATED").is_some() {

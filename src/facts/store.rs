@@ -10,7 +10,6 @@ use std::sync::{Arc, OnceLock};
 use super::owner_link::OwnerLink;
 use super::stored_job::StoredJob;
 use super::{ALL, FactId, Stored, Unread};
-use crate::api::Owner;
 use crate::api::kinds::Kind;
 use crate::document::Field;
 
@@ -111,13 +110,28 @@ impl Table {
     }
 }
 
+/// Names one of a store's tables.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TableId {
+    Fact(FactId),
+    /// The jobs of the kind with this name.
+    Jobs(&'static str),
+    /// The objects of the kind with this name that stand between a job and its pods.
+    Links(&'static str),
+}
+
+impl From<FactId> for TableId {
+    fn from(fact: FactId) -> Self {
+        Self::Fact(fact)
+    }
+}
+
 #[derive(Clone)]
 pub struct Store {
     tables: Vec<Arc<Table>>,
-    /// The jobs that `why` may be asked about, by `Kind/name`.
-    jobs: Arc<Table>,
-    /// By `Kind/name`.
-    links: Arc<Table>,
+    /// The jobs that `why` may be asked about, by the name of their kind.
+    jobs: BTreeMap<&'static str, Arc<Table>>,
+    links: BTreeMap<&'static str, Arc<Table>>,
     is_stale: bool,
     /// It was filled from a dump that does not say which kinds were read. `kubectl get` prints nothing for a kind with no objects.
     pub(super) is_a_bare_dump: bool,
@@ -131,8 +145,8 @@ impl Default for Store {
     fn default() -> Self {
         Self {
             tables: vec![Arc::default(); ALL.len()],
-            jobs: Arc::default(),
-            links: Arc::default(),
+            jobs: BTreeMap::new(),
+            links: BTreeMap::new(),
             is_stale: false,
             is_a_bare_dump: false,
             is_untouched: true,
@@ -142,8 +156,24 @@ impl Default for Store {
 }
 
 impl Store {
-    pub(super) fn table(&self, fact: FactId) -> Option<&Table> {
-        self.tables.get(fact.0).map(Arc::as_ref)
+    pub(super) fn table(&self, id: impl Into<TableId>) -> Option<&Table> {
+        let table = match id.into() {
+            TableId::Fact(fact) => self.tables.get(fact.0),
+            TableId::Jobs(kind) => self.jobs.get(kind),
+            TableId::Links(kind) => self.links.get(kind),
+        };
+        table.map(Arc::as_ref)
+    }
+
+    fn table_to_change(&mut self, id: TableId) -> Option<&mut Arc<Table>> {
+        match id {
+            TableId::Fact(fact) => {
+                self.is_untouched = false;
+                self.tables.get_mut(fact.0)
+            }
+            TableId::Jobs(kind) => Some(self.jobs.entry(kind).or_default()),
+            TableId::Links(kind) => Some(self.links.entry(kind).or_default()),
+        }
     }
 
     /// The table, unless it may be out of date.
@@ -165,21 +195,23 @@ impl Store {
         Self { is_stale: true, ..self.clone() }
     }
 
-    pub fn replace(&mut self, fact: FactId, table: Table) {
-        if let Some(old) = self.tables.get_mut(fact.0) {
+    pub fn replace(&mut self, id: impl Into<TableId>, table: Table) {
+        if let Some(old) = self.table_to_change(id.into()) {
             *old = Arc::new(table);
-            self.is_untouched = false;
         }
     }
 
-    /// Whether it has this object as it is. Most updates change nothing that is kept, and then nothing is copied.
-    pub fn has(&self, fact: FactId, namespace: &str, name: &str, object: &Stored) -> bool {
-        let stored = self.table(fact).and_then(|table| table.get(namespace, name));
-        stored.is_some_and(|stored| stored.is_same(&**object))
+    pub fn get(&self, id: TableId, namespace: &str, name: &str) -> Option<&Stored> {
+        self.table(id)?.get(namespace, name)
     }
 
-    pub fn insert(&mut self, fact: FactId, namespace: &str, name: &str, object: Stored) {
-        self.change(fact, |table| table.insert(namespace, name, object));
+    /// Every object of the kind, with its namespace.
+    pub fn objects(&self, fact: FactId) -> impl Iterator<Item = (&str, &Stored)> {
+        self.table(fact).into_iter().flat_map(Table::everywhere)
+    }
+
+    pub fn insert(&mut self, id: impl Into<TableId>, namespace: &str, name: &str, object: Stored) {
+        self.change(id.into(), |table| table.insert(namespace, name, object));
     }
 
     /// Keeps what one kind of fact takes from an object. If that is namespaced and names no namespace, it is in `home`.
@@ -193,39 +225,47 @@ impl Store {
 
     pub fn add_job(&mut self, kind: Kind, object: Field<'_>, home: &str) {
         let namespace = object.get("metadata").get("namespace").text_or(home);
-        let job = StoredJob::read(kind, object);
-        Arc::make_mut(&mut self.jobs).insert(namespace, &format!("{}/{}", kind.name, job.name), Arc::new(job));
+        let name = object.get("metadata").get("name").text();
+        self.insert(TableId::Jobs(kind.name), namespace, name, Arc::new(StoredJob::read(kind, object)));
     }
 
     /// Keeps only who owns the object, if anything does.
     pub fn add_link(&mut self, kind: Kind, object: Field<'_>, home: &str) {
         let metadata = object.get("metadata");
-        let Some(owner) = Owner::read(metadata) else { return };
-        let (title, link) = (
-            format!("{}/{}", kind.name, metadata.get("name").text()),
-            OwnerLink { uid: metadata.get("uid").text().to_owned(), owner },
-        );
-        Arc::make_mut(&mut self.links).insert(metadata.get("namespace").text_or(home), &title, Arc::new(link));
+        let (namespace, name) = (metadata.get("namespace").text_or(home), metadata.get("name").text());
+        if let Some(link) = OwnerLink::read(object) {
+            self.insert(TableId::Links(kind.name), namespace, name, Arc::new(link));
+        }
     }
 
     /// Those that the object with this uid owns.
-    pub fn links(&self, namespace: &str, uid: &str) -> impl Iterator<Item = &OwnerLink> + use<'_> {
-        let owned = self.links.objects(namespace).and_then(|objects| objects.by_parent.get(uid));
-        owned.into_iter().flat_map(BTreeMap::values).filter_map(|link| link.downcast_ref())
+    pub fn links<'s>(&'s self, namespace: &str, uid: &str) -> impl Iterator<Item = &'s OwnerLink> {
+        let owned = self.links.values().filter_map(move |table| table.objects(namespace)?.by_parent.get(uid));
+        owned.flat_map(BTreeMap::values).filter_map(|link| link.downcast_ref())
+    }
+
+    pub fn link(&self, namespace: &str, kind: &str, name: &str) -> Option<&OwnerLink> {
+        self.links.get(kind)?.get(namespace, name)?.downcast_ref()
     }
 
     /// Every job with its namespace.
     pub fn jobs(&self) -> impl Iterator<Item = (&str, &StoredJob)> {
-        self.jobs.everywhere().filter_map(|(namespace, job)| Some((namespace, job.downcast_ref()?)))
+        let jobs = self.jobs.values().flat_map(|table| table.everywhere());
+        jobs.filter_map(|(namespace, job)| Some((namespace, job.downcast_ref()?)))
     }
 
-    pub fn remove(&mut self, fact: FactId, namespace: &str, name: &str) {
-        self.change(fact, |table| table.remove(namespace, name));
+    pub fn job(&self, namespace: &str, kind: &str, name: &str) -> Option<&StoredJob> {
+        self.jobs.get(kind)?.get(namespace, name)?.downcast_ref()
     }
 
-    pub fn cover(&mut self, fact: FactId, coverage: Coverage) {
-        if self.table(fact).is_some_and(|table| table.coverage != coverage) {
-            self.change(fact, |table| table.coverage = coverage);
+    pub fn remove(&mut self, id: TableId, namespace: &str, name: &str) {
+        self.change(id, |table| table.remove(namespace, name));
+    }
+
+    pub fn cover(&mut self, id: impl Into<TableId>, coverage: Coverage) {
+        let id = id.into();
+        if self.table(id).is_some_and(|table| table.coverage != coverage) {
+            self.change(id, |table| table.coverage = coverage);
         }
     }
 
@@ -241,10 +281,9 @@ impl Store {
         self.cover(fact, wider);
     }
 
-    fn change(&mut self, fact: FactId, change: impl FnOnce(&mut Table)) {
-        if let Some(table) = self.tables.get_mut(fact.0) {
+    fn change(&mut self, id: TableId, change: impl FnOnce(&mut Table)) {
+        if let Some(table) = self.table_to_change(id) {
             change(Arc::make_mut(table));
-            self.is_untouched = false;
         }
     }
 }

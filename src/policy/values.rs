@@ -31,6 +31,7 @@ const KEYS: &[&str] = &[
     "ports",
     "priorityClassName",
     "reconciler",
+    "watcher",
     "replicas",
     "resources",
     "service",

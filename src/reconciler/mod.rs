@@ -3,7 +3,6 @@
 mod attempts;
 mod caches;
 mod context;
-mod election;
 mod job;
 mod metrics;
 mod node_conditions;

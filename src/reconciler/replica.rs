@@ -7,12 +7,14 @@ use std::time::Duration;
 use kube::Client;
 
 use super::caches::Caches;
-use super::election::Election;
 use super::metrics::Metrics;
 use crate::cluster::Freshness;
 use crate::runtime::admin;
 use crate::runtime::config::ConfigFile;
+use crate::runtime::election::Election;
 use crate::runtime::process::{self, Stop};
+
+const LEASE: &str = "jobgate-reconciler";
 
 pub struct Options {
     pub admin_listen: SocketAddr,
@@ -51,8 +53,9 @@ pub async fn run(
     tracing::info!(admin = %address, version = env!("CARGO_PKG_VERSION"), "listening");
 
     let namespace = options.lease_namespace.as_deref().unwrap_or(client.default_namespace());
-    let kruise_lease = settings.load().kruise_lease.clone();
-    let mut election = Election::new(client.clone(), namespace, kruise_lease, options.lease_duration, metrics.clone());
+    let mut election =
+        Election::new(client.clone(), namespace, LEASE, options.lease_duration, metrics.is_leader.clone());
+    election.yields_to_kruise = Some(settings.load().kruise_lease.clone());
     let (leadership, is_leader) = tokio::sync::watch::channel(false);
     let jobs = tokio::spawn(super::run_while_leading(
         client.clone(),

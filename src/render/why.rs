@@ -13,6 +13,7 @@ use crate::api::Timestamp;
 use crate::api::window::Period;
 use crate::text::sanitize::{sanitize_for_terminal, shell_word};
 use crate::text::words::{Quoted, clipped, counted};
+use crate::why::attempt::Attempt;
 use crate::why::{Answer, Cause, Diagnosis, DoomedClaim, State};
 
 /// As many as fit on one screen.
@@ -89,6 +90,9 @@ fn one(diagnosis: &Diagnosis, now: Timestamp) -> String {
     if let Some(more @ 1..) = diagnosis.causes.len().checked_sub(MAX_CAUSES) {
         _ = writeln!(text, "\n-o json has {}.", counted(more, "more cause"));
     }
+    if !diagnosis.attempts.is_empty() {
+        text += &attempts_text(&diagnosis.attempts, now);
+    }
     let is_in_a_template = |cause: &Cause| cause.field.as_ref().is_some_and(|field| field.contains(".template."));
     if diagnosis.state <= State::Failed {
         if diagnosis.causes.iter().any(is_in_a_template) {
@@ -120,6 +124,21 @@ fn cause_text(cause: &Cause) -> String {
     row("fix", &cause.fix);
     cause.evidence.iter().for_each(|evidence| row("seen", &evidence.message));
     cause.log.iter().enumerate().for_each(|(number, line)| row(if number == 0 { "log" } else { "" }, line));
+    if let Some(command) = cause.log_command.as_ref().filter(|command| !cause.fix.contains(*command)) {
+        row("more", command);
+    }
+    text
+}
+
+fn attempts_text(attempts: &[Attempt], now: Timestamp) -> String {
+    let mut text = format!("\n{BOLD}Failed attempts{BOLD:#}\n");
+    for attempt in attempts {
+        let age = duration(Some(Period { start: attempt.failed_at, end: None }), now);
+        _ = writeln!(text, "  {DIM}{:<5}{DIM:#}  {age} ago, {}", attempt.number, attempt.describe());
+        if let Some(line) = &attempt.log {
+            _ = writeln!(text, "         log: {line}");
+        }
+    }
     text
 }
 

@@ -1,4 +1,4 @@
-//! `/livez`, `/readyz` and `/metrics`, for `serve` and `reconcile` alike.
+//! `/livez`, `/readyz` and `/metrics`, for every long-running command.
 
 use std::sync::Arc;
 

@@ -1,32 +1,31 @@
-//! Deciding whether this replica runs jobs: it must hold our Lease, and Kruise's manager must not hold its own.
+//! Deciding whether this replica does the work. It must hold its Lease.
 
 use std::time::{Duration, Instant};
 
 use kube::Client;
+use prometheus_client::metrics::gauge::Gauge;
 use tokio::sync::watch;
 
-use super::context::FIELD_MANAGER;
-use super::metrics::Metrics;
 use crate::cluster::lease::{self, Candidate, Outcome};
 use crate::cluster::lookup::{Error, within};
 use crate::policy::LeaseName;
 
-const LEASE: &str = "jobgate-reconciler";
-
 pub struct Election {
     client: Client,
     candidate: Candidate,
-    kruise_lease: LeaseName,
+    /// While Kruise's manager holds this Lease, no replica leads.
+    pub yields_to_kruise: Option<LeaseName>,
     duration: Duration,
-    metrics: Metrics,
+    is_leader: Gauge,
 }
 
 impl Election {
-    pub fn new(client: Client, namespace: &str, kruise_lease: LeaseName, duration: Duration, metrics: Metrics) -> Self {
+    /// `name` is that of the Lease, and of the field manager that writes it.
+    pub fn new(client: Client, namespace: &str, name: &str, duration: Duration, is_leader: Gauge) -> Self {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "jobgate".to_owned());
         let identity = format!("{host}_{:08x}", fastrand::u32(..));
-        let candidate = Candidate::new(&client, namespace, LEASE, FIELD_MANAGER, identity, duration);
-        Self { candidate, client, kruise_lease, duration, metrics }
+        let candidate = Candidate::new(&client, namespace, name, name, identity, duration);
+        Self { candidate, client, yields_to_kruise: None, duration, is_leader }
     }
 
     /// Campaigns for ever. A leader that cannot renew steps down with a third of its Lease still to run.
@@ -58,15 +57,16 @@ impl Election {
                 tracing::info!(why = state, "standing by");
             }
             last_said = if leads { String::new() } else { state };
-            self.metrics.is_leader.set(leads.into());
+            self.is_leader.set(leads.into());
             tokio::time::sleep(pause).await;
         }
     }
 
     /// When our Lease was renewed, or why we stand by.
     async fn campaign(&mut self) -> Result<Result<Instant, String>, Error> {
-        let kruise_lease = &self.kruise_lease;
-        if let Some(manager) = lease::kruise_leader(&self.client, kruise_lease).await? {
+        if let Some(kruise_lease) = &self.yields_to_kruise
+            && let Some(manager) = lease::kruise_leader(&self.client, kruise_lease).await?
+        {
             return Ok(Err(format!(
                 "Kruise's manager {manager} holds {kruise_lease}, or held it recently, and runs EphemeralJobs itself"
             )));

@@ -2,6 +2,7 @@
 
 pub mod admin;
 pub mod config;
+pub mod election;
 pub mod files;
 pub mod http;
 pub mod logging;

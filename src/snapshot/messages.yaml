@@ -18,6 +18,11 @@
 - for: FailedJobs ReachedMaxRestarts *FailurePolicyAction
 - for: MatchedEmpty FirstBatchFailed
 
+# jobgate's own record of an attempt, without the line from the log.
+- for: AttemptFailed
+  through: [". Log"]
+- for: AttemptFailed
+
 # The Deployment controller, and Trainer about a runtime that it cannot find.
 - for: ProgressDeadlineExceeded TrainingRuntimeNotSupported
 

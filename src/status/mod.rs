@@ -1,5 +1,6 @@
 //! From a job and its pods to what became of it. `status -o json` prints these types.
 
+mod main_run;
 pub mod nodes;
 #[cfg(test)]
 mod tests;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::main_run::MainRun;
 use crate::api::jobset::label;
 use crate::api::pod_status::{Phase, PodStatus};
 use crate::api::window::{Period, Window};
@@ -57,6 +58,8 @@ pub struct PodRun {
     pub finished_at: Option<Timestamp>,
     pub restarts: i64,
     pub exit_code: Option<i64>,
+    #[serde(skip)]
+    pub main_run: MainRun,
     /// The name of its set, if its labels give one.
     #[serde(skip)]
     set: Option<String>,
@@ -168,6 +171,7 @@ impl PodRun {
             finished_at: if is_over && started_at.is_some() { last_end.max(started_at) } else { None },
             restarts,
             exit_code: if is_over { exit_code(&status) } else { None },
+            main_run: MainRun::read(pod, &status),
             set: workload.kind.set_name(&Labels::read(metadata.get("labels"))).map(str::to_owned),
             phase: status.phase,
             is_ready: status.is_ready && !is_over && !metadata.get("deletionTimestamp").exists(),

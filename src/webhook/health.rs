@@ -6,7 +6,8 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
-use crate::cluster::{Cluster, Freshness};
+use super::cluster::Cluster;
+use crate::cluster::Freshness;
 use crate::runtime::http::shutdown::Shutdown;
 use crate::runtime::{Labels, admin};
 use crate::tls::Serving;
@@ -50,12 +51,16 @@ impl admin::Health for Health {
     }
 
     fn caches(&self) -> Vec<(&'static str, Freshness)> {
-        self.cluster.iter().flat_map(|cluster| cluster.watches()).map(|watch| (watch.kind, watch.freshness)).collect()
+        self.cluster
+            .iter()
+            .flat_map(|cluster| cluster.store.watches())
+            .map(|watch| (watch.kind.name, watch.freshness))
+            .collect()
     }
 
     fn measure(&self) {
-        for watch in self.cluster.iter().flat_map(|cluster| cluster.watches()) {
-            self.forbidden.get_or_create(&[("kind", watch.kind)]).set(watch.is_forbidden.into());
+        for watch in self.cluster.iter().flat_map(|cluster| cluster.store.watches()) {
+            self.forbidden.get_or_create(&[("kind", watch.kind.name)]).set(watch.is_forbidden.into());
         }
         self.expiry.set(self.serving.expires().map_or(0, |expires| expires.as_second()));
     }

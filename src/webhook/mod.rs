@@ -3,6 +3,7 @@
 mod blocking_pool;
 mod body;
 mod call;
+mod cluster;
 mod health;
 mod limits;
 mod memory_budget;

@@ -6,12 +6,13 @@
 use std::collections::BTreeSet;
 
 use super::call::Call;
+use super::cluster::Cluster;
 use super::unjudged::Unjudged;
 use super::validation_slots::Slot;
 use crate::admission::{self, Verdict};
 use crate::api::review::Request;
 use crate::api::{KubeVersion, Timestamp};
-use crate::cluster::{Cluster, MAX_ROUNDS};
+use crate::cluster::MAX_ROUNDS;
 use crate::facts::{Facts, LookUpMode, Question, Replies, Store};
 use crate::finding::Mode;
 use crate::policy::Settings;
@@ -39,7 +40,7 @@ impl Review<'_> {
         slot: &mut Slot<'_>,
         park: impl FnOnce() -> Option<R>,
     ) -> Result<Verdict, Unjudged> {
-        let (store, version) = self.cluster.now();
+        let (store, version) = self.cluster.store.now();
         self.kubernetes = self.kubernetes.or(version);
         let draft = self.draft(&store, &Replies::new());
         if draft.questions.is_empty() && draft.verdict.is_allowed() {

@@ -8,13 +8,13 @@ use std::time::Duration;
 
 use kube::Client;
 
+use super::cluster::Cluster;
 use super::health::Health;
 use super::metrics::Metrics;
 use super::recorder::Recorder;
 use super::routes::{self, Webhook};
 pub use super::unjudged::FailurePolicy;
 use crate::api::KubeVersion;
-use crate::cluster::Cluster;
 use crate::finding::Needs;
 use crate::rules::catalogue;
 use crate::runtime::admin;

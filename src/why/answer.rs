@@ -9,7 +9,7 @@ use super::diagnose::diagnose;
 use super::diagnosis::{Diagnosis, State};
 use super::ephemeral;
 use crate::api::Timestamp;
-use crate::document::Document;
+use crate::document::{Document, ParseError};
 use crate::facts::Unread;
 use crate::facts::stored_job::StoredJob;
 use crate::finding::CauseKind;
@@ -32,6 +32,14 @@ pub struct Answer {
     pub namespace: Option<String>,
 }
 
+pub fn diagnose_stored(job: &StoredJob, namespace: &str, context: &Context<'_>) -> Result<Diagnosis, ParseError> {
+    let document = Document::parse(job.json.as_bytes())?;
+    Ok(match workload::kinds::find(&job.kind.api_version(), job.kind.name) {
+        Some(kind) => diagnose(&workload::expand(kind, document.root(), namespace, &context.facts), namespace, context),
+        None => ephemeral::diagnose(document.root(), namespace, context),
+    })
+}
+
 impl Answer {
     /// For the job with that name, or else for every job, in the namespace or in all.
     pub fn new(context: &Context<'_>, namespace: Option<&str>, job: Option<&JobName>) -> anyhow::Result<Self> {
@@ -46,15 +54,7 @@ impl Answer {
             if !is_wanted || namespace.is_some_and(|only| only != its_namespace) {
                 continue;
             }
-            let document = Document::parse(stored.json.as_bytes())?;
-            reports.push(match workload::kinds::find(&stored.kind.api_version(), stored.kind.name) {
-                Some(kind) => diagnose(
-                    &workload::expand(kind, document.root(), its_namespace, &context.facts),
-                    its_namespace,
-                    context,
-                ),
-                None => ephemeral::diagnose(document.root(), its_namespace, context),
-            });
+            reports.push(diagnose_stored(stored, its_namespace, context)?);
         }
         if let Some(job) = job.filter(|_| reports.is_empty()) {
             anyhow::bail!(job.not_found(namespace));

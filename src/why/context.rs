@@ -26,7 +26,7 @@ impl<'a> Context<'a> {
             store,
             facts: Facts::new(store, LookUpMode::Nobody, kubernetes, now),
             settings,
-            clock: Clock { now, is_exact: true },
+            clock: Clock::new(now),
             holders: Holders::default(),
             occupancy: OnceCell::new(),
             queue_order: OnceCell::new(),

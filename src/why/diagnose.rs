@@ -46,6 +46,7 @@ fn diagnose_expanded(
         pods,
         holds: holdings(&job),
         restarts: lifecycle.restarts,
+        attempts: diagnoser.attempts(),
         claims_deleted_with_it: claims_deleted_with(workload),
         created_at: job.created,
     }

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::attempt::Attempt;
 use super::context::Context;
 use super::diagnosis::State;
 use super::patience::Patience;
 use crate::api::{Timestamp, kinds, pod_spec};
 use crate::document::Field;
 use crate::facts::Facts;
-use crate::facts::event::Event;
+use crate::facts::event::{Event, WATCHER};
 use crate::facts::job_pod::JobPod;
 use crate::facts::node_readiness::NodeReadiness;
 use crate::workload::{LiveWorkload, PodSet};
@@ -33,26 +34,42 @@ impl<'a> Diagnoser<'a> {
         if self.has_run_out(patience, since) { State::Stuck } else { State::Starting }
     }
 
+    /// Such as "6m".
+    pub fn time_since(self, start: Timestamp) -> String {
+        let elapsed = self.context.clock.elapsed(start);
+        match (elapsed.as_hours(), elapsed.as_mins()) {
+            (2.., _) => format!("{}h", elapsed.as_hours()),
+            (_, 2..) => format!("{}m", elapsed.as_mins()),
+            _ => format!("{}s", elapsed.as_secs().max(0)),
+        }
+    }
+
     /// Such as " for 6m", or nothing if the start is unknown.
     pub fn for_how_long(self, since: Option<Timestamp>) -> String {
-        let Some(elapsed) = since.map(|since| self.context.clock.elapsed(since)) else { return String::new() };
-        match (elapsed.as_hours(), elapsed.as_mins()) {
-            (2.., _) => format!(" for {}h", elapsed.as_hours()),
-            (_, 2..) => format!(" for {}m", elapsed.as_mins()),
-            _ => format!(" for {}s", elapsed.as_secs().max(0)),
-        }
+        since.map(|start| format!(" for {}", self.time_since(start))).unwrap_or_default()
+    }
+
+    /// Another job, as the readers of this one's diagnosis may know it.
+    pub fn name_other_job(self, namespace: &str, title: &str) -> String {
+        self.context.holders.name(self.namespace, namespace, title)
     }
 
     pub fn sees_pods(self) -> bool {
         !self.facts.could_not_read(kinds::JOB) && !self.facts.could_not_read(kinds::POD)
     }
 
-    /// From the newest to the oldest. Those about a debug container say nothing of the job.
+    /// From the newest to the oldest. Those about a debug container say nothing of the job, and jobgate's own are no evidence.
     pub fn events_about(self, uid: &str) -> Vec<&'a Event> {
         let events = self.facts.children::<Event>(self.namespace, uid).filter(|_| !uid.is_empty());
-        let mut events: Vec<&Event> = events.filter(|event| !event.field_path.starts_with("spec.ephemeral")).collect();
+        let mut events: Vec<&Event> = events
+            .filter(|event| !event.field_path.starts_with("spec.ephemeral") && event.reporter != WATCHER)
+            .collect();
         events.sort_by_key(|event| Reverse(event.last_seen));
         events
+    }
+
+    pub fn attempts(self) -> Vec<Attempt> {
+        Attempt::recorded(self.facts, self.namespace, self.job.uid)
     }
 
     pub fn newest_warning(self, uid: &str) -> Option<&'a Event> {

@@ -4,9 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::attempt::Attempt;
+use super::error_line::{self, ErrorLine};
 use crate::api::Timestamp;
 use crate::api::condition::Condition;
+use crate::api::pod_status::ContainerStatus;
 use crate::facts::event::Event;
+use crate::facts::job_pod::JobPod;
 use crate::finding::CauseKind;
 use crate::text::sanitize::{sanitize_for_terminal, shell_word};
 use crate::text::words::clipped;
@@ -14,7 +18,7 @@ use crate::text::words::clipped;
 const MAX_QUOTED: usize = 600;
 
 /// A line from an Event or a log, with its colours taken out and no power over a terminal.
-fn quotable(line: &str) -> String {
+pub fn quotable(line: &str) -> String {
     sanitize_for_terminal(clipped(&anstream::adapter::strip_str(line).to_string(), MAX_QUOTED))
 }
 
@@ -65,6 +69,14 @@ pub struct LogSource {
 }
 
 impl LogSource {
+    pub fn of_last_failure(pod: &JobPod, container: &ContainerStatus) -> Self {
+        Self {
+            pod: pod.name.clone(),
+            container: container.name.clone(),
+            is_previous: container.termination().is_none(),
+        }
+    }
+
     pub fn command(&self, namespace: &str) -> String {
         let [namespace, pod, container] = [namespace, &self.pod, &self.container].map(shell_word);
         format!("kubectl logs -n {namespace} {pod} -c {container}{}", if self.is_previous { " --previous" } else { "" })
@@ -81,17 +93,55 @@ pub struct Cause {
     pub evidence: Vec<Evidence>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub log: Vec<String>,
+    /// The command that prints all of the log.
+    #[serde(rename = "logCommand", skip_serializing_if = "Option::is_none")]
+    pub log_command: Option<String>,
     /// What this cause alone would make of the job.
     #[serde(skip)]
     pub state: State,
+    /// The container that it is about, and then others that failed with it.
     #[serde(skip)]
-    pub log_source: Option<LogSource>,
+    pub log_sources: Vec<LogSource>,
 }
 
 impl Cause {
-    pub fn set_log(&mut self, text: &str) {
-        // A progress bar redraws its line, and only its last state is of use.
-        self.log = text.lines().map(|line| quotable(line.trim_end().rsplit('\r').next().unwrap_or(line))).collect();
+    /// Whether this log leaves open that another pod failed first.
+    pub fn needs_another_log(&self, log: &str) -> bool {
+        self.kind == CauseKind::Crash && error_line::find(log).is_some_and(|line| line.may_come_from_a_peer())
+    }
+
+    /// Shows the last `tail` lines, after the line that matters if that is further up. `source` is one of its own.
+    pub fn set_log(&mut self, namespace: &str, source: &LogSource, log: &str, tail: usize) {
+        self.log = error_line::lines(log).rev().take(tail).map(quotable).collect();
+        self.log.reverse();
+        let command = source.command(namespace);
+        if let Some(error) = error_line::find(log).filter(|_| self.kind == CauseKind::Crash) {
+            self.explain_by(error, source, &command);
+        }
+        self.log_command = Some(command);
+    }
+
+    fn explain_by(&mut self, error: ErrorLine<'_>, source: &LogSource, command: &str) {
+        let line = quotable(error.text);
+        if !self.log.contains(&line) {
+            self.log.splice(..0, [line, "...".to_owned()]);
+        }
+        let is_a_peers = self.log_sources.first().is_some_and(|first| first.pod != source.pod);
+        let whose = match is_a_peers {
+            true => format!("it only lost a peer, and the log of the pod {}", sanitize_for_terminal(&source.pod)),
+            false => "its log".to_owned(),
+        };
+        match error.known {
+            Some(known) if is_a_peers || !self.message.contains(known.meaning) => {
+                self.message += &format!("; {whose} shows that {}", known.meaning);
+                known.fix.clone_into(&mut self.fix);
+            }
+            None if is_a_peers => {
+                self.message += &format!("; {whose} has the error");
+                self.fix = format!("read the log: {command}");
+            }
+            _ => {}
+        }
     }
 }
 
@@ -129,6 +179,9 @@ pub struct Diagnosis {
     pub pods: PodCounts,
     pub holds: Holdings,
     pub restarts: i64,
+    /// Those that `jobgate watch` has recorded, the oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Attempt>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub claims_deleted_with_it: Vec<DoomedClaim>,
     pub created_at: Option<Timestamp>,

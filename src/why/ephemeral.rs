@@ -59,6 +59,7 @@ pub fn diagnose(object: Field<'_>, namespace: &str, context: &Context<'_>) -> Di
         namespace: job.namespace,
         state,
         causes: causes.into_iter().map(|observation| observation.into_cause(&Origins::default())).collect(),
+        attempts: Vec::new(),
         pods: PodCounts { wanted: left.max(0), running: outcome.running.into() },
         holds: Holdings::default(),
         restarts: 0,
@@ -174,7 +175,11 @@ fn run_observations(outcome: &EphemeralJobOutcome, object: Field<'_>) -> Vec<Obs
             &parts.join(": "),
         )]);
         let has_run = first.container.clone().filter(|_| first.exit_code.is_some());
-        cause.log_source = has_run.map(|container| LogSource { pod: first.pod.clone(), container, is_previous: false });
+        cause.log_sources.extend(has_run.map(|container| LogSource {
+            pod: first.pod.clone(),
+            container,
+            is_previous: false,
+        }));
         causes.push(cause);
     }
     causes

@@ -36,11 +36,24 @@ struct Ranking {
 
 #[derive(Default)]
 pub struct Holders {
+    /// For words that a whole namespace can read, whose members may have no right to know of other teams' jobs.
+    pub hides_other_namespaces: bool,
     /// By pool and resource.
     rankings: RefCell<HashMap<(Pool, String), Ranking>>,
 }
 
 impl Holders {
+    /// A job in `namespace`, as a reader in `home` is told of it.
+    pub fn name(&self, home: &str, namespace: &str, title: &str) -> String {
+        if namespace == home {
+            title.to_owned()
+        } else if self.hides_other_namespaces {
+            "a job in another namespace".to_owned()
+        } else {
+            format!("{title} in {namespace}")
+        }
+    }
+
     /// "held by a (8), b (4) and 2 more", as `asker` should read it. `None` if nobody else is known to hold any.
     pub fn describe<'a>(
         &self,
@@ -55,8 +68,7 @@ impl Holders {
 
         let mut shown = Vec::new();
         for share in ranking.shares.iter().filter(|share| !is_own(share)).take(SHOWN) {
-            let place = if share.namespace == asker.0 { String::new() } else { format!(" in {}", share.namespace) };
-            shown.push(format!("{}{place} ({})", share.job, share.amount));
+            shown.push(format!("{} ({})", self.name(asker.0, &share.namespace, &share.job), share.amount));
         }
         if shown.is_empty() {
             return None;

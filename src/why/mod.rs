@@ -4,6 +4,7 @@
 //! rules add the field and the fix, and count as proof only where nothing that was seen speaks against them.
 
 mod answer;
+pub mod attempt;
 mod context;
 mod diagnose;
 mod diagnoser;
@@ -11,7 +12,9 @@ mod diagnosis;
 mod dump;
 mod dump_search;
 mod ephemeral;
+pub mod error_line;
 mod holders;
+mod known_errors;
 mod observation;
 mod occupancy;
 mod patience;
@@ -22,7 +25,7 @@ mod stages;
 #[cfg(test)]
 mod tests;
 
-pub use answer::Answer;
+pub use answer::{Answer, diagnose_stored};
 pub use context::Context;
-pub use diagnosis::{Cause, Diagnosis, DoomedClaim, LogSource, State};
+pub use diagnosis::{Cause, Diagnosis, DoomedClaim, LogSource, State, quotable};
 pub use dump::answer_from_dumps;

@@ -20,7 +20,7 @@ pub struct Observation {
     pub field: Option<Path>,
     pub fix: String,
     pub evidence: Vec<Evidence>,
-    pub log_source: Option<LogSource>,
+    pub log_sources: Vec<LogSource>,
     /// The cluster shows what will end the wait, so no prediction can make the job stuck.
     pub is_proven_wait: bool,
 }
@@ -37,7 +37,7 @@ impl Observation {
             field: None,
             fix: String::new(),
             evidence: Vec::new(),
-            log_source: None,
+            log_sources: Vec::new(),
             is_proven_wait: false,
         }
     }
@@ -88,7 +88,8 @@ impl Observation {
             evidence: self.evidence,
             log: Vec::new(),
             state: self.state,
-            log_source: self.log_source,
+            log_command: None,
+            log_sources: self.log_sources,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! How long each passing condition may last before a job counts as stuck. `docs/why.md` has the same table.
 
+use std::cell::Cell;
+
 use crate::api::{SignedDuration, Timestamp};
 
 #[derive(Clone, Copy)]
@@ -60,21 +62,33 @@ pub const BUSY_REGISTRY: Patience = minutes(15);
 /// A large image, an init container or a probe takes its time.
 pub const SLOW_START: Patience = minutes(45);
 
-#[derive(Clone, Copy)]
 pub struct Clock {
     pub now: Timestamp,
     /// False for a dump, whose "now" is only the last thing that happened.
     pub is_exact: bool,
+    /// The first moment at which a patience that was asked about will have run out.
+    next_deadline: Cell<Option<Timestamp>>,
 }
 
 impl Clock {
+    pub fn new(now: Timestamp) -> Self {
+        Self { now, is_exact: true, next_deadline: Cell::new(None) }
+    }
+
     /// Whether a condition that began at `since` has outlasted its patience.
     pub fn has_run_out(&self, patience: Patience, since: Option<Timestamp>) -> bool {
-        match since {
-            Some(since) if self.elapsed(since).as_secs() >= patience.seconds => true,
-            Some(_) => patience.leaves_no_trace && !self.is_exact,
-            None => patience.leaves_no_trace,
+        let Some(since) = since else { return patience.leaves_no_trace };
+        if self.elapsed(since).as_secs() >= patience.seconds {
+            return true;
         }
+        let deadline = since.checked_add(SignedDuration::from_secs(patience.seconds)).ok();
+        self.next_deadline.update(|earlier| earlier.into_iter().chain(deadline).min());
+        patience.leaves_no_trace && !self.is_exact
+    }
+
+    /// When time alone may change a diagnosis that was made since the last call.
+    pub fn take_next_deadline(&self) -> Option<Timestamp> {
+        self.next_deadline.take()
     }
 
     pub fn elapsed(&self, since: Timestamp) -> SignedDuration {

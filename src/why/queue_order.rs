@@ -15,6 +15,8 @@ pub struct QueueOrder {
     /// By ClusterQueue, the first to be looked at first.
     queues: HashMap<String, Vec<Entry>>,
     positions: HashMap<Entry, usize>,
+    /// By the uid of each Workload, its namespace and its job as `Kind/name`.
+    jobs: HashMap<String, (String, String)>,
 }
 
 /// Among the Workloads that the caller may read.
@@ -37,7 +39,14 @@ impl QueueOrder {
             order.positions.insert((namespace.to_owned(), entry.name.clone()), queue.len());
             queue.push((namespace.to_owned(), entry.name.clone()));
         }
+        for (namespace, entry) in facts.everywhere::<KueueWorkload>() {
+            order.jobs.insert(entry.uid.clone(), (namespace.to_owned(), entry.job_title()));
+        }
         order
+    }
+
+    pub fn job_of_workload(&self, uid: &str) -> Option<&(String, String)> {
+        self.jobs.get(uid)
     }
 
     pub fn place(&self, cluster_queue: &str, namespace: &str, name: &str) -> Option<Place<'_>> {

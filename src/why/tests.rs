@@ -66,13 +66,13 @@ fn entered(state: Value) -> Value {
 fn only_an_ephemeral_container_that_ran_has_a_log_to_show() {
     let cause = |state| answer_on_a_pod(entered(state)).reports.remove(0).causes.remove(0);
     let crashed = cause(json!({"terminated": {"exitCode": 1}}));
-    let source = crashed.log_source.unwrap();
+    let source = &crashed.log_sources[0];
     assert_eq!(
         (crashed.kind, &*source.pod, &*source.container, source.is_previous),
         (CauseKind::Crash, "a", "probe", false)
     );
     let unpulled = cause(json!({"waiting": {"reason": "ErrImagePull"}}));
-    assert_eq!((unpulled.kind, unpulled.state, unpulled.log_source.is_some()), (CauseKind::Image, State::Stuck, false));
+    assert_eq!((unpulled.kind, unpulled.state, unpulled.log_sources.len()), (CauseKind::Image, State::Stuck, 0));
 }
 
 #[test]

@@ -23,4 +23,5 @@ mod settings;
 mod snapshot;
 mod status;
 mod structure;
+mod watch;
 mod why;

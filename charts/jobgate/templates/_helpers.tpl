@@ -94,3 +94,13 @@ subjects:
 {{- end -}}
 {{- toYaml $config -}}
 {{- end -}}
+
+{{/* The watcher's values, as YAML. The defaults are repeated, because `helm upgrade --reuse-values` skips values.yaml. */}}
+{{- define "jobgate.watcher" -}}
+{{- $resources := dict "requests" (dict "cpu" "50m" "memory" "128Mi") "limits" (dict "memory" "512Mi") -}}
+{{- $values := dict "enabled" true "logs" false "replicas" 1 "resources" $resources -}}
+{{- range $key, $value := .Values.watcher -}}
+{{- $_ := set $values $key $value -}}
+{{- end -}}
+{{- toYaml $values -}}
+{{- end -}}

@@ -1,11 +1,11 @@
-{{/* What the two Deployments share, down to the container's arguments. Takes (list $ NAME_SUFFIX COMPONENT VALUES). */}}
+{{/* What the Deployments share, down to the container's arguments. Takes (list $ NAME_SUFFIX COMPONENT VALUES). */}}
 {{- define "jobgate.deployment" -}}
 {{- $ := first . -}}
 {{- $selector := include "jobgate.selector" (list $ (index . 2)) -}}
 {{- $own := last . -}}
 {{- $ports := include "jobgate.ports" $ | fromYaml -}}
 {{- $isWebhook := eq (index . 2) "webhook" -}}
-{{- /* The control plane never calls the reconciler, so that stays on the pods' network. */ -}}
+{{- /* The control plane calls only the webhook, so the others stay on the pods' network. */ -}}
 {{- $onHost := and $isWebhook (not (empty $.Values.hostNetwork)) -}}
 {{- $adminHost := ternary (include "jobgate.adminHost" $) "[::]" $onHost -}}
 {{- $probeHost := ternary "host: 127.0.0.1, " "" (eq $adminHost "127.0.0.1") -}}
@@ -87,7 +87,7 @@ spec:
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
             {{- end }}
           args:
-            - {{ ternary "serve" "reconcile" $isWebhook }}
+            - {{ get (dict "webhook" "serve" "watcher" "watch" "reconciler" "reconcile") (index . 2) }}
             - --in-cluster
             - --admin-listen={{ $adminHost }}:{{ $ports.admin }}
             - --config=/etc/jobgate/config.yaml

@@ -1,6 +1,6 @@
 {{- $name := include "jobgate.name" . }}
 {{- if .Values.serviceMonitor.enabled }}
-# Headless and separate, so that it covers the reconciler and pods that are not ready.
+# Headless and separate, so that it covers the watcher, the reconciler and pods that are not ready.
 apiVersion: v1
 kind: Service
 {{ include "jobgate.metadata" (list . "-metrics") }}
@@ -22,7 +22,8 @@ spec:
   selector:
     matchLabels: {{- include "jobgate.selector" (list . "metrics") | nindent 6 }}
   endpoints:
-    - port: admin
+    # The watcher's series carry the namespace of a job, which must not be replaced by jobgate's own.
+    - {port: admin, honorLabels: true}
 {{- end }}
 {{- if .Values.alerts.enabled }}
 {{- $ours := printf "namespace=%q" .Release.Namespace }}
@@ -60,4 +61,19 @@ spec:
           for: 15m
           labels: {severity: warning}
           annotations: {summary: "jobgate keeps getting requests that it cannot judge."}
+        {{- if (include "jobgate.watcher" . | fromYaml).enabled }}
+        - alert: JobgateJobStuck
+          # Without the cause, so that a change of it does not restart the wait.
+          expr: max by (namespace, kind, name) (jobgate_job_stuck_accelerators) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: {{ "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has been stuck for 15 minutes, and holds {{ $value }} accelerators." | quote }}
+            description: {{ "Run: jobgate why -n {{ $labels.namespace }} {{ $labels.kind }}/{{ $labels.name }}" | quote }}
+        - alert: JobgateWatcherBlind
+          expr: absent(jobgate_watcher_sees_cluster{ {{- $ours -}} } == 1)
+          for: 5m
+          labels: {severity: warning}
+          annotations: {summary: "jobgate's watcher is down or cannot read the cluster, so a stuck job may not be announced."}
+        {{- end }}
 {{- end }}

@@ -11,14 +11,11 @@ use indicatif::ProgressBar;
 use kube::Client;
 use kube::api::LogParams;
 
-use crate::api::ephemeral_job::EphemeralJob;
 use crate::api::ephemeral_job_status::Run;
 use crate::api::kinds;
-use crate::cluster::lookup::{self, Error, unthrottled, within};
-use crate::document::Document;
+use crate::cluster::lookup::{Error, unthrottled, within};
 use crate::run::output_groups::{self, Digest, Grouping, Report};
 use crate::text::format::OBJECT_NAME;
-use crate::workload::JobName;
 
 const LOGS_AT_ONCE: usize = 16;
 /// How long a log may send nothing.
@@ -33,19 +30,23 @@ pub struct Reader<'a> {
     pub client: &'a Client,
     pub namespace: &'a str,
     pub ignores_numbers: bool,
+    /// How many of the last lines are read, if not all.
+    pub tail: Option<u32>,
     /// Gets a file for each pod.
     pub folder: Option<&'a Path>,
     pub each_line: Option<LineSink<'a>>,
 }
 
+/// One pod, and the containers whose logs are read one after another.
+pub struct Target {
+    pub run: Run,
+    pub containers: Vec<String>,
+}
+
 impl Reader<'_> {
     /// `progress` counts the pods.
-    pub async fn report(&self, job: &JobName, runs: &[Run], progress: &ProgressBar) -> anyhow::Result<Report> {
-        let json = within(PATIENCE, lookup::get(self.client, job.kind, Some(self.namespace), &job.name)).await?;
-        let json = json.with_context(|| job.not_found(Some(self.namespace)))?;
-        let stored = &EphemeralJob::read(Document::parse(json.as_bytes())?.root());
-
-        let reads = stream::iter(runs).map(|run| async move { (run, self.pod(stored, run).await) });
+    pub async fn report(&self, job: &str, targets: &[Target], progress: &ProgressBar) -> anyhow::Result<Report> {
+        let reads = stream::iter(targets).map(|target| async move { (&target.run, self.pod(target).await) });
         let mut reads = reads.buffered(LOGS_AT_ONCE);
         let mut grouping = Grouping::default();
         while let Some((run, read)) = reads.next().await {
@@ -56,11 +57,10 @@ impl Reader<'_> {
             }
             progress.inc(1);
         }
-        Ok(grouping.report(self.namespace, &job.name))
+        Ok(grouping.report(self.namespace, job))
     }
 
-    /// The logs of the job's containers in one pod, one after another.
-    async fn pod(&self, job: &EphemeralJob, run: &Run) -> anyhow::Result<Digest> {
+    async fn pod(&self, Target { run, containers }: &Target) -> anyhow::Result<Digest> {
         let mut digest = Digest::new(self.ignores_numbers);
         if !output_groups::has_log(run) {
             return Ok(digest);
@@ -70,8 +70,12 @@ impl Reader<'_> {
             return Err(Error::Other("that is not a valid pod name".to_owned()).into());
         }
         let mut file = None;
-        for container in &job.containers {
-            let params = LogParams { container: Some(container.name.clone()), ..LogParams::default() };
+        for container in containers {
+            let params = LogParams {
+                container: Some(container.clone()),
+                tail_lines: self.tail.map(i64::from),
+                ..LogParams::default()
+            };
             let requests = kinds::POD.requests(Some(self.namespace));
             let open = || async { Ok(self.client.request_stream(requests.logs(&run.pod, &params)?).await?) };
             let mut log = std::pin::pin!(within(PATIENCE, unthrottled(open)).await?);

@@ -49,6 +49,9 @@ impl Launch<'_> {
     pub async fn create(&self, manifest: &Value) -> anyhow::Result<()> {
         match self.send(|| self.requests().create(&PostParams::default(), manifest.to_string().into_bytes())).await {
             Err(Error::Refused { code: 404, .. }) => bail!("this cluster does not support EphemeralJobs; {INSTALL}"),
+            Err(error) if let Some(advice) = self.request.profile.advice_after(&error.to_string()) => {
+                bail!("cannot create the job: {error}\n{advice}")
+            }
             created => created.context("cannot create the job"),
         }
     }

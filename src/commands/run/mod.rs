@@ -156,11 +156,15 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     let outcome = outcome().await?;
     tokio::select! {
-        shown = args.view.show(&client, &job, &outcome) => shown?,
+        shown = args.view.show(&client, &job, &outcome, None) => shown?,
         _ = &mut stop => return Ok(ExitCode::from(INTERRUPTED)),
     }
     if outcome.running > 0 || outcome.waiting > 0 {
         say_what_runs_on(&outcome);
+    }
+    let mut refusals = outcome.runs.iter().filter_map(|run| run.message.as_deref());
+    if let Some(advice) = refusals.find_map(|message| request.profile.advice_after(message)) {
+        output::note(advice);
     }
     match Ending::from_outcome(&outcome) {
         Ending::Succeeded => Ok(ExitCode::SUCCESS),

@@ -102,9 +102,12 @@ pub async fn prepare_job(
         request.target =
             request::common_target(chosen.iter().map(|pod| (&*pod.name, defaults.get(&*pod.name).copied())))?;
     }
+    prepared.build_manifest(request, &selector)?;
+    let count = prepared.selection().chosen.len();
+    ensure!(count > 0, "the container cannot be added to any pod: {}", prepared.selection().why_left_out());
     // Pods that appear later must not raise the number that the user agreed to. A node may need a second pod, though.
     if !request.per_node {
-        request.max_pods = Some(chosen.len());
+        request.max_pods = Some(count);
     }
     prepared.build_manifest(request, &selector)?;
     Ok(prepared)

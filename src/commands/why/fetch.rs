@@ -4,27 +4,25 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 use anyhow::Context;
-use futures_util::AsyncReadExt;
 use futures_util::future::join_all;
 use indicatif::ProgressBar;
 use kube::Client;
-use kube::api::LogParams;
 
 use crate::api::{Timestamp, kinds, kueue};
 use crate::cluster::list::{self, Scope};
+use crate::cluster::log;
 use crate::cluster::lookup::{self, Error, within};
 use crate::document::Document;
 use crate::facts::namespace::Namespace;
 use crate::facts::{Coverage, Fact, FactId, Store};
 use crate::finding::CauseKind;
 use crate::policy::Settings;
+use crate::why::error_line::{self, SEARCHED_LINES};
 use crate::why::reads::{self, Read};
 use crate::why::{self, Answer, LogSource};
 use crate::workload::JobName;
 
 const BUDGET: Duration = Duration::from_secs(15);
-const LOG_LINES: i64 = 10;
-const LOG_BYTES: i64 = 64 << 10;
 
 struct Reader<'a> {
     client: &'a Client,
@@ -68,32 +66,35 @@ pub async fn answer(
     Ok(verdicts)
 }
 
-/// Adds the last lines of the log to each cause that has one.
-pub async fn add_logs(client: &Client, answer: &mut Answer) {
+/// Adds the line that matters and the last `tail` lines to each cause that has a log.
+pub async fn add_logs(client: &Client, answer: &mut Answer, tail: usize) {
     for diagnosis in &mut answer.reports {
+        let namespace = &diagnosis.namespace;
+        let read = async |source: &LogSource| {
+            let lines = tail.max(SEARCHED_LINES);
+            within(BUDGET, log::tail(client, namespace, &source.pod, &source.container, source.is_previous, lines))
+                .await
+        };
         for cause in &mut diagnosis.causes {
-            let Some(source) = &cause.log_source else { continue };
-            match within(BUDGET, log(client, &diagnosis.namespace, source)).await {
-                Ok(text) => cause.set_log(&text),
-                Err(error) => answer.unread.add("pods/log", &error.to_string()),
+            let sources = cause.log_sources.clone();
+            let Some((first, peers)) = sources.split_first() else { continue };
+            let mut chosen = match read(first).await {
+                Ok(text) => (first, text),
+                Err(error) => {
+                    answer.unread.add("pods/log", &error.to_string());
+                    continue;
+                }
+            };
+            if cause.needs_another_log(&chosen.1) {
+                let logs = peers.iter().zip(join_all(peers.iter().map(&read)).await);
+                let mut readable = logs.filter_map(|(peer, text)| Some((peer, text.ok()?)));
+                let has_its_own_error =
+                    |text: &str| error_line::find(text).is_some_and(|it| !it.may_come_from_a_peer());
+                chosen = readable.find(|(_, text)| has_its_own_error(text)).unwrap_or(chosen);
             }
+            cause.set_log(namespace, chosen.0, &chosen.1, tail);
         }
     }
-}
-
-async fn log(client: &Client, namespace: &str, source: &LogSource) -> Result<String, Error> {
-    let params = LogParams {
-        container: Some(source.container.clone()),
-        previous: source.is_previous,
-        tail_lines: Some(LOG_LINES),
-        limit_bytes: Some(LOG_BYTES),
-        ..LogParams::default()
-    };
-    let mut stream =
-        std::pin::pin!(client.request_stream(kinds::POD.requests(Some(namespace)).logs(&source.pod, &params)?).await?);
-    let mut bytes = Vec::new();
-    stream.read_to_end(&mut bytes).await.map_err(|error| Error::Other(error.to_string()))?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 impl Reader<'_> {

@@ -30,6 +30,9 @@ pub struct Args {
     /// Read files instead of a cluster: from `jobgate snapshot NAME` or `kubectl get -o yaml`
     #[arg(short, long, env = "JOBGATE_FILE", value_name = "FILE")]
     file: Vec<PathBuf>,
+    /// How many of the last lines of a failed container's log to show, beside the line with the error
+    #[arg(long, env = "JOBGATE_TAIL", value_name = "N", default_value_t = 10)]
+    tail: u16,
     /// The output format
     #[arg(short, long, env = "JOBGATE_OUTPUT", value_name = "FORMAT", default_value = "text")]
     output: Format,
@@ -55,7 +58,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         };
         let mut answer = fetch::answer(&client, namespace, job.as_ref(), &settings, &output::spinner()).await?;
         if job.is_some() {
-            fetch::add_logs(&client, &mut answer).await;
+            fetch::add_logs(&client, &mut answer, args.tail.into()).await;
         }
         answer
     } else {

@@ -133,3 +133,15 @@ fn a_jobsets_current_revision_is_its_latest_attempt_in_every_job() {
     let job = job(json!({"metadata": {"annotations": {"jobgate.dev/revision": "current"}}}));
     assert_eq!(outcome(&job, &inputs(pods)), ["b", "c", "d", "e", "a: not the current revision"]);
 }
+
+#[test]
+fn passes_over_a_pod_whose_target_waits_for_init_containers() {
+    let status = json!({"containerStatuses": [{"name": "app", "state": {"waiting": {"reason": "PodInitializing"}}}]});
+    let inputs = inputs(vec![pod("a", json!({"spec": {"initContainers": [{"name": "fetch"}]}, "status": status}))]);
+    let aimed_at = |target: &str| {
+        let container = json!({"name": "probe", "targetContainerName": target});
+        outcome(&job(json!({"spec": {"template": {"ephemeralContainers": [container]}}})), &inputs)
+    };
+    assert_eq!(aimed_at("app"), ["a: still running its init containers"]);
+    assert_eq!(aimed_at("fetch"), ["a"]);
+}

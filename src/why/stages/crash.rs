@@ -9,10 +9,11 @@ use crate::facts::event::Event;
 use crate::facts::job_pod::JobPod;
 use crate::finding::{CauseKind, Stage};
 use crate::text::words::{Quoted, counted, times};
-use crate::why::diagnoser::{Diagnoser, container_field};
+use crate::why::attempt::{self, Attempt};
+use crate::why::diagnoser::{Diagnoser, container_field, template_container};
 use crate::why::diagnosis::{Evidence, LogSource, State};
 use crate::why::observation::Observation;
-use crate::why::patience;
+use crate::why::{error_line, patience};
 
 /// This many failures in a row are no accident.
 const REPEATED: i64 = 3;
@@ -20,6 +21,7 @@ const REPEATED: i64 = 3;
 const STEADY: SignedDuration = SignedDuration::from_mins(10);
 /// A run this short says nothing of whether the fault is gone.
 const BRIEF: SignedDuration = SignedDuration::from_mins(1);
+const MAX_PEER_LOGS: usize = 16;
 /// Why a kubelet turns a pod away before it starts anything. Most end in a resource's name.
 const TURNED_AWAY: [&str; 9] = [
     "OutOf",
@@ -125,17 +127,32 @@ fn describe(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>], state: State
                 .seen([Evidence::from_condition("Job", name, failure)]),
         );
     }
-    let Some(root) = pod_failures::root(job, failures) else { return without_pods(diagnoser, state) };
-    let mut observation = failed_pod(diagnoser, root, state);
+    let attempts = diagnoser.attempts();
+    // The pods that a restart kills say less than the record of the one that failed.
+    let root = pod_failures::root(job, failures).filter(|root| root.pod.deleted.is_none() || attempts.is_empty());
+    let mut observation = match (root, attempts.last()) {
+        (Some(root), _) => failed_pod(diagnoser, root, state),
+        (None, Some(last)) => recorded_failure(diagnoser, last, state),
+        (None, None) => return without_pods(diagnoser, state),
+    };
+    if let Some(root) = root.filter(|_| !observation.log_sources.is_empty()) {
+        observation.log_sources.extend(logs_of_peers(root, failures));
+    }
     let mut remarks = Vec::new();
-    if failures.len() > 1 {
+    if root.is_some() && failures.len() > 1 {
         remarks.push(format!("{} failed in all", counted(failures.len(), "pod")));
     }
     if job.restarts() > 0 {
         remarks.push(format!("the job has restarted {}", times(job.restarts())));
     }
-    if let Some(node) = only_node(diagnoser, failures) {
-        remarks.push(format!("every failure was on {node}"));
+    let suspect = match attempt::shared_node(&attempts) {
+        Some((node, count)) => {
+            remarks.push(format!("{count} of {} failed attempts were on the same node, {node}", attempts.len()));
+            Some(node).filter(|node| has_pods_elsewhere(diagnoser, node))
+        }
+        None => only_node(diagnoser, failures).inspect(|node| remarks.push(format!("every failure was on {node}"))),
+    };
+    if let Some(node) = suspect {
         observation.fix = format!("ask an admin to check the node {node}; or {}", observation.fix);
     }
     Some(Observation { remark: remarks.join("; "), ..observation })
@@ -183,15 +200,12 @@ fn failed_container(
         observe(state, symptom).seen([Evidence::new("Pod", &pod.name, said.trim_end_matches([':', ' ']))])
     };
     if matches!(run.reason.as_str(), "StartError" | "ContainerCannotRun") {
-        return failed("could not be started")
+        let not_started = failed("could not be started")
             .at(field.get("command"))
             .fix("correct the command, or use an image that has it");
+        return explained_by(not_started, &run.message);
     }
-    let log = LogSource {
-        pod: pod.name.clone(),
-        container: container.name.clone(),
-        is_previous: container.termination().is_none(),
-    };
+    let log = LogSource::of_last_failure(pod, container);
     let observation = if run.reason == "OOMKilled" {
         failed("ran out of memory")
             .at(field.get("resources").get("limits").get("memory"))
@@ -207,11 +221,33 @@ fn failed_container(
             .seen([Evidence::from_event(event)]);
         Observation { kind: CauseKind::Startup, ..killed }
     } else {
-        failed(&format!("exited with {}", run.exit_code))
+        let exited = failed(&format!("exited with {}", run.exit_code))
             .at(field)
-            .fix(format!("read the log: {}", log.command(diagnoser.namespace)))
+            .fix(format!("read the log: {}", log.command(diagnoser.namespace)));
+        // Under `FallbackToLogsOnError`, the message is the end of the log.
+        explained_by(exited, &run.message)
     };
-    Observation { log_source: Some(log), ..observation }
+    Observation { log_sources: vec![log], ..observation }
+}
+
+/// The logs of the first few other pods that failed. One of them has the error if the root only lost a peer.
+fn logs_of_peers(root: &Failure<'_, '_>, failures: &[Failure<'_, '_>]) -> Vec<LogSource> {
+    let mut peers: Vec<&Failure<'_, '_>> = failures.iter().filter(|other| other.pod.name != root.pod.name).collect();
+    let gap = |peer: &Failure<'_, '_>| peer.time().zip(root.time()).map(|(a, b)| a.duration_since(b).abs());
+    peers.sort_by_key(|peer| gap(peer));
+    peers
+        .iter()
+        .filter_map(|peer| Some(LogSource::of_last_failure(peer.pod, peer.container?.0)))
+        .take(MAX_PEER_LOGS)
+        .collect()
+}
+
+/// Adds what a line from the log means, if jobgate knows it.
+fn explained_by(observation: Observation, log: &str) -> Observation {
+    match error_line::find(log).and_then(|line| line.known) {
+        Some(known) => observation.because(known.meaning).fix(known.fix),
+        None => observation,
+    }
 }
 
 /// The probe for whose failure the kubelet stopped this run.
@@ -232,6 +268,25 @@ fn fatal_probe<'a>(
         let probes = [("liveness probe", "livenessProbe"), ("startup probe", "startupProbe")];
         probes.into_iter().find(|(words, _)| is_fatal && said.contains(words)).map(|(_, probe)| (probe, event))
     })
+}
+
+fn recorded_failure(diagnoser: Diagnoser<'_>, attempt: &Attempt, state: State) -> Observation {
+    let mut observation = observe(state, attempt.describe());
+    let name = attempt.container.as_deref().unwrap_or_default();
+    let container = diagnoser.job.sets.iter().filter_map(|set| template_container(set.template, name));
+    // Several sets may have a container of that name, and the record does not say whose it was.
+    let container = Some(container.collect::<Vec<_>>()).filter(|all| all.len() == 1).and_then(|mut all| all.pop());
+    if attempt.reason == "OOMKilled" {
+        observation.field = container.map(|it| it.get("resources").get("limits").get("memory").path());
+        return observation.fix("raise its memory limit, or make it use less");
+    }
+    observation.field = container.map(|container| container.path());
+    match &attempt.log {
+        Some(line) => explained_by(observation.fix("fix the error that the last attempt's log shows"), line),
+        None => observation.fix(
+            "follow the pods' logs while they run, because the failed pod is gone; an admin can have the error recorded with watcher.logs",
+        ),
+    }
 }
 
 /// The failed pods are gone, as they are after each restart of a JobSet.
@@ -269,5 +324,9 @@ fn only_node<'a>(diagnoser: Diagnoser<'_>, failures: &[Failure<'a, '_>]) -> Opti
     let nodes: BTreeSet<&str> = failures.iter().filter_map(|failure| failure.pod.node.as_deref()).collect();
     let is_repeated = failures.len() > 1 || failures.iter().any(|failure| failure.restarts() > 1);
     let node = *nodes.first().filter(|_| nodes.len() == 1 && is_repeated)?;
-    diagnoser.job.pods().any(|pod| pod.node.as_deref().is_some_and(|other| other != node)).then_some(node)
+    has_pods_elsewhere(diagnoser, node).then_some(node)
+}
+
+fn has_pods_elsewhere(diagnoser: Diagnoser<'_>, node: &str) -> bool {
+    diagnoser.job.pods().any(|pod| pod.node.as_deref().is_some_and(|other| other != node))
 }

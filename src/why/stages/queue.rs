@@ -225,7 +225,7 @@ fn waiting_its_turn(diagnoser: Diagnoser<'_>, entry: &KueueWorkload, verdict: Ve
     };
     let mut waiting = observe(State::Waiting, symptom).fix("wait, use a higher priority, or use another queue");
     if let Some(preemption) = entry.eviction.as_ref().filter(|eviction| eviction.reason == "Preempted") {
-        waiting.remark = format!("it was preempted, and has waited{}", diagnoser.for_how_long(preemption.since));
+        waiting.remark = describe_preemption(diagnoser, preemption);
     }
 
     let is_strict = diagnoser.facts.get::<ClusterQueue>("", queue).present().is_some_and(|queue| queue.is_strict_fifo);
@@ -233,21 +233,25 @@ fn waiting_its_turn(diagnoser: Diagnoser<'_>, entry: &KueueWorkload, verdict: Ve
     if let Some((namespace, name)) = head
         && let Some(head) = diagnoser.facts.get::<KueueWorkload>(namespace, name).present()
     {
-        return behind_the_head(Diagnoser { namespace, ..diagnoser }, head, waiting, namespace != diagnoser.namespace);
+        let title = diagnoser.name_other_job(namespace, &head.job_title());
+        return behind_the_head(Diagnoser { namespace, ..diagnoser }, head, &title, waiting);
     }
     waiting.is_proven_wait = verdict == Verdict::Busy;
     waiting.because(short_resource(diagnoser, entry, queue).unwrap_or_default())
 }
 
+/// Such as "it was preempted 4m ago by JobSet/urgent". Kueue names the preemptor only by the uid of its Workload.
+fn describe_preemption(diagnoser: Diagnoser<'_>, eviction: &Condition) -> String {
+    let when = eviction.since.map(|time| format!(" {} ago", diagnoser.time_since(time))).unwrap_or_default();
+    let uid = eviction.message.split_once("(UID: ").and_then(|(_, rest)| rest.split([',', ')']).next());
+    match uid.and_then(|uid| diagnoser.context.queue_order().job_of_workload(uid)) {
+        Some((namespace, title)) => format!("it was preempted{when} by {}", diagnoser.name_other_job(namespace, title)),
+        None => format!("it was preempted{when}"),
+    }
+}
+
 /// `diagnoser` looks at the namespace of the head.
-fn behind_the_head(
-    diagnoser: Diagnoser<'_>,
-    head: &KueueWorkload,
-    waiting: Observation,
-    is_elsewhere: bool,
-) -> Observation {
-    let place = if is_elsewhere { format!(" in {}", diagnoser.namespace) } else { String::new() };
-    let title = head.job_title() + &place;
+fn behind_the_head(diagnoser: Diagnoser<'_>, head: &KueueWorkload, title: &str, waiting: Observation) -> Observation {
     match latest_verdict(diagnoser, head) {
         (Verdict::NeverFits, evidence) => Observation { state: State::Stuck, ..waiting }
             .because(format!("the queue is StrictFIFO, and {title} at its head can never be admitted"))

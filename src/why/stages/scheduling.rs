@@ -199,10 +199,7 @@ impl Unschedulable<'_> {
     }
 
     fn blocked(&self, own: &PodOwner, others: &[&PodOwner], is_mutual: bool) -> Observation {
-        let name = |tenant: &PodOwner| match tenant.namespace == self.diagnoser.namespace {
-            true => tenant.title.clone(),
-            false => format!("{} in {}", tenant.title, tenant.namespace),
-        };
+        let name = |tenant: &PodOwner| self.diagnoser.name_other_job(&tenant.namespace, &tenant.title);
         let names = others.iter().map(|other| name(other)).collect::<Vec<_>>().join(", ");
         let involved = || others.iter().copied().chain([own]);
         let is_settled =

@@ -208,7 +208,7 @@ fn slow(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, pods: PodGroup<'_>, contain
     .at(field)
     .fix(format!("read the log to see what it waits for: {}", log.command(diagnoser.namespace)))
     .seen([Evidence::new("Pod", &pods.first.name, &format!("{} is running", container.name))]);
-    Observation { log_source: Some(log), ..observation }
+    Observation { log_sources: vec![log], ..observation }
 }
 
 /// Only Events tell of a pod's network and devices. Once it has its sandbox, they have been overcome.

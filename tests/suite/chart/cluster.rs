@@ -44,6 +44,20 @@ fn rejects_an_existing_secret_with_no_name() {
     template(json!({"tls": {"mode": "existingSecret"}})).failed_with(&["tls.existingSecret"]);
 }
 
+#[test]
+fn the_watcher_runs_unless_it_is_switched_off() {
+    let has_it = |values: Value| template(values).ok().contains("jobgate-watcher");
+    // An upgrade with --reuse-values has no such key.
+    assert!(has_it(json!({})) && has_it(json!({"watcher": null})));
+    assert!(!has_it(json!({"watcher": {"enabled": false}})));
+}
+
+#[test]
+fn the_watcher_may_read_logs_only_when_told_to() {
+    let may = |values: Value| template(values).ok().contains("pods/log");
+    assert_eq!([may(json!({})), may(json!({"watcher": {"logs": true}}))], [false, true]);
+}
+
 /// The pods, and everything else but the config file.
 fn render(config: &Value) -> (Vec<Value>, Vec<Value>) {
     let all = objects(json!({"config": config, "reconciler": {"enabled": true}})).into_iter();
@@ -140,7 +154,7 @@ fn adds_each_object_that_is_asked_for() {
         ("ServiceMonitor", 1),
         ("PrometheusRule", 1),
         ("CustomResourceDefinition", 1),
-        ("Deployment", 2),
+        ("Deployment", 3),
     ] {
         assert_eq!(of_kind(&all, kind).len(), count, "{kind}");
     }
@@ -221,7 +235,7 @@ fn the_documented_upgrades_keep_the_mode_until_it_is_edited(cluster: &Cluster) {
 }
 
 fn the_pods_pass_restricted_pod_security(cluster: &Cluster) {
-    for name in ["jobgate", "jobgate-reconciler"] {
+    for name in ["jobgate", "jobgate-reconciler", "jobgate-watcher"] {
         let template = cluster.api().fetch(&format!("/apis/apps/v1/namespaces/gate/deployments/{name}")).allowed()["spec"]["template"].take();
         cluster.api().create(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "gate"}, "spec": template["spec"]})).silent();
     }

@@ -27,7 +27,7 @@ fn an_error_has_the_usage_line_of_the_help_whatever_is_set() {
     for (mistake, usage) in [
         ("run -l app=shop", RUN),
         ("status --wach", STATUS),
-        ("logs", "jobgate logs [OPTIONS] ejob/NAME"),
+        ("logs", "jobgate logs [OPTIONS] KIND/NAME"),
         ("why --fiel x", "jobgate why [OPTIONS] [NAME | KIND/NAME]"),
         ("snapshot a b c", "jobgate snapshot [OPTIONS] [NAME | KIND/NAME]"),
         ("check --facts a --live", "jobgate check [OPTIONS] [FILE | DIR | -]..."),
@@ -42,7 +42,7 @@ fn an_error_has_the_usage_line_of_the_help_whatever_is_set() {
 
 #[test]
 fn a_bare_name_is_answered_with_the_known_forms() {
-    assert_says(&complaint("logs probe", &[]), &["name the job as ejob/NAME\n"]);
+    assert_says(&complaint("logs probe", &[]), &["name the job as KIND/NAME"]);
     assert_says(&complaint("run train --image i", &[]), &["KIND/NAME or with -l SELECTOR"]);
 }
 

@@ -1,14 +1,10 @@
 //! Stands in for the kubelet, where no container really runs.
 
-use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::cluster::Cluster;
+use super::played::now;
 use super::{items, text};
-
-fn now() -> String {
-    format!("{:.0}", Timestamp::now())
-}
 
 pub fn running() -> Value {
     json!({"running": {"startedAt": now()}})

@@ -3,8 +3,10 @@
 pub mod answer;
 pub mod cluster;
 pub mod kubelet;
+pub mod log_server;
 pub mod objects;
 pub mod operators;
+pub mod played;
 pub mod preflight;
 pub mod process;
 pub mod proxy;

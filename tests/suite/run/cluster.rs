@@ -87,6 +87,8 @@ fn a_run_goes_from_preview_to_report() {
     let first = widens_after_the_first_pod(&cluster, 0, 0);
     assert_ne!(widens_after_the_first_pod(&cluster, 3, 1), first);
     goes_no_further_than_a_pod_that_cannot_start(&cluster);
+    shows_why_the_command_did_not_start(&cluster);
+    names_a_profile_that_pod_security_allows(&cluster);
     for signal in ["INT", "TERM", "HUP"] {
         pauses_on(&cluster, signal);
     }
@@ -149,6 +151,24 @@ fn goes_no_further_than_a_pod_that_cannot_start(cluster: &Cluster) {
     exits(&ran, 2, &["did not start in any pod", "2 pods not entered"]);
     assert_says(&ran.stdout, &["InvalidImageName"]);
     assert_eq!(cluster.pods_with(&name).len(), 1);
+}
+
+fn shows_why_the_command_did_not_start(cluster: &Cluster) {
+    let mut running_job = Running::start(cluster);
+    let name = running_job.name();
+    let first = entered(cluster, &name, 1);
+    let layers = "failed to create containerd task: ".repeat(6);
+    let message = format!("{layers}unable to start container process: exec: \"true\": executable file not found");
+    let end = json!({"terminated": {"exitCode": 128, "reason": "StartError", "message": message}});
+    cluster.report(&pod(names(&first)[0]), &name, end);
+    assert_says(&running_job.end().stdout, &["executable file not found"]);
+}
+
+fn names_a_profile_that_pod_security_allows(cluster: &Cluster) {
+    cluster.add_namespace("guarded", json!({"pod-security.kubernetes.io/enforce": "baseline"}));
+    cluster.api().within("guarded").create(&pod("shop")).allowed();
+    let ran = run(&mut command(cluster, "run", "-n guarded -l app=shop --image busybox:1 -- true"), "");
+    exits(&ran, 2, &["--profile baseline"]);
 }
 
 fn pauses_on(cluster: &Cluster, signal: &str) {

@@ -82,6 +82,22 @@ fn the_head_of_a_best_effort_queue_blocks_no_one() {
 }
 
 #[test]
+fn a_preempted_job_is_told_who_took_its_place() {
+    let queued = Recording::new("behind-a-head-that-never-fits", "jobset/train")
+        .change("ClusterQueue", json!({"spec": {"queueingStrategy": "BestEffortFIFO"}}))
+        .change_named("Workload", "jobset-other", json!({"metadata": {"uid": "u-urgent"}}));
+    let preempted_by = |uid: &str| {
+        let message = format!("Preempted to accommodate a workload (UID: {uid}, JobUID: u-job) due to prioritization");
+        let evicted = json!({"type": "Evicted", "status": "True", "reason": "Preempted", "message": message,
+            "lastTransitionTime": "2030-01-01T00:00:00Z"});
+        let later = json!({"type": "Requeued", "status": "True", "lastTransitionTime": "2030-01-01T00:04:00Z"});
+        queued.clone().change_named("Workload", "jobset-train", json!({"status": {"conditions": [evicted, later]}}))
+    };
+    preempted_by("u-urgent").assert("Waiting", "kueue", &["2nd of 2", "preempted 4m ago by JobSet/other"]);
+    preempted_by("u-unseen").assert("Waiting", "kueue", &["preempted 4m ago"]);
+}
+
+#[test]
 fn pods_that_take_turns_are_no_gang() {
     Recording::new("queued-job-takes-turns", "job/train").much_later().assert("Running", "quota", &["take turns"]);
 }

@@ -1,4 +1,4 @@
-//! The dashboard and the alerts, against what the server and the reconciler really serve.
+//! The dashboard and the alerts, against what the three processes really serve.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -53,6 +53,7 @@ fn the_dashboard_is_labelled_for_grafana() {
 fn every_metric_that_the_chart_queries_is_served() {
     let (cluster, server) = Cluster::start(json!({"reconciler": {"enabled": true}}));
     let (api, reconciler) = (cluster.api(), cluster.run_deployment("jobgate-reconciler", &[]));
+    let watcher = cluster.run_deployment("jobgate-watcher", &[]);
     server.await_watches();
 
     // A metric with labels has no series until the thing that it counts has happened.
@@ -64,12 +65,18 @@ fn every_metric_that_the_chart_queries_is_served() {
     let ignoring = json!({"metadata": {"annotations": {"jobgate.dev/ignore": "jobset/missing-reference"}}});
     api.dry_run().create(&with(&doubtful, ignoring)).allowed();
     api.create(&doubtful).allowed();
+    let holder = json!({"name": "app", "image": "none", "resources": {"limits": {"nvidia.com/gpu": 1}}});
+    let holder = with(&pod("holder"), json!({"metadata": {"labels": null}, "spec": {"containers": [holder]}}));
+    api.create(&holder).allowed();
+    let status = json!({"name": "app", "image": "none", "imageID": "", "ready": false, "restartCount": 0,
+        "state": {"waiting": {"reason": "ErrImageNeverPull"}}});
+    api.set_status(&holder, json!({"containerStatuses": [status]})).allowed();
     let secret = api.fetch("/api/v1/namespaces/jobgate-system/secrets/jobgate-tls").allowed();
     let ca = String::from_utf8(BASE64_STANDARD.decode(text(&secret["data"]["ca.crt"])).unwrap()).unwrap();
     let mut connection = Connection::open(&server.address("address"), "jobgate.jobgate-system.svc", &ca, None).unwrap();
     assert_eq!(connection.post("/validate", b"{}").unwrap().status, 400);
 
-    let served = || server.admin("/metrics") + &reconciler.admin("/metrics");
+    let served = || server.admin("/metrics") + &reconciler.admin("/metrics") + &watcher.admin("/metrics");
     for query in queries() {
         until(&query, || has_data(&query, &served()));
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::agreement::Sampler;
 use super::broken::{Breakage, Broken, RESERVED, Sign};
 use super::commands::{self, SAMPLING_INTERVAL};
 use super::job::name;
@@ -38,7 +39,7 @@ pub struct Outcome {
     pub faults: Vec<String>,
 }
 
-pub fn run(cluster: &Cluster, all: &[Broken]) -> BrokenResult {
+pub fn run(cluster: &Cluster, sampler: &Sampler<'_>, all: &[Broken]) -> BrokenResult {
     for broken in all {
         if let Some(gpus) = broken.own_node {
             nodes::add_ready(cluster.api(), &broken.name, gpus);
@@ -61,11 +62,12 @@ pub fn run(cluster: &Cluster, all: &[Broken]) -> BrokenResult {
         }
         let time = Instant::now();
         sample_times.push(time);
-        let reports = commands::why(cluster);
+        let reports = sampler.sample();
         for (_, outcome) in &mut outcomes {
             outcome.judge(time, reports.iter().find(|report| commands::job_name(report) == outcome.name));
         }
-        if outcomes.iter().all(|(_, outcome)| outcome.due_samples >= DUE_SAMPLES) || started.elapsed() > LONGEST_RUN {
+        let is_judged = outcomes.iter().all(|(_, outcome)| outcome.due_samples >= DUE_SAMPLES);
+        if (is_judged && sampler.announced().len() >= outcomes.len()) || started.elapsed() > LONGEST_RUN {
             break;
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 use std::time::Instant;
 
+use super::agreement::Agreement;
 use super::broken_run::{BrokenResult, Outcome};
 use super::healthy_run::HealthyResult;
 use super::plan::Plan;
@@ -12,6 +13,10 @@ pub struct Figures {
     pub plan: Plan,
     pub healthy: HealthyResult,
     pub broken: BrokenResult,
+    /// The jobs with a `Stuck` Event before any was broken, and at the end.
+    pub healthy_announced: Vec<String>,
+    pub announced: Vec<String>,
+    pub agreement: Agreement,
 }
 
 impl Figures {
@@ -32,6 +37,15 @@ impl Figures {
             } else if *due_samples == 0 {
                 faults.push(format!("{name} did not show its fault before the run ended"));
             }
+        }
+        faults.extend(self.healthy_announced.iter().map(|job| format!("{job} is healthy, and got a Stuck Event")));
+        for Outcome { name, .. } in &self.broken.jobs {
+            let events = self.announced.iter().filter(|job| *job == name).count();
+            faults.extend((events != 1).then(|| format!("{name} has {events} Stuck Events")));
+        }
+        let (longest, difference) = &self.agreement.longest;
+        if *longest > self.plan.longest_disagreement() {
+            faults.push(format!("watch and why differed for {longest:?} on {difference}"));
         }
         faults
     }
@@ -86,7 +100,16 @@ impl Display for Figures {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         self.write_healthy(out)?;
         writeln!(out)?;
-        self.write_broken(out)
+        self.write_broken(out)?;
+        let Agreement { compared, same, longest: (longest, difference), .. } = &self.agreement;
+        writeln!(out, "\nwatch said the same as why in {same} of {compared} verdicts.")?;
+        writeln!(out, "The longest difference lasted {:.1} s: {difference}", longest.as_secs_f64())?;
+        writeln!(
+            out,
+            "Stuck Events: {} on healthy jobs, {} in all.",
+            self.healthy_announced.len(),
+            self.announced.len()
+        )
     }
 }
 

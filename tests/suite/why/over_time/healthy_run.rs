@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::agreement::Sampler;
 use super::commands::{self, SAMPLING_INTERVAL};
 use super::healthy::Wave;
 use super::job::{JOB_LABEL, name};
@@ -39,14 +40,14 @@ pub struct History {
     pub counts: BTreeMap<&'static str, u64>,
 }
 
-pub fn run(cluster: &Cluster, plan: Plan, waves: &[Wave]) -> HealthyResult {
+pub fn run(cluster: &Cluster, sampler: &Sampler<'_>, plan: Plan, waves: &[Wave]) -> HealthyResult {
     std::thread::scope(|scope| {
         let (sampling, ticks) = ticks::until_dropped(SAMPLING_INTERVAL);
-        let sampler = scope.spawn(|| sample(cluster, ticks));
+        let samples = scope.spawn(|| sample(sampler, ticks));
         let submitter = scope.spawn(|| submit(cluster, plan, waves));
         let history = await_jobs(cluster.api(), plan, waves);
         drop(sampling);
-        HealthyResult { findings: submitter.join().unwrap(), samples: sampler.join().unwrap(), history }
+        HealthyResult { findings: submitter.join().unwrap(), samples: samples.join().unwrap(), history }
     })
 }
 
@@ -64,11 +65,11 @@ fn submit(cluster: &Cluster, plan: Plan, waves: &[Wave]) -> Vec<Value> {
     findings
 }
 
-fn sample(cluster: &Cluster, ticks: impl Iterator<Item = Instant>) -> Samples {
+fn sample(sampler: &Sampler<'_>, ticks: impl Iterator<Item = Instant>) -> Samples {
     let mut samples = Samples::default();
     for time in ticks {
         samples.times.push(time);
-        for report in commands::why(cluster) {
+        for report in sampler.sample() {
             let (state, cause) = (text(&report["state"]), text(&report["causes"][0]["cause"]));
             *samples.reports.entry((state.to_owned(), cause.to_owned())).or_default() += 1;
             if matches!(state, "Stuck" | "Failed") {

@@ -2,6 +2,7 @@
 //!
 //! One dump shows one moment, and most false alarms last only a few seconds. `benches/over_time.rs` runs this at full size.
 
+mod agreement;
 mod broken;
 mod broken_run;
 mod commands;
@@ -15,6 +16,7 @@ pub mod plan;
 mod tenants;
 mod ticks;
 
+use self::agreement::Sampler;
 use self::figures::Figures;
 use self::plan::Plan;
 use crate::rig::cluster::Cluster;
@@ -30,6 +32,18 @@ pub fn run(cluster: &Cluster, plan: Plan) -> Figures {
     std::thread::scope(|scope| {
         let (_running, ticks) = ticks::until_dropped(kubelet::INTERVAL);
         scope.spawn(|| kubelet::play(cluster.api(), ticks));
-        Figures { plan, healthy: healthy_run::run(cluster, plan, &waves), broken: broken_run::run(cluster, &broken) }
+        let sampler = Sampler::start(cluster);
+        let healthy = healthy_run::run(cluster, &sampler, plan, &waves);
+        let healthy_announced = sampler.announced();
+        let broken = broken_run::run(cluster, &sampler, &broken);
+        let announced = sampler.announced();
+        Figures {
+            plan,
+            healthy,
+            broken,
+            healthy_announced,
+            announced,
+            agreement: sampler.agreement.into_inner().unwrap(),
+        }
     })
 }

@@ -21,6 +21,11 @@ impl Plan {
         Duration::from_secs(if self.is_full { 4 } else { 1 })
     }
 
+    /// The short run shares its machine with other tests, so there it only catches a verdict that is never corrected.
+    pub fn longest_disagreement(self) -> Duration {
+        Duration::from_secs(if self.is_full { 10 } else { 30 })
+    }
+
     /// A Job waits 10 s after its first failure, and 20 s after its second.
     pub fn most_failures(self) -> u32 {
         if self.is_full { 2 } else { 1 }

@@ -1,0 +1,3 @@
+//! `jobgate watch`, and the evidence of a crash.
+
+mod cluster;
