@@ -23,7 +23,7 @@ pub struct PodStatus {
     /// Why the pod as a whole was refused, evicted or preempted.
     pub disruption: Option<Condition>,
     /// Init containers first.
-    pub containers: Vec<ContainerStatus>,
+    pub containers: Box<[ContainerStatus]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,7 +99,7 @@ impl PodStatus {
             has_sandbox: Condition::holding(status, "PodReadyToStartContainers").is_some(),
             is_ready: Condition::holding(status, "Ready").is_some(),
             disruption: refusal.or_else(|| Condition::holding(status, "DisruptionTarget")),
-            containers,
+            containers: containers.into(),
         }
     }
 

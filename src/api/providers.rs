@@ -84,6 +84,15 @@ pub const WELL_KNOWN_LABELS: [&str; 10] = [
 pub const ACCELERATORS: [&str; 5] =
     ["nvidia.com/gpu", "amd.com/gpu", "google.com/tpu", "aws.amazon.com/neuron", "habana.ai/gaudi"];
 
+/// Those of which a training process takes one.
+pub const GPUS: [&str; 2] = ["nvidia.com/gpu", "amd.com/gpu"];
+
+pub const TPU: &str = "google.com/tpu";
+/// The node label with the shape of a slice, such as 4x4.
+pub const TPU_TOPOLOGY: &str = "cloud.google.com/gke-tpu-topology";
+/// The annotation with which a job takes a part of a slice.
+pub const TPU_SUBSLICE: &str = "cloud.google.com/gke-tpu-slice-topology";
+
 /// How the resources begin that another scheduler counts itself. Its webhook hands it the pods that request one.
 const SCHEDULER_RESOURCES: [&str; 9] = [
     // HAMi

@@ -1,10 +1,10 @@
 //! What `check` has to say. `-o json` prints these types.
 
+use json_patch::PatchOperation;
 use serde::Serialize;
 
 use super::file::File;
 use crate::facts::Unread;
-use crate::finding::Edit;
 use crate::manifest::{Place, Span};
 use crate::text::sanitize::sanitize_for_terminal;
 
@@ -94,7 +94,7 @@ pub struct Diagnostic {
     pub fix: Option<String>,
     /// The fix as a JSON Patch on the object.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub edits: Vec<Edit>,
+    pub edits: Vec<PatchOperation>,
     /// Whether the edits can mean only one thing. `None` if there are none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub safe: Option<bool>,

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use json_patch::PatchOperation;
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::apply_patch::apply_patch;
 use super::diagnostic::{Diagnostic, Severity, Summary};
@@ -14,7 +16,7 @@ use crate::admission::{self, Stage};
 use crate::api::intended_kind::intended_kind;
 use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, Timestamp};
-use crate::document::Document;
+use crate::document::{Document, Edit};
 use crate::facts::{Facts, LookUpMode, Question, Store};
 use crate::finding::{Finding, Findings, Mode};
 use crate::manifest::{Object, Span, Unreadable};
@@ -224,7 +226,7 @@ impl<'a> Judge<'a> {
         let title = format!("{}/{}", Plain(object.kind), Plain(&name));
         listed.sort_by_key(|(span, _)| span.start);
         for (span, finding) in listed {
-            self.diagnostics.push(diagnostic(file, &title, span, finding));
+            self.diagnostics.push(diagnostic(file, object, &title, span, finding));
         }
     }
 }
@@ -276,7 +278,17 @@ pub(super) fn with_defaults(
     apply_patch(&json, &operations)
 }
 
-fn diagnostic(file: &File, object: &str, span: Span, finding: Finding) -> Diagnostic {
+/// Empty if one of the edits does not apply to the object as it is written.
+fn json_patch(object: &Object<'_>, edits: &[Edit]) -> Vec<PatchOperation> {
+    let patch = || {
+        let mut json: Value = serde_json::from_str(&object.to_json().ok()?).ok()?;
+        edits.iter().map(|edit| edit.apply(&mut json)).collect::<Option<Vec<_>>>()
+    };
+    if edits.is_empty() { Vec::new() } else { patch().unwrap_or_default() }
+}
+
+fn diagnostic(file: &File, object: &Object<'_>, title: &str, span: Span, finding: Finding) -> Diagnostic {
+    let edits = json_patch(object, &finding.fix.edits);
     Diagnostic {
         severity: match finding.mode {
             Mode::Enforce => Severity::Error,
@@ -284,12 +296,12 @@ fn diagnostic(file: &File, object: &str, span: Span, finding: Finding) -> Diagno
             Mode::Audit | Mode::Off => Severity::Note,
         },
         rule: Some(finding.rule.id),
-        object: Some(object.to_owned()),
+        object: Some(title.to_owned()),
         field: Some(finding.path.to_string()),
         message: finding.problem,
-        safe: (!finding.fix.edits.is_empty()).then_some(finding.fix.is_safe),
+        safe: (!edits.is_empty()).then_some(finding.fix.is_safe),
         fix: Some(finding.fix.advice),
-        edits: finding.fix.edits,
+        edits,
         ..Diagnostic::at(file, Some(span))
     }
 }

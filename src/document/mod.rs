@@ -1,11 +1,13 @@
 //! Parsed JSON: cursors on its fields, their paths, and patches to it.
 
+mod edit;
 mod field;
 mod json_table;
 mod patch;
 mod path;
 mod small_map;
 
+pub use edit::Edit;
 pub use field::{Field, JsonType};
 pub use json_table::{Document, ParseError};
 pub use patch::{MAX_PATCH, Patch};

@@ -1,8 +1,8 @@
-//! PersistentVolumeClaims. Every name is held, and a spec is fetched only when a JobSet would reuse the claim.
+//! PersistentVolumeClaims. What each asks for is held, and a whole spec is fetched only when a JobSet would reuse the claim.
 
 use super::{Fact, Feed, Source};
-use crate::api::controller;
 use crate::api::kinds::Kind;
+use crate::api::{AccessModes, Quantity, controller};
 use crate::document::Field;
 
 const KIND: Kind = Kind::namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims");
@@ -13,6 +13,34 @@ pub struct Claim {
     pub awaited_class: Option<Box<str>>,
     /// The cluster has looked for a volume for it, and found none. One that is only in a file may yet find one.
     pub is_pending: bool,
+    pub request: VolumeRequest,
+}
+
+/// What a claim, or a template for one, asks for.
+#[derive(Clone, PartialEq)]
+pub struct VolumeRequest {
+    pub volume: Option<Box<str>>,
+    pub is_bound: bool,
+    /// `None` for the default class, and empty for none.
+    pub class: Option<Box<str>>,
+    pub size: Quantity,
+    pub modes: AccessModes,
+    pub is_block: bool,
+}
+
+impl VolumeRequest {
+    pub fn read(claim: Field<'_>) -> Self {
+        let spec = claim.get("spec");
+        let annotated = claim.get("metadata").get("annotations").get("volume.beta.kubernetes.io/storage-class");
+        Self {
+            volume: spec.get("volumeName").filled().map(|name| name.text().into()),
+            is_bound: claim.get("status").get("phase").text() == "Bound",
+            class: annotated.str().or(spec.get("storageClassName").str()).map(Box::from),
+            size: Quantity::read_resource(spec.get("resources").get("requests").get("storage")).unwrap_or_default(),
+            modes: AccessModes::read(spec),
+            is_block: spec.get("volumeMode").text() == "Block",
+        }
+    }
 }
 
 impl Fact for Claim {
@@ -24,6 +52,7 @@ impl Fact for Claim {
         Self {
             awaited_class: class.map(|name| name.text().into()),
             is_pending: claim.get("status").get("phase").text() == "Pending",
+            request: VolumeRequest::read(claim),
         }
     }
 }

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::node::{Node, ProviderHints};
+use super::node_counts::NodeCounts;
 use crate::api::node_selector::NAME_KEY;
 use crate::api::taints::Taint;
 use crate::api::{Amounts, Quantity, Timestamp};
@@ -33,6 +34,8 @@ pub struct Keys<'a> {
     pub topology: Vec<&'a str>,
     /// For a selected key that it only compares with lists of values, every value in them.
     pub named: BTreeMap<&'a str, BTreeSet<&'a str>>,
+    /// What else tells nodes apart for it.
+    pub counts: Vec<Arc<NodeCounts>>,
 }
 
 pub struct Grouping {
@@ -42,6 +45,7 @@ pub struct Grouping {
     named: Vec<(String, Vec<String>)>,
     /// The keys that no two nodes have the same value for. As topology keys, they do not split a group.
     per_node: Vec<String>,
+    counts: Vec<Arc<NodeCounts>>,
     pub groups: Vec<Group>,
 }
 
@@ -61,6 +65,7 @@ pub struct Group {
 struct Likeness<'a> {
     labels: Vec<Option<&'a str>>,
     taints: &'a [Taint],
+    counts: Vec<i64>,
     /// Rounded, because machines of one type differ by a few pages of memory.
     size: Vec<(&'a str, i128)>,
 }
@@ -121,7 +126,10 @@ impl Fleet {
     fn kept_grouping(&self, keys: &Keys<'_>, named: &[(String, Vec<String>)]) -> Arc<Grouping> {
         let known = || self.groupings.lock().unwrap_or_else(PoisonError::into_inner);
         let is_it = |known: &&Arc<Grouping>| {
-            known.selected == keys.selected && known.topology == keys.topology && known.named == named
+            known.counts.iter().map(Arc::as_ptr).eq(keys.counts.iter().map(Arc::as_ptr))
+                && known.selected == keys.selected
+                && known.topology == keys.topology
+                && known.named == named
         };
         if let Some(found) = known().iter().find(is_it) {
             return Arc::clone(found);
@@ -147,7 +155,8 @@ impl Fleet {
                 keys.selected.iter().chain(&shared).map(|key| node.label(key).filter(|value| !is_unnamed(key, value)));
             let presences = per_node.iter().map(|key| node.label(key).map(|_| ""));
             let size = node.allocatable.iter().map(|(resource, amount)| (resource, amount.roughly())).collect();
-            let likeness = Likeness { labels: values.chain(presences).collect(), taints: &node.taints, size };
+            let counts = keys.counts.iter().map(|counts| counts.get(&node.name)).collect();
+            let likeness = Likeness { labels: values.chain(presences).collect(), taints: &node.taints, counts, size };
             let position = *positions.entry(likeness).or_insert(groups.len());
             match groups.get_mut(position) {
                 Some(group) => group.add(node),
@@ -166,6 +175,7 @@ impl Fleet {
             topology: owned(&keys.topology),
             named: named.to_vec(),
             per_node: owned(&per_node),
+            counts: keys.counts.clone(),
             groups,
         }
     }

@@ -2,6 +2,7 @@
 
 use super::{Fact, Feed, Source};
 use crate::api::Labels;
+use crate::api::helpers::mesh_of_namespace;
 use crate::api::kinds::Kind;
 use crate::api::taints::Toleration;
 use crate::document::{Document, Field};
@@ -18,6 +19,8 @@ pub struct Namespace {
     pub default_tolerations: Vec<Toleration<'static>>,
     /// OpenShift's SecurityContextConstraints fill in a pod's security settings before Pod Security looks at them.
     pub has_security_defaults: bool,
+    /// The service mesh that adds its proxy to the pods.
+    pub mesh: Option<&'static str>,
 }
 
 impl Fact for Namespace {
@@ -38,6 +41,7 @@ impl Fact for Namespace {
             labels: Labels::from_pairs(own.filter(|(key, _)| *key != NAME_LABEL).chain([name])),
             default_tolerations: tolerations.map(|list| Toleration::read_all(list.root())).unwrap_or_default(),
             has_security_defaults: annotations.get(OPENSHIFT_USERS).exists(),
+            mesh: mesh_of_namespace(metadata),
         }
     }
 }

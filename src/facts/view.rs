@@ -112,15 +112,23 @@ impl<'a> Facts<'a> {
 
     /// The objects that are known to be in the namespace. There may be more.
     pub fn some<T: Fact>(&self, namespace: &str) -> impl Iterator<Item = (&'a str, &'a T)> + Clone + use<'a, T> {
+        self.is_complete::<T>(namespace);
+        self.known(namespace)
+    }
+
+    /// Like [`Self::some`], for a kind that few jobs depend on. It does not count as needed if it was not read.
+    pub fn known<T: Fact>(&self, namespace: &str) -> impl Iterator<Item = (&'a str, &'a T)> + Clone + use<'a, T> {
         let table = self.store.current(FactId::for_type::<T>());
-        if !table.is_some_and(|table| table.is_complete_in(home_of::<T>(namespace))) {
-            self.note_missed::<T>(None);
-        }
         let objects = table
             .and_then(|table| table.objects(home_of::<T>(namespace)))
             .into_iter()
             .flat_map(|objects| &objects.by_name);
         objects.filter_map(|(name, object)| Some((&**name, object.downcast_ref()?)))
+    }
+
+    /// Like [`Self::known`], for one object.
+    pub fn known_named<T: Fact>(&self, namespace: &str, name: &str) -> Option<&'a T> {
+        self.stored(namespace, name).present()
     }
 
     /// The known objects that belong to the object with this uid, in the order of their names.
@@ -182,7 +190,8 @@ impl<'a> Facts<'a> {
         is_complete
     }
 
-    fn has_all<T: Fact>(&self, namespace: &str) -> bool {
+    /// Like [`Self::is_complete`], where the kind does not count as needed.
+    pub fn has_all<T: Fact>(&self, namespace: &str) -> bool {
         self.store.current(FactId::for_type::<T>()).is_some_and(|table| table.is_complete_in(home_of::<T>(namespace)))
     }
 

@@ -2,11 +2,7 @@
 
 use std::fmt;
 
-use json_patch::jsonptr::PointerBuf;
-use serde::Serialize;
-use serde_json::Value;
-
-use crate::document::Field;
+use crate::document::{Edit, Field};
 
 #[derive(Clone, Debug, Default)]
 pub struct Fix {
@@ -17,13 +13,6 @@ pub struct Fix {
     pub is_safe: bool,
 }
 
-/// One operation of a JSON Patch.
-#[derive(Clone, Debug, Serialize)]
-#[serde(tag = "op", rename_all = "lowercase")]
-pub enum Edit {
-    Replace { path: PointerBuf, value: Value },
-}
-
 impl Fix {
     pub fn advice(advice: impl fmt::Display) -> Self {
         Self { advice: advice.to_string(), ..Self::default() }
@@ -31,7 +20,39 @@ impl Fix {
 
     /// For a value that is plainly a slip for another.
     pub fn correction(advice: impl fmt::Display, field: Field<'_>, meant: &str) -> Self {
-        let edit = Edit::Replace { path: field.pointer(), value: meant.into() };
-        Self { advice: advice.to_string(), edits: vec![edit], is_safe: true }
+        Self::advice(advice).with_safe_edits([Edit::set(field, meant)])
+    }
+
+    pub fn with_safe_edits(self, edits: impl IntoIterator<Item = Edit>) -> Self {
+        Self { edits: edits.into_iter().collect(), is_safe: true, ..self }
+    }
+
+    /// For edits that change what the job is or where it may run.
+    pub fn with_edits(mut self, edits: impl IntoIterator<Item = Edit>) -> Self {
+        self.edits.extend(edits);
+        Self { is_safe: false, ..self }
+    }
+
+    /// The same edits, with words before and after the advice.
+    pub fn between(self, before: &str, after: &str) -> Self {
+        Self { advice: format!("{before}{}{after}", self.advice), ..self }
+    }
+}
+
+impl From<String> for Fix {
+    fn from(advice: String) -> Self {
+        Self { advice, ..Self::default() }
+    }
+}
+
+impl From<&str> for Fix {
+    fn from(advice: &str) -> Self {
+        Self::advice(advice)
+    }
+}
+
+impl fmt::Display for Fix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.advice)
     }
 }

@@ -5,7 +5,7 @@ mod record;
 mod rule;
 mod stage;
 
-pub use fix::{Edit, Fix};
+pub use fix::Fix;
 pub use record::{Certainty, Finding, Findings, ObjectName};
 pub use rule::{Example, Mode, Needs, Place, Rule};
 pub use stage::{Blocker, CauseKind, Stage};

@@ -12,7 +12,7 @@ use crate::facts::resource_flavor::ResourceFlavor;
 use crate::facts::topology::Topology;
 use crate::facts::workload_priority_class::WorkloadPriorityClass;
 use crate::facts::{Fact, Facts};
-use crate::finding::ObjectName;
+use crate::finding::{Fix, ObjectName};
 use crate::policy::disclosure;
 use crate::scheduling::Obstacle;
 use crate::text::words::{Quoted, some_of};
@@ -55,7 +55,7 @@ struct Search<'a, 's> {
 }
 
 impl<'a> Search<'a, '_> {
-    fn add(&mut self, problem: String, fix: impl Into<String>) {
+    fn add(&mut self, problem: String, fix: impl Into<Fix>) {
         self.obstacles.push((self.reason, Obstacle::new(self.at, problem, fix)));
     }
 

@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::{container, debug, ephemeral_job, job, jobset, kueue, metadata, not_judged, pod, preflight, schema};
+use super::{
+    container, debug, ephemeral_job, job, jobset, kueue, metadata, not_judged, pod, preflight, schema, training,
+};
 use crate::finding::Rule;
 use crate::policy::{Settings, SettingsError};
 
@@ -35,6 +37,7 @@ static FILES: &[&[&Rule]] = &[
     container::ports::RULES,
     container::env::RULES,
     container::variables::RULES,
+    container::command::RULES,
     container::mounts::RULES,
     container::probes::RULES,
     container::policies::RULES,
@@ -59,7 +62,14 @@ static FILES: &[&[&Rule]] = &[
     preflight::nodes::RULES,
     preflight::limit_range::RULES,
     preflight::quota::RULES,
+    preflight::volumes::RULES,
     preflight::rehearsal::RULES,
+    training::address::RULES,
+    training::size::RULES,
+    training::dns::RULES,
+    training::network_policy::RULES,
+    training::sidecar::RULES,
+    training::shared_memory::RULES,
     not_judged::RULES,
 ];
 

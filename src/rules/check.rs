@@ -174,6 +174,12 @@ impl<'r> Check<'r> {
         self.fail_with(Details::default(), at, problem, || Fix::advice(fix));
     }
 
+    /// Like [`Self::fail`], with a fix that may have edits.
+    #[cold]
+    pub fn fail_and_offer(self, at: Field<'_>, problem: impl Display, fix: impl FnOnce() -> Fix) {
+        self.fail_with(Details::default(), at, problem, fix);
+    }
+
     /// Reports what a model of the cluster has found.
     #[cold]
     pub fn report(self, obstacle: &Obstacle<'_>) {
@@ -183,9 +189,9 @@ impl<'r> Check<'r> {
             (Certainty::Certain, why) => self.warning(why),
         };
         // A pod that names its node has it from the start.
-        let stage = (obstacle.at.key() == "nodeName").then_some(Stage::Startup);
+        let stage = (obstacle.at.key() == "nodeName").then_some(Stage::Startup).or(obstacle.blocks.map(|it| it.stage));
         let object = obstacle.missing.as_ref().map(|object| (object.kind, object.name.as_str()));
-        check.fail_with(Details { stage, object }, obstacle.at, &obstacle.problem, || Fix::advice(&obstacle.fix));
+        check.fail_with(Details { stage, object }, obstacle.at, &obstacle.problem, || Fix::clone(&obstacle.fix));
     }
 
     /// The fix is made only if the finding is kept.

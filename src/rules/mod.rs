@@ -52,6 +52,7 @@ pub mod schema;
 mod templates;
 #[cfg(test)]
 mod tests;
+mod training;
 
 pub use by_kind::{predict_blockers, validate_workload};
 use check::{Check, Details, NOT_NEGATIVE, POSITIVE};

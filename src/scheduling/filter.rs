@@ -1,11 +1,14 @@
 //! One reason for which the scheduler passes over a node.
 
+use std::sync::Arc;
+
 use super::demand::PodDemand;
 use super::node_class::{NodeClass, describe};
 use super::obstacle::Obstacle;
 use crate::api::Quantity;
 use crate::api::node_selector::Requirement;
 use crate::api::providers::LabelScope;
+use crate::facts::node_counts::NodeCounts;
 
 pub trait NodeFilter<'a> {
     /// How many of these pods one such node takes. `None` if this filter sets no bound, or cannot know.
@@ -16,6 +19,16 @@ pub trait NodeFilter<'a> {
 
     /// The words that follow "the 4 nodes" once it has removed some. `before` are those that it replaces.
     fn describe_passing(&self, before: &str) -> String;
+
+    /// For a filter of which each pod takes a share, the words that follow "room for only 4".
+    fn describe_share(&self) -> Option<String> {
+        None
+    }
+
+    /// What it reads of each node besides the Node object. Nodes that differ in it are judged apart.
+    fn node_counts(&self) -> Option<&Arc<NodeCounts>> {
+        None
+    }
 
     fn role(&self) -> Role<'a> {
         Role::Other
@@ -53,6 +66,8 @@ pub enum Role<'a> {
     Taints,
     /// Each pod takes this much of a node.
     Resource(&'a str, Quantity),
+    /// Each pod claims devices of its own.
+    OwnDevices,
     Other,
 }
 

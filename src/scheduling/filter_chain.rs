@@ -1,5 +1,7 @@
 //! All the filters of one pod.
 
+use std::sync::Arc;
+
 use super::demand::PodDemand;
 use super::filter::{Filters, Rejection, Role};
 use super::filters;
@@ -9,6 +11,7 @@ use crate::api::Quantity;
 use crate::api::node_selector::Requirement;
 use crate::api::providers::LabelScope;
 use crate::api::taints::Taint;
+use crate::facts::node_counts::NodeCounts;
 
 pub struct FilterChain<'a> {
     pub demand: PodDemand<'a>,
@@ -69,6 +72,12 @@ impl<'a> FilterChain<'a> {
             Role::Resource(resource, amount) => Some((resource, amount)),
             _ => None,
         })
+    }
+
+    /// How many pods the devices of each node can serve, if each pod claims some of its own.
+    pub fn served_by_devices(&self) -> Option<&NodeCounts> {
+        let claiming = self.filters.iter().find(|filter| matches!(filter.role(), Role::OwnDevices))?;
+        claiming.node_counts().map(Arc::as_ref)
     }
 
     pub fn requirements(&self) -> impl Iterator<Item = &Requirement<'a>> {

@@ -17,10 +17,10 @@ pub fn wrong_flavor<'a>(
     let Some((taken, better)) = pairs.find(|(taken, better)| taken.name != better.name) else { return obstacle };
     let problem = format!("{} (Kueue picks {} first)", obstacle.problem, Quoted(&taken.name));
     let fix = match steering(taken, better) {
-        Some(change) => format!("{change}, so that Kueue picks the flavor {}", Quoted(&better.name)),
-        None => obstacle.fix,
+        Some(change) => format!("{change}, so that Kueue picks the flavor {}", Quoted(&better.name)).into(),
+        None => *obstacle.fix,
     };
-    Obstacle { at: pod_spec.get("nodeSelector"), problem, fix, ..obstacle }
+    Obstacle { at: pod_spec.get("nodeSelector"), problem, fix: Box::new(fix), ..obstacle }
 }
 
 /// The change that rules out `taken`. Kueue compares a flavor only with the keys that it has.

@@ -9,6 +9,7 @@ mod candidate_nodes;
 mod cluster;
 mod constraints;
 mod demand;
+mod devices;
 mod filter;
 mod filter_chain;
 mod filters;
@@ -20,6 +21,7 @@ mod obstacle;
 mod placement;
 mod pod_terms;
 mod sets;
+mod ties;
 mod work_limits;
 
 pub use assignment::{Assignment, FlavorChoice, FlavorChoices, Provisioning};

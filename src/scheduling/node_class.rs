@@ -5,6 +5,7 @@ use crate::api::taints::Taint;
 use crate::api::{Amounts, Quantity, SignedDuration, Timestamp};
 use crate::facts::fleet::Group;
 use crate::facts::node::Node;
+use crate::facts::node_counts::NodeCounts;
 use crate::facts::node_pool::NodePool;
 use crate::text::words::Plain;
 
@@ -60,6 +61,14 @@ impl<'a> NodeClass<'a> {
         match self {
             Self::Nodes { first, .. } => first.label(key).map_or(NodeLabel::Absent, NodeLabel::Is),
             Self::Pool(pool) => pool.label_values(key).map_or(NodeLabel::Absent, NodeLabel::OneOf),
+        }
+    }
+
+    /// A pool has no nodes to look up, and may have any number.
+    pub fn count_in(self, counts: &NodeCounts) -> i64 {
+        match self {
+            Self::Nodes { first, .. } => counts.get(&first.name),
+            Self::Pool(_) => i64::MAX,
         }
     }
 

@@ -145,7 +145,7 @@ impl<'a> Placer<'a, '_> {
                 describe(&cordoned, " that could help"),
                 verb(&cordoned, "is", "are")
             );
-            obstacle.fix = format!("uncordon nodes, or {}", obstacle.fix);
+            *obstacle.fix = obstacle.fix.between("uncordon nodes, or ", "");
         }
         obstacle
     }
@@ -155,14 +155,19 @@ impl<'a> Placer<'a, '_> {
         for (sets, per_node) in
             all.iter().zip(per_node).filter(|(sets, per_node)| !sets.has_another_scheduler && !takes_none(per_node))
         {
-            for (member, pod) in by_position.iter_mut().skip(sets.start).zip(sets.pods) {
-                *member = pod.dedicated_nodes.is_none().then_some(Member { pod, per_node, count: pod.count });
+            let served_by_devices = sets.chains.first().and_then(FilterChain::served_by_devices);
+            for ((position, member), pod) in by_position.iter_mut().enumerate().skip(sets.start).zip(sets.pods) {
+                let own = Member { pod, per_node, count: pod.count, position, served_by_devices };
+                *member = pod.dedicated_nodes.is_none().then_some(own);
             }
         }
         for positions in phases(self.pods.iter().map(|pod| pod.set)).into_iter().filter(|phase| phase.len() > 1) {
             let members = positions.into_iter().filter_map(|position| *by_position.get(position)?).collect();
             let phase =
-                Phase { workload: self.workload, namespace: self.cluster.namespace, nodes: self.nodes, members };
+                Phase { workload: self.workload, cluster: self.cluster, pods: self.pods, nodes: self.nodes, members };
+            if let Some(obstacle) = gangs::tied_together(&phase) {
+                return self.add(Stopped::Scheduler, obstacle);
+            }
             if phase.is_roomy() {
                 continue;
             }

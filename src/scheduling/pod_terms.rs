@@ -1,4 +1,4 @@
-//! Which of a job's own pods an anti-affinity term or a spread constraint is certain to select.
+//! Which of a job's own pods an affinity term or a spread constraint is certain to select.
 
 use crate::api::Selector;
 use crate::api::node_selector::REQUIRED;
@@ -11,6 +11,10 @@ pub enum PodRelation {
     SameReplica,
     SameSet,
     OtherSet,
+}
+
+pub fn affinities<'a>(set: PodSet<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
+    set.pod.get("affinity").get("podAffinity").get(REQUIRED).items()
 }
 
 pub fn anti_affinities<'a>(set: PodSet<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
@@ -35,14 +39,7 @@ pub fn selects(
     if !selector.exists() {
         return Some(false);
     }
-    let mut answers = vec![covers_namespace(term, namespace)];
-    for requirement in Selector::read(selector).requirements() {
-        answers.push(match other.label(&requirement.key) {
-            Label::Absent => Some(requirement.is_met_by(None)),
-            Label::Is(value) => Some(requirement.is_met_by(Some(value))),
-            Label::OfTheSet | Label::OfEachJob | Label::OfEachPod => requirement.is_met_by_any_value(),
-        });
-    }
+    let mut answers = vec![covers_namespace(term, namespace), other.is_selected_by(&Selector::read(selector))];
     for (list, must_be_equal) in [("matchLabelKeys", true), ("mismatchLabelKeys", false)] {
         // A key that the pod itself lacks is ignored.
         for key in term.get(list).items().map(Field::text).filter(|key| own.label(key) != Label::Absent) {

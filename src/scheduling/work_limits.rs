@@ -1,6 +1,7 @@
 //! How much work one job may cause. The sets that would take it past a limit are left out, and that is said.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::filter_chain::FilterChain;
 use super::obstacle::Obstacle;
@@ -30,6 +31,11 @@ pub fn label_keys<'a>(sets: &[IdenticalSets<'a>]) -> Keys<'a> {
                     keys.selected.push(key);
                     compared_as_numbers.insert(key);
                 }
+            }
+        }
+        for counts in chain.filters.iter().filter_map(|filter| filter.node_counts()) {
+            if !keys.counts.iter().any(|known| Arc::ptr_eq(known, counts)) {
+                keys.counts.push(Arc::clone(counts));
             }
         }
         keys.topology.extend(anti_affinities(chain.demand.pod.set).map(|term| term.get("topologyKey").text()));

@@ -22,6 +22,8 @@ parts:
     scheduler.alpha.kubernetes.io/* openshift.io/node-selector openshift.io/sa.scc.*: keep
     volume.beta.kubernetes.io/storage-class volume.kubernetes.io/selected-node: keep
     storageclass.kubernetes.io/is-default-class leaderworkerset.sigs.k8s.io/*: keep
+    resource.kubernetes.io/pod-claim-name gke-gcsfuse/volumes cloud.google.com/gke-tpu-slice-topology: keep
+    sidecar.istio.io/inject sidecar.istio.io/nativeSidecar linkerd.io/inject config.*proxy-enable-native-sidecar: keep
 
   - &metadata
     name generateName namespace uid resourceVersion creationTimestamp deletionTimestamp labels finalizers: keep
@@ -97,6 +99,24 @@ parts:
     resources: *resources
     selector: *selector
     dataSource dataSourceRef: *reference
+
+  - &deviceChoice
+    name deviceClassName allocationMode: keep
+    selectors: &deviceSelectors {cel: {expression: keep}}
+
+  - &deviceClaimSpec
+    devices:
+      requests: {<<: *deviceChoice, exactly firstAvailable: *deviceChoice}
+      constraints: {requests matchAttribute: keep}
+
+  - &device
+    name: keep
+    attributes: {"*": {string version: keep}}
+    capacity: {"*": {value: keep}}
+
+  - &trafficRules
+    from to: {podSelector namespaceSelector: *selector, ipBlock: {}}
+    ports: {port protocol: keep}
 
   - &files
     name secretName: keep
@@ -380,6 +400,36 @@ kinds:
 
   StorageClass:
     provisioner reclaimPolicy volumeBindingMode: keep
+    allowedTopologies: {matchLabelExpressions: *requirements}
+
+  PersistentVolume:
+    spec:
+      accessModes capacity persistentVolumeReclaimPolicy storageClassName volumeMode: keep
+      claimRef: *reference
+      nodeAffinity: {required: {nodeSelectorTerms: *nodeTerm}}
+      csi: {driver: keep}
+      awsElasticBlockStore azureDisk cinder fc gcePersistentDisk iscsi: {}
+
+  CSIDriver:
+    spec: {}
+
+  DeviceClass:
+    spec: {extendedResourceName: keep, selectors: *deviceSelectors}
+
+  ResourceClaim:
+    spec: *deviceClaimSpec
+
+  ResourceClaimTemplate:
+    spec: {spec: *deviceClaimSpec}
+
+  ResourceSlice:
+    spec:
+      driver nodeName: keep
+      pool: {name: keep}
+      devices: {<<: *device, basic: *device}
+
+  NetworkPolicy:
+    spec: {podSelector: *selector, policyTypes: keep, ingress egress: *trafficRules}
 
   PriorityClass:
     preemptionPolicy: keep

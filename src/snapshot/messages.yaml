@@ -53,7 +53,7 @@
 
 # Refusals, under each controller's reasons.
 # JobSet's webhook holds pods back in these words. Other webhooks, and validation, may quote any field.
-- for: &refusals FailedCreate* FailedToCreate* ReplicaFailure MPIJobFailed FailedBinding *CreationFailed Refused
+- for: &refusals FailedCreate* FailedToCreate* ReplicaFailure MPIJobFailed FailedBinding FailedResourceClaimCreation *CreationFailed Refused
   with: [leader pod, follower pod, does not have topology label]
 - for: *refusals
   through: [denied the request, denied request, Invalid value]

@@ -8,7 +8,9 @@ use super::diagnosis::{Diagnosis, DoomedClaim, Evidence, Holdings, PodCounts, St
 use super::observation::Observation;
 use super::patience;
 use super::predictions::Predictions;
-use super::stages::{crash, creation, dependency, gates, lingering, node_failure, queue, scheduling, startup, volumes};
+use super::stages::{
+    crash, creation, dependency, device_claims, gates, lingering, node_failure, queue, scheduling, startup, volumes,
+};
 use crate::api::Quantity;
 use crate::finding::{CauseKind, Stage};
 use crate::workload::{Expansion, LiveSet, LiveWorkload, Outcome, Workload, progress};
@@ -134,6 +136,7 @@ fn walk_set<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Vec<Observation>
         creation::explain,
         gates::explain,
         volumes::explain,
+        device_claims::explain,
         scheduling::explain,
         startup::explain,
         node_failure::explain,

@@ -13,6 +13,7 @@ use crate::api::{Amounts, Quantity, Timestamp, kueue, node_selector};
 use crate::document::Document;
 use crate::facts::Facts;
 use crate::facts::batch_job::BatchJob;
+use crate::facts::device_class::classes_providing;
 use crate::facts::job_pod::JobPod;
 use crate::facts::node::Node;
 use crate::facts::node_readiness::NodeReadiness;
@@ -132,7 +133,8 @@ impl PodShape {
         let spec = document.root();
         let constraints = NodeConstraints::from_pod_spec(spec);
         let mut shape = Self {
-            requests: requests.clone(),
+            // Nodes do not list what a DeviceClass provides.
+            requests: requests.iter().filter(|(resource, _)| classes_providing(resource, facts).is_empty()).collect(),
             has_a_selector: !spec.get("nodeSelector").is_empty() || !node_selector::terms_field(spec).is_empty(),
             usable: vec![false; nodes.len()],
             excluded: Vec::new(),

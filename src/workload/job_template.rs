@@ -1,6 +1,7 @@
 //! A set of pods that batch Jobs run.
 
 use super::model::{Count, Label, PodSet, Workload};
+use super::networking::SwitchedOff;
 use crate::api::jobset::label;
 use crate::document::Field;
 
@@ -57,6 +58,14 @@ impl<'a> JobTemplate<'a> {
 
     pub fn completions(self) -> Option<i64> {
         completions(self.spec)
+    }
+
+    pub(super) fn index_count(self) -> i64 {
+        self.completions().unwrap_or(self.parallelism())
+    }
+
+    pub(super) fn unindexed(self) -> Option<SwitchedOff<'a>> {
+        (!self.set.is_indexed).then(|| SwitchedOff::NotIndexed(self.spec.get("completionMode")))
     }
 
     /// A label that the Job API or the Job controller puts on the pods.

@@ -4,6 +4,8 @@
 //! controller or the API server would add is assumed where it is absent.
 
 mod children;
+mod claimed_devices;
+mod claimed_volumes;
 mod defaulted;
 mod descendants;
 #[cfg(test)]
@@ -15,8 +17,10 @@ mod job_name;
 pub mod job_search;
 mod job_template;
 pub mod kinds;
+mod launch;
 mod live;
 mod model;
+mod networking;
 mod origins;
 pub mod progress;
 mod start_order;
@@ -24,15 +28,19 @@ mod start_order;
 mod tests;
 
 pub use children::first_pod;
+pub use claimed_devices::{ClaimedDevices, claimed_devices};
+pub use claimed_volumes::{Binding, ClaimedVolume, Sharing, claimed_volumes};
 pub use defaulted::{DefaultedPod, Defaults};
 pub use draft::ExpansionFailure;
 pub use expansion::{Expansion, expand};
 pub use job_name::{JobName, JobQuery, explainable_kinds};
 pub use job_template::JobTemplate;
 pub use kinds::jobset::JobSet;
+pub use launch::{Launch, Literal, Setting};
 pub use live::{LiveJob, LiveSet, LiveWorkload};
 pub use model::{
     Exclusive, Label, Milestone, NameLimit, Outcome, OwnClaim, PodSet, VariablePosition, Workload, WorkloadKind,
 };
+pub use networking::{HostNames, SwitchedOff};
 pub use origins::Origins;
 pub use start_order::phases;

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use serde_json::{Value, json};
 
 use super::draft::{ExpansionDraft, ExpansionFailure};
+use super::networking::{HostNames, OperatorNetworking};
 use crate::api::kinds::Kind;
-use crate::api::{Labels, controller, kueue};
+use crate::api::{Labels, Selector, controller, kueue};
 use crate::document::Field;
 use crate::facts::Facts;
 use crate::text::format::MAX_LABEL;
@@ -182,6 +183,20 @@ pub trait WorkloadKind: Sync {
 
     /// The field that decides whether its controller creates a Service to give each pod a DNS name, if it does.
     fn headless_service<'a>(&self, _workload: Workload<'a>) -> Option<Field<'a>> {
+        None
+    }
+
+    /// The DNS names of the set's pods, if they can be told from the manifest.
+    fn host_names<'a>(&self, _set: PodSet<'a>) -> Option<HostNames<'a>> {
+        None
+    }
+
+    fn networking(&self) -> OperatorNetworking {
+        OperatorNetworking::default()
+    }
+
+    /// The field that says how many processes its operator has each pod start.
+    fn processes_per_node<'a>(&self, _workload: Workload<'a>) -> Option<Field<'a>> {
         None
     }
 
@@ -508,6 +523,23 @@ impl<'a> PodSet<'a> {
     pub fn label(self, key: &str) -> Label<'a> {
         let written = || self.pod_metadata.get("labels").text_at(key).map_or(Label::Absent, Label::Is);
         self.workload.kind.added_label(self, key).unwrap_or_else(written)
+    }
+
+    /// `None` if that depends on a value that the manifest does not show.
+    pub fn is_selected_by(self, selector: &Selector) -> Option<bool> {
+        let mut is_certain = true;
+        for requirement in selector.requirements() {
+            let is_met = match self.label(&requirement.key) {
+                Label::Absent => Some(requirement.is_met_by(None)),
+                Label::Is(value) => Some(requirement.is_met_by(Some(value))),
+                Label::OfTheSet | Label::OfEachJob | Label::OfEachPod => requirement.is_met_by_any_value(),
+            };
+            if is_met == Some(false) {
+                return is_met;
+            }
+            is_certain &= is_met.is_some();
+        }
+        is_certain.then_some(true)
     }
 
     pub fn exclusive(self) -> Exclusive<'a> {

@@ -7,6 +7,7 @@
 - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [persistentvolumes], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [list]}
 - {apiGroups: [""], resources: [resourcequotas], verbs: [get, list, watch]}
 {{- if (.Values.config.preflight).secrets }}
@@ -27,8 +28,14 @@
 - {apiGroups: ["kueue.x-k8s.io"], resources: [resourceflavors], verbs: [get, list, watch]}
 - {apiGroups: ["kueue.x-k8s.io"], resources: [topologies], verbs: [get, list, watch]}
 - {apiGroups: ["kueue.x-k8s.io"], resources: [workloadpriorityclasses], verbs: [get, list, watch]}
+- {apiGroups: ["networking.k8s.io"], resources: [networkpolicies], verbs: [get, list, watch]}
 - {apiGroups: ["node.k8s.io"], resources: [runtimeclasses], verbs: [get, list, watch]}
+- {apiGroups: ["resource.k8s.io"], resources: [deviceclasses], verbs: [get, list, watch]}
+- {apiGroups: ["resource.k8s.io"], resources: [resourceclaims], verbs: [get, list, watch]}
+- {apiGroups: ["resource.k8s.io"], resources: [resourceclaimtemplates], verbs: [get, list, watch]}
+- {apiGroups: ["resource.k8s.io"], resources: [resourceslices], verbs: [get, list, watch]}
 - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [get, list, watch]}
+- {apiGroups: ["storage.k8s.io"], resources: [csidrivers], verbs: [get, list, watch]}
 - {apiGroups: ["storage.k8s.io"], resources: [storageclasses], verbs: [get, list, watch]}
 - {apiGroups: ["trainer.kubeflow.org"], resources: [clustertrainingruntimes], verbs: [get, list, watch]}
 - {apiGroups: ["trainer.kubeflow.org"], resources: [trainingruntimes], verbs: [get, list, watch]}
@@ -37,6 +44,7 @@
 {{- define "jobgate.readerRules" -}}
 - {apiGroups: [""], resources: [namespaces], verbs: [get, list]}
 - {apiGroups: [""], resources: [nodes], verbs: [get, list]}
+- {apiGroups: [""], resources: [persistentvolumes], verbs: [get, list]}
 - {apiGroups: ["apiextensions.k8s.io"], resources: [customresourcedefinitions], resourceNames: [workloads.kueue.x-k8s.io], verbs: [get, list]}
 - {apiGroups: ["karpenter.sh"], resources: [nodepools], verbs: [get, list]}
 - {apiGroups: ["kueue.x-k8s.io"], resources: [admissionchecks], verbs: [get, list]}
@@ -46,7 +54,10 @@
 - {apiGroups: ["kueue.x-k8s.io"], resources: [topologies], verbs: [get, list]}
 - {apiGroups: ["kueue.x-k8s.io"], resources: [workloadpriorityclasses], verbs: [get, list]}
 - {apiGroups: ["node.k8s.io"], resources: [runtimeclasses], verbs: [get, list]}
+- {apiGroups: ["resource.k8s.io"], resources: [deviceclasses], verbs: [get, list]}
+- {apiGroups: ["resource.k8s.io"], resources: [resourceslices], verbs: [get, list]}
 - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [get, list]}
+- {apiGroups: ["storage.k8s.io"], resources: [csidrivers], verbs: [get, list]}
 - {apiGroups: ["storage.k8s.io"], resources: [storageclasses], verbs: [get, list]}
 - {apiGroups: ["trainer.kubeflow.org"], resources: [clustertrainingruntimes], verbs: [get, list]}
 {{- end -}}

@@ -8,6 +8,7 @@
 - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
 - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, watch]}
+- {apiGroups: [""], resources: [persistentvolumes], verbs: [list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 - {apiGroups: [""], resources: [resourcequotas], verbs: [list, watch]}
 {{- if (.Values.config.preflight).secrets }}
@@ -37,11 +38,17 @@
 - {apiGroups: ["kueue.x-k8s.io"], resources: [workloadpriorityclasses], verbs: [list, watch]}
 - {apiGroups: ["kueue.x-k8s.io"], resources: [workloads], verbs: [list, watch]}
 - {apiGroups: ["leaderworkerset.x-k8s.io"], resources: [leaderworkersets], verbs: [list, watch]}
+- {apiGroups: ["networking.k8s.io"], resources: [networkpolicies], verbs: [list, watch]}
 - {apiGroups: ["node.k8s.io"], resources: [runtimeclasses], verbs: [list, watch]}
 - {apiGroups: ["ray.io"], resources: [rayclusters], verbs: [list, watch]}
 - {apiGroups: ["ray.io"], resources: [rayjobs], verbs: [list, watch]}
 - {apiGroups: ["ray.io"], resources: [rayservices], verbs: [list, watch]}
+- {apiGroups: ["resource.k8s.io"], resources: [deviceclasses], verbs: [list, watch]}
+- {apiGroups: ["resource.k8s.io"], resources: [resourceclaims], verbs: [list, watch]}
+- {apiGroups: ["resource.k8s.io"], resources: [resourceclaimtemplates], verbs: [list, watch]}
+- {apiGroups: ["resource.k8s.io"], resources: [resourceslices], verbs: [list, watch]}
 - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [list, watch]}
+- {apiGroups: ["storage.k8s.io"], resources: [csidrivers], verbs: [list, watch]}
 - {apiGroups: ["storage.k8s.io"], resources: [storageclasses], verbs: [list, watch]}
 - {apiGroups: ["trainer.kubeflow.org"], resources: [clustertrainingruntimes], verbs: [list, watch]}
 - {apiGroups: ["trainer.kubeflow.org"], resources: [trainingruntimes], verbs: [list, watch]}

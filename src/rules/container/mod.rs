@@ -1,5 +1,6 @@
 //! Rules for one container. Pods and EphemeralJobs share [`common`].
 
+pub mod command;
 mod context;
 pub mod env;
 pub mod mounts;

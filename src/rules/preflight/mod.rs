@@ -13,14 +13,17 @@ pub mod pod_security;
 pub mod quota;
 pub mod references;
 pub mod rehearsal;
+pub mod volumes;
 
-use super::{Check, kueue};
+use super::{Check, kueue, training};
 use crate::facts::Facts;
 use crate::scheduling::Assignment;
 use crate::workload::{DefaultedPod, Defaults, Workload};
 
 pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     kubelet::check(check, workload);
+    training::check(check, workload, facts);
+    workload.pod_sets().for_each(|set| volumes::inline_drivers(check, set));
     if facts.knows_nothing() {
         return;
     }
@@ -38,4 +41,6 @@ pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     quota::check(check, workload, &pods, facts);
 
     nodes::check(check, workload, &pods, &assignment, facts);
+
+    volumes::claimed_drivers(check, &pods, facts);
 }

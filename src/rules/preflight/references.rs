@@ -8,6 +8,8 @@ use crate::api::providers::SECRETS_STORE_DRIVER;
 use crate::document::{Field, SmallSet};
 use crate::facts::claim::{Claim, class_to_provision};
 use crate::facts::config_map::ConfigMap;
+use crate::facts::device_claim::{DeviceClaim, DeviceClaimTemplate};
+use crate::facts::device_class::DeviceClass;
 use crate::facts::priority_class::PriorityClass;
 use crate::facts::runtime_class::RuntimeClass;
 use crate::facts::secret::Secret;
@@ -19,7 +21,7 @@ use crate::policy::disclosure;
 use crate::rules::{Check, Details, not_judged};
 use crate::text::spelling::{is_typo, misspelt};
 use crate::text::words::{Quoted, some_of};
-use crate::workload::{DefaultedPod, OwnClaim, PodSet, Workload};
+use crate::workload::{ClaimedDevices, DefaultedPod, OwnClaim, PodSet, Workload, claimed_devices};
 
 /// A controller puts these in every namespace.
 const ALWAYS_THERE: [(&str, &str); 3] =
@@ -27,8 +29,8 @@ const ALWAYS_THERE: [(&str, &str); 3] =
 const UNLESS_A_VOLUME_IS_FREE: &str = "unless a PersistentVolume of that class is free";
 
 rules! {
-    /// The ServiceAccount, PriorityClass, RuntimeClass, claims, StorageClasses, ConfigMaps, Secrets and keys that the
-    /// pods need exist. No pod starts until they do.
+    /// The ServiceAccount, PriorityClass, RuntimeClass, claims for volumes and devices, their classes, ConfigMaps,
+    /// Secrets and keys that the pods need exist. No pod starts until they do.
     JOBSET_MISSING_REFERENCE: "jobset/missing-reference", Warn, needs Cluster, blocks Startup by Reference, in Pod {
         given: "[{kind: PersistentVolumeClaim, metadata: {name: data-demo}}]",
         fails: "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]",
@@ -65,6 +67,11 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
                 references.claim(name);
             }
         }
+        for entry in set.pod.get("resourceClaims").items() {
+            references.require::<DeviceClaim>(entry.get("resourceClaimName"));
+            references.require::<DeviceClaimTemplate>(entry.get("resourceClaimTemplateName"));
+        }
+        claimed_devices(set, check.namespace(), facts).into_iter().for_each(|claim| references.device_classes(claim));
         // An imagePullSecret is not among these: without it the kubelet still tries to pull.
         pod_spec::containers(set.pod).for_each(|container| references.environment(container));
         // The kubelet skips a volume that no container mounts.
@@ -85,7 +92,9 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
 fn about<'a>(kind: &'static str, name: &'a str) -> Details<'a> {
     let stage = match kind {
         "ServiceAccount" | "PriorityClass" | "RuntimeClass" => Stage::Creation,
-        "PersistentVolumeClaim" | "StorageClass" => Stage::Scheduling,
+        "PersistentVolumeClaim" | "StorageClass" | "ResourceClaim" | "ResourceClaimTemplate" | "DeviceClass" => {
+            Stage::Scheduling
+        }
         _ => Stage::Startup,
     };
     Details { stage: Some(stage), object: Some((kind, name)) }
@@ -227,6 +236,20 @@ impl<'a, 'f> References<'a, 'f> {
             };
             check.fail_with(about(Claim::SOURCE.kind.name, field.text()), field, problem, || Fix::advice(fix));
         }
+    }
+
+    /// The scheduler needs the class of every choice, even of one that it would not take.
+    fn device_classes(&mut self, claim: ClaimedDevices<'_>) {
+        let (facts, kind) = (self.facts, DeviceClass::SOURCE.kind.name);
+        let mut classes = claim.requests.choices().map(|choice| choice.class.as_str());
+        let Some(class) = classes.find(|class| facts.require::<DeviceClass>("", class).is_absent()) else { return };
+        let fix = fmt::from_fn(|f| match disclosure::name_meant::<DeviceClass>(class, "", facts) {
+            Some(meant) => write!(f, "use a claim whose deviceClassName is right; did you mean {}?", Quoted(meant)),
+            None => f.write_str("use a claim with another class, or ask an admin to install the driver for it"),
+        });
+        let (name, quoted) = (Quoted(claim.at.text()), Quoted(class));
+        let problem = format_args!("{name} asks for the {kind} {quoted}, which does not exist, so no pod will start");
+        self.check.fail_with(about(kind, class), claim.at, problem, || Fix::advice(fix));
     }
 
     fn storage_class(&mut self, claim: Field<'a>) {

@@ -1,9 +1,12 @@
 //! One predicate a file: its test of a node, its reason and its fix. To add one, write its file and list it in [`ALL`].
 
+mod devices;
 pub mod label;
 pub mod node_affinity;
 mod resources;
 pub mod taints;
+mod terms;
+mod volumes;
 
 use super::demand::PodDemand;
 use super::filter::Filters;
@@ -17,6 +20,8 @@ pub const ALL: &[AddFilters] = &[
     node_affinity::add,
     label::add_topology_keys,
     resources::add_devices,
+    devices::add,
+    volumes::add,
     taints::add,
     resources::add_built_in,
 ];

@@ -1,8 +1,7 @@
 //! Required node affinity: the node must meet every requirement of one term.
 
-use std::ops::Range;
-
 use super::label::LabelFilter;
+use super::terms::Terms;
 use crate::api::node_selector::{self, Requirement};
 use crate::document::Field;
 use crate::scheduling::demand::PodDemand;
@@ -12,38 +11,30 @@ use crate::scheduling::obstacle::Obstacle;
 
 pub struct NodeAffinityFilter<'a> {
     at: Field<'a>,
-    requirements: Vec<Requirement<'a>>,
-    /// Which of the requirements each term has.
-    terms: Vec<Range<usize>>,
+    terms: Terms<'a>,
 }
 
 impl<'a> NodeAffinityFilter<'a> {
     pub fn from_pod_spec(spec: Field<'a>) -> Option<Self> {
-        let mut filter = Self { at: node_selector::terms_field(spec), requirements: Vec::new(), terms: Vec::new() };
-        for term in node_selector::terms(spec) {
-            let start = filter.requirements.len();
-            filter.requirements.extend(term);
-            filter.terms.push(start..filter.requirements.len());
-        }
-        (!filter.terms.is_empty()).then_some(filter)
+        let terms = node_selector::terms(spec);
+        (!terms.is_empty()).then(|| Self { at: node_selector::terms_field(spec), terms: terms.into_iter().collect() })
     }
 }
 
 pub fn add<'a>(demand: PodDemand<'a>, filters: &mut Filters<'a>) {
     let Some(affinity) = NodeAffinityFilter::from_pod_spec(demand.spec()) else { return };
-    if affinity.terms.len() > 1 || affinity.requirements.is_empty() {
+    if affinity.terms.iter().count() > 1 || affinity.terms.requirements.is_empty() {
         return filters.push(Box::new(affinity));
     }
     // With only one term, each requirement can be blamed by itself.
-    for requirement in affinity.requirements {
+    for requirement in affinity.terms.requirements {
         filters.push(Box::new(LabelFilter::from_template(requirement)));
     }
 }
 
 impl<'a> NodeFilter<'a> for NodeAffinityFilter<'a> {
     fn capacity(&self, nodes: NodeClass<'_>) -> Option<i64> {
-        let mut terms = self.terms.iter().filter_map(|term| self.requirements.get(term.clone()));
-        all_or_none(terms.any(|term| !term.is_empty() && term.iter().all(|requirement| nodes.may_meet(requirement))))
+        all_or_none(self.terms.admit(nodes))
     }
 
     fn explain(&self, rejection: &Rejection<'a, '_>) -> Obstacle<'a> {
@@ -61,6 +52,6 @@ impl<'a> NodeFilter<'a> for NodeAffinityFilter<'a> {
     }
 
     fn requirements(&self) -> &[Requirement<'a>] {
-        &self.requirements
+        &self.terms.requirements
     }
 }

@@ -3,6 +3,7 @@
 use crate::api::providers::{ACCELERATORS, LabelScope};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
+use crate::facts::device_class::{DeviceClass, classes_providing};
 use crate::scheduling::demand::PodDemand;
 use crate::scheduling::filter::{Filters, NodeFilter, Rejection, Role};
 use crate::scheduling::headroom;
@@ -19,7 +20,8 @@ struct ResourceFilter<'a> {
 
 fn requested<'a>(demand: PodDemand<'a>) -> impl Iterator<Item = ResourceFilter<'a>> {
     let requests = demand.pod.requests.iter().filter(|(_, amount)| **amount > Quantity::ZERO);
-    requests.map(|(resource, amount)| ResourceFilter { resource, amount: *amount })
+    let from_nodes = requests.filter(move |(resource, _)| classes_providing(resource, demand.cluster.facts).is_empty());
+    from_nodes.map(|(resource, amount)| ResourceFilter { resource, amount: *amount })
 }
 
 pub fn add_devices<'a>(demand: PodDemand<'a>, filters: &mut Filters<'a>) {
@@ -69,6 +71,13 @@ impl<'a> NodeFilter<'a> for ResourceFilter<'a> {
         format!(" with {enough}{}", Plain(self.resource))
     }
 
+    fn describe_share(&self) -> Option<String> {
+        if self.resource == "pods" {
+            return Some("(the limit on pods per node)".to_owned());
+        }
+        Some(format!("with {} each", amount_of(self.amount, self.resource)))
+    }
+
     fn rejects_more_like(&self, nodes: NodeClass<'_>, scope: LabelScope) -> bool {
         // Karpenter picks a size for each node.
         let has_one_size = matches!(nodes, NodeClass::Nodes { first, .. } if !first.provider_hints.has_karpenter);
@@ -109,8 +118,9 @@ impl ResourceFilter<'_> {
             return obstacle.doubting("unless a device plugin is still starting on the new nodes");
         }
         // From 1.36 a DeviceClass can stand in for an extended resource.
-        let may_be_claimed =
-            pod_spec::is_extended(self.resource) && facts.kubernetes.is_some_and(|version| version.0 >= 36);
+        let may_be_claimed = pod_spec::is_extended(self.resource)
+            && facts.kubernetes.is_some_and(|version| version.0 >= 36)
+            && !facts.has_all::<DeviceClass>("");
         if may_be_claimed { obstacle.doubting("unless a DeviceClass provides it") } else { obstacle }
     }
 

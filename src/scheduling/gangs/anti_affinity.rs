@@ -49,7 +49,7 @@ fn by_term<'a>(gang: &Gang<'a, '_>, term: Field<'a>) -> Option<Obstacle<'a>> {
 pub(super) fn together<'a>(phase: &Phase<'a, '_>) -> Option<Obstacle<'a>> {
     let members = phase.members.get(..MAX_SETS).unwrap_or(&phase.members);
     topology_keys(members).into_iter().take(MAX_TOPOLOGY_KEYS).find_map(|key| {
-        let repelling = phase.with_members(repelling_each_other(members, key, phase.namespace));
+        let repelling = phase.with_members(repelling_each_other(members, key, phase.cluster.namespace));
         let usable = repelling.usable();
         let domains = phase.nodes.domains(key, |position| (usable.get(position) == Some(&1)).then_some(i64::MAX))?;
         let most = domains.count().saturating_add(domains.outside);

@@ -3,16 +3,19 @@
 //! The best packing is too costly to find. These bounds hold for every packing, so a job that breaks one cannot run.
 
 mod anti_affinity;
+mod devices;
 mod exclusive;
 mod gang;
 mod host_ports;
 mod phase;
 mod resources;
 mod spread;
+mod togetherness;
 
 pub use gang::Gang;
 pub use phase::{Member, Phase};
 pub use resources::alone as resource_bound;
+pub use togetherness::together as tied_together;
 
 use super::obstacle::Obstacle;
 
@@ -20,12 +23,13 @@ use super::obstacle::Obstacle;
 pub type GangBound = for<'a> fn(&Gang<'a, '_>) -> Option<Obstacle<'a>>;
 
 const ALONE: &[GangBound] =
-    &[resources::alone, host_ports::alone, anti_affinity::alone, exclusive::alone, spread::alone];
+    &[togetherness::alone, resources::alone, host_ports::alone, anti_affinity::alone, exclusive::alone, spread::alone];
 
 /// A bound on several sets, each of which fits alone.
 type PhaseBound = for<'a> fn(&Phase<'a, '_>) -> Option<Obstacle<'a>>;
 
-const TOGETHER: &[PhaseBound] = &[host_ports::together, anti_affinity::together, exclusive::together];
+const TOGETHER: &[PhaseBound] =
+    &[devices::together, host_ports::together, anti_affinity::together, exclusive::together];
 
 pub fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
     ALONE.iter().find_map(|bound| bound(gang))

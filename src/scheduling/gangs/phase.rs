@@ -1,6 +1,12 @@
 //! Several pod sets that are wanted at once.
 
+use std::collections::BTreeSet;
+
+use crate::api::Quantity;
+use crate::facts::device_class::classes_providing;
+use crate::facts::node_counts::NodeCounts;
 use crate::scheduling::candidate_nodes::CandidateNodes;
+use crate::scheduling::cluster::Cluster;
 use crate::scheduling::node_class::count_nodes;
 use crate::scheduling::obstacle::Obstacle;
 use crate::scheduling::pod_terms::anti_affinities;
@@ -17,11 +23,22 @@ pub struct Member<'n> {
     pub per_node: &'n [i64],
     /// With those of the like sets that it stands for.
     pub count: i64,
+    /// Its position among the job's sets.
+    pub position: usize,
+    pub served_by_devices: Option<&'n NodeCounts>,
+}
+
+impl Member<'_> {
+    pub(super) fn request(&self, resource: &str) -> Quantity {
+        if resource == "pods" { Quantity::ONE } else { self.pod.requests.get(resource).copied().unwrap_or_default() }
+    }
 }
 
 pub struct Phase<'a, 'n> {
     pub workload: Workload<'a>,
-    pub namespace: &'n str,
+    pub cluster: &'a Cluster<'a>,
+    /// Those of the whole job.
+    pub pods: &'a [DefaultedPod<'a>],
     pub nodes: &'n CandidateNodes<'n>,
     pub members: Vec<Member<'n>>,
 }
@@ -51,6 +68,14 @@ impl<'a, 'n> Phase<'a, 'n> {
 
     pub(super) fn pod_count(&self) -> i64 {
         self.members.iter().map(|member| member.count).fold(0, i64::saturating_add)
+    }
+
+    /// The resources that the members request and that nodes list.
+    pub(super) fn node_resources(&self) -> BTreeSet<&'n str> {
+        let requested = self.members.iter().flat_map(|member| member.pod.requests.keys().copied());
+        let mut resources: BTreeSet<&str> = requested.chain(["pods"]).collect();
+        resources.retain(|resource| classes_providing(resource, self.cluster.facts).is_empty());
+        resources
     }
 
     pub(super) fn names(&self) -> String {

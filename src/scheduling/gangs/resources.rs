@@ -1,10 +1,9 @@
 //! The nodes hold only so many whole pods.
 
-use std::collections::BTreeSet;
-
 use super::gang::Gang;
-use super::phase::{Member, Phase, Size};
+use super::phase::{Phase, Size};
 use crate::api::Quantity;
+use crate::scheduling::filter::NodeFilter;
 use crate::scheduling::headroom::with_reason;
 use crate::scheduling::node_class::{NodeClass, describe, verb};
 use crate::scheduling::obstacle::Obstacle;
@@ -19,13 +18,15 @@ pub fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
         return None;
     }
     let usable = gang.nodes.usable(gang.per_node);
-    let by_resource = gang.chain.resources().map(|(name, amount)| (pieces(&usable, name, amount), name, amount));
-    let (_, scarcest, amount) = by_resource.min()?;
-    let limit = if scarcest == "pods" {
-        "(the limit on pods per node)".to_owned()
-    } else {
-        format!("with {} each", amount_of(amount, scarcest))
+    let room_by = |filter: &dyn NodeFilter<'_>| {
+        let per_class =
+            usable.iter().map(|nodes| filter.capacity(*nodes).unwrap_or(i64::MAX).saturating_mul(nodes.count()));
+        per_class.fold(0, i64::saturating_add)
     };
+    // Devices come first among the filters, and so are named where CPU is just as short.
+    let shares =
+        gang.chain.filters.iter().filter_map(|filter| Some((room_by(filter.as_ref()), filter.describe_share()?)));
+    let (_, limit) = shares.min_by_key(|(room, _)| *room)?;
     let (nodes, have) = (describe(&usable, SUITABLE), verb(&usable, "has", "have"));
     let problem = format!(
         "the job needs {} at the same time, and {nodes} {have} room for only {most} {limit}",
@@ -37,24 +38,16 @@ pub fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
 }
 
 pub(super) fn together<'a>(phase: &Phase<'a, '_>) -> Option<Obstacle<'a>> {
-    requested(phase).into_iter().take(MAX_RESOURCES).find_map(|resource| {
+    phase.node_resources().into_iter().take(MAX_RESOURCES).find_map(|resource| {
         let mut takers = phase.with_members(phase.members.clone());
-        takers.members.retain(|member| request(member, resource) > Quantity::ZERO);
-        takers.members.sort_by_key(|member| request(member, resource));
+        takers.members.retain(|member| member.request(resource) > Quantity::ZERO);
+        takers.members.sort_by_key(|member| member.request(resource));
         in_total(&takers, resource).or_else(|| in_whole_pods(takers, resource))
     })
 }
 
 pub(super) fn size(phase: &Phase<'_, '_>) -> Size {
-    Size { count: requested(phase).len(), limit: MAX_RESOURCES, noun: "resources" }
-}
-
-fn requested<'n>(phase: &Phase<'_, 'n>) -> BTreeSet<&'n str> {
-    phase.members.iter().flat_map(|member| member.pod.requests.keys().copied()).chain(["pods"]).collect()
-}
-
-fn request(member: &Member<'_>, resource: &str) -> Quantity {
-    if resource == "pods" { Quantity::ONE } else { member.pod.requests.get(resource).copied().unwrap_or_default() }
+    Size { count: phase.node_resources().len(), limit: MAX_RESOURCES, noun: "resources" }
 }
 
 /// How many whole pieces of this size the nodes can be cut into.
@@ -65,7 +58,7 @@ fn pieces(all: &[NodeClass<'_>], resource: &str, piece: Quantity) -> i64 {
 
 fn in_total<'a>(takers: &Phase<'a, '_>, resource: &str) -> Option<Obstacle<'a>> {
     let usable = takers.nodes.usable(&takers.usable());
-    let needed: Quantity = takers.members.iter().map(|member| request(member, resource).times(member.count)).sum();
+    let needed: Quantity = takers.members.iter().map(|member| member.request(resource).times(member.count)).sum();
     let available: Quantity = usable.iter().map(|nodes| nodes.allocatable(resource).times(nodes.count())).sum();
     if needed <= available {
         return None;
@@ -83,9 +76,9 @@ fn in_total<'a>(takers: &Phase<'a, '_>, resource: &str) -> Option<Obstacle<'a>> 
 /// Cuts each node into pieces the size of the smallest pod, and then of the next. A pod takes as many as it covers.
 fn in_whole_pods<'a>(mut takers: Phase<'a, '_>, resource: &str) -> Option<Obstacle<'a>> {
     while let Some(smallest) = takers.members.first() {
-        let piece = request(smallest, resource);
+        let piece = smallest.request(resource);
         let per_set =
-            takers.members.iter().map(|member| request(member, resource).holds(piece).saturating_mul(member.count));
+            takers.members.iter().map(|member| member.request(resource).holds(piece).saturating_mul(member.count));
         let usable = takers.nodes.usable(&takers.usable());
         if per_set.fold(0, i64::saturating_add) > pieces(&usable, resource, piece) {
             let (pods, piece, nodes) =

@@ -66,7 +66,7 @@ fn capacity_if_counted(gang: &Gang<'_, '_>, spread: Field<'_>, position: usize) 
         Role::TopologyKey => true,
         Role::Selector => spread.get("nodeAffinityPolicy").text() != "Ignore",
         Role::Taints => spread.get("nodeTaintsPolicy").text() == "Honor",
-        Role::Resource(..) | Role::Other => false,
+        Role::Resource(..) | Role::OwnDevices | Role::Other => false,
     };
     let is_left_out = gang.chain.filters.iter().any(|filter| is_honoured(filter.role()) && filter.rejects(nodes));
     if is_left_out || nodes.is_pool() { None } else { Some(gang.capacity_at(position).unwrap_or(0)) }

@@ -1,5 +1,6 @@
 //! Pods whose work has ended, and that a helper container keeps alive.
 
+use crate::api::helpers::has_a_helpers_name;
 use crate::api::pod_status::{ContainerStatus, Role};
 use crate::api::requests;
 use crate::facts::job_pod::JobPod;
@@ -11,17 +12,13 @@ use crate::why::observation::Observation;
 use crate::why::patience;
 use crate::workload::{LiveSet, PodSet};
 
-/// Parts of the names of containers that serve the work, and never end by themselves.
-const HELPERS: [&str; 10] =
-    ["proxy", "sidecar", "envoy", "agent", "fluent", "exporter", "collector", "tensorboard", "tcpx", "logshipper"];
-
 fn is_helper(set: PodSet<'_>, name: &str, ended: &str) -> bool {
     let has_devices = |name: &str| {
         let container = template_container(set, name);
         container.is_some_and(|container| requests::requests(container).keys().any(|resource| resource.contains('/')))
     };
     let is_injected = template_container(set, name).is_none();
-    !has_devices(name) && (is_injected || has_devices(ended) || HELPERS.iter().any(|part| name.contains(part)))
+    !has_devices(name) && (is_injected || has_devices(ended) || has_a_helpers_name(name))
 }
 
 /// The container that did the work, and one that outlives it.

@@ -10,6 +10,8 @@ pub mod gates;
 
 pub mod volumes;
 
+pub mod device_claims;
+
 pub mod scheduling;
 
 mod autoscaler;

@@ -1,6 +1,7 @@
 //! Why the scheduler finds no node, and whether anything can change that.
 
 use super::autoscaler::{self, Decision};
+use super::device_claims::lacks_a_device_class;
 use super::volumes::waits_for_a_claim;
 use crate::api::Timestamp;
 use crate::finding::{CauseKind, Stage};
@@ -37,7 +38,8 @@ struct Unschedulable<'a> {
 }
 
 pub fn explain<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Vec<Observation> {
-    let unschedulable = set.live_pods().filter(|pod| pod.is_unschedulable() && !waits_for_a_claim(pod));
+    let unschedulable =
+        set.live_pods().filter(|pod| pod.is_unschedulable() && !waits_for_a_claim(pod) && !lacks_a_device_class(pod));
     let mut observations: Vec<Observation> = Vec::new();
     for pods in group_by(unschedulable, |pod| (pod.placement.as_deref(), pod.status.is_nominated)) {
         let Some(condition) = &pods.first.status.unschedulable else { continue };

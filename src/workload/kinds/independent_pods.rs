@@ -5,6 +5,7 @@ use crate::api::kueue;
 use crate::api::pod_status::Phase;
 use crate::document::Field;
 use crate::workload::model::{Count, Lifecycle, NameLimit, Outcome, PodSet, ReportedCounts, Workload, WorkloadKind};
+use crate::workload::networking::HostNames;
 
 #[derive(PartialEq)]
 pub enum IndependentPodsKind {
@@ -91,6 +92,16 @@ impl WorkloadKind for IndependentPodsKind {
 
     fn keeps_pods_running(&self) -> bool {
         *self != Self::Pod
+    }
+
+    fn host_names<'a>(&self, set: PodSet<'a>) -> Option<HostNames<'a>> {
+        let spec = set.workload.spec;
+        let service = spec
+            .get("serviceName")
+            .filled()
+            .filter(|_| *self == Self::StatefulSet && !spec.get("ordinals").exists())?;
+        let subdomain = Some(service.text().to_owned());
+        Some(HostNames { infix: String::new(), indexes: vec![set.pod_count()], subdomain, switched_off: None })
     }
 
     fn count_fields(&self) -> &'static str {

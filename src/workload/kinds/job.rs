@@ -9,6 +9,7 @@ use crate::document::Field;
 use crate::workload::children::lone_job;
 use crate::workload::job_template::{BUILT_IN_DEFAULTS, JobTemplate};
 use crate::workload::model::{Label, Lifecycle, Outcome, PodSet, ReportedCounts, Workload, WorkloadKind};
+use crate::workload::networking::{HostNames, SwitchedOff};
 
 pub struct JobKind;
 
@@ -60,6 +61,16 @@ impl WorkloadKind for JobKind {
 
     fn added_label<'a>(&self, set: PodSet<'a>, key: &str) -> Option<Label<'a>> {
         JobTemplate::for_set(set)?.added_label(key)
+    }
+
+    fn host_names<'a>(&self, set: PodSet<'a>) -> Option<HostNames<'a>> {
+        let (job, subdomain) = (JobTemplate::for_set(set)?, set.pod.get("subdomain").filled());
+        Some(HostNames {
+            infix: String::new(),
+            indexes: vec![job.index_count()],
+            subdomain: subdomain.map(|name| name.text().to_owned()),
+            switched_off: job.unindexed().or(subdomain.is_none().then_some(SwitchedOff::NoSubdomain)),
+        })
     }
 
     fn first_job(&self, set: PodSet<'_>, namespace: &str) -> Option<Value> {

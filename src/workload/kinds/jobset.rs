@@ -13,6 +13,7 @@ use crate::workload::model::{
     Count, DedicatedNodes, Dependency, Exclusive, Label, Lifecycle, Milestone, Outcome, OwnClaim, PodSet,
     ReportedCounts, Workload, WorkloadKind,
 };
+use crate::workload::networking::{HostNames, SwitchedOff};
 
 const JOB_DEFAULTS: JobDefaults = JobDefaults { is_indexed: true, restart_policy: "OnFailure" };
 
@@ -181,6 +182,21 @@ impl WorkloadKind for JobSetKind {
 
     fn headless_service<'a>(&self, workload: Workload<'a>) -> Option<Field<'a>> {
         Some(workload.spec.get("network").get("enableDNSHostnames")).filter(|switch| switch.bool() != Some(false))
+    }
+
+    fn host_names<'a>(&self, set: PodSet<'a>) -> Option<HostNames<'a>> {
+        let (job, network) = (JobTemplate::for_set(set)?, set.workload.spec.get("network"));
+        let (switch, own) = (network.get("enableDNSHostnames"), set.pod.get("subdomain").filled());
+        let is_off = switch.bool() == Some(false);
+        // With the switch off, the pods keep a subdomain of their own, for a Service of the user's.
+        let subdomain =
+            own.filter(|_| is_off).or(network.get("subdomain").filled()).unwrap_or(set.workload.name_field());
+        Some(HostNames {
+            infix: format!("-{}", set.name),
+            indexes: vec![set.replicas.value, job.index_count()],
+            subdomain: Some(subdomain.text().to_owned()),
+            switched_off: job.unindexed().or((is_off && own.is_none()).then_some(SwitchedOff::ByField(switch))),
+        })
     }
 
     fn last_replica_name(&self, set: PodSet<'_>) -> String {

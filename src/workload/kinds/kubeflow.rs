@@ -12,6 +12,7 @@ use crate::workload::model::{
     Count, Dependency, Label, Lifecycle, Milestone, NameLimit, Outcome, PodSet, ReportedCounts, VariablePosition,
     Workload, WorkloadKind,
 };
+use crate::workload::networking::{HostNames, OperatorNetworking};
 
 const LABEL_PREFIX: &str = "training.kubeflow.org/";
 /// No kind has more replica types than this.
@@ -188,6 +189,23 @@ impl WorkloadKind for KubeflowKind {
         };
         let name = workload.pod_sets().map(host_name).max_by_key(String::len)?;
         Some(NameLimit { name, what: "a host name", most: MAX_LABEL })
+    }
+
+    fn host_names<'a>(&self, set: PodSet<'a>) -> Option<HostNames<'a>> {
+        set.job_spec.is_none().then(|| HostNames {
+            infix: format!("-{}", set.name.to_lowercase()),
+            indexes: vec![self.queued_count(set)],
+            subdomain: self.is_mpi().then(|| set.workload.name().into_owned()),
+            switched_off: None,
+        })
+    }
+
+    fn networking(&self) -> OperatorNetworking {
+        OperatorNetworking { names_peers: true, sets_dns_policy: self.is_mpi(), ..OperatorNetworking::default() }
+    }
+
+    fn processes_per_node<'a>(&self, workload: Workload<'a>) -> Option<Field<'a>> {
+        workload.spec.get("nprocPerNode").present()
     }
 
     fn count_fields(&self) -> &'static str {

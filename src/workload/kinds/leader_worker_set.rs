@@ -7,6 +7,7 @@ use crate::workload::model::{
     Count, Dependency, Exclusive, Label, Milestone, NameLimit, PodSet, ReportedCounts, VariablePosition, Workload,
     WorkloadKind,
 };
+use crate::workload::networking::OperatorNetworking;
 
 const PREFIX: &str = "leaderworkerset.sigs.k8s.io/";
 
@@ -115,6 +116,10 @@ impl WorkloadKind for LeaderWorkerSetKind {
     fn exclusive<'a>(&self, set: PodSet<'a>) -> Exclusive<'a> {
         let topology = set.workload.metadata.get("annotations").get("leaderworkerset.sigs.k8s.io/exclusive-topology");
         topology.filled().filter(|_| !is_leader(set)).map_or(Exclusive::No, Exclusive::ByAffinity)
+    }
+
+    fn networking(&self) -> OperatorNetworking {
+        OperatorNetworking { replicas_work_apart: true, ..OperatorNetworking::default() }
     }
 
     fn count_fields(&self) -> &'static str {

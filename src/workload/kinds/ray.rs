@@ -12,6 +12,7 @@ use crate::workload::model::{
     Count, Dependency, Label, Lifecycle, Milestone, NameLimit, Outcome, PodSet, ReportedCounts, VariablePosition,
     Workload, WorkloadKind,
 };
+use crate::workload::networking::OperatorNetworking;
 
 const CLUSTER_LABEL: &str = "ray.io/cluster";
 const CLUSTER_API: Kind = Kind::namespaced("ray.io", "v1", "RayCluster", "rayclusters");
@@ -191,6 +192,10 @@ impl WorkloadKind for RayKind {
             "cluster" | "identifier" | "is-ray-node" => Some(Label::OfTheSet),
             _ => None,
         }
+    }
+
+    fn networking(&self) -> OperatorNetworking {
+        OperatorNetworking { names_peers: true, mounts_shared_memory: true, ..OperatorNetworking::default() }
     }
 
     fn count_fields(&self) -> &'static str {

@@ -14,6 +14,7 @@ use crate::workload::model::{
     Dependency, Exclusive, Label, Lifecycle, Outcome, OwnClaim, PodSet, ReportedCounts, VariablePosition, Workload,
     WorkloadKind,
 };
+use crate::workload::networking::{HostNames, OperatorNetworking};
 
 pub struct TrainJobKind;
 
@@ -106,6 +107,18 @@ impl WorkloadKind for TrainJobKind {
 
     fn headless_service<'a>(&self, workload: Workload<'a>) -> Option<Field<'a>> {
         JobSetKind.headless_service(workload)
+    }
+
+    fn host_names<'a>(&self, set: PodSet<'a>) -> Option<HostNames<'a>> {
+        JobSetKind.host_names(set)
+    }
+
+    fn networking(&self) -> OperatorNetworking {
+        OperatorNetworking { names_peers: true, ..OperatorNetworking::default() }
+    }
+
+    fn processes_per_node<'a>(&self, workload: Workload<'a>) -> Option<Field<'a>> {
+        workload.spec.get("trainer").get("numProcPerNode").present()
     }
 
     fn last_replica_name(&self, set: PodSet<'_>) -> String {

@@ -2,6 +2,7 @@
 
 mod clouds;
 pub mod cluster;
+mod devices;
 mod faults;
 mod joining_nodes;
 mod nodes;

@@ -8,5 +8,6 @@ mod pod_security_fixtures;
 mod refusals;
 mod slips;
 mod sub_paths;
+mod training;
 mod unknown_fields;
 mod versions;

@@ -16,6 +16,9 @@ pub enum Measure<'a> {
     /// Of one StorageClass, or of any.
     Claims(Option<&'a str>),
     Storage(Option<&'a str>),
+    /// Of one DeviceClass.
+    Devices(&'a str),
+    DeviceClaims,
 }
 
 impl<'a> Measure<'a> {
@@ -28,12 +31,16 @@ impl<'a> Measure<'a> {
         if let Some(class) = key.strip_suffix(".storageclass.storage.k8s.io/requests.storage") {
             return Some(Self::Storage(Some(class)));
         }
+        if let Some(class) = key.strip_suffix(".deviceclass.resource.k8s.io/devices") {
+            return Some(Self::Devices(class));
+        }
         match (key, key.split_once('.')) {
             ("pods", _) => Some(Self::RunningPods),
             ("count/pods", _) => Some(Self::StoredPods),
             ("count/jobs.batch", _) => Some(Self::Jobs),
             ("services" | "count/services", _) => Some(Self::Services),
             ("persistentvolumeclaims" | "count/persistentvolumeclaims", _) => Some(Self::Claims(None)),
+            ("count/resourceclaims.resource.k8s.io", _) => Some(Self::DeviceClaims),
             ("requests.storage", _) => Some(Self::Storage(None)),
             (_, Some(("requests", name))) if is_compute(name) || is_hugepages(name) || is_extended(name) => {
                 Some(Self::Requests(name))
@@ -54,7 +61,8 @@ impl<'a> Measure<'a> {
             Self::RunningPods | Self::StoredPods => count("pod"),
             Self::Jobs => count("Job"),
             Self::Services => count("Service"),
-            Self::Claims(_) => count("claim"),
+            Self::Claims(_) | Self::DeviceClaims => count("claim"),
+            Self::Devices(_) => count("device"),
         }
     }
 

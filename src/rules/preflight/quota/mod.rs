@@ -16,7 +16,7 @@ use crate::facts::Facts;
 use crate::facts::resource_quota::ResourceQuota;
 use crate::rules::Check;
 use crate::text::words::Quoted;
-use crate::workload::{DefaultedPod, Workload, phases};
+use crate::workload::{DefaultedPod, Workload, claimed_devices, phases};
 
 rules! {
     /// The pods set the requests and limits that the namespace's ResourceQuotas require, and the job alone fits in each of them. What
@@ -45,12 +45,15 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
     }
     let phases = LazyCell::new(|| phases(workload.pod_sets()));
     let shared_claims = claims::shared(workload, check.namespace(), facts);
+    let mut device_claims: Vec<_> = pods.iter().map(|pod| claimed_devices(pod.set, check.namespace(), facts)).collect();
+    // A shared claim exists, and so has been charged.
+    device_claims.iter_mut().for_each(|claims| claims.retain(|claim| !claim.is_shared));
 
     for (name, quota) in quotas {
         let mut members = Vec::new();
-        for (pod, usage) in pods.iter().zip(&usages) {
+        for ((pod, usage), device_claims) in pods.iter().zip(&usages).zip(&device_claims) {
             let covered = usage::covered(check, quota, pod, usage, facts).filter(|_| pod.count > 0);
-            members.push(Member { pod, usage, covered });
+            members.push(Member { pod, usage, covered, device_claims });
         }
         for (key, hard) in quota.hard.iter() {
             let Some(measure) = Measure::from_key(key) else { continue };

@@ -3,12 +3,13 @@
 use std::fmt::Display;
 
 use super::measure::Measure;
-use super::usage::{Member, charge_of_claim};
+use super::usage::{Member, charge_of_claim, charge_of_devices};
 use crate::api::Quantity;
 use crate::document::Field;
 use crate::facts::resource_quota::ResourceQuota;
-use crate::rules::Check;
+use crate::finding::{Fix, Stage};
 use crate::rules::preflight::claims;
+use crate::rules::{Check, Details};
 use crate::text::words::{Plain, Quoted};
 use crate::workload::{JobTemplate, PodSet, Workload, downsizing};
 
@@ -105,6 +106,11 @@ impl<'a> Ceiling<'a> {
             (Measure::Claims(_) | Measure::Storage(_), _) => {
                 claims::per_pod(set).map(|claim| Part { set: Some(set), ..self.claim(claim, pods, count_at) }).collect()
             }
+            (Measure::Devices(_) | Measure::DeviceClaims, _) if self.quota.scopes.is_empty() => {
+                let (each, size_at) =
+                    (charge_of_devices(self.measure, member.device_claims), set.pod.get("resourceClaims"));
+                vec![Part { check: self.check, noun: "pod", count: pods, each, size_at, count_at, set: Some(set) }]
+            }
             (_, Some(covered)) => {
                 let size_at = match self.measure {
                     Measure::Requests(resource) => member.pod.field_of(resource),
@@ -167,9 +173,12 @@ impl<'a> Ceiling<'a> {
         format!("one {} {verb} {}", part.noun, self.measure.amount(part.each))
     }
 
-    fn fail(&self, check: Check<'_>, at: Field<'_>, need: impl Display, fix: impl Display) {
+    fn fail(&self, check: Check<'_>, at: Field<'_>, need: impl Display, fix: impl Into<Fix>) {
         let (name, key) = (Quoted(self.name), Plain(self.key));
-        check.fail(at, format_args!("{need}, but the ResourceQuota {name} limits {key} to {}", self.hard), fix);
+        let problem = format_args!("{need}, but the ResourceQuota {name} limits {key} to {}", self.hard);
+        // A pod's device claims are created after the pod.
+        let stage = matches!(self.measure, Measure::Devices(_) | Measure::DeviceClaims).then_some(Stage::Scheduling);
+        check.fail_with(Details { stage, object: None }, at, problem, || fix.into());
     }
 }
 

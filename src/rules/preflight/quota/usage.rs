@@ -4,12 +4,13 @@ use super::measure::Measure;
 use crate::api::Quantity;
 use crate::api::requests::{self, Resources};
 use crate::document::Field;
+use crate::facts::device_claim::DeviceRequest;
 use crate::facts::priority_class::PriorityClass;
 use crate::facts::resource_quota::ResourceQuota;
 use crate::facts::{Completeness, Facts};
 use crate::rules::Check;
 use crate::rules::preflight::claims;
-use crate::workload::{DefaultedPod, Exclusive};
+use crate::workload::{ClaimedDevices, DefaultedPod, Exclusive};
 
 pub const UNLESS_DEFAULTS: &str = "unless a LimitRange fills it in";
 
@@ -93,6 +94,21 @@ pub struct Member<'a> {
     pub pod: &'a DefaultedPod<'a>,
     pub usage: &'a Usage<'a>,
     pub covered: Option<CountedPods<'a>>,
+    /// The claims that each of its pods gets of its own.
+    pub device_claims: &'a [ClaimedDevices<'a>],
+}
+
+/// A request for all devices is charged the most that a claim can hold.
+const ALL_DEVICES: i64 = 32;
+
+pub fn charge_of_devices(measure: Measure<'_>, claims: &[ClaimedDevices<'_>]) -> Quantity {
+    let Measure::Devices(class) = measure else { return claims.iter().map(|_| Quantity::ONE).sum() };
+    let largest_choice = |request: &DeviceRequest| {
+        let of_the_class = request.choices.iter().filter(|choice| choice.class == class);
+        of_the_class.map(|choice| choice.count.unwrap_or(ALL_DEVICES)).max().unwrap_or(0)
+    };
+    let requests = claims.iter().flat_map(|claim| &claim.requests.requests);
+    requests.map(|request| Quantity::ONE.times(largest_choice(request))).sum()
 }
 
 /// `None` if the pods are outside the quota's scopes, or may be.

@@ -45,7 +45,8 @@ const NOT_COMPARED: &[(&str, &str)] = &[
     (
         "warns of what admission accepts",
         "metadata/unknown-annotation debug/no-op jobset/no-pods container/unknown-variable resources/unit
-         pod/feature-gate preflight/kubelet",
+         pod/feature-gate preflight/kubelet preflight/volumes container/command training/address training/size
+         training/dns training/network-policy training/sidecar training/shared-memory",
     ),
     (
         "denies what no judge here refuses, for safety or because it could never run",

@@ -14,7 +14,7 @@ const READERS: [&str; 4] = ["get", "each", "absent", "text_at"];
 const LIST: &str = "tests/fixtures/field-names.txt";
 
 /// Built-in groups only, so that the verdict is the same with stand-in CRDs and with real ones.
-const GROUPS: [&str; 8] = [
+const GROUPS: [&str; 11] = [
     "api/v1",
     "apis/apiextensions.k8s.io/v1",
     "apis/apps/v1",
@@ -22,7 +22,10 @@ const GROUPS: [&str; 8] = [
     "apis/coordination.k8s.io/v1",
     "apis/events.k8s.io/v1",
     "apis/node.k8s.io/v1",
+    "apis/networking.k8s.io/v1",
+    "apis/resource.k8s.io/v1",
     "apis/scheduling.k8s.io/v1",
+    "apis/storage.k8s.io/v1",
 ];
 
 /// Keys with a dot, a slash or a hyphen are labels and the like, which no schema lists.

@@ -24,6 +24,22 @@ pub struct Node {
     pub is_cordoned: bool,
     pub room: Size,
     pub slots: usize,
+    /// Their model is the pool's name.
+    pub devices: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Devices {
+    pub count: usize,
+    pub model: Option<&'static str>,
+    pub is_on_one_socket: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Volume {
+    InZone(u8),
+    OnTheFirstNode,
+    ForOnePod,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +96,10 @@ pub struct Set {
     /// With its maxSkew.
     pub spread: Option<(Key, usize)>,
     pub exclusive: Option<Key>,
+    /// Its pods have affinity for each other.
+    pub near: Option<Key>,
+    pub devices: Option<Devices>,
+    pub volume: Option<Volume>,
 }
 
 #[derive(Clone, Copy)]
@@ -116,6 +136,7 @@ impl Case {
                 is_cordoned: rng.u8(..100) < 8,
                 room,
                 slots: one_of(rng, &[2, 4, 110, 110]),
+                devices: one_of(rng, &[0, 2, 4, 4]),
             }
         });
         let nodes = nodes.collect();
@@ -137,6 +158,12 @@ impl Set {
         use {Affinity::*, Key::*};
         let has_the_class = rng.u8(..100) < 15;
         let apart = [(Host, Among::Job), (Host, Among::Set), (Host, Among::JobSet), (Zone, Among::Set)];
+        let exclusive = maybe(rng, 15, &[Host, Zone, Zone]);
+        let devices = Devices {
+            count: one_of(rng, &[1, 1, 2, 3]),
+            model: maybe(rng, 40, &POOLS),
+            is_on_one_socket: rng.u8(..100) < 25,
+        };
         Self {
             name: format!("set{index}"),
             jobs: one_of(rng, &[1, 1, 2, 3]),
@@ -156,7 +183,10 @@ impl Set {
             host_port: maybe(rng, 12, &[8080, 9090]),
             apart: maybe(rng, 15, &apart),
             spread: maybe(rng, 15, &[(Host, 1), (Zone, 1), (Zone, 2)]),
-            exclusive: maybe(rng, 15, &[Host, Zone, Zone]),
+            exclusive,
+            near: maybe(rng, 12, &[Host, Zone, Zone]).filter(|_| exclusive.is_none()),
+            devices: maybe(rng, 20, &[devices]),
+            volume: maybe(rng, 15, &[Volume::InZone(0), Volume::InZone(1), Volume::OnTheFirstNode, Volume::ForOnePod]),
         }
     }
 }

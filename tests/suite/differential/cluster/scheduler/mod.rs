@@ -4,6 +4,7 @@
 //! placement tells those apart, and a short run asserts only what chance cannot change.
 
 mod case;
+mod claims;
 mod objects;
 mod search;
 
@@ -54,7 +55,6 @@ fn settle(api: Api<'_>, case: &Case) -> Option<BTreeMap<String, String>> {
 
 /// Under exclusive placement, JobSet admits a Job's other pods once its first has a node, and sends them after it.
 fn is_placed(cluster: &Cluster, case: &Case) -> bool {
-    cluster.add_namespace(&case.name, json!({}));
     let api = cluster.api().within(&case.name);
     let (followers, first): (Vec<_>, Vec<_>) = case.pods().into_iter().partition(|pod| pod.is_a_follower());
     for pod in first {
@@ -72,7 +72,7 @@ fn is_placed(cluster: &Cluster, case: &Case) -> bool {
 /// What `check --facts` says about the nodes. It must find nothing else to refuse.
 fn finding(case: &Case) -> Option<String> {
     let facts = tempfile::NamedTempFile::new().unwrap();
-    let list = json!({"apiVersion": "v1", "kind": "List", "items": objects::cluster_wide(case)});
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": objects::given(case)});
     std::fs::write(&facts, list.to_string()).unwrap();
     let mut check = jobgate();
     check.args(["check", "-", "-o", "json", "--facts"]).arg(facts.path());
@@ -101,8 +101,10 @@ fn agrees_with_the_scheduler_on_which_gangs_fit() {
     let cases: Vec<Case> = (first_seed..first_seed + count).map(Case::of).collect();
     // No controller runs here to lift the taint that this plugin gives a new node.
     let cluster = Cluster::with_flags(|_| "--disable-admission-plugins=TaintNodesByCondition".to_owned());
-    cluster.api().create_all(&cases.iter().flat_map(objects::cluster_wide).collect::<Vec<_>>());
-    // It lists the nodes before it looks at a pod.
+    cases.iter().for_each(|case| cluster.add_namespace(&case.name, json!({})));
+    cluster.api().create_all(&cases.iter().flat_map(objects::given).collect::<Vec<_>>());
+    cluster.api().create_all(&cases.iter().flat_map(claims::of_pods).collect::<Vec<_>>());
+    // It lists all of those before it looks at a pod.
     let _scheduler = Scheduler::start(&cluster);
 
     let mut tally = BTreeMap::new();

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::case::{Affinity, Among, Case, Key, Node, Pod, Set, Size};
+use super::claims;
 use crate::rig::{items, with};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -10,7 +11,7 @@ const JOBSET_NAME: &str = "jobset.sigs.k8s.io/jobset-name";
 const SET_NAME: &str = "jobset.sigs.k8s.io/replicatedjob-name";
 const JOB_KEY: &str = "jobset.sigs.k8s.io/job-key";
 
-fn label(case: &Case, key: Key) -> String {
+pub fn label(case: &Case, key: Key) -> String {
     format!("{}.test/{key:?}", case.name)
 }
 
@@ -23,7 +24,7 @@ fn toleration(effect: &str) -> Value {
     json!({"key": "reserved", "operator": "Equal", "value": "yes", "effect": effect})
 }
 
-pub fn cluster_wide(case: &Case) -> Vec<Value> {
+pub fn given(case: &Case) -> Vec<Value> {
     let class = &case.class;
     let tolerations = Vec::from_iter(class.tolerates.then(|| toleration("")));
     let selector = class.pool.map_or(json!({}), |pool| json!({"pool": pool}));
@@ -32,7 +33,7 @@ pub fn cluster_wide(case: &Case) -> Vec<Value> {
         "overhead": {"podFixed": {"cpu": format!("{}m", class.millicores)}},
         "scheduling": {"nodeSelector": selector, "tolerations": tolerations},
     });
-    case.nodes.iter().map(|one| node(case, one)).chain([class]).collect()
+    case.nodes.iter().map(|one| node(case, one)).chain([class]).chain(claims::given(case)).collect()
 }
 
 fn node(case: &Case, node: &Node) -> Value {
@@ -89,6 +90,16 @@ fn pod_spec(case: &Case, set: &Set) -> Value {
         spec["affinity"]["podAntiAffinity"][REQUIRED] =
             json!([with(&selector, json!({"topologyKey": label(case, key)}))]);
     }
+    if let Some(key) = set.near {
+        spec["affinity"]["podAffinity"][REQUIRED] =
+            json!([{"topologyKey": label(case, key), "labelSelector": own_set}]);
+    }
+    if set.devices.is_some() {
+        spec["resourceClaims"] = json!([{"name": "gpu", "resourceClaimTemplateName": set.name}]);
+    }
+    if set.volume.is_some() {
+        spec["volumes"] = json!([{"name": "data", "persistentVolumeClaim": {"claimName": set.name}}]);
+    }
     if let Some((key, skew)) = set.spread {
         spec["topologySpreadConstraints"] = json!([
             {"topologyKey": label(case, key), "maxSkew": skew, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": own_set},
@@ -115,6 +126,9 @@ pub fn jobset(case: &Case) -> Value {
 pub fn pod(case: &Case, pod: Pod<'_>, leaders_node: Option<&Node>) -> Value {
     let (mut spec, job) = (pod_spec(case, pod.set), pod.job_name());
     spec["nodeSelector"]["case"] = json!(case.name);
+    if pod.set.devices.is_some() {
+        spec["resourceClaims"] = json!([{"name": "gpu", "resourceClaimName": pod.name()}]);
+    }
     match (pod.set.exclusive, leaders_node) {
         (Some(key), Some(node)) => spec["nodeSelector"][label(case, key)] = json!(node.domain(key)),
         (Some(key), None) => {

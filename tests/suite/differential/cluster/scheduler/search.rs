@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::case::{Affinity, Among, Case, Key, Node, Pod, Set};
+use super::case::{Affinity, Among, Case, Key, Node, Pod, Set, Volume};
 
 type Placed<'a> = (Pod<'a>, &'a Node);
 
@@ -48,6 +48,22 @@ fn takes(case: &Case, pod: Pod<'_>, node: &Node, placed: &[Placed<'_>]) -> bool 
         && pod.set.exclusive.is_none_or(|key| node.domain(key).is_some())
         && placed.iter().all(|other| allows((pod, node), *other) && allows(*other, (pod, node)))
         && is_even(case, pod.set, node, placed)
+        && has_devices(pod.set, node, placed)
+        && pod.set.near.is_none_or(|key| node.domain(key).is_some())
+        && pod.set.volume.is_none_or(|volume| match volume {
+            Volume::InZone(zone) => node.zone == Some(zone),
+            Volume::OnTheFirstNode => node.name == case.nodes[0].name,
+            Volume::ForOnePod => placed.iter().all(|(other, _)| other.set.name != pod.set.name),
+        })
+}
+
+/// A socket has two devices, so pairs that are taken first always leave room for whatever else adds up.
+fn has_devices(set: &Set, node: &Node, placed: &[Placed<'_>]) -> bool {
+    let Some(own) = set.devices else { return true };
+    let others = placed.iter().filter(|(_, on)| on.name == node.name).filter_map(|(pod, _)| pod.set.devices);
+    own.model.is_none_or(|model| model == node.pool)
+        && (!own.is_on_one_socket || own.count <= 2)
+        && own.count + others.map(|devices| devices.count).sum::<usize>() <= node.devices
 }
 
 fn selects(case: &Case, set: &Set, node: &Node) -> bool {
@@ -93,7 +109,8 @@ fn allows((pod, node): Placed<'_>, (other, other_node): Placed<'_>) -> bool {
         Among::Set => is_same_set && shares(key),
         Among::JobSet => shares(key),
     });
-    !is_repelled && pod.set.exclusive.is_none_or(|key| shares(key) == is_same_job)
+    let is_near_enough = !is_same_set || pod.set.near.is_none_or(shares);
+    is_near_enough && !is_repelled && pod.set.exclusive.is_none_or(|key| shares(key) == is_same_job)
 }
 
 fn is_even(case: &Case, set: &Set, node: &Node, placed: &[Placed<'_>]) -> bool {

@@ -1,0 +1,29 @@
+//! The devices that a pod asks for through claims.
+
+use super::model::PodSet;
+use crate::document::Field;
+use crate::facts::Facts;
+use crate::facts::device_claim::{DeviceClaim, DeviceClaimTemplate, DeviceRequests};
+
+#[derive(Clone, Copy)]
+pub struct ClaimedDevices<'a> {
+    /// The field that names the claim or its template.
+    pub at: Field<'a>,
+    /// All the pods use the same devices.
+    pub is_shared: bool,
+    pub requests: &'a DeviceRequests,
+}
+
+/// Those whose claim or template is known.
+pub fn claimed_devices<'a>(set: PodSet<'a>, namespace: &str, facts: &Facts<'a>) -> Vec<ClaimedDevices<'a>> {
+    let claimed = |entry: Field<'a>| {
+        if let Some(at) = entry.get("resourceClaimName").filled() {
+            let claim = facts.get::<DeviceClaim>(namespace, at.text()).present()?;
+            return Some(ClaimedDevices { at, is_shared: true, requests: &claim.0 });
+        }
+        let at = entry.get("resourceClaimTemplateName").filled()?;
+        let template = facts.get::<DeviceClaimTemplate>(namespace, at.text()).present()?;
+        Some(ClaimedDevices { at, is_shared: false, requests: &template.0 })
+    };
+    set.pod.get("resourceClaims").items().filter_map(claimed).collect()
+}
