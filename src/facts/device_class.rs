@@ -1,20 +1,16 @@
 //! DeviceClasses, which say what counts as a device of one sort.
 
 use super::device_claim::{GROUP, OLDER_VERSIONS, selectors};
-use super::{Fact, Facts, Feed, Source};
+use super::{Fact, Feed, Source};
 use crate::api::kinds::Kind;
-use crate::api::pod_spec;
 use crate::document::Field;
-
-/// Every class provides a resource of its own name with this prefix.
-const IMPLICIT_RESOURCE: &str = "deviceclass.resource.kubernetes.io/";
 
 #[derive(PartialEq)]
 pub struct DeviceClass {
     /// CEL expressions, all of which a device must meet.
     pub selectors: Vec<String>,
     /// A container that requests this resource gets devices of the class.
-    extended_resource: Option<String>,
+    pub extended_resource: Option<String>,
 }
 
 impl Fact for DeviceClass {
@@ -31,16 +27,4 @@ impl Fact for DeviceClass {
             extended_resource: spec.get("extendedResourceName").str().map(str::to_owned),
         }
     }
-}
-
-/// The names of the classes that stand in for a resource. A node then need not list it.
-pub fn classes_providing<'a>(resource: &'a str, facts: &Facts<'a>) -> Vec<&'a str> {
-    if let Some(class) = resource.strip_prefix(IMPLICIT_RESOURCE) {
-        return vec![class];
-    }
-    if !pod_spec::is_extended(resource) {
-        return Vec::new();
-    }
-    let provides = |class: &DeviceClass| class.extended_resource.as_deref() == Some(resource);
-    facts.known::<DeviceClass>("").filter(|(_, class)| provides(class)).map(|(name, _)| name).collect()
 }

@@ -13,11 +13,11 @@ use crate::api::{Amounts, Quantity, Timestamp, kueue, node_selector};
 use crate::document::Document;
 use crate::facts::Facts;
 use crate::facts::batch_job::BatchJob;
-use crate::facts::device_class::classes_providing;
 use crate::facts::job_pod::JobPod;
 use crate::facts::node::Node;
 use crate::facts::node_readiness::NodeReadiness;
 use crate::scheduling::NodeConstraints;
+use crate::workload::classes_providing;
 use crate::workload::kinds::membership;
 
 /// Each shape is tried on every node. Pods of further shapes are left unjudged.

@@ -28,7 +28,7 @@ mod start_order;
 mod tests;
 
 pub use children::first_pod;
-pub use claimed_devices::{ClaimedDevices, claimed_devices};
+pub use claimed_devices::{ClaimedDevices, claimed_devices, classes_providing};
 pub use claimed_volumes::{Binding, ClaimedVolume, Sharing, claimed_volumes};
 pub use defaulted::{DefaultedPod, Defaults};
 pub use draft::ExpansionFailure;

@@ -1,7 +1,7 @@
 //! The address at which the ranks meet.
 
-use super::Ranks;
 use super::hosts::PodAddress;
+use super::ranks::Ranks;
 use crate::document::Edit;
 use crate::finding::Fix;
 use crate::rules::Check;

@@ -1,6 +1,6 @@
 //! A pod on its node's network uses the node's DNS, which knows nothing of the cluster's names.
 
-use super::Ranks;
+use super::ranks::Ranks;
 use crate::document::{Edit, Field};
 use crate::finding::Fix;
 use crate::rules::Check;

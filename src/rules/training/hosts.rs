@@ -1,6 +1,6 @@
 //! Which of a job's pods a host name is meant to be.
 
-use super::Ranks;
+use super::ranks::Ranks;
 use crate::text::spelling::nearest;
 use crate::workload::{HostNames, Literal, PodSet, Setting};
 

@@ -6,26 +6,17 @@ pub mod address;
 pub mod dns;
 mod hosts;
 pub mod network_policy;
+mod ranks;
 pub mod shared_memory;
 pub mod sidecar;
 pub mod size;
 mod tpu_slice;
 
+use self::ranks::{MAX_COMPARED_SETS, Ranks};
 use super::{Check, container};
 use crate::api::pod_spec;
 use crate::facts::Facts;
 use crate::workload::{Launch, PodSet, Workload};
-
-/// Addresses and policies are compared with every set. A larger job has that done for its first sets.
-const MAX_COMPARED_SETS: usize = 64;
-
-/// One set of pods, in its job.
-struct Ranks<'a, 's> {
-    set: PodSet<'a>,
-    /// One for each container.
-    launches: Vec<Launch<'a>>,
-    all_sets: &'s [PodSet<'a>],
-}
 
 pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     let all_sets: Vec<PodSet<'_>> = workload.pod_sets().collect();
@@ -44,14 +35,5 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
             dns::check(check, &ranks);
             network_policy::check(check, &ranks, facts);
         }
-    }
-}
-
-impl Ranks<'_, '_> {
-    /// The most pods that can take part in one run.
-    fn pod_count(&self) -> i64 {
-        let work_apart = self.set.workload.kind.networking().replicas_work_apart;
-        let per_set = self.all_sets.iter().map(|set| if work_apart { set.replica_size.value } else { set.pod_count() });
-        per_set.fold(0, i64::saturating_add)
     }
 }

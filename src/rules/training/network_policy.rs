@@ -1,6 +1,6 @@
 //! NetworkPolicies that keep a job's pods from each other, or from DNS. What a policy may allow is taken as allowed.
 
-use super::{MAX_COMPARED_SETS, Ranks};
+use super::ranks::{MAX_COMPARED_SETS, Ranks};
 use crate::api::Selector;
 use crate::facts::namespace::Namespace;
 use crate::facts::network_policy::{NetworkPolicy, Peer, TrafficRule};

@@ -1,6 +1,6 @@
 //! The number of ranks that a launcher waits for, against the pods and the GPUs that it gets.
 
-use super::Ranks;
+use super::ranks::Ranks;
 use crate::api::providers::GPUS;
 use crate::api::{Quantity, requests};
 use crate::document::{Edit, Field};

@@ -1,6 +1,6 @@
 //! A TPU slice of several hosts works only when each of them runs a pod.
 
-use super::Ranks;
+use super::ranks::Ranks;
 use super::size::TRAINING_SIZE;
 use crate::api::providers::{TPU, TPU_SUBSLICE, TPU_TOPOLOGY};
 use crate::api::{Quantity, requests};

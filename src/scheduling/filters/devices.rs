@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::api::Quantity;
 use crate::document::Field;
-use crate::facts::device_class::classes_providing;
 use crate::facts::node_counts::NodeCounts;
 use crate::scheduling::demand::PodDemand;
 use crate::scheduling::devices::{DeviceNeeds, Supply, shortage, supply_for};
@@ -12,7 +11,7 @@ use crate::scheduling::filter::{Filters, NodeFilter, Rejection, Role, all_or_non
 use crate::scheduling::node_class::{NodeClass, verb};
 use crate::scheduling::obstacle::Obstacle;
 use crate::text::words::{Quoted, amount_of};
-use crate::workload::{ClaimedDevices, claimed_devices};
+use crate::workload::{ClaimedDevices, claimed_devices, classes_providing};
 
 struct DeviceFilter<'a> {
     needs: Arc<DeviceNeeds>,

@@ -3,7 +3,7 @@
 use crate::api::providers::{ACCELERATORS, LabelScope};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
-use crate::facts::device_class::{DeviceClass, classes_providing};
+use crate::facts::device_class::DeviceClass;
 use crate::scheduling::demand::PodDemand;
 use crate::scheduling::filter::{Filters, NodeFilter, Rejection, Role};
 use crate::scheduling::headroom;
@@ -11,7 +11,7 @@ use crate::scheduling::node_class::{NodeClass, verb};
 use crate::scheduling::obstacle::Obstacle;
 use crate::text::spelling::{is_typo, similar_key};
 use crate::text::words::{Plain, amount_of};
-use crate::workload::downsizing;
+use crate::workload::{classes_providing, downsizing};
 
 struct ResourceFilter<'a> {
     resource: &'a str,

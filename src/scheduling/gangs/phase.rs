@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use crate::api::Quantity;
-use crate::facts::device_class::classes_providing;
 use crate::facts::node_counts::NodeCounts;
 use crate::scheduling::candidate_nodes::CandidateNodes;
 use crate::scheduling::cluster::Cluster;
@@ -11,7 +10,7 @@ use crate::scheduling::node_class::count_nodes;
 use crate::scheduling::obstacle::Obstacle;
 use crate::scheduling::pod_terms::anti_affinities;
 use crate::text::words::some_of;
-use crate::workload::{DefaultedPod, Exclusive, Workload, downsizing};
+use crate::workload::{DefaultedPod, Exclusive, Workload, classes_providing, downsizing};
 
 /// The bounds compare every two shapes of pod. Past this many, only the first are counted.
 const MAX_SHAPES: usize = 16;

@@ -68,7 +68,9 @@ fn wrong_in_a_live_check(cluster: &Cluster, cases: &[Value]) -> Vec<String> {
     let mut wrong = Vec::new();
     for case in cases {
         let file = format!("/{}.json", text(&case["id"]));
-        let own = items(&report["diagnostics"]).iter().filter(|found| text(&found["file"]).ends_with(&file));
+        let own = items(&report["diagnostics"])
+            .iter()
+            .filter(|found| text(&found["file"]).ends_with(&file) && stuck::is_of_interest(found));
         wrong.extend(cases::wrong_findings(case, &stuck::findings_in(own)).map(|fault| format!("check: {fault}")));
     }
     wrong

@@ -14,7 +14,7 @@ fn check(id: &str, args: &str) -> Vec<Value> {
     let ran =
         run(command.args(["check", "--kube-version", "1.34", "--batch-jobs", "-o", "json"]).args(args.split(' ')), "");
     let report: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"));
-    items(&report["diagnostics"]).to_vec()
+    items(&report["diagnostics"]).iter().filter(|found| crate::rig::stuck::is_of_interest(found)).cloned().collect()
 }
 
 #[test]

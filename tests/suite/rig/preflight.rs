@@ -42,7 +42,7 @@ pub fn diagnostics(job: &Value, cluster: &[Value]) -> Vec<Value> {
     std::fs::write(&facts, json!({"apiVersion": "v1", "kind": "List", "items": cluster}).to_string()).unwrap();
     let ran = run(jobgate().args(["check", "-", "-o", "json", "--facts"]).arg(facts.path()), job.to_string());
     let report: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"));
-    items(&report["diagnostics"]).to_vec()
+    items(&report["diagnostics"]).iter().filter(|found| super::stuck::is_of_interest(found)).cloned().collect()
 }
 
 /// The message and the fix of the only finding, which has this rule and a field that ends so.

@@ -50,8 +50,17 @@ pub fn create(api: Api<'_>, object: &Value) {
     }
 }
 
-/// What `check --facts` says of the object, in the fleet and among these objects.
+/// Few jobs in these tests mount /dev/shm, and the note about that has tests of its own.
+pub fn is_of_interest(found: &Value) -> bool {
+    found["rule"] != "training/shared-memory"
+}
+
 pub fn check(object: &Value, given: &[Value], flags: &[&str]) -> Vec<Value> {
+    check_in_full(object, given, flags).into_iter().filter(is_of_interest).collect()
+}
+
+/// What `check --facts` says of the object, in the fleet and among these objects.
+pub fn check_in_full(object: &Value, given: &[Value], flags: &[&str]) -> Vec<Value> {
     let facts = tempfile::NamedTempFile::with_suffix(".json").unwrap();
     std::fs::write(&facts, json!({"apiVersion": "v1", "kind": "List", "items": given}).to_string()).unwrap();
     let mut command = jobgate();

@@ -19,7 +19,7 @@ fn running(container: &str) -> Value {
 
 /// Each finding of these rules, as "severity rule last-key: fix".
 fn said_among(object: &Value, given: &[Value]) -> String {
-    let all = stuck::check(object, given, &[]);
+    let all = stuck::check_in_full(object, given, &[]);
     let ours = all
         .iter()
         .filter(|found| text(&found["rule"]).starts_with("training/") || found["rule"] == "container/command");

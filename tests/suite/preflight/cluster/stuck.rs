@@ -38,7 +38,9 @@ fn exactly_the_foreseeable_cases_are_named_in_a_cluster() {
     let report: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"));
     for case in &cases {
         let file = format!("/{}.json", text(&case["id"]));
-        let own = items(&report["diagnostics"]).iter().filter(|found| text(&found["file"]).ends_with(&file));
+        let own = items(&report["diagnostics"])
+            .iter()
+            .filter(|found| text(&found["file"]).ends_with(&file) && stuck::is_of_interest(found));
         wrong.extend(
             stuck::wrong_findings(case, &stuck::findings_in(own), true).map(|fault| format!("rehearsal: {fault}")),
         );
