@@ -11,13 +11,13 @@ pub use verdict::{Entry, Verdict};
 use std::sync::Arc;
 
 use crate::api::review::{Request, Subject};
-use crate::document::{MAX_PATCH, Patch};
+use crate::document::{Field, MAX_PATCH, Patch};
 use crate::facts::Facts;
 use crate::policy::{Ignored, Modes, Settings};
 use crate::rules::debug::{DebugRequest, Origin};
 use crate::rules::ephemeral_job::EJOB_CONTAINERS;
 use crate::rules::jobset::JOBSET_REPLICATED_JOBS;
-use crate::rules::{self, Report};
+use crate::rules::{self, Report, proof};
 use crate::text::words::clipped;
 use crate::workload::{self, Workload};
 
@@ -31,6 +31,15 @@ pub enum Stage {
 }
 
 pub fn judge(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &Facts<'_>) -> Verdict {
+    let mut verdict = judge_once(stage, request, settings, facts);
+    let judge_copy =
+        |copy: Field<'_>| judge_once(stage, &Request { object: copy, ..*request }, settings, facts).findings;
+    let proofs = proof::prove(request.object, &mut verdict.findings, &judge_copy);
+    proof::keep_the_tightest(&mut verdict.findings, proofs);
+    verdict
+}
+
+fn judge_once(stage: Stage, request: &Request<'_>, settings: &Settings, facts: &Facts<'_>) -> Verdict {
     let kubernetes = if is_validated_elsewhere(request) { None } else { facts.kubernetes };
     let mut report = Report::with_modes(modes(request, settings, facts), request.namespace, kubernetes);
     report.all_rules = Some(&rules::catalogue::ALL);

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::Verdict;
 use crate::api::review::Request;
+use crate::document::{Change, Edit};
 use crate::finding::{Finding, Findings, Mode};
 use crate::text::words::{Plain, clipped};
 
@@ -84,7 +85,12 @@ fn to_json(value: &impl Serialize) -> Vec<u8> {
 }
 
 fn line(finding: &Finding) -> String {
-    format!("{}: {finding}", finding.path)
+    // Other advice has its value in it. One item to add to a list is short, and hard to guess.
+    let inline = match finding.fix.edits.as_slice() {
+        [Edit { change: Change::Append(item @ Value::Object(_)), .. }] => format!(": {item}"),
+        _ => String::new(),
+    };
+    format!("{}: {}; {}{inline} [{}]", finding.path, finding.problem, finding.fix, finding.rule.id)
 }
 
 /// kubectl prints the causes and hides the message. Most other clients do the reverse.

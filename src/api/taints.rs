@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::Deserialize;
+use serde_json::json;
 
-use crate::document::Field;
+use crate::document::{Edit, Field};
 use crate::text::words::Plain;
 
 /// How Kubernetes itself marks a cordoned node.
@@ -41,6 +42,11 @@ impl Taint {
 
     pub fn cordon() -> Self {
         Self { key: CORDON.to_owned(), value: String::new(), effect: "NoSchedule".to_owned() }
+    }
+
+    /// Adds a toleration for it to a pod's spec. It leaves out the value, which may say whose node this is.
+    pub fn tolerating(&self, pod: Field<'_>) -> Edit {
+        Edit::append_below(pod, &["tolerations"], json!({"key": self.key, "operator": "Exists", "effect": self.effect}))
     }
 
     pub fn is_cordon(&self) -> bool {

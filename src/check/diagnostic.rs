@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::file::File;
 use crate::facts::Unread;
-use crate::manifest::{Place, Span};
+use crate::manifest::{Place, Span, Splice};
 use crate::text::sanitize::sanitize_for_terminal;
 
 /// How much of a long line is shown on each side of the marked text.
@@ -98,11 +98,29 @@ pub struct Diagnostic {
     /// Whether the edits can mean only one thing. `None` if there are none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub safe: Option<bool>,
+    /// The same edits as lines of YAML, and as changes to the file if they can be made exactly.
+    #[serde(skip)]
+    pub preview: Vec<String>,
+    #[serde(skip)]
+    pub replacements: Vec<Replacement>,
     #[serde(skip)]
     pub excerpt: Option<Excerpt>,
     /// Just after the marked text.
     #[serde(skip)]
     pub end: Option<Place>,
+}
+
+pub struct Replacement {
+    pub start: Place,
+    pub end: Place,
+    pub text: String,
+}
+
+impl Replacement {
+    pub fn in_file(file: &File, splice: Splice) -> Self {
+        let end = file.manifest.place(Span { start: splice.span.end, ..splice.span });
+        Self { start: file.manifest.place(splice.span), end, text: splice.text }
+    }
 }
 
 /// One source line, in three parts.

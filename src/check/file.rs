@@ -1,14 +1,30 @@
 //! One file of the input, and the facts in it.
 
+use std::path::PathBuf;
+
 use crate::document::Document;
 use crate::facts::snapshot_record::SnapshotRecord;
 use crate::facts::{Store, Trust};
-use crate::manifest::{Manifest, Object, Unreadable};
+use crate::manifest::{Encoding, Manifest, Object, Unreadable};
 
 pub struct File {
     pub name: String,
     pub manifest: Manifest,
     pub fault: Option<Unreadable>,
+    /// `None` for what was not read from a file.
+    pub origin: Option<Origin>,
+}
+
+pub struct Origin {
+    pub path: PathBuf,
+    /// `None` if the text does not give the same bytes again.
+    pub encoding: Option<Encoding>,
+}
+
+impl Origin {
+    pub fn is_standard_input(&self) -> bool {
+        self.path == *"-"
+    }
 }
 
 pub fn is_fact(object: &Object<'_>) -> bool {
@@ -28,7 +44,7 @@ impl File {
                 (Manifest::default(), Some(Unreadable { span: None, problem: format!("cannot be read: {error:#}") }))
             }
         };
-        Self { name, manifest, fault }
+        Self { name, manifest, fault, origin: None }
     }
 
     pub(super) fn for_each_fact<'a>(&'a self, mut visit: impl FnMut(Object<'a>)) {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::apply_patch::apply_patch;
-use super::diagnostic::{Diagnostic, Severity, Summary};
+use super::diagnostic::{Diagnostic, Replacement, Severity, Summary};
 use super::file::{self, File};
 use super::input::{self, Input};
 use super::rehearsal::Rehearsal;
@@ -19,7 +19,7 @@ use crate::api::{KubeVersion, Timestamp};
 use crate::document::{Document, Edit};
 use crate::facts::{Facts, LookUpMode, Question, Store};
 use crate::finding::{Finding, Findings, Mode};
-use crate::manifest::{Object, Span, Unreadable};
+use crate::manifest::{Object, Span, Unreadable, notation};
 use crate::policy::{Ignored, Modes, Settings};
 use crate::rules::schema::{SCHEMA_DUPLICATE_KEY, SCHEMA_MISSPELT, SCHEMA_UNKNOWN};
 use crate::rules::{self, Report};
@@ -222,8 +222,7 @@ impl<'a> Judge<'a> {
         self.summary.checked += 1;
         self.summary.unlisted += found - listed.len();
 
-        let name = [object.metadata("name"), object.metadata("generateName")].concat();
-        let title = format!("{}/{}", Plain(object.kind), Plain(&name));
+        let title = title(object);
         listed.sort_by_key(|(span, _)| span.start);
         for (span, finding) in listed {
             self.diagnostics.push(diagnostic(file, object, &title, span, finding));
@@ -235,7 +234,7 @@ fn modes<'a>(object: &Object<'a>, namespace: &'a str, facts: &Facts<'_>, setting
     settings.modes_in(namespace, facts).ignoring(object.annotation(Ignored::ANNOTATION))
 }
 
-fn findings(
+pub(super) fn findings(
     object: &Object<'_>,
     subject: Subject,
     namespace: &str,
@@ -278,17 +277,24 @@ pub(super) fn with_defaults(
     apply_patch(&json, &operations)
 }
 
-/// Empty if one of the edits does not apply to the object as it is written.
-fn json_patch(object: &Object<'_>, edits: &[Edit]) -> Vec<PatchOperation> {
-    let patch = || {
-        let mut json: Value = serde_json::from_str(&object.to_json().ok()?).ok()?;
-        edits.iter().map(|edit| edit.apply(&mut json)).collect::<Option<Vec<_>>>()
-    };
-    if edits.is_empty() { Vec::new() } else { patch().unwrap_or_default() }
+/// Such as `JobSet/train`.
+pub(super) fn title(object: &Object<'_>) -> String {
+    let name = [object.metadata("name"), object.metadata("generateName")].concat();
+    format!("{}/{}", Plain(object.kind), Plain(&name))
+}
+
+/// The edits as a JSON Patch and as changes to the text. `None` if they do not apply to the object as it is written.
+fn as_written(file: &File, object: &Object<'_>, edits: &[Edit]) -> Option<(Vec<PatchOperation>, Vec<Replacement>)> {
+    edits.first()?;
+    let old: Value = serde_json::from_str(&object.to_json().ok()?).ok()?;
+    let mut new = old.clone();
+    let patch = edits.iter().map(|edit| edit.apply(&mut new)).collect::<Option<_>>()?;
+    let splices = file.manifest.splices(object, &old, &new).unwrap_or_default();
+    Some((patch, splices.into_iter().map(|splice| Replacement::in_file(file, splice)).collect()))
 }
 
 fn diagnostic(file: &File, object: &Object<'_>, title: &str, span: Span, finding: Finding) -> Diagnostic {
-    let edits = json_patch(object, &finding.fix.edits);
+    let (edits, replacements) = as_written(file, object, &finding.fix.edits).unwrap_or_default();
     Diagnostic {
         severity: match finding.mode {
             Mode::Enforce => Severity::Error,
@@ -302,6 +308,8 @@ fn diagnostic(file: &File, object: &Object<'_>, title: &str, span: Span, finding
         safe: (!edits.is_empty()).then_some(finding.fix.is_safe),
         fix: Some(finding.fix.advice),
         edits,
+        replacements,
+        preview: notation::preview(&finding.fix.edits),
         ..Diagnostic::at(file, Some(span))
     }
 }

@@ -5,6 +5,7 @@ mod conflicting_facts;
 pub mod diagnostic;
 pub mod exclude;
 pub mod file;
+pub mod fixing;
 pub mod input;
 pub mod judge;
 pub mod kustomize;

@@ -39,7 +39,7 @@ impl Edit {
     /// A map or a list that would be left empty goes too.
     pub fn remove(field: Field<'_>) -> Self {
         let mut outermost = field;
-        while outermost.parent().len() == 1 && !outermost.parent().key().is_empty() {
+        while outermost.parent().len() == 1 && outermost.path().0.len() > 1 {
             outermost = outermost.parent();
         }
         Self { path: outermost.path(), change: Change::Remove }
@@ -50,7 +50,7 @@ impl Edit {
     }
 
     /// The same edit, on a path of which only the last step may be missing from the object. `None` if there is none.
-    pub fn rooted_in(&self, object: &Value) -> Option<Self> {
+    fn rooted_in(&self, object: &Value) -> Option<Self> {
         let mut existing = object;
         for (position, step) in self.path.0.iter().enumerate() {
             let next = match step {

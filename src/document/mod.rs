@@ -7,7 +7,7 @@ mod patch;
 mod path;
 mod small_map;
 
-pub use edit::Edit;
+pub use edit::{Change, Edit};
 pub use field::{Field, JsonType};
 pub use json_table::{Document, ParseError};
 pub use patch::{MAX_PATCH, Patch};

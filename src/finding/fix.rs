@@ -23,6 +23,11 @@ impl Fix {
         Self::advice(advice).with_safe_edits([Edit::set(field, meant)])
     }
 
+    /// For a name that is near another. It is safe if it can mean no other.
+    pub fn with_near_miss(self, edits: impl IntoIterator<Item = Edit>, is_the_only_one: bool) -> Self {
+        Self { is_safe: is_the_only_one, ..self.with_edits(edits) }
+    }
+
     pub fn with_safe_edits(self, edits: impl IntoIterator<Item = Edit>) -> Self {
         Self { edits: edits.into_iter().collect(), is_safe: true, ..self }
     }

@@ -5,11 +5,14 @@ use super::obstacles::{Obstacles, Reason};
 use super::topology_request::TopologyRequest;
 use crate::api::node_selector::{self, NodeLabel, Requirement, SelectorTerm};
 use crate::api::taints::Toleration;
+use crate::document::Edit;
 use crate::facts::Facts;
 use crate::facts::cluster_queue::ClusterQueue;
 use crate::facts::resource_flavor::ResourceFlavor;
 use crate::facts::topology::Topology;
+use crate::finding::Fix;
 use crate::scheduling::Obstacle;
+use crate::text::spelling::nearest;
 use crate::text::words::{Plain, Quoted, some_of};
 use crate::workload::PodSet;
 
@@ -72,16 +75,26 @@ fn by_topology<'a>(
     match (request.any, &flavor.topology) {
         (None, Some(_)) if !is_all_topology => {
             let fix = r#"add the annotation kueue.x-k8s.io/podset-unconstrained-topology: "true""#;
+            let fix = Fix::from(fix).with_edits([Edit::set_below(
+                set.pod_metadata,
+                &["annotations", "kueue.x-k8s.io/podset-unconstrained-topology"],
+                "true",
+            )]);
             Some(Mismatch::new(set.pod_metadata.get("annotations"), "accepts only pods that ask for a topology", fix))
         }
         (None, _) => None,
-        (Some(at), None) => {
-            Some(Mismatch::new(at, "has no topology", "remove the topology annotations, or use another queue"))
-        }
+        (Some(at), None) => Some(Mismatch::new(
+            at,
+            "has no topology",
+            Fix::from("remove the topology annotations, or use another queue").with_edits([Edit::remove(at)]),
+        )),
         (Some(_), Some(name)) => {
             let levels = &facts.get::<Topology>("", name).present()?.levels;
             let (at, level) = request.levels().find(|(_, level)| !levels.iter().any(|known| known == level))?;
-            let fix = format!("use one of {}", some_of(levels.iter().map(String::as_str)));
+            let known = levels.iter().map(String::as_str);
+            let nearest =
+                nearest(level, known.clone()).filter(|_| at.text() == level).map(|(meant, _)| Edit::set(at, meant));
+            let fix = Fix::from(format!("use one of {}", some_of(known))).with_edits(nearest);
             Some(Mismatch::new(at, format!("has no topology level {}", Plain(level)), fix))
         }
     }
@@ -91,7 +104,11 @@ fn by_taints<'a>(flavor: &ResourceFlavor, set: PodSet<'a>) -> Option<Mismatch<'a
     let at = set.pod.get("tolerations");
     let tolerations = || at.items().map(Toleration::read).chain(flavor.tolerations.iter().map(Toleration::borrowed));
     let taint = flavor.node_taints.iter().find(|taint| !tolerations().any(|toleration| toleration.lifts(taint)))?;
-    Some(Mismatch::new(at, format!("has the taint {taint}"), "add a toleration for it"))
+    Some(Mismatch::new(
+        at,
+        format!("has the taint {taint}"),
+        Fix::from("add a toleration for it").with_edits([taint.tolerating(set.pod)]),
+    ))
 }
 
 /// Kueue looks only at the keys that the flavor has.
@@ -102,7 +119,8 @@ fn by_labels<'a>(flavor: &ResourceFlavor, needs: &Needs<'a>, terms: &[SelectorTe
             return None;
         }
         let problem = format!("is for nodes with {}={}", Plain(requirement.key), Plain(value));
-        Some(Mismatch::new(requirement.at, problem, "select those nodes, remove this, or use another queue"))
+        let fix = Fix::from("select those nodes, remove this, or use another queue");
+        Some(Mismatch::new(requirement.at, problem, fix.with_edits([Edit::remove(requirement.at)])))
     };
     let is_the_users = |entry: &Requirement<'_>| needs.added_labels.iter().all(|added| added.key() != entry.key);
     let mut selector = Requirement::from_node_selector(needs.set.pod).filter(is_the_users);

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::obstacles::{Obstacles, Reason};
-use crate::document::Field;
+use crate::document::{Edit, Field};
 use crate::facts::admission_check::AdmissionCheck;
 use crate::facts::cluster_queue::ClusterQueue;
 use crate::facts::local_queue::LocalQueue;
@@ -15,6 +15,7 @@ use crate::facts::{Fact, Facts};
 use crate::finding::{Fix, ObjectName};
 use crate::policy::disclosure;
 use crate::scheduling::Obstacle;
+use crate::text::spelling::is_only_near_miss;
 use crate::text::words::{Quoted, some_of};
 use crate::workload::Workload;
 
@@ -101,19 +102,23 @@ impl<'a> Search<'a, '_> {
         answer.present()
     }
 
-    fn other_name<T: Fact>(&self, name: &str) -> String {
+    fn other_name<T: Fact>(&self, name: &str) -> Fix {
         if let Some(meant) = disclosure::name_meant::<T>(name, self.namespace, self.facts) {
-            return format!("create it, or did you mean {}?", Quoted(meant));
+            let is_the_only_one =
+                is_only_near_miss(name, meant, self.facts.some::<T>(self.namespace).map(|(other, _)| other));
+            let is_the_jobs_own = self.at.text() == name && T::SOURCE.kind != ClusterQueue::SOURCE.kind;
+            let fix = Fix::from(format!("create it, or did you mean {}?", Quoted(meant)));
+            return fix.with_near_miss(is_the_jobs_own.then(|| Edit::set(self.at, meant)), is_the_only_one);
         }
         // The job names only its LocalQueue and its priority class. The rest is the queue's own setup.
         if matches!(self.reason, Reason::Queue) && !T::SOURCE.kind.is_namespaced {
-            return "the job is not at fault; use another queue, or show this to an admin".to_owned();
+            return "the job is not at fault; use another queue, or show this to an admin".into();
         }
         let mut known = self.facts.some::<T>(self.namespace).map(|(name, _)| name).peekable();
         if T::SOURCE.kind.is_namespaced && known.peek().is_some() {
-            return format!("create it, or use one that the namespace has: {}", some_of(known));
+            return format!("create it, or use one that the namespace has: {}", some_of(known)).into();
         }
-        "create it, or correct the name".to_owned()
+        "create it, or correct the name".into()
     }
 }
 

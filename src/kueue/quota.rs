@@ -7,19 +7,24 @@ use super::flavors::FlavorGroups;
 use super::needs::Needs;
 use super::obstacles::{Obstacles, Reason};
 use super::reach::QuotaReach;
-use crate::api::Quantity;
+use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
 use crate::facts::Facts;
 use crate::facts::cluster_queue::ClusterQueue;
 use crate::facts::resource_flavor::ResourceFlavor;
+use crate::finding::Fix;
 use crate::scheduling::Obstacle;
 use crate::text::words::{Quoted, amount_of, some_of};
-use crate::workload::{Workload, downsizing};
+use crate::workload::{PodSet, Workload, downsizing};
 
-fn never_fits<'a>(workload: Workload<'_>, at: Field<'a>, problem: String, reach: &QuotaReach<'_>) -> Obstacle<'a> {
-    let fix =
-        format!("{}, request less per pod, use another queue, or ask for more quota", downsizing::fewer_pods(workload));
+fn never_fits<'a>(fewer: Fix, at: Field<'a>, problem: String, reach: &QuotaReach<'_>) -> Obstacle<'a> {
+    let fix = fewer.between("", ", request less per pod, use another queue, or ask for more quota");
     Obstacle { caveat: reach.caveat(), ..Obstacle::new(at, problem, fix) }
+}
+
+/// Takes sets, each with what all of its pods need.
+fn saving(workload: Workload<'_>, totals: &[(PodSet<'_>, Quantity)], excess: Quantity) -> Fix {
+    downsizing::saving(workload, totals.iter().map(|(set, total)| (*set, total.share(set.pod_count().max(1)))), excess)
 }
 
 /// Goes by quota alone, so it needs no flavor to be known.
@@ -30,13 +35,16 @@ pub(super) fn over_all_flavors<'a>(
     reach: &QuotaReach<'_>,
     facts: &Facts<'_>,
 ) -> Obstacles<'a> {
-    let mut by_resource: BTreeMap<&str, Vec<(Field<'_>, Quantity)>> = BTreeMap::new();
+    let mut by_resource: BTreeMap<&str, Vec<(PodSet<'_>, Quantity)>> = BTreeMap::new();
     for Needs { set, totals, .. } in needs {
         for (resource, amount) in totals {
-            by_resource.entry(resource).or_default().push((set.origin, *amount));
+            by_resource.entry(resource).or_default().push((*set, *amount));
         }
     }
     let (queue_name, mut obstacles) = (Quoted(reach.queue_name()), Vec::new());
+    // Where CPU is just as short, a device is the one to name.
+    let mut by_resource = Vec::from_iter(by_resource);
+    by_resource.sort_by_key(|(resource, _)| !pod_spec::is_extended(resource));
     for (resource, by_set) in by_resource {
         let total: Quantity = by_set.iter().map(|(_, amount)| *amount).sum();
         if reach.quotas_for(resource).any(|quota| quota.nominal >= total) {
@@ -54,15 +62,17 @@ pub(super) fn over_all_flavors<'a>(
                 "the job can never be admitted: it needs {}, and the ClusterQueue {queue_name} can get at most {most}",
                 amount_of(total, resource)
             );
-            obstacles.push((Reason::NeverFits, never_fits(workload, workload.sets_field(), problem, reach)));
+            let fewer = saving(workload, &by_set, total.less(most));
+            obstacles.push((Reason::NeverFits, never_fits(fewer, workload.sets_field(), problem, reach)));
             continue;
         }
-        for (at, amount) in by_set.into_iter().filter(|(_, amount)| *amount > largest) {
+        for (set, amount) in by_set.into_iter().filter(|(_, amount)| *amount > largest) {
             let problem = format!(
                 "the job can never be admitted: these pods need {} on one type of node (one flavor), and the ClusterQueue {queue_name} can get at most {largest} of any one type",
                 amount_of(amount, resource)
             );
-            obstacles.push((Reason::NeverFits, never_fits(workload, at, problem, reach)));
+            let fewer = saving(workload, &[(set, amount)], amount.less(largest));
+            obstacles.push((Reason::NeverFits, never_fits(fewer, set.origin, problem, reach)));
         }
     }
     obstacles
@@ -85,12 +95,13 @@ pub(super) fn affordable<'a>(
         if flavors.is_empty()
             && let Some((resource, amount, most)) = shortfall(first)
         {
+            let fewer = saving(needs.set.workload, &[(needs.set, amount)], amount.less(most));
             let (amount, flavor, queue) =
                 (amount_of(amount, resource), Quoted(&first.name), Quoted(reach.queue_name()));
             let problem = format!(
                 "the job can never be admitted: these pods need {amount}, and the ClusterQueue {queue} can get at most {most} from the matching flavor {flavor}"
             );
-            return Err(never_fits(needs.set.workload, needs.set.origin, problem, reach));
+            return Err(never_fits(fewer, needs.set.origin, problem, reach));
         }
     }
     Ok(groups)
@@ -119,7 +130,12 @@ pub(super) fn over_shared_flavors<'a>(
                 let problem = format!(
                     "the job can never be admitted: its pod sets need {total}, and do not fit together in the flavors of the ClusterQueue {queue} that match them ({flavors})"
                 );
-                return Some(never_fits(workload, workload.sets_field(), problem, reach));
+                return Some(never_fits(
+                    downsizing::fewer_pods(workload).into(),
+                    workload.sets_field(),
+                    problem,
+                    reach,
+                ));
             }
         }
     }

@@ -24,7 +24,7 @@ fn in_one_domain<'a>(gang: &Gang<'a, '_>, level: Field<'a>) -> Option<Obstacle<'
     let lower = with_reason(gang.lower_to(advised).1, advised < largest);
     let problem =
         format!("the job requires {} in one {}, and the largest has room for only {largest}", pods(wanted), Plain(key));
-    Some(Obstacle::new(level, problem, format!("use a wider topology level, make it preferred, or {lower}")))
+    Some(Obstacle::new(level, problem, lower.between("use a wider topology level, make it preferred, or ", "")))
 }
 
 fn in_slices<'a>(gang: &Gang<'a, '_>, slice: &Slice<'a>) -> Option<Obstacle<'a>> {

@@ -34,3 +34,31 @@ fn line_of(character: char, text: &str) -> usize {
     let before = text.split(character).next().unwrap_or_default();
     before.matches('\n').count() + 1
 }
+
+/// How a text was stored, so that it can be stored in that way again.
+#[derive(Clone, Copy)]
+pub struct Encoding {
+    /// The encoding that a byte order mark named.
+    marked: Option<&'static encoding_rs::Encoding>,
+}
+
+impl Encoding {
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        Self { marked: encoding_rs::Encoding::for_bom(bytes).map(|(encoding, _)| encoding) }
+    }
+
+    /// How many bytes [`Self::encode`] makes of the text.
+    pub fn size_of(self, text: &str) -> usize {
+        if self.marked.is_some() { self.encode(text).len() } else { text.len() }
+    }
+
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        let Some(encoding) = self.marked else { return text.into() };
+        let marked = format!("\u{feff}{text}");
+        if encoding == encoding_rs::UTF_8 {
+            return marked.into();
+        }
+        let to_bytes = if encoding == encoding_rs::UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+        marked.encode_utf16().flat_map(to_bytes).collect()
+    }
+}

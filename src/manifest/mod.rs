@@ -6,22 +6,28 @@
 mod encoding;
 mod helm;
 mod json;
+mod layout;
 mod lines;
 mod node_table;
+pub mod notation;
 mod objects;
 pub mod placeholder;
+mod rewrite;
 mod scalar;
 mod tree;
 mod unreadable;
 mod yaml;
 
-pub use encoding::decode;
+pub use encoding::{Encoding, decode};
 pub use lines::Place;
 pub use node_table::{MAX_TEXT, Span};
 pub use objects::Object;
+pub use rewrite::{Refusal, Splice, spliced};
 pub use unreadable::Unreadable;
 
 use std::sync::OnceLock;
+
+use serde_json::Value;
 
 use self::helm::Templates;
 use self::lines::Lines;
@@ -59,6 +65,14 @@ impl Manifest {
     /// The Helm template that the document at this place was rendered from.
     pub fn template(&self, span: Span) -> Option<&str> {
         self.templates.get_or_init(|| Templates::find_in(&self.text)).at(&self.text, span.start)
+    }
+
+    /// The changes to the text with which one of its objects, which is now `old`, becomes `new`.
+    pub fn splices(&self, object: &Object<'_>, old: &Value, new: &Value) -> Result<Vec<Splice>, Refusal> {
+        if self.template(object.span()).is_some() {
+            return Err(Refusal::Helm);
+        }
+        rewrite::splices(object.tree, old, new)
     }
 
     /// Visits each object in order, with lists opened up and empty documents left out.

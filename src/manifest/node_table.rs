@@ -1,5 +1,7 @@
 //! Every key and value of a text, in the order written, at nine bytes each.
 
+use std::collections::HashSet;
+
 /// A stretch of a text, in bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
@@ -49,6 +51,8 @@ pub struct Table {
     entries: Vec<Entry>,
     copies: Vec<Copied>,
     copied_text: String,
+    /// The entries that an alias stands for.
+    pub aliased: HashSet<u32>,
 }
 
 /// Keeps every offset within 32 bits, those of unescaped copies included.

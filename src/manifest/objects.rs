@@ -8,7 +8,7 @@ use crate::text::words::Quoted;
 pub struct Object<'a> {
     pub api_version: &'a str,
     pub kind: &'a str,
-    tree: Tree<'a>,
+    pub(super) tree: Tree<'a>,
 }
 
 impl<'a> Object<'a> {

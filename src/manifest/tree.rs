@@ -43,6 +43,32 @@ impl<'a> Tree<'a> {
         self.table.span(self.entry())
     }
 
+    pub fn source(self) -> &'a str {
+        self.source
+    }
+
+    /// Of an alias, where the alias itself is.
+    pub fn written_start(self) -> usize {
+        self.table.entry(self.index).start as usize
+    }
+
+    pub fn is_alias(self) -> bool {
+        self.target() != self.index
+    }
+
+    /// Whether a change here would also be one in another place.
+    pub fn is_shared(self) -> bool {
+        self.table.aliased.contains(&self.target())
+    }
+
+    /// A null that is not written as a word.
+    pub fn is_left_empty(self) -> bool {
+        let Span { start, end } = self.span();
+        self.is_null()
+            && !self.is_alias()
+            && self.source.get(start..end).is_none_or(|written| !written.contains(['~', 'n', 'N']))
+    }
+
     pub fn is_map(self) -> bool {
         self.entry().kind == Kind::Map
     }
@@ -79,7 +105,7 @@ impl<'a> Tree<'a> {
     }
 
     /// What a key is called in JSON.
-    fn name(self) -> Cow<'a, str> {
+    pub fn name(self) -> Cow<'a, str> {
         self.literal().map_or(self.text().into(), |value| value.to_string().into())
     }
 

@@ -93,6 +93,7 @@ impl Builder<'_> {
                         format!("aliases expand to more than {} MiB", MAX_EXPANSION >> 20),
                     ));
                 }
+                self.table.aliased.insert(target.index);
                 self.table.push(Kind::Alias, span.start, target.index);
                 self.add(Measured { index, ..target }, 0, span)
             }

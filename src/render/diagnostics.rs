@@ -89,6 +89,11 @@ fn compiler_style(diagnostic: &Diagnostic) -> String {
     if let Some(fix) = &diagnostic.fix {
         group = group.element(Level::HELP.with_name("fix").message(sanitize_for_terminal(fix)));
     }
+    if let Some(is_safe) = diagnostic.safe {
+        let lines: Vec<String> = diagnostic.preview.iter().map(|line| sanitize_for_terminal(line)).collect();
+        let name = if is_safe { "--fix" } else { "--unsafe-fixes" };
+        group = group.element(Level::HELP.with_name(name).message(lines.join("\n")));
+    }
     annotate_snippets::Renderer::styled().term_width(WIDTH).render(&[group]) + "\n\n"
 }
 

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
 use super::{nested_json, rules, unread};
-use crate::check::diagnostic::{Diagnostic, Summary, UNREADABLE};
+use crate::check::diagnostic::{Diagnostic, Replacement, Summary, UNREADABLE};
 use crate::finding::Mode;
 use crate::rules::catalogue;
 use crate::text::sanitize::sanitize_for_terminal;
@@ -50,6 +50,13 @@ impl Log {
                 "physicalLocation": {"artifactLocation": {"uri": self.uri(&diagnostic.file)}, "region": region(diagnostic)},
             }],
         });
+        if !diagnostic.replacements.is_empty() {
+            let replacements: Vec<Value> = diagnostic.replacements.iter().map(replacement).collect();
+            result["fixes"] = json!([{
+                "description": {"text": escaped(diagnostic.fix.as_deref().unwrap_or_default())},
+                "artifactChanges": [{"artifactLocation": {"uri": self.uri(&diagnostic.file)}, "replacements": replacements}],
+            }]);
+        }
         let known = [("object", &diagnostic.object), ("field", &diagnostic.field), ("template", &diagnostic.template)];
         for (name, value) in known.into_iter().filter(|(_, value)| value.is_some()) {
             result["properties"][name] = json!(value);
@@ -101,6 +108,12 @@ fn region(diagnostic: &Diagnostic) -> Value {
         // Code scanning wants a line for every result.
         _ => json!({"startLine": 1}),
     }
+}
+
+fn replacement(Replacement { start, end, text }: &Replacement) -> Value {
+    let deleted =
+        json!({"startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column});
+    json!({"deletedRegion": deleted, "insertedContent": {"text": text}})
 }
 
 fn descriptor(id: &str) -> Value {

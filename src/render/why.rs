@@ -122,6 +122,7 @@ fn cause_text(cause: &Cause) -> String {
         |label: &str, content: &str| _ = writeln!(text, "  {DIM}{label:<5}{DIM:#}  {}", sanitize_for_terminal(content));
     cause.field.iter().for_each(|field| row("field", field));
     row("fix", &cause.fix);
+    cause.edit.iter().enumerate().for_each(|(number, line)| row(if number == 0 { "edit" } else { "" }, line));
     cause.evidence.iter().for_each(|evidence| row("seen", &evidence.message));
     cause.log.iter().enumerate().for_each(|(number, line)| row(if number == 0 { "log" } else { "" }, line));
     if let Some(command) = cause.log_command.as_ref().filter(|command| !cause.fix.contains(*command)) {

@@ -46,6 +46,7 @@ mod metadata;
 mod not_judged;
 mod pod;
 pub mod preflight;
+pub mod proof;
 mod repeats;
 mod report;
 pub mod schema;

@@ -6,8 +6,8 @@ use super::Report;
 use crate::api::Quantity;
 use crate::api::kinds::Kind;
 use crate::api::schema::Shape;
-use crate::document::{Field, JsonType, Path};
-use crate::finding::{Finding, Mode};
+use crate::document::{Edit, Field, JsonType, Path};
+use crate::finding::{Finding, Fix, Mode};
 use crate::text::spelling::misspelt;
 use crate::text::words::Quoted;
 
@@ -193,7 +193,8 @@ impl<'a> Walk<'a> {
             // It would steer the strategic merge patch that adds the container.
             slip.fail(field, "is a patch directive, not a field", "remove it");
         } else if let Some(meant) = to_search.and_then(|here| spelling_of(key, here)) {
-            slip.fail(field, "is not a known field", format_args!("did you mean {meant}?"));
+            let fix = || Fix::from(format!("did you mean {meant}?")).with_safe_edits([Edit::rename(field, meant)]);
+            slip.fail_and_offer(field, "is not a known field", fix);
         } else if here.shape.field("limits").is_some() && Quantity::read(field).is_some() {
             slip.fail(field, "is on the wrong level", "did you mean to put it under requests or limits?");
         } else if let Some(home) = to_search.and_then(|here| home_of(key, here)) {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::check::exclude::Exclusions;
 use crate::check::{file, kustomize};
-use crate::manifest;
+use crate::manifest::{self, Encoding};
 use crate::policy::Settings;
 
 const MAX_MANIFEST: u64 = 64 << 20;
@@ -45,7 +45,7 @@ fn is_a_patch(path: &Path, patches_by_folder: &mut HashMap<PathBuf, HashSet<Path
 
 fn patches_in(folder: &Path) -> HashSet<PathBuf> {
     let kustomization = kustomize::FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file());
-    let text = kustomization.and_then(|path| read(&path, MAX_KUSTOMIZATION).ok()).unwrap_or_default();
+    let (text, _) = kustomization.and_then(|path| read(&path, MAX_KUSTOMIZATION).ok()).unwrap_or_default();
     kustomize::patch_paths(&text).iter().filter_map(|path| folder.join(path).canonicalize().ok()).collect()
 }
 
@@ -56,7 +56,12 @@ fn read_all(paths: Vec<(PathBuf, io::Result<()>)>, max_bytes: u64) -> Vec<file::
             Ok(()) => read(&path, max_bytes),
             Err(error) => Err(error.into()),
         };
-        file::File::new(name, text)
+        match text {
+            Ok((text, encoding)) => {
+                file::File { origin: Some(file::Origin { path, encoding }), ..file::File::new(name, Ok(text)) }
+            }
+            Err(error) => file::File::new(name, Err(error)),
+        }
     });
     files.collect()
 }
@@ -111,7 +116,7 @@ fn is_manifest(file: &Path) -> bool {
 }
 
 /// `-` is standard input.
-fn read(path: &Path, max_bytes: u64) -> anyhow::Result<String> {
+fn read(path: &Path, max_bytes: u64) -> anyhow::Result<(String, Option<Encoding>)> {
     let (source, expected_size): (Box<dyn Read>, u64) = if path == "-" {
         (Box::new(io::stdin()), MAX_MANIFEST)
     } else {
@@ -123,5 +128,8 @@ fn read(path: &Path, max_bytes: u64) -> anyhow::Result<String> {
     let mut bytes = Vec::with_capacity(expected_size as usize + 1);
     source.take(max_bytes + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= max_bytes, too_large());
-    manifest::decode(bytes)
+    let (encoding, size) = (Encoding::from_bytes(&bytes), bytes.len());
+    let text = manifest::decode(bytes)?;
+    let is_exact = encoding.size_of(&text) == size;
+    Ok((text, is_exact.then_some(encoding)))
 }

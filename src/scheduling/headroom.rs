@@ -4,6 +4,7 @@
 //! node, and never raises a false alarm, while its fix stays short of that, and so is likely to work.
 
 use crate::api::Quantity;
+use crate::finding::Fix;
 
 /// One part in this many is left free.
 const SHARE: i64 = 20;
@@ -21,6 +22,6 @@ pub fn usable(resource: &str, room: Quantity) -> Quantity {
 }
 
 /// Says why the advice is below the number in the problem, if it is.
-pub fn with_reason(advice: String, leaves_headroom: bool) -> String {
-    if leaves_headroom { format!("{advice} to leave room for DaemonSets") } else { advice }
+pub fn with_reason(fix: Fix, leaves_headroom: bool) -> Fix {
+    if leaves_headroom { fix.between("", " to leave room for DaemonSets") } else { fix }
 }

@@ -28,6 +28,12 @@ pub fn one_edit_away<'a>(word: &str, candidates: impl IntoIterator<Item = &'a st
     fewest_edits(word, candidates, |_| usize::from(word.len() > 2))
 }
 
+/// Whether `word` is near no candidate but `meant`. Names that differ in a number are siblings, and no slip.
+pub fn is_only_near_miss<'a>(word: &str, meant: &str, candidates: impl Iterator<Item = &'a str>) -> bool {
+    let digits = |name: &str| name.chars().filter(char::is_ascii_digit).collect::<String>();
+    digits(word) == digits(meant) && misspelt(word, candidates.filter(|other| *other != meant)).is_none()
+}
+
 /// Whether `word` can only be a slip for `known`. Names that are one edit apart are often siblings, such as `a100` and
 /// `h100`, `cpupool` and `gpupool`, or `us-east-1a` and `us-east-1b`, and those are not.
 pub fn is_typo(word: &str, known: &str) -> bool {

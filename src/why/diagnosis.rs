@@ -90,6 +90,9 @@ pub struct Cause {
     pub message: String,
     pub field: Option<String>,
     pub fix: String,
+    /// The fix as lines of YAML, if it has been proved.
+    #[serde(skip)]
+    pub edit: Vec<String>,
     pub evidence: Vec<Evidence>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub log: Vec<String>,

@@ -1,8 +1,9 @@
 //! One thing that holds a job up, as a stage sees it. It becomes a cause once the predictions have had their say.
 
 use super::diagnosis::{Cause, Evidence, LogSource, State};
-use crate::document::{Field, Path};
+use crate::document::{Edit, Field, Path};
 use crate::finding::{CauseKind, Stage};
+use crate::manifest::notation;
 use crate::text::sanitize::sanitize_for_terminal;
 use crate::workload::Origins;
 
@@ -19,6 +20,7 @@ pub struct Observation {
     pub remark: String,
     pub field: Option<Path>,
     pub fix: String,
+    pub edits: Vec<Edit>,
     pub evidence: Vec<Evidence>,
     pub log_sources: Vec<LogSource>,
     /// The cluster shows what will end the wait, so no prediction can make the job stuck.
@@ -36,6 +38,7 @@ impl Observation {
             remark: String::new(),
             field: None,
             fix: String::new(),
+            edits: Vec::new(),
             evidence: Vec::new(),
             log_sources: Vec::new(),
             is_proven_wait: false,
@@ -85,6 +88,7 @@ impl Observation {
             message: sanitize_for_terminal(&message),
             field: location.map(|location| location.path.to_string()),
             fix: sanitize_for_terminal(&self.fix),
+            edit: notation::preview(&origins.relocate_edits(&self.edits)),
             evidence: self.evidence,
             log: Vec::new(),
             state: self.state,

@@ -9,7 +9,7 @@ use super::diagnosis::State;
 use super::observation::Observation;
 use super::patience;
 use crate::api::requests;
-use crate::document::{Document, Path};
+use crate::document::{Document, Field, Path};
 use crate::finding::{Blocker, CauseKind, Certainty, Finding, Stage};
 use crate::rules::{self, Report};
 use crate::text::words::last_field;
@@ -53,6 +53,7 @@ impl Prediction {
         observation.reason = self.sentence();
         observation.field = Some(self.finding.path.clone());
         observation.fix = self.finding.fix.advice.clone();
+        observation.edits = self.finding.fix.edits.clone();
     }
 }
 
@@ -164,7 +165,11 @@ fn speaks_against(set: &LiveSet<'_>, blocks: Blocker) -> bool {
 /// The rules judge the stored job, with the tolerations that admission gave its stored pods.
 fn judge(diagnoser: Diagnoser<'_>) -> Vec<Finding> {
     let Diagnoser { context, facts, namespace, job } = diagnoser;
-    let report = Report::with_modes(context.settings.modes_in(namespace, facts), namespace, facts.kubernetes);
+    let predict = |object: Field<'_>| {
+        let report = Report::with_modes(context.settings.modes_in(namespace, facts), namespace, facts.kubernetes);
+        rules::predict_blockers(&report, Workload::new(job.workload.kind, object), facts);
+        report.finish()
+    };
     let mut object = job.workload.metadata.parent().to_json();
     for set in &job.sets {
         let Some(Value::Object(spec)) = object.pointer_mut(set.template.pod.pointer().as_str()) else { continue };
@@ -172,10 +177,11 @@ fn judge(diagnoser: Diagnoser<'_>) -> Vec<Finding> {
             spec.insert("tolerations".to_owned(), tolerations);
         }
     }
-    if let Ok(document) = Document::parse(object.to_string().as_bytes()) {
-        rules::predict_blockers(&report, Workload::new(job.workload.kind, document.root()), facts);
-    }
-    report.finish().listed
+    let json = object.to_string();
+    let Ok(document) = Document::parse(json.as_bytes()) else { return Vec::new() };
+    let mut findings = predict(document.root());
+    rules::proof::prove(document.root(), &mut findings, &predict);
+    findings.listed
 }
 
 fn stored_tolerations(set: &LiveSet<'_>) -> Option<Value> {

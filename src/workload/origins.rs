@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::document::Path;
+use crate::document::{Edit, Path};
 use crate::finding::Finding;
 
 pub enum Origin {
@@ -58,9 +58,18 @@ impl Origins {
         let location = self.locate(&finding.path);
         if location.path != finding.path {
             location.explain(&mut finding.problem, &mut finding.fix.advice);
-            finding.fix.edits.clear();
             finding.path = location.path;
         }
+        finding.fix.edits = self.relocate_edits(&finding.fix.edits);
+    }
+
+    /// Empty if one of them is to a field that the user did not write.
+    pub fn relocate_edits(&self, edits: &[Edit]) -> Vec<Edit> {
+        let relocated = edits.iter().map(|edit| {
+            let location = self.locate(&edit.path);
+            location.remark.is_empty().then(|| Edit { path: location.path, change: edit.change.clone() })
+        });
+        relocated.collect::<Option<_>>().unwrap_or_default()
     }
 }
 

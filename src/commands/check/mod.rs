@@ -2,6 +2,7 @@
 
 mod dry_run;
 mod fetch;
+mod fix;
 mod live;
 
 use std::io::IsTerminal;
@@ -41,6 +42,15 @@ pub struct Args {
     /// Check against the cluster objects in this file, from `jobgate snapshot` or `kubectl get -o yaml`
     #[arg(long, env = "JOBGATE_FACTS", value_name = "FILE", conflicts_with = "live")]
     facts: Vec<PathBuf>,
+    /// Apply the safe fixes to the files. Standard input goes to standard output
+    #[arg(long, env = "JOBGATE_FIX", value_parser = BoolishValueParser::new())]
+    fix: bool,
+    /// With --fix or --diff, also make the fixes that change what a job is or where it may run
+    #[arg(long, env = "JOBGATE_UNSAFE_FIXES", value_parser = BoolishValueParser::new())]
+    unsafe_fixes: bool,
+    /// Print what --fix would change, and write nothing. Exit with 1 if there is a change
+    #[arg(long, env = "JOBGATE_DIFF", value_parser = BoolishValueParser::new())]
+    diff: bool,
     /// The output format
     #[arg(short, long, env = "JOBGATE_OUTPUT", value_name = "FORMAT", default_value = "text")]
     output: Format,
@@ -80,6 +90,9 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let settings = args.config.load()?;
     ensure!(args.live || !args.all_namespaces, "-A works only with --live");
     ensure!(args.live || !args.rehearse, "--rehearse works only with --live");
+    ensure!(args.fix || args.diff || !args.unsafe_fixes, "--unsafe-fixes works only with --fix or --diff");
+    let has_files = !args.live || !args.paths.is_empty();
+    ensure!(has_files || !(args.fix || args.diff), "--fix and --diff change files, so name some");
     if args.live {
         return process::block_on(against_the_cluster(&args, &settings));
     }
@@ -87,8 +100,8 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         ensure!(!std::io::stdin().is_terminal(), "name files or folders to check, or - for standard input");
         args.paths.push("-".into());
     }
-    let input = Input { files: manifests(&args), dumps: files::dumps(&args.facts) };
-    let home = args.kubectl.namespace.as_deref().unwrap_or_else(|| input.home_namespace());
+    let mut input = Input { files: manifests(&args), dumps: files::dumps(&args.facts) };
+    let home = &args.kubectl.namespace.clone().unwrap_or_else(|| input.home_namespace().to_owned());
     let conflicting_facts = input.conflicting_titles(home);
     if !conflicting_facts.is_empty() {
         let titles = some_of(conflicting_facts.iter().map(String::as_str));
@@ -100,12 +113,8 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let store = input.facts(home);
     let kubernetes = args.kube_version.or_else(|| input.kubernetes());
     let offline = Options::offline(&settings, kubernetes, home, &store, Timestamp::now());
-    report(
-        &args,
-        &input,
-        &Options { batch_jobs: args.batch_jobs, expects_all_facts: input.expects_all_facts(), ..offline },
-        &Unread::default(),
-    )
+    let options = Options { batch_jobs: args.batch_jobs, expects_all_facts: input.expects_all_facts(), ..offline };
+    fix_and_report(&args, &mut input, &options, &Unread::default())
 }
 
 async fn against_the_cluster(args: &Args, settings: &Settings) -> anyhow::Result<ExitCode> {
@@ -117,7 +126,8 @@ async fn against_the_cluster(args: &Args, settings: &Settings) -> anyhow::Result
         check.rehearse(&client).await;
         check.rehearsal.notes.iter().for_each(|note| output::note(note));
     }
-    let code = report(args, &check.input, &check.options(), &check.unread_jobs)?;
+    let mut input = std::mem::take(&mut check.input);
+    let code = fix_and_report(args, &mut input, &check.options(), &check.unread_jobs)?;
     Ok(if check.may_miss_workloads { ExitCode::from(TROUBLE) } else { code })
 }
 
@@ -134,6 +144,36 @@ fn manifests(args: &Args) -> Vec<File> {
 /// Empty if it has been deleted, which leaves paths as they were written.
 fn working_folder() -> PathBuf {
     std::env::current_dir().unwrap_or_default()
+}
+
+fn fix_and_report(
+    args: &Args,
+    input: &mut Input,
+    options: &Options<'_>,
+    unread_jobs: &Unread,
+) -> anyhow::Result<ExitCode> {
+    if !args.fix && !args.diff {
+        return report(args, input, options, unread_jobs);
+    }
+    let fixed = fix::fixed_files(&input.files, options, args.unsafe_fixes);
+    if args.diff {
+        let has_changes = fix::print_diffs(&input.files, &fixed)?;
+        let summary = judge::all(input, options, |diagnostic| {
+            if diagnostic.rule.is_none() {
+                output::note(&format!("{}: {}", diagnostic.file, diagnostic.sentence()));
+            }
+        });
+        return Ok(if summary.unreadable > 0 { TROUBLE } else { u8::from(has_changes) }.into());
+    }
+    let prints_a_manifest = args.paths.iter().any(|path| path == "-");
+    let are_all_written = fix::write_all(&mut input.files, fixed);
+    let code = if prints_a_manifest {
+        let summary = judge::all(input, options, |left| output::note(&format!("{}: {}", left.file, left.sentence())));
+        exit_code(summary.grade(args.strict))
+    } else {
+        report(args, input, options, unread_jobs)?
+    };
+    Ok(if are_all_written { code } else { TROUBLE.into() })
 }
 
 fn report(args: &Args, input: &Input, options: &Options<'_>, unread_jobs: &Unread) -> anyhow::Result<ExitCode> {
@@ -155,9 +195,13 @@ fn report(args: &Args, input: &Input, options: &Options<'_>, unread_jobs: &Unrea
     if has_reader? {
         output::print(&renderer.end(&summary)?)?;
     }
-    Ok(match summary.grade(args.strict) {
+    Ok(exit_code(summary.grade(args.strict)))
+}
+
+fn exit_code(outcome: CheckOutcome) -> ExitCode {
+    match outcome {
         CheckOutcome::Passed => ExitCode::SUCCESS,
         CheckOutcome::Failed => ExitCode::FAILURE,
         CheckOutcome::Incomplete => ExitCode::from(TROUBLE),
-    })
+    }
 }

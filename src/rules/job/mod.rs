@@ -7,6 +7,8 @@ pub mod success_policy;
 
 use super::{Check, NOT_NEGATIVE};
 use crate::api::kinds;
+use crate::document::Edit;
+use crate::finding::Fix;
 use crate::text::format::CONTROLLER_NAME;
 use crate::workload::JobTemplate;
 
@@ -97,11 +99,10 @@ fn completion_mode(check: Check<'_>, job: JobTemplate<'_>) {
     if job.set.is_indexed && completions.int().is_none() && !has_a_default {
         let why =
             if job.set.workload.is_kind(kinds::JOBSET) { ", and JobSet makes Jobs Indexed by default" } else { "" };
-        check.fail(
-            completions,
-            format_args!("is required for an Indexed Job{why}"),
-            "set it to the same number as parallelism, or set completionMode: NonIndexed",
-        );
+        check.fail_and_offer(completions, format_args!("is required for an Indexed Job{why}"), || {
+            Fix::from("set it to the same number as parallelism, or set completionMode: NonIndexed")
+                .with_safe_edits([Edit::set(completions, job.parallelism())])
+        });
     }
     if job.set.is_indexed {
         return;

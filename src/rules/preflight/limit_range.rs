@@ -6,9 +6,10 @@ use super::claims;
 use super::distinct_templates::each_distinct;
 use crate::api::requests::{self, Resources};
 use crate::api::{Quantity, pod_spec};
-use crate::document::Field;
+use crate::document::{Edit, Field};
 use crate::facts::limit_range::{Item, LimitRange};
 use crate::facts::{Completeness, Facts};
+use crate::finding::Fix;
 use crate::rules::Check;
 use crate::text::words::{Plain, Quoted, amount_of};
 use crate::workload::{DefaultedPod, Workload};
@@ -58,11 +59,18 @@ struct Side<'a> {
     amount: Option<Quantity>,
     /// False if it rests on a default that is unknown, or on which two ranges differ.
     is_certain: bool,
+    /// Of a container, its `resources`.
+    resources: Option<Field<'a>>,
 }
 
 impl Side<'_> {
     fn certain(self) -> Option<Quantity> {
         self.amount.filter(|_| self.is_certain)
+    }
+
+    fn set_to(self, resource: &str, amount: Quantity) -> Option<Edit> {
+        let list = if self.noun == "request" { "requests" } else { "limits" };
+        Some(Edit::set_below(self.resources?, &[list, resource], amount.to_string()))
     }
 
     fn is_unset(self) -> bool {
@@ -79,14 +87,14 @@ struct Bounds<'a> {
 }
 
 impl Bounds<'_> {
-    fn fail(&self, side: Side<'_>, rule: impl Display, fix: impl Display) {
+    fn fail(&self, side: Side<'_>, rule: impl Display, fix: Fix) {
         let (holder, resource, noun) = (self.item.applies_to.to_lowercase(), Plain(self.resource), side.noun);
         let has = match side.amount {
             Some(amount) => format!("the {holder}'s {resource} {noun} is {amount}"),
             None => format!("the {holder} has no {resource} {noun}"),
         };
         let problem = format_args!("{has}, but the LimitRange {} {rule}, so no pod can be created", Quoted(self.range));
-        self.check.fail(side.at, problem, fix);
+        self.check.fail_and_offer(side.at, problem, || fix);
     }
 
     fn judge(&self, request: Side<'_>, limit: Side<'_>) {
@@ -94,7 +102,11 @@ impl Bounds<'_> {
             let below = [request, limit].into_iter().find(|side| side.certain().is_some_and(|amount| amount < min));
             if let Some(side) = below.or(request.is_unset().then_some(request)) {
                 let are_both = [request, limit].iter().all(|side| side.amount.is_some_and(|amount| amount < min));
-                let fix = format_args!("make the {} {min} or more", if are_both { BOTH } else { side.noun });
+                let outside = [request, limit]
+                    .into_iter()
+                    .filter(|it| it.noun == side.noun || it.amount.is_some_and(|amount| amount < min));
+                let fix = Fix::from(format!("make the {} {min} or more", if are_both { BOTH } else { side.noun }))
+                    .with_edits(outside.filter_map(|it| it.set_to(self.resource, min)));
                 return self.fail(side, format_args!("requires at least {min}"), fix);
             }
         }
@@ -102,7 +114,11 @@ impl Bounds<'_> {
             let above = [limit, request].into_iter().find(|side| side.certain().is_some_and(|amount| amount > max));
             if let Some(side) = above.or(limit.is_unset().then_some(limit)) {
                 let are_both = [request, limit].iter().all(|side| side.amount.is_some_and(|amount| amount > max));
-                let fix = format_args!("make the {} {max} or less", if are_both { BOTH } else { side.noun });
+                let outside = [request, limit]
+                    .into_iter()
+                    .filter(|it| it.noun == side.noun || it.amount.is_some_and(|amount| amount > max));
+                let fix = Fix::from(format!("make the {} {max} or less", if are_both { BOTH } else { side.noun }))
+                    .with_edits(outside.filter_map(|it| it.set_to(self.resource, max)));
                 return self.fail(side, format_args!("allows at most {max}"), fix);
             }
         }
@@ -117,12 +133,13 @@ impl Bounds<'_> {
         let rule = format_args!("allows a limit of at most {times} times the request");
         let is_nothing = |side: &Side<'_>| side.is_unset() || side.certain() == Some(Quantity::ZERO);
         if let Some(side) = [request, limit].into_iter().find(is_nothing) {
-            self.fail(side, rule, "set both a request and a limit above 0");
+            self.fail(side, rule, "set both a request and a limit above 0".into());
         } else if let Some((asked, cap)) = request.certain().zip(limit.certain())
             && cap.times(1000) > asked.times(thousandths)
         {
             let most = asked.times(thousandths).share(1000);
-            self.fail(limit, rule, format_args!("make the limit {most} or less, or raise the request from {asked}"));
+            let fix = Fix::from(format!("make the limit {most} or less, or raise the request from {asked}"));
+            self.fail(limit, rule, fix.with_edits(limit.set_to(self.resource, most)));
         }
     }
 }
@@ -154,6 +171,7 @@ fn container<'a>(check: Check<'_>, items: &[(&'a str, &'a Item)], pod: &Defaulte
             at,
             amount: all.get(resource).copied(),
             is_certain: at.exists() || pod.defaults.settles(resource),
+            resources: Some(resources),
         };
         (side("request", request, &asked), side("limit", limit, &capped))
     };
@@ -176,19 +194,20 @@ fn container<'a>(check: Check<'_>, items: &[(&'a str, &'a Item)], pod: &Defaulte
 fn valid_with_defaults(check: Check<'_>, resource: &str, request: Side<'_>, limit: Side<'_>) {
     let Some(asked) = request.certain().filter(|_| !limit.at.exists()) else { return };
     let must_be_equal = pod_spec::is_extended(resource) || pod_spec::is_hugepages(resource);
-    let fix = format_args!("set a {} limit of {asked}", Plain(resource));
+    let fix =
+        || Fix::from(format!("set a {} limit of {asked}", Plain(resource))).with_edits(limit.set_to(resource, asked));
     if let Some(default) = limit.certain().filter(|default| asked > *default || (must_be_equal && asked != *default)) {
         let problem = format_args!(
             "the container requests {}, but a LimitRange sets its limit to {default}, so no pod can be created",
             amount_of(asked, resource)
         );
-        check.fail(request.at, problem, fix);
+        check.fail_and_offer(request.at, problem, fix);
     } else if must_be_equal && limit.is_unset() && !request.at.exists() {
         let problem = format_args!(
             "the container needs a limit for {}, because a LimitRange sets a request of {asked} and no limit",
             Plain(resource)
         );
-        check.fail(limit.at, problem, fix);
+        check.fail_and_offer(limit.at, problem, fix);
     }
 }
 
@@ -213,6 +232,7 @@ fn whole_pod<'a>(check: Check<'_>, items: &[(&'a str, &'a Item)], pod: &Defaulte
                 is_certain: own.is_some()
                     || pod.defaults.settles(resource)
                     || pod_spec::containers(pod.set.pod).all(is_written),
+                resources: None,
             }
         };
         (side("request", "requests", &own_requests, &asked), side("limit", "limits", &own_limits, &capped))
@@ -262,7 +282,9 @@ fn claim(check: Check<'_>, items: &[(&str, &Item)], template: Field<'_>) {
                 "the claim requests {amount} of storage, which the LimitRange {} does not allow",
                 Quoted(range)
             );
-            check.fail(size, problem, format_args!("request at {end} {bound}"));
+            check.fail_and_offer(size, problem, || {
+                Fix::from(format!("request at {end} {bound}")).with_edits([Edit::set(size, bound.to_string())])
+            });
         }
     }
 }

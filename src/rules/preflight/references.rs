@@ -5,7 +5,7 @@ use std::fmt;
 
 use crate::api::pod_spec;
 use crate::api::providers::SECRETS_STORE_DRIVER;
-use crate::document::{Field, SmallSet};
+use crate::document::{Edit, Field, SmallSet};
 use crate::facts::claim::{Claim, class_to_provision};
 use crate::facts::config_map::ConfigMap;
 use crate::facts::device_claim::{DeviceClaim, DeviceClaimTemplate};
@@ -15,11 +15,12 @@ use crate::facts::runtime_class::RuntimeClass;
 use crate::facts::secret::Secret;
 use crate::facts::service_account::ServiceAccount;
 use crate::facts::storage_class::StorageClass;
+use crate::facts::workload_priority_class::WorkloadPriorityClass;
 use crate::facts::{Fact, Facts};
 use crate::finding::{Fix, Stage};
 use crate::policy::disclosure;
 use crate::rules::{Check, Details, not_judged};
-use crate::text::spelling::{is_typo, misspelt};
+use crate::text::spelling::{is_only_near_miss, is_typo, misspelt};
 use crate::text::words::{Quoted, some_of};
 use crate::workload::{ClaimedDevices, DefaultedPod, OwnClaim, PodSet, Workload, claimed_devices};
 
@@ -98,6 +99,11 @@ fn about<'a>(kind: &'static str, name: &'a str) -> Details<'a> {
         _ => Stage::Startup,
     };
     Details { stage: Some(stage), object: Some((kind, name)) }
+}
+
+fn near_miss<'k>(fix: Fix, field: Field<'_>, meant: Option<&str>, known: impl Iterator<Item = &'k str>) -> Fix {
+    let Some(meant) = meant else { return fix };
+    fix.with_near_miss([Edit::set(field, meant)], is_only_near_miss(field.text(), meant, known))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -212,7 +218,8 @@ impl<'a, 'f> References<'a, 'f> {
             None => write!(f, "add the key, or use one that it has: {}", some_of(object.keys(used_as))),
         });
         let problem = format_args!("the {kind} {} has no key {}, so no pod will start", Quoted(name), Quoted(key));
-        self.check.about(key).fail_with(about(kind, name), field, problem, || Fix::advice(fix));
+        let fix = || near_miss(Fix::advice(fix), field, misspelt(key, object.keys(used_as)), object.keys(used_as));
+        self.check.about(key).fail_with(about(kind, name), field, problem, fix);
     }
 
     fn claim(&mut self, field: Field<'a>) {
@@ -269,15 +276,31 @@ impl<'a, 'f> References<'a, 'f> {
         }
         let answer = facts.require::<T>(check.namespace(), name);
         if answer.is_absent() && self.seen.claim((kind, name, ""), ()).is_none() {
-            let fix = fmt::from_fn(|f| match disclosure::name_meant::<T>(name, check.namespace(), facts) {
-                Some(meant) => write!(f, "create it, or did you mean {}?", Quoted(meant)),
-                None => f.write_str("create it, or correct the name"),
-            });
+            let fix = || match disclosure::name_meant::<T>(name, check.namespace(), facts) {
+                _ if let Some(fix) = self.as_kueues_priority(field) => fix,
+                Some(meant) => {
+                    let fix = Fix::from(format!("create it, or did you mean {}?", Quoted(meant)));
+                    near_miss(fix, field, Some(meant), facts.some::<T>(check.namespace()).map(|(other, _)| other))
+                }
+                None => "create it, or correct the name".into(),
+            };
             let problem = format_args!("the {kind} {} does not exist, so no pod will start", Quoted(name));
             let check = self.possible_maker::<T>(field).map_or(check, |unless| check.note(unless));
-            check.fail_with(about(kind, name), field, problem, || Fix::advice(fix));
+            check.fail_with(about(kind, name), field, problem, fix);
         }
         answer.present()
+    }
+
+    /// Kueue has priority classes of its own, which a job names in a label.
+    fn as_kueues_priority(&self, field: Field<'_>) -> Option<Fix> {
+        const LABEL: &str = "kueue.x-k8s.io/priority-class";
+        let metadata = self.set.filter(|_| field.key() == "priorityClassName")?.workload.queued_metadata();
+        self.facts.known_named::<WorkloadPriorityClass>("", field.text())?;
+        let edits = [Edit::remove(field), Edit::set_below(metadata, &["labels", LABEL], field.text())];
+        Some(
+            Fix::from(format!("it is one of Kueue's priority classes, so name it in the job's label {LABEL}"))
+                .with_edits(edits),
+        )
     }
 
     /// What in the job itself may create the object before these pods need it.

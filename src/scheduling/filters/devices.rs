@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use crate::api::Quantity;
-use crate::document::Field;
+use crate::document::{Edit, Field};
 use crate::facts::node_counts::NodeCounts;
+use crate::finding::Fix;
 use crate::scheduling::demand::PodDemand;
 use crate::scheduling::devices::{DeviceNeeds, Supply, shortage, supply_for};
 use crate::scheduling::filter::{Filters, NodeFilter, Rejection, Role, all_or_none};
@@ -78,7 +79,12 @@ impl<'a> NodeFilter<'a> for DeviceFilter<'a> {
         if rejection.all.iter().any(|nodes| !self.rejects(*nodes)) {
             let (nodes, lack) = (rejection.describe_left(), verb(&rejection.left, "lacks", "lack"));
             let problem = format!("{nodes} {lack} the devices that {} asks for", self.asker(field(0)));
-            return Obstacle::new(field(0), problem, "select the nodes that have these devices");
+            return Obstacle::new(
+                field(0),
+                problem,
+                Fix::from("select the nodes that have these devices")
+                    .with_edits(rejection.demand.spec().get("nodeSelector").filled().map(Edit::remove)),
+            );
         }
         let shortage = shortage(&self.needs, &self.supply);
         let at = field(shortage.claim);

@@ -1,13 +1,15 @@
 //! A label that the node must have, or must not.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use crate::api::node_selector::{NAME_KEY, NodeLabel, REQUIRED, Requirement};
 use crate::api::providers::{KARPENTER_POOL, LabelScope, WELL_KNOWN_LABELS};
-use crate::document::Field;
+use crate::document::{Edit, Field};
 use crate::facts::Answer;
 use crate::facts::fleet::Fleet;
 use crate::facts::node_pool::NodePool;
+use crate::finding::Fix;
 use crate::policy::disclosure::describes_hardware;
 use crate::scheduling::demand::PodDemand;
 use crate::scheduling::filter::{Filters, NodeFilter, Rejection, Role, all_or_none};
@@ -111,17 +113,17 @@ impl<'a> NodeFilter<'a> for LabelFilter<'a> {
             Origin::Template | Origin::TopologyKey => self.correction(rejection, is_on_other_nodes),
             Origin::RuntimeClass => {
                 problem += ", which the RuntimeClass selects";
-                "use another RuntimeClass, or label the nodes that support it".to_owned()
+                "use another RuntimeClass, or label the nodes that support it".into()
             }
             Origin::Flavor(flavor) => {
                 problem += &format!(", which Kueue's flavor {} needs", Quoted(flavor));
-                CORRECT_THE_FLAVOR.to_owned()
+                CORRECT_THE_FLAVOR.into()
             }
             Origin::Admission => {
                 problem += ", which Kueue added from the job's flavor";
-                CORRECT_THE_FLAVOR.to_owned()
+                CORRECT_THE_FLAVOR.into()
             }
-            Origin::ExclusivePlacement => "label nodes for each Job, or remove the node-selector annotation".to_owned(),
+            Origin::ExclusivePlacement => "label nodes for each Job, or remove the node-selector annotation".into(),
         };
         let outlasts_new_nodes = !is_on_other_nodes && self.is_on_no_new_node(rejection);
         Obstacle { outlasts_new_nodes, ..Obstacle::new(self.requirement.at, problem, fix) }
@@ -186,20 +188,20 @@ impl LabelFilter<'_> {
     }
 
     /// The fix for a label that the user wrote.
-    fn correction(&self, rejection: &Rejection<'_, '_>, is_on_other_nodes: bool) -> String {
+    fn correction(&self, rejection: &Rejection<'_, '_>, is_on_other_nodes: bool) -> Fix {
         let (key, fleet) = (self.requirement.key, rejection.demand.cluster.fleet);
         let values = label_values(key, if is_on_other_nodes { &rejection.left } else { rejection.all });
         let may_be_on_new_nodes = rejection.demand.cluster.has_unread_autoscaler()
             && !is_on_other_nodes
             && !self.is_on_no_new_node(rejection);
         if may_be_on_new_nodes {
-            "check that some node pool has this label".to_owned()
+            "check that some node pool has this label".into()
         } else if values.is_empty() {
-            other_key(key, fleet)
+            self.other_key(fleet)
         } else if describes_hardware(key) {
             self.other_hardware(&values)
         } else if is_on_other_nodes {
-            ASK_THE_ADMIN.to_owned()
+            self.removal(ASK_THE_ADMIN)
         } else {
             self.other_value(&values, fleet)
         }
@@ -210,22 +212,61 @@ impl LabelFilter<'_> {
         self.requirement.values.iter().copied().filter(|_| self.requirement.operator == "In").take(5)
     }
 
-    fn other_hardware(&self, values: &BTreeSet<&str>) -> String {
+    fn removal(&self, advice: impl Display) -> Fix {
+        let at = self.requirement.at;
+        // A topology key goes with its term. An annotation that names one is for a person to change.
+        let whole = if matches!(self.origin, Origin::TopologyKey) {
+            (at.key() == "topologyKey").then(|| at.parent())
+        } else {
+            Some(at)
+        };
+        Fix::advice(advice).with_edits(whole.map(Edit::remove))
+    }
+
+    /// Values that are one edit apart are often siblings, such as a100 and h100, so only a plain slip is safe.
+    fn value_meant(&self, meant: &str) -> Fix {
+        let at = self.requirement.at;
+        let mut written = at.get("values").items().chain(at.str().map(|_| at));
+        let slip = written.find(|value| misspelt(value.text(), [meant]).is_some());
+        let is_safe = slip.is_some_and(|value| is_typo(value.text(), meant));
+        Fix::from(format!("did you mean {}?", Quoted(meant)))
+            .with_near_miss(slip.map(|value| Edit::set(value, meant)), is_safe)
+    }
+
+    fn other_key(&self, fleet: &Fleet) -> Fix {
+        let Requirement { at, key, .. } = self.requirement;
+        let others = fleet.label_keys().filter(|known| *known != key);
+        let for_hardware = others.clone().filter(|known| describes_hardware(known));
+        let certain = meant_key(key, fleet);
+        let Some(meant) = certain.or_else(|| one_edit_away(key, others)).or_else(|| similar_key(key, for_hardware))
+        else {
+            return self.removal("remove it, or add this label to the nodes");
+        };
+        let edit = if at.key() == key {
+            Edit::rename(at, meant)
+        } else {
+            Edit::set(at.get("key").present().unwrap_or(at), meant)
+        };
+        Fix::from(format!("did you mean the label {}?", Plain(meant))).with_near_miss([edit], certain.is_some())
+    }
+
+    fn other_hardware(&self, values: &BTreeSet<&str>) -> Fix {
         match self.wanted_values().find_map(|value| misspelt(value, values.iter().copied())) {
-            Some(meant) if meant.len() > 2 => format!("did you mean {}?", Quoted(meant)),
-            _ => {
-                format!("remove it, or use one of the values that the nodes have ({})", some_of(values.iter().copied()))
-            }
+            Some(meant) if meant.len() > 2 => self.value_meant(meant),
+            _ => self.removal(format_args!(
+                "remove it, or use one of the values that the nodes have ({})",
+                some_of(values.iter().copied())
+            )),
         }
     }
 
     /// Such a label may say whose job is on a node, so its values are not listed.
-    fn other_value(&self, values: &BTreeSet<&str>, fleet: &Fleet) -> String {
+    fn other_value(&self, values: &BTreeSet<&str>, fleet: &Fleet) -> Fix {
         // A class may stand for nodes of many names.
         let on_nodes = || fleet.nodes.iter().filter_map(|node| node.label(self.requirement.key));
         match self.wanted_values().find_map(|value| one_edit_away(value, values.iter().copied().chain(on_nodes()))) {
-            Some(meant) => format!("did you mean {}?", Quoted(meant)),
-            None => ASK_THE_ADMIN.to_owned(),
+            Some(meant) => self.value_meant(meant),
+            None => self.removal(ASK_THE_ADMIN),
         }
     }
 }
@@ -247,13 +288,4 @@ fn meant_key<'f>(key: &str, fleet: &'f Fleet) -> Option<&'f str> {
     // A label that the reader may not list is named only if it is one edit away.
     let on_nodes = fleet.label_keys().filter(|known| is_typo(key, known));
     one_edit_away(key, on_nodes).or(WELL_KNOWN_LABELS.into_iter().find(|known| is_typo(key, known)))
-}
-
-fn other_key(key: &str, fleet: &Fleet) -> String {
-    let others = fleet.label_keys().filter(|known| *known != key);
-    let for_hardware = others.clone().filter(|known| describes_hardware(known));
-    match meant_key(key, fleet).or_else(|| one_edit_away(key, others)).or_else(|| similar_key(key, for_hardware)) {
-        Some(meant) => format!("did you mean the label {}?", Plain(meant)),
-        None => "remove it, or add this label to the nodes".to_owned(),
-    }
 }

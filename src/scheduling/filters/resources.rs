@@ -2,8 +2,9 @@
 
 use crate::api::providers::{ACCELERATORS, LabelScope};
 use crate::api::{Quantity, pod_spec};
-use crate::document::Field;
+use crate::document::{Edit, Field};
 use crate::facts::device_class::DeviceClass;
+use crate::finding::Fix;
 use crate::scheduling::demand::PodDemand;
 use crate::scheduling::filter::{Filters, NodeFilter, Rejection, Role};
 use crate::scheduling::headroom;
@@ -98,8 +99,14 @@ impl ResourceFilter<'_> {
         let cluster = rejection.demand.cluster;
         let slip_for = cluster.fleet.resources().chain(ACCELERATORS).find(|known| is_typo(self.resource, known));
         let fix = match slip_for.or_else(|| similar_key(self.resource, cluster.fleet.resources())) {
-            Some(meant) => format!("did you mean {}?", Plain(meant)),
-            None => "remove the request, or add nodes that have it".to_owned(),
+            Some(meant) => {
+                let lists = pod_spec::containers(rejection.demand.spec())
+                    .flat_map(|container| container.get("resources").fields());
+                let entries = lists.flat_map(Field::fields).filter(|entry| entry.key() == self.resource);
+                let renames = entries.map(|entry| Edit::rename(entry, meant));
+                Fix::from(format!("did you mean {}?", Plain(meant))).with_near_miss(renames, slip_for.is_some())
+            }
+            None => "remove the request, or add nodes that have it".into(),
         };
         let obstacle = Obstacle::new(at, format!("no node has {}", Plain(self.resource)), fix);
         if slip_for.is_some() {
@@ -125,21 +132,23 @@ impl ResourceFilter<'_> {
     }
 
     /// `at` holds the largest share of the pod's amount.
-    fn lower_request(&self, at: Field<'_>, largest_node: Quantity) -> String {
+    fn lower_request(&self, at: Field<'_>, largest_node: Quantity) -> Fix {
         let usable = headroom::usable(self.resource, largest_node);
         // Other containers, defaults and overhead take their share first.
         let own = Quantity::read_resource(at).unwrap_or_default();
         let fitting = downsizing::rounded_down(self.resource, usable.less(self.amount.less(own)));
         let has_limit = downsizing::has_equal_limit(at);
-        let advice = if own > Quantity::ZERO && fitting > Quantity::ZERO {
-            format!("lower it{} to {fitting} or less", if has_limit { " and its limit" } else { "" })
+        let fix = if own > Quantity::ZERO && fitting > Quantity::ZERO {
+            Fix::from(format!("lower it{} to {fitting} or less", if has_limit { " and its limit" } else { "" }))
+                .with_edits(downsizing::set_amount(at, fitting))
         } else {
             let limits = if has_limit { " and limits" } else { "" };
             format!(
                 "lower the pod's requests{limits} to a total of {}",
                 downsizing::rounded_down(self.resource, usable)
             )
+            .into()
         };
-        headroom::with_reason(advice, usable < largest_node)
+        headroom::with_reason(fix, usable < largest_node)
     }
 }

@@ -3,9 +3,10 @@
 use crate::api::providers::LabelScope;
 use crate::api::taints::{Taint, Toleration};
 use crate::api::{node_selector, pod_spec};
-use crate::document::Field;
+use crate::document::{Edit, Field};
 use crate::facts::Answer;
 use crate::facts::namespace::Namespace;
+use crate::finding::Fix;
 use crate::policy::disclosure::{hides_value, shown_taint};
 use crate::scheduling::assignment::Assignment;
 use crate::scheduling::demand::PodDemand;
@@ -94,7 +95,12 @@ impl<'a> NodeFilter<'a> for TaintFilter<'a> {
         if taints.iter().any(|taint| taint.is_cordon()) {
             let at = spec.get("nodeSelector").present().or(spec.get("affinity").present()).unwrap_or(spec);
             let problem = format!("{nodes} {} cordoned", verb(&rejection.left, "is", "are"));
-            return Obstacle::new(at, problem, "select other nodes, or uncordon one");
+            return Obstacle::new(
+                at,
+                problem,
+                Fix::from("select other nodes, or uncordon one")
+                    .with_edits(spec.get("nodeSelector").get(node_selector::HOSTNAME).present().map(Edit::remove)),
+            );
         }
         let names: Vec<String> = taints.iter().take(3).map(|taint| shown_taint(taint)).collect();
         let (noun, pronoun) = if names.len() == 1 { ("taint", "it") } else { ("taints", "each") };
@@ -109,7 +115,11 @@ impl<'a> NodeFilter<'a> for TaintFilter<'a> {
         if taints.iter().any(|taint| hides_value(taint)) {
             fix += " if you are allowed to use these nodes (use operator: Exists, or ask their admin for the value)";
         }
-        let obstacle = Obstacle::new(spec.get("tolerations"), problem, fix);
+        let obstacle = Obstacle::new(
+            spec.get("tolerations"),
+            problem,
+            Fix::from(fix).with_edits(taints.iter().map(|taint| taint.tolerating(spec))),
+        );
         if may_be_tolerated_for_devices(rejection.demand, &taints) {
             return obstacle.doubting("unless the API server has the ExtendedResourceToleration plugin");
         }

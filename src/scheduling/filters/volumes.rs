@@ -172,7 +172,9 @@ impl<'a> NodeFilter<'a> for VolumeFilter<'a> {
                 Quoted(class)
             ),
         };
-        let obstacle = Obstacle::new(self.at, problem, "select nodes that can reach the volume, or use another claim");
+        let selector = rejection.demand.spec().get("nodeSelector").filled().map(Edit::remove);
+        let fix = Fix::from("select nodes that can reach the volume, or use another claim").with_edits(selector);
+        let obstacle = Obstacle::new(self.at, problem, fix);
         Obstacle { outlasts_new_nodes: self.is_bound_to_hosts(), ..obstacle }
     }
 

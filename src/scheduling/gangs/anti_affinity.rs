@@ -43,7 +43,7 @@ fn by_term<'a>(gang: &Gang<'a, '_>, term: Field<'a>) -> Option<Obstacle<'a>> {
     let (pods, key) = (pods(wanted), Plain(key));
     let problem =
         format!("anti-affinity needs a different {key} for each of {pods}, so the nodes have room for only {most}");
-    Some(Obstacle::new(term, problem, format!("make it a preferred term, or {lower}")))
+    Some(Obstacle::new(term, problem, lower.between("make it a preferred term, or ", "")))
 }
 
 pub(super) fn together<'a>(phase: &Phase<'a, '_>) -> Option<Obstacle<'a>> {

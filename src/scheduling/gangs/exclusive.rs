@@ -30,7 +30,7 @@ pub(super) fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
         return Some(Obstacle::new(
             set.replica_size.field,
             problem,
-            format!("{lower}, or use a topology with larger domains"),
+            lower.between("", ", or use a topology with larger domains"),
         ));
     }
     if large_enough >= replicas {
@@ -39,7 +39,7 @@ pub(super) fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
     let problem = format!(
         "exclusive placement gives each of {replicas} {noun}s its own {key}, and there is room for only {large_enough}"
     );
-    let fix = format!("{}, or use a topology with more domains", downsizing::lower_replicas(set, large_enough));
+    let fix = downsizing::lower_replicas(set, large_enough).between("", ", or use a topology with more domains");
     Some(Obstacle::new(set.replicas.field, problem, fix))
 }
 

@@ -3,6 +3,7 @@
 use crate::api::node_selector::NodeLabel;
 use crate::api::pod_spec;
 use crate::document::Field;
+use crate::finding::Fix;
 use crate::scheduling::candidate_nodes::{CandidateNodes, Domains};
 use crate::scheduling::filter_chain::FilterChain;
 use crate::scheduling::headroom;
@@ -89,7 +90,7 @@ impl<'a, 'n> Gang<'a, 'n> {
     }
 
     /// The count to lower so that `most` pods are wanted, and how.
-    pub fn lower_to(&self, most: i64) -> (Field<'a>, String) {
+    pub fn lower_to(&self, most: i64) -> (Field<'a>, Fix) {
         let replicas = if self.has_nodes_per_replica() { 1 } else { self.set.replicas.value };
         downsizing::to_at_most(self.set, replicas, self.set.replica_size.value, most)
     }

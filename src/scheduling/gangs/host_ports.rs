@@ -20,7 +20,7 @@ pub(super) fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
     let (pods, nodes) = (pods(gang.wanted()), counted(most.try_into().unwrap_or(0), "node"));
     let problem =
         format!("{pods} use host port {} and so need one node each, and only {nodes} can run them", port.number);
-    Some(Obstacle::new(port.at, problem, format!("remove the host port, or {}", gang.lower_to(most).1)))
+    Some(Obstacle::new(port.at, problem, gang.lower_to(most).1.between("remove the host port, or ", "")))
 }
 
 pub(super) fn together<'a>(phase: &Phase<'a, '_>) -> Option<Obstacle<'a>> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::api::Quantity;
 use crate::facts::node_counts::NodeCounts;
+use crate::finding::Fix;
 use crate::scheduling::candidate_nodes::CandidateNodes;
 use crate::scheduling::cluster::Cluster;
 use crate::scheduling::node_class::count_nodes;
@@ -95,7 +96,14 @@ impl<'a, 'n> Phase<'a, 'n> {
         downsizing::fewer_pods(self.workload)
     }
 
-    pub(super) fn obstacle(&self, problem: String, fix: String) -> Obstacle<'a> {
+    pub(super) fn saving(&self, resource: &str, excess: Quantity) -> Fix {
+        // A member may stand for several sets, of which the largest is the one to shrink.
+        let like = |pod: &DefaultedPod<'_>| self.members.iter().find(|member| member.pod.requests == pod.requests);
+        let sets = self.pods.iter().filter_map(|pod| Some((pod.set, like(pod)?.request(resource))));
+        downsizing::saving(self.workload, sets, excess)
+    }
+
+    pub(super) fn obstacle(&self, problem: String, fix: impl Into<Fix>) -> Obstacle<'a> {
         Obstacle::new(self.workload.sets_field(), problem, fix)
     }
 

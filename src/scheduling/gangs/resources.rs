@@ -34,7 +34,7 @@ pub fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
     );
     let advised = gang.nodes.total(&gang.per_node_with_headroom());
     let (at, lower) = gang.lower_to(advised);
-    Some(Obstacle::new(at, problem, format!("{}, or add nodes", with_reason(lower, advised < most))))
+    Some(Obstacle::new(at, problem, with_reason(lower, advised < most).between("", ", or add nodes")))
 }
 
 pub(super) fn together<'a>(phase: &Phase<'a, '_>) -> Option<Obstacle<'a>> {
@@ -69,7 +69,9 @@ fn in_total<'a>(takers: &Phase<'a, '_>, resource: &str) -> Option<Obstacle<'a>> 
         amount_of(needed, resource)
     );
     let later = takers.workload.kind.start_order_field().map(|field| format!(" start some later with {field},"));
-    let fix = format!("{}, request less per pod,{} or add nodes", takers.fewer_pods(), later.unwrap_or_default());
+    let fix = takers
+        .saving(resource, needed.less(available))
+        .between("", &format!(", request less per pod,{} or add nodes", later.unwrap_or_default()));
     Some(takers.obstacle(problem, fix))
 }
 
@@ -80,11 +82,12 @@ fn in_whole_pods<'a>(mut takers: Phase<'a, '_>, resource: &str) -> Option<Obstac
         let per_set =
             takers.members.iter().map(|member| member.request(resource).holds(piece).saturating_mul(member.count));
         let usable = takers.nodes.usable(&takers.usable());
-        if per_set.fold(0, i64::saturating_add) > pieces(&usable, resource, piece) {
+        if let excess @ 1.. = per_set.fold(0, i64::saturating_add).saturating_sub(pieces(&usable, resource, piece)) {
+            let fewer = takers.saving(resource, piece.times(excess));
             let (pods, piece, nodes) =
                 (pods(takers.pod_count()), amount_of(piece, resource), describe(&usable, SUITABLE));
             let problem = format!("{pods} that each request at least {piece} do not fit on {nodes}");
-            let fix = format!("{}, use requests that divide a node evenly, or add nodes", takers.fewer_pods());
+            let fix = fewer.between("", ", use requests that divide a node evenly, or add nodes");
             return Some(takers.obstacle(problem, fix));
         }
         takers.members.remove(0);

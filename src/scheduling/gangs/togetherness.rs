@@ -36,7 +36,7 @@ pub(super) fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
         } else {
             downsizing::lower_job_size(gang.set, advised)
         };
-        Some(tie.obstacle(wanted, &format!("has room for only {most}"), fewer.into()))
+        Some(tie.obstacle(wanted, &format!("has room for only {most}"), fewer))
     })
 }
 

@@ -4,7 +4,8 @@ mod sub_path;
 
 use crate::api::inherited::Inherited;
 use crate::api::pod_spec;
-use crate::document::Field;
+use crate::document::{Edit, Field};
+use crate::finding::Fix;
 use crate::rules::Check;
 use crate::rules::repeats::Repeats;
 use crate::text::format::TRIMMED;
@@ -47,7 +48,8 @@ fn user(check: Check<'_>, container: Field<'_>, pod: Field<'_>) {
     let context = container.get("securityContext");
     if is_root_against_its_word(context, Inherited::read(pod)) {
         let user = context.get("runAsUser").present().unwrap_or(pod.get("securityContext").get("runAsUser"));
-        check.fail(user, "the container runs as user 0 (root) with runAsNonRoot, so it will not start", ANOTHER_USER);
+        let fix = || Fix::from(ANOTHER_USER).with_edits([Edit::set(user, 1000)]);
+        check.fail_and_offer(user, "the container runs as user 0 (root) with runAsNonRoot, so it will not start", fix);
     }
 }
 

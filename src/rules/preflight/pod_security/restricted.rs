@@ -2,7 +2,8 @@
 
 use super::standard::Standard;
 use crate::api::inherited::Inherited;
-use crate::document::Field;
+use crate::document::{Edit, Field};
+use crate::finding::Fix;
 
 /// Listed in place of those that are allowed, since a source that the cluster does not know becomes an emptyDir.
 /// Both levels forbid hostPath.
@@ -29,10 +30,47 @@ const FORBIDDEN_SOURCES: [&str; 20] = [
     "vsphereVolume",
 ];
 
-const NON_ROOT: &str = "runAsNonRoot: true";
-const SECCOMP: &str = "seccompProfile: {type: RuntimeDefault}";
-const NO_ESCALATION: &str = "allowPrivilegeEscalation: false";
-const DROP_ALL: &str = "capabilities: {drop: [ALL]}";
+/// What a securityContext must say.
+#[derive(Clone, Copy, PartialEq)]
+enum Setting {
+    NonRoot,
+    Seccomp,
+    NoEscalation,
+    DropAll,
+}
+
+impl Setting {
+    fn wording(self) -> &'static str {
+        match self {
+            Self::NonRoot => "runAsNonRoot: true",
+            Self::Seccomp => "seccompProfile: {type: RuntimeDefault}",
+            Self::NoEscalation => "allowPrivilegeEscalation: false",
+            Self::DropAll => "capabilities: {drop: [ALL]}",
+        }
+    }
+
+    fn field(self, context: Field<'_>) -> Field<'_> {
+        match self {
+            Self::NonRoot => context.get("runAsNonRoot"),
+            Self::Seccomp => context.get("seccompProfile"),
+            Self::NoEscalation => context.get("allowPrivilegeEscalation"),
+            Self::DropAll => context.get("capabilities").get("drop"),
+        }
+    }
+
+    fn edits(self, context: Field<'_>) -> Vec<Edit> {
+        match self {
+            Self::NonRoot => {
+                // Most images run as root, and the kubelet would then refuse the container.
+                let user = (!context.get("runAsUser").exists()).then(|| Edit::set_below(context, &["runAsUser"], 1000));
+                [Edit::set_below(context, &["runAsNonRoot"], true)].into_iter().chain(user).collect()
+            }
+            Self::Seccomp => vec![Edit::set_below(context, &["seccompProfile", "type"], "RuntimeDefault")],
+            Self::NoEscalation => vec![Edit::set_below(context, &["allowPrivilegeEscalation"], false)],
+            Self::DropAll => vec![Edit::append_below(context, &["capabilities", "drop"], "ALL")],
+        }
+    }
+}
 
 pub(super) fn pod<'a>(
     standard: Standard<'_>,
@@ -61,10 +99,10 @@ pub(super) fn not_inherited(standard: Standard<'_>, container: Field<'_>, pod: I
 /// Asks, in `context`, for what neither the pod nor the container sets.
 fn inheritable(standard: Standard<'_>, context: Field<'_>, pod: Inherited, lacks: impl Fn(&'static str) -> bool) {
     if pod.run_as_non_root.is_none() && lacks("runAsNonRoot") {
-        require(standard.relaxed_for_user_namespaces(pod), context.get("runAsNonRoot"), NON_ROOT);
+        require(standard.relaxed_for_user_namespaces(pod), context, Setting::NonRoot);
     }
     if standard.has_linux_control(19, pod) && !pod.has_seccomp_profile && lacks("seccompProfile") {
-        require(standard, context.get("seccompProfile"), SECCOMP);
+        require(standard, context, Setting::Seccomp);
     }
 }
 
@@ -74,31 +112,32 @@ pub(super) fn container(standard: Standard<'_>, context: Field<'_>, pod: Inherit
     let may_escalate = standard.has_linux_control(8, pod) && escalation.bool() != Some(false);
     let keeps_some = standard.has_linux_control(22, pod) && !dropped.items().any(|name| name.text() == "ALL");
     if may_escalate && keeps_some && !context.exists() {
-        return standard.requires(
-            context,
-            format_args!("{NO_ESCALATION} and {DROP_ALL}"),
-            "set both in the container's securityContext",
-        );
+        let both = [Setting::NoEscalation, Setting::DropAll];
+        let fix = Fix::from("set both in the container's securityContext")
+            .with_edits(both.map(|it| it.edits(context)).concat());
+        return standard.requires(context, both.map(Setting::wording).join(" and "), fix);
     }
     if may_escalate {
-        require(standard, escalation, NO_ESCALATION);
+        require(standard, context, Setting::NoEscalation);
     }
     if keeps_some {
-        require(standard, dropped, DROP_ALL);
+        require(standard, context, Setting::DropAll);
     }
 }
 
 fn not_root(standard: Standard<'_>, context: Field<'_>, pod: Inherited) {
     let standard = standard.relaxed_for_user_namespaces(pod);
     if context.get("runAsNonRoot").bool() == Some(false) {
-        require(standard, context.get("runAsNonRoot"), NON_ROOT);
+        require(standard, context, Setting::NonRoot);
     }
     if standard.reaches(23) && context.get("runAsUser").int() == Some(0) {
         standard.forbids(context.get("runAsUser"), "running as root", "use another user, such as 1000");
     }
 }
 
-fn require(standard: Standard<'_>, at: Field<'_>, setting: &str) {
-    let if_root = if setting == NON_ROOT { ", with a runAsUser such as 1000 if the image runs as root" } else { "" };
-    standard.requires(at, setting, format_args!("set {setting} here{if_root}"));
+fn require(standard: Standard<'_>, context: Field<'_>, setting: Setting) {
+    let if_root =
+        if setting == Setting::NonRoot { ", with a runAsUser such as 1000 if the image runs as root" } else { "" };
+    let fix = Fix::from(format!("set {} here{if_root}", setting.wording())).with_edits(setting.edits(context));
+    standard.requires(setting.field(context), setting.wording(), fix);
 }

@@ -3,9 +3,10 @@
 use std::fmt::{self, Display};
 
 use crate::api::inherited::Inherited;
-use crate::document::Field;
+use crate::document::{Edit, Field, JsonType};
 use crate::facts::Facts;
 use crate::facts::namespace::Namespace;
+use crate::finding::Fix;
 use crate::rules::Check;
 
 rules! {
@@ -77,13 +78,18 @@ impl<'r> Standard<'r> {
     }
 
     pub(super) fn forbids(self, at: Field<'_>, what: impl Display, fix: impl Display) {
-        self.check.fail(at, format_args!("{self} forbids {what}"), fix);
+        // A setting can go, and a sysctl goes with its value. A volume holds data, so a person has to replace it.
+        let setting =
+            if at.key() == "name" { Some(at.parent()) } else { (at.json_type() != JsonType::Object).then_some(at) };
+        self.check.fail_and_offer(at, format_args!("{self} forbids {what}"), || {
+            Fix::advice(fix).with_edits(setting.map(Edit::remove))
+        });
     }
 
-    pub(super) fn requires(self, at: Field<'_>, what: impl Display, fix: impl Display) {
+    pub(super) fn requires(self, at: Field<'_>, what: impl Display, fix: Fix) {
         // OpenShift sets what is left out, and adds to a list.
         if !self.has_security_defaults || at.bool().is_some() {
-            self.check.fail(at, format_args!("{self} requires {what}"), fix);
+            self.check.fail_and_offer(at, format_args!("{self} requires {what}"), || fix);
         }
     }
 }

@@ -12,8 +12,10 @@ use self::total::Ceiling;
 use self::usage::{Member, UNLESS_DEFAULTS, Usage};
 use super::claims;
 use crate::api::{Quantity, pod_spec};
+use crate::document::Edit;
 use crate::facts::Facts;
 use crate::facts::resource_quota::ResourceQuota;
+use crate::finding::Fix;
 use crate::rules::Check;
 use crate::text::words::Quoted;
 use crate::workload::{DefaultedPod, Workload, claimed_devices, phases};
@@ -55,7 +57,9 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
             let covered = usage::covered(check, quota, pod, usage, facts).filter(|_| pod.count > 0);
             members.push(Member { pod, usage, covered, device_claims });
         }
-        for (key, hard) in quota.hard.iter() {
+        // Where CPU is just as short, a device is the one to name.
+        let (devices, others): (Vec<_>, Vec<_>) = quota.hard.iter().partition(|(key, _)| key.contains('/'));
+        for (key, hard) in devices.into_iter().chain(others) {
             let Some(measure) = Measure::from_key(key) else { continue };
             members.iter().for_each(|member| is_specified(name, measure, member));
             if !is_ample(hard, measure, &members) {
@@ -92,7 +96,14 @@ fn is_specified(quota: &str, measure: Measure<'_>, member: &Member<'_>) {
                 "the container has no {list}.{resource}, which the ResourceQuota {} requires, so no pod can be created",
                 Quoted(quota)
             );
-            check.fail(field, problem, format_args!("set resources.{list}.{resource}"));
+            // An init container that asks for what the others do costs the pod nothing more.
+            let container = resources.parent();
+            let is_free = container.parent().key() == "initContainers" && !pod_spec::is_sidecar(container);
+            let amount = pod.requests.get(resource).filter(|_| is_free);
+            let edit = amount.map(|amount| Edit::set_below(resources, &[list, resource], amount.to_string()));
+            check.fail_and_offer(field, problem, || {
+                Fix::from(format!("set resources.{list}.{resource}")).with_edits(edit)
+            });
         }
     }
 }

@@ -41,17 +41,21 @@ impl Part<'_> {
     }
 
     /// How to have no more of them than fit in `room`.
-    fn fewer(&self, room: Quantity) -> Option<String> {
+    fn fewer(&self, room: Quantity) -> Option<Fix> {
         let (set, most) = (self.set?, room.holds(self.each));
         let per_job = self.count.checked_div(set.replicas.value)?;
         (most > 0).then(|| downsizing::to_at_most(set, set.replicas.value, per_job, most).1)
     }
 
     /// How to make each so small that they all fit in `room`.
-    fn smaller(&self, resource: &str, room: Quantity) -> Option<String> {
+    fn smaller(&self, resource: &str, room: Quantity) -> Option<Fix> {
         let each = downsizing::rounded_down(resource, room.share(self.count));
         let limit = if downsizing::has_equal_limit(self.size_at) { " and its limit" } else { "" };
-        (each > Quantity::ZERO).then(|| format!("lower it{limit} until each {} needs {each} or less", self.noun))
+        let advice = format!("lower it{limit} until each {} needs {each} or less", self.noun);
+        // The pod's other containers keep their share.
+        let own = Quantity::read_resource(self.size_at).map(|own| each.less(self.each.less(own)));
+        let edits = own.filter(|own| *own > Quantity::ZERO).map(|own| downsizing::set_amount(self.size_at, own));
+        (each > Quantity::ZERO).then(|| Fix::from(advice).with_edits(edits.unwrap_or_default()))
     }
 }
 
@@ -140,13 +144,13 @@ impl<'a> Ceiling<'a> {
             return true;
         }
         let room_for = |part: &Part<'_>| self.hard.less(total.less(part.total()));
-        let or_raise = |lower: Option<String>| match lower {
-            Some(lower) => format!("{lower}, or raise the quota"),
-            None => format!("raise the quota to {total}, or make the job smaller"),
+        let or_raise = |lower: Option<Fix>| match lower {
+            Some(lower) => lower.between("", ", or raise the quota"),
+            None => format!("raise the quota to {total}, or make the job smaller").into(),
         };
         if let Some(part) = parts.iter().find(|part| part.each > self.hard) {
             let fix = match self.measure {
-                _ if self.hard <= Quantity::ZERO => "raise the quota, or use another namespace".to_owned(),
+                _ if self.hard <= Quantity::ZERO => "raise the quota, or use another namespace".into(),
                 Measure::Requests(name) | Measure::Limits(name) => or_raise(part.smaller(name, room_for(part))),
                 Measure::Storage(_) => or_raise(part.smaller("storage", room_for(part))),
                 _ => or_raise(None),
