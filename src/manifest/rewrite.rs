@@ -1,6 +1,6 @@
 //! The least changes to a text with which one of its objects becomes another. Every other byte stays.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::layout::Layout;
 use super::tree::Tree;
@@ -136,6 +136,16 @@ impl Rewriter<'_> {
                 Some(after) if key.value().is_left_empty() => {
                     let colon = self.layout.after_the_colon(key);
                     self.replace(colon, colon, format!(" {}", self.flow(after)));
+                }
+                // Without brackets, a map or a list with nothing in it would be null.
+                Some(after) if [json!({}), json!([])].contains(after) && !self.layout.is_flow(key.value()) => {
+                    let (colon, end) = (self.layout.after_the_colon(key), self.layout.end_of_field(key));
+                    if key.value().is_shared()
+                        || self.layout.text.get(colon..end).is_none_or(|removed| removed.contains('#'))
+                    {
+                        return Err(Refusal::Layout);
+                    }
+                    self.replace(colon, end, format!(" {after}"));
                 }
                 Some(after) => self.value(key.value(), before, after)?,
                 None if let Some(renamed) = added.iter().position(|(_, value)| *value == before) => {
