@@ -82,7 +82,7 @@ fn one_bad_file_stops_no_other() {
         &[
             "missing.yaml",
             "<stdin>:",
-            "Checked 6 objects: 3 errors, 0 warnings. Skipped 1 object of other kinds. Could not read 2 inputs.",
+            "Checked 6 objects: 3 errors, 0 warnings, 2 notes. Skipped 1 object of other kinds. Could not read 2 inputs.",
         ],
     );
 }

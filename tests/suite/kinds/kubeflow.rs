@@ -132,7 +132,11 @@ fn on_the_hosts_network_the_operators_port_needs_a_node_for_each_pod() {
     let job = |workers: u32| {
         let tolerations = json!([{"key": "nvidia.com/gpu", "operator": "Exists"}]);
         let one_gpu = json!({"resources": {"limits": {"nvidia.com/gpu": "1"}}});
-        let pod = template("pytorch", one_gpu, json!({"hostNetwork": true, "tolerations": tolerations}));
+        let pod = template(
+            "pytorch",
+            one_gpu,
+            json!({"hostNetwork": true, "dnsPolicy": "ClusterFirstWithHostNet", "tolerations": tolerations}),
+        );
         pytorch_job(json!({"Worker": role(workers, pod)}))
     };
     assert_found(&job(5), &[], "preflight/nodes", "spec.pytorchReplicaSpecs.Worker.template.spec.hostNetwork");

@@ -46,7 +46,7 @@ fn a_job_that_may_be_healthy_gets_a_note() {
 fn a_job_that_cannot_run_gets_a_warning_with_its_fix() {
     for (id, args, warning, fix) in [
         ("cordon-unnamed", "--facts job.yaml job.yaml", "preflight/nodes parallelism", "uncordon"),
-        ("default-queue-unjudged", USUAL, "kueue/never-fits replicatedJobs", "run fewer pods"),
+        ("default-queue-unjudged", USUAL, "kueue/never-fits replicatedJobs", "request less per pod"),
         ("kueue-limit-range", USUAL, "kueue/limit-range limits[cpu]", "set requests.cpu to 200m"),
         ("too-large-for-any-scheduler", USUAL, "preflight/nodes limits[cpu]", "lower it to 47"),
         ("wrong-flavor", "--facts facts.json job.yaml", "preflight/nodes nodeSelector", "add pool=h100"),

@@ -26,10 +26,14 @@ fn the_readme_shows_what_the_demo_says() {
     check.current_dir(path("")).args(["check", "examples/stuck", "-o", "json"]);
     check.args(["--facts", "tests/cluster/demo-fleet.yaml", "--facts", "tests/cluster/demo-pods.yaml"]);
     let report: Value = serde_json::from_str(&run(&mut check, "").stdout).unwrap();
-    assert_eq!(items(&report["diagnostics"]).len(), 2, "{report}");
-    for found in items(&report["diagnostics"]) {
+    let warnings: Vec<&Value> =
+        items(&report["diagnostics"]).iter().filter(|found| found["severity"] == "warning").collect();
+    assert_eq!(warnings.len(), 2, "{report}");
+    for found in warnings {
+        // The webhook adds the toleration itself.
+        let inline = found["edits"][0]["value"].get(0).map(|item| format!(": {item}")).unwrap_or_default();
         let [field, message, fix, rule] = ["field", "message", "fix", "rule"].map(|key| text(&found[key]));
-        let line = format!("Warning: {field}: {message}; {fix} [{rule}]");
+        let line = format!("Warning: {field}: {message}; {fix}{inline} [{rule}]");
         assert!(read("README.md").contains(&line), "{line}");
     }
 }
