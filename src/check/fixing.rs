@@ -93,7 +93,7 @@ impl Fixer<'_> {
             };
             let mut next = fixed.as_ref().map_or(&written, |(json, _)| json).clone();
             let applies = finding.fix.edits.iter().all(|edit| edit.apply(&mut next).is_some());
-            match if applies { self.file.manifest.splices(object, &written, &next) } else { Err(Refusal::Layout) } {
+            match if applies { self.file.manifest.splices(object, &written, &next) } else { Err(Refusal::Overwrites) } {
                 Ok(splices) => {
                     let (edited, _) = Manifest::read(next.to_string());
                     edited.for_each_object(|object| {

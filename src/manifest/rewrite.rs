@@ -24,6 +24,8 @@ pub enum Refusal {
     Helm,
     #[error("the value is a placeholder")]
     Placeholder,
+    #[error("it would overwrite another field")]
+    Overwrites,
     #[error("the change would not keep the file's layout or its comments")]
     Layout,
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::document::{Change, Document, Edit, Field};
+use crate::document::{Change, Document, Edit, Field, Path, Step};
 use crate::finding::{Certainty, Finding, Findings, Fix, Mode};
 
 /// How many copies are judged for one object, and how many bytes they may have together.
@@ -125,6 +125,11 @@ impl Prover<'_> {
     fn judge_with(&mut self, copy: &mut Value, edits: &[Edit]) -> Option<Findings> {
         self.trials_left = self.trials_left.checked_sub(1)?;
         for edit in edits {
+            // A default may have been filled in under the right key. The user's own file is tested when it is edited.
+            if let (Change::Rename(key), Some((_, parent))) = (&edit.change, edit.path.0.split_last()) {
+                Edit { path: Path(parent.to_vec()).with_step(Step::Key(key.clone())), change: Change::Remove }
+                    .apply(copy);
+            }
             edit.apply(copy)?;
         }
         let json = copy.to_string();
