@@ -142,7 +142,9 @@ impl Case {
         let nodes = nodes.collect();
         let class =
             RuntimeClass { pool: maybe(rng, 50, &POOLS), tolerates: rng.bool(), millicores: one_of(rng, &[0, 250]) };
-        let sets = (0..one_of(rng, &[1, 1, 2, 2, 3])).map(|index| Set::of(rng, index)).collect();
+        // With every constraint at once, hardly any gang would fit.
+        let set_of = if rng.bool() { Set::of } else { Set::with_claims };
+        let sets = (0..one_of(rng, &[1, 1, 2, 2, 3])).map(|index| set_of(rng, index)).collect();
         Self { name, nodes, class, sets }
     }
 
@@ -154,16 +156,30 @@ impl Case {
 }
 
 impl Set {
+    fn with_claims(rng: &mut Rng, index: usize) -> Self {
+        let (count, model) = (one_of(rng, &[1, 1, 2, 3]), maybe(rng, 30, &POOLS));
+        let devices = Devices { count, model, is_on_one_socket: rng.u8(..100) < 25 };
+        let volumes = [Volume::InZone(0), Volume::InZone(1), Volume::OnTheFirstNode, Volume::ForOnePod];
+        let other = Self::of(rng, index);
+        Self {
+            jobs: other.jobs.min(2),
+            main: Size { millicores: other.main.millicores.min(1000), gibibytes: 1, gpus: 0 },
+            init: None,
+            affinity: None,
+            tolerates: Some(""),
+            spread: None,
+            exclusive: None,
+            near: maybe(rng, 30, &[Key::Host, Key::Zone, Key::Zone]),
+            devices: maybe(rng, 45, &[devices]),
+            volume: maybe(rng, 30, &volumes),
+            ..other
+        }
+    }
+
     fn of(rng: &mut Rng, index: usize) -> Self {
         use {Affinity::*, Key::*};
         let has_the_class = rng.u8(..100) < 15;
         let apart = [(Host, Among::Job), (Host, Among::Set), (Host, Among::JobSet), (Zone, Among::Set)];
-        let exclusive = maybe(rng, 15, &[Host, Zone, Zone]);
-        let devices = Devices {
-            count: one_of(rng, &[1, 1, 2, 3]),
-            model: maybe(rng, 40, &POOLS),
-            is_on_one_socket: rng.u8(..100) < 25,
-        };
         Self {
             name: format!("set{index}"),
             jobs: one_of(rng, &[1, 1, 2, 3]),
@@ -183,10 +199,10 @@ impl Set {
             host_port: maybe(rng, 12, &[8080, 9090]),
             apart: maybe(rng, 15, &apart),
             spread: maybe(rng, 15, &[(Host, 1), (Zone, 1), (Zone, 2)]),
-            exclusive,
-            near: maybe(rng, 12, &[Host, Zone, Zone]).filter(|_| exclusive.is_none()),
-            devices: maybe(rng, 20, &[devices]),
-            volume: maybe(rng, 15, &[Volume::InZone(0), Volume::InZone(1), Volume::OnTheFirstNode, Volume::ForOnePod]),
+            exclusive: maybe(rng, 15, &[Host, Zone, Zone]),
+            near: None,
+            devices: None,
+            volume: None,
         }
     }
 }
