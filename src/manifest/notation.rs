@@ -11,7 +11,9 @@ const MAX_SHOWN: usize = 200;
 pub fn text(text: &str) -> String {
     let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./=".contains(&byte))
         && text.trim_start_matches('-').starts_with(|first: char| first.is_ascii_alphanumeric() || first == '/')
-        && scalar::literal(text).is_none();
+        && scalar::literal(text).is_none()
+ // Other readers take 2024-01-01 for a date.
+ && !(text.starts_with(|first: char| first.is_ascii_digit()) && text.contains('-'));
     if is_plain { text.to_owned() } else { Value::from(text).to_string() }
 }
 

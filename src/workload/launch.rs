@@ -21,7 +21,7 @@ pub enum Setting {
 }
 
 /// With dashes where some launchers have underscores.
-const FLAGS: [(&str, Setting); 13] = [
+const FLAGS: [(&str, Setting); 14] = [
     ("--rdzv-endpoint", Setting::Address),
     ("--master-addr", Setting::Address),
     ("--main-process-ip", Setting::Address),
@@ -33,6 +33,7 @@ const FLAGS: [(&str, Setting); 13] = [
     ("--data-parallel-address", Setting::Address),
     ("--nnodes", Setting::Nodes),
     ("--num-machines", Setting::Nodes),
+    ("--num-processes", Setting::Processes),
     ("--nproc-per-node", Setting::ProcessesPerNode),
     ("--rdzv-id", Setting::RendezvousId),
 ];
@@ -72,6 +73,8 @@ struct Entry<'a> {
 
 pub struct Launch<'a> {
     pub container: Field<'a>,
+    /// Its processes may share a GPU, or use none.
+    pub uses_gloo: bool,
     entries: Vec<Entry<'a>>,
 }
 
@@ -83,25 +86,23 @@ struct Word<'a> {
 
 impl<'a> Launch<'a> {
     pub fn read(set: PodSet<'a>, container: Field<'a>) -> Self {
-        let mut launch = Self { container, entries: Vec::new() };
         let words = words(container);
+        let uses_gloo = words.iter().any(|word| word.text.ends_with("gloo"));
+        let mut launch = Self { container, uses_gloo, entries: Vec::new() };
+        // Only accelerate is known to mean all of a job's ranks by --num_processes.
+        let is_accelerate = words.iter().any(|word| word.text == "accelerate");
         let is_the_operators = |name: &str| set.workload.kind.added_variable(name).is_some();
         for (position, word) in words.iter().enumerate() {
             let (name, attached) =
                 word.text.split_once('=').map_or((word.text.as_str(), None), |(name, value)| (name, Some(value)));
-            if let Some(setting) = flag_setting(name) {
+            if let Some(setting) = flag_setting(name).filter(|setting| *setting != Setting::Processes || is_accelerate)
+            {
                 let next = words.get(position + 1).map(|next| (next.at, next.text.as_str()));
                 let Some((at, value)) = attached.map(|value| (word.at, value)).or(next) else { continue };
                 let literal = literal(setting, at, name, value).or_else(|| {
-                    let variable = variable_named_by(setting, value)
-                        .filter(|name| !is_the_operators(name) && !is_assigned(name, &words))?;
-                    let own = container
-                        .get("env")
-                        .items()
-                        .filter(|entry| entry.get("name").text() == variable)
-                        .last()?
-                        .get("value");
-                    literal(setting, own, variable, own.text())
+                    let variable = variable_named_by(setting, value).filter(|name| !is_the_operators(name))?;
+                    let (at, value) = value_of(variable, container, &words)?;
+                    literal(setting, at, variable, value)
                 });
                 launch.add(setting, true, literal);
             } else if let Some((setting, value)) = variable_setting(name).zip(attached) {
@@ -155,14 +156,25 @@ impl Literal<'_> {
         Some((least.parse().ok()?, most.parse().ok()?))
     }
 
+    pub fn is_a_flag(&self) -> bool {
+        self.name.starts_with("--")
+    }
+
+    /// Changes the host wherever its text names it, since a script may also wait for that name.
+    pub fn with_host(&self, new: &str) -> Edit {
+        let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '.');
+        let mut text = String::new();
+        for piece in self.at.text().split_inclusive(|c| !is_in_a_name(c)) {
+            let name = piece.trim_end_matches(|c| !is_in_a_name(c));
+            text += &if name == self.value { piece.replacen(name, new, 1) } else { piece.to_owned() };
+        }
+        Edit::set(self.at, text)
+    }
+
     /// Changes only the value, in whatever text it is part of.
     pub fn replaced_by(&self, new: &str) -> Option<Edit> {
         let Some(text) = self.at.str() else { return Some(Edit::set(self.at, new.parse::<i64>().ok()?)) };
-        let is_before_the_value = |rest: &str| {
-            let rest = rest.trim_start_matches(['=', ' ', '"', '\'']);
-            rest.starts_with(&self.value)
-                || rest.strip_prefix("tcp://").is_some_and(|rest| rest.starts_with(&self.value))
-        };
+        let is_before_the_value = |rest: &str| rest.trim_start_matches(['=', ' ', '"', '\'']).starts_with(&self.value);
         let mut after_names = text.match_indices(&self.name).map(|(start, name)| start + name.len());
         let start = after_names.find(|end| text.get(*end..).is_some_and(is_before_the_value)).unwrap_or(0);
         let (before, rest) = text.split_at_checked(start)?;
@@ -193,6 +205,7 @@ fn words(container: Field<'_>) -> Vec<Word<'_>> {
         // A script that cannot be split may set anything, as one that is sourced may.
         let script = shlex::split(text.get(..MAX_SCRIPT).map_or(text, |_| "source"))
             .unwrap_or_else(|| vec!["source".to_owned()]);
+        let script = without_here_documents(script);
         words.extend(
             script
                 .iter()
@@ -201,6 +214,33 @@ fn words(container: Field<'_>) -> Vec<Word<'_>> {
         );
     }
     words
+}
+
+/// Where a variable gets its value: in the one assignment that a script has for it, or else in `env`.
+fn value_of<'a, 'w>(name: &str, container: Field<'a>, words: &'w [Word<'a>]) -> Option<(Field<'a>, &'w str)> {
+    if !is_assigned(name, words) {
+        let entry = container.get("env").items().filter(|entry| entry.get("name").text() == name).last()?;
+        return Some((entry.get("value"), entry.get("value").text()));
+    }
+    let mut assignments =
+        words.iter().filter_map(|word| Some((word.at, word.text.strip_prefix(name)?.strip_prefix('=')?)));
+    let is_alone = words.iter().all(|word| word.text != "source");
+    assignments.next().filter(|_| is_alone && assignments.next().is_none())
+}
+
+/// The text of a here-document may never be run.
+fn without_here_documents(script: Vec<String>) -> Vec<String> {
+    let (mut kept, mut words) = (Vec::new(), script.into_iter());
+    while let Some(word) = words.next() {
+        let Some((_, marker)) = word.split_once("<<") else {
+            kept.push(word);
+            continue;
+        };
+        let marker = marker.trim_start_matches('-');
+        let end = if marker.is_empty() { words.next().unwrap_or_default() } else { marker.to_owned() };
+        words.find(|word| *word == end);
+    }
+    kept
 }
 
 fn is_assigned(name: &str, words: &[Word<'_>]) -> bool {

@@ -20,6 +20,7 @@ const SHELLS: [&str; 6] = ["sh", "bash", "ash", "dash", "zsh", "ksh"];
 /// How the names of programs begin that take their arguments as they are.
 const LITERAL_PROGRAMS: [&str; 5] = ["python", "torchrun", "accelerate", "deepspeed", "vllm"];
 const SHELL_SYNTAX: [char; 10] = ['$', '&', '|', ';', '<', '>', '*', '`', '\n', '#'];
+const SHELL_WORDS: [&str; 8] = ["source", ".", "exec", "cd", "export", "set", "ulimit", "eval"];
 /// The references in one word that are looked up.
 const MAX_REFERENCES: usize = 8;
 
@@ -66,8 +67,11 @@ fn is_a_command_line(text: &str) -> bool {
 
 fn one_word(check: Check<'_>, command: Field<'_>, program: Field<'_>) {
     let fix = || {
-        let Some(mut words) = shlex::split(program.text()).filter(|_| !program.text().trim().contains(SHELL_SYNTAX))
-        else {
+        let is_a_program = |first: &String| !first.contains('=') && !SHELL_WORDS.contains(&first.as_str());
+        let needs_no_shell = |words: &Vec<String>| {
+            !program.text().trim().contains(SHELL_SYNTAX) && words.first().is_some_and(is_a_program)
+        };
+        let Some(mut words) = shlex::split(program.text()).filter(needs_no_shell) else {
             return Fix::advice("put \"sh\" and \"-c\" before it in the list");
         };
         words.extend(command.items().skip(1).map(|word| word.text().to_owned()));

@@ -29,8 +29,8 @@ pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>) {
                 Plain(&literal.name)
             );
             let fix = Fix::advice(format_args!("use {}", Plain(right)));
-            let edit = literal.replaced_by(right).filter(|_| !address.may_be_another_service);
-            check.fail_and_offer(literal.at, problem, || fix.with_safe_edits(edit));
+            let edit = (!address.may_be_another_service).then(|| literal.with_host(right));
+            check.fail_and_offer(literal.at, problem, || fix.with_near_miss(edit, address.is_the_only_reading));
         } else if let Some(switch) = address.names.switched_off.filter(|_| literal.value.contains('.')) {
             without_names(check, &address, switch);
         }

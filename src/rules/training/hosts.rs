@@ -15,6 +15,8 @@ pub(super) struct PodAddress<'a, 'r> {
     pub right: String,
     /// Only its shape suggests that it is this job's.
     pub may_be_another_service: bool,
+    /// It cannot be meant for another set or another pod.
+    pub is_the_only_reading: bool,
 }
 
 impl<'a> Ranks<'a, '_> {
@@ -59,12 +61,13 @@ impl<'a> Ranks<'a, '_> {
         }
         let searches =
             !self.set.pod.get("dnsConfig").get("searches").is_empty() || !self.set.pod.get("hostAliases").is_empty();
+        let is_itself = set.origin.anchor() == self.set.origin.anchor() && set.pod_count() == 1;
         let mut labels: Vec<&str> = domain.split('.').filter(|_| !domain.is_empty()).collect();
         let has_a_subdomain = names.subdomain.is_some() || names.switched_off.is_some();
         match (&names.subdomain, labels.first_mut()) {
             (Some(subdomain), Some(first)) => *first = subdomain,
             // A pod knows its own name, and no other pod's.
-            (Some(subdomain), None) if !searches && self.pod_count() > 1 => labels.push(subdomain),
+            (Some(subdomain), None) if !searches && !is_itself => labels.push(subdomain),
             _ => {}
         }
         if let Some(own) = workload.metadata.get("namespace").filled()
@@ -74,7 +77,8 @@ impl<'a> Ranks<'a, '_> {
         }
         let right = [right.as_str()].into_iter().chain(labels).collect::<Vec<_>>().join(".");
         let may_be_another_service = by_name.is_none() && names.infix.is_empty();
-        Some(PodAddress { literal, set, names, right, may_be_another_service })
+        let is_the_only_reading = self.all_sets.len() == 1 || has_the_shape(&names);
+        Some(PodAddress { literal, set, names, right, may_be_another_service, is_the_only_reading })
     }
 }
 

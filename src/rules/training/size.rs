@@ -24,13 +24,18 @@ pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>) {
     let is_elastic = || ranks.all_sets.iter().any(|set| set.workload.kind.is_elastic(*set));
     for launch in &ranks.launches {
         processes_per_node(check, ranks, launch);
-        if let Some(nodes) = launch.only(Setting::Nodes).filter(|_| !is_elastic()) {
-            node_count(check, ranks, launch, nodes);
-        } else if let Some(processes) =
-            launch.only(Setting::Processes).filter(|_| !launch.has(Setting::Nodes) && !is_elastic())
-        {
+        let nodes = launch.only(Setting::Nodes).filter(|_| !is_elastic());
+        // A launcher that counts nodes sets WORLD_SIZE itself.
+        let processes = launch
+            .only(Setting::Processes)
+            .filter(|it| (it.is_a_flag() || !launch.has(Setting::Nodes)) && !is_elastic());
+        let has_enough_nodes =
+            check.is_silent_on(|| nodes.into_iter().for_each(|nodes| node_count(check, ranks, launch, nodes)));
+        if let Some(processes) = processes.filter(|_| has_enough_nodes) {
             process_count(check, ranks, launch, processes);
-        } else if let Some(job) = taking_turns(ranks).filter(|_| ranks.pod_addresses().next().is_some()) {
+        } else if let Some(job) =
+            taking_turns(ranks).filter(|_| nodes.is_none() && ranks.pod_addresses().next().is_some())
+        {
             let problem = "is less than completions, so the first ranks wait for pods that have not started";
             let check = check.note("unless they work without the later ones");
             check.fail(job.spec.get("parallelism"), problem, "give parallelism and completions the same value");
@@ -126,7 +131,10 @@ fn processes_per_node(check: Check<'_>, ranks: &Ranks<'_, '_>, launch: &Launch<'
     let Some((processes, _)) = setting.range() else { return };
     let gpus = gpus(launch.container);
     // A privileged container sees all of its node's GPUs.
-    if (1..processes).contains(&gpus) && !launch.container.get("securityContext").get("privileged").is_true() {
+    if (1..processes).contains(&gpus)
+        && !launch.uses_gloo
+        && !launch.container.get("securityContext").get("privileged").is_true()
+    {
         let problem = format_args!(
             "{} starts {processes} processes, and the container has GPUs for only {gpus}",
             Plain(&setting.name)

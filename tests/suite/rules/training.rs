@@ -216,3 +216,45 @@ fn a_variable_needs_a_shell_or_brackets() {
         assert_eq!(command(fine), "", "{fine}");
     }
 }
+
+#[test]
+fn a_command_line_is_split_only_if_it_needs_no_shell() {
+    let fix_for = |line: &str| said(&running(&format!("command: ['{line}']")));
+    assert!(fix_for("python a.py").ends_with("make each word an entry of the list"));
+    for line in ["DEBUG=1 python a.py", "exec python a.py", "source run.sh", "cd x && python a.py"] {
+        assert!(fix_for(line).ends_with("before it in the list"), "{line}");
+    }
+}
+
+#[test]
+fn a_script_is_read_as_far_as_it_is_certain() {
+    let of = |script: &str| {
+        said(&job(
+            &format!("{{command: [sh, -c, \"{script}\"], resources: {{limits: {{nvidia.com/gpu: 1}}}}}}"),
+            "{}",
+            "{}",
+        ))
+    };
+    assert!(of("N=3; torchrun --nnodes=$N a.py").contains("set it to 2"));
+    assert!(of("accelerate launch --num_machines 2 --num_processes 16").contains("set it to 2"));
+    for unsure in [
+        "N=3; N=2; torchrun --nnodes=$N",
+        "cat <<END\\ntorchrun --nnodes=3\\nEND",
+        "torchrun --nproc_per_node=9 a.py --backend gloo",
+        "python a.py --num_processes 16",
+    ] {
+        assert_eq!(of(unsure), "", "{unsure}");
+    }
+}
+
+#[test]
+fn a_lone_pod_may_name_itself_without_the_subdomain() {
+    assert_eq!(said(&job(&meeting_at("train-workers-0-0"), "{}", "{parallelism: 1, completions: 1}")), "");
+}
+
+#[test]
+fn an_address_is_corrected_throughout_its_script() {
+    let script = |host: &str| format!("until nslookup {host}; do sleep 1; done; torchrun --rdzv-endpoint={host}:29500");
+    let found = stuck::check(&running(&format!("command: [sh, -c, '{}']", script("train-workers-0.train"))), &[], &[]);
+    assert_eq!(found[0]["edits"][0]["value"], script("train-workers-0-0.train"));
+}
