@@ -2,6 +2,8 @@
 //!
 //! A value that a script or another source computes is unknown. Nothing here outlives the request.
 
+use std::borrow::Cow;
+
 use super::model::PodSet;
 use crate::document::{Edit, Field};
 
@@ -81,7 +83,7 @@ pub struct Launch<'a> {
 /// A word of the command, or of a script in it.
 struct Word<'a> {
     at: Field<'a>,
-    text: String,
+    text: Cow<'a, str>,
 }
 
 impl<'a> Launch<'a> {
@@ -94,10 +96,10 @@ impl<'a> Launch<'a> {
         let is_the_operators = |name: &str| set.workload.kind.added_variable(name).is_some();
         for (position, word) in words.iter().enumerate() {
             let (name, attached) =
-                word.text.split_once('=').map_or((word.text.as_str(), None), |(name, value)| (name, Some(value)));
+                word.text.split_once('=').map_or((&*word.text, None), |(name, value)| (name, Some(value)));
             if let Some(setting) = flag_setting(name).filter(|setting| *setting != Setting::Processes || is_accelerate)
             {
-                let next = words.get(position + 1).map(|next| (next.at, next.text.as_str()));
+                let next = words.get(position + 1).map(|next| (next.at, &*next.text));
                 let Some((at, value)) = attached.map(|value| (word.at, value)).or(next) else { continue };
                 let literal = literal(setting, at, name, value).or_else(|| {
                     let variable = variable_named_by(setting, value).filter(|name| !is_the_operators(name))?;
@@ -199,7 +201,7 @@ fn words(container: Field<'_>) -> Vec<Word<'_>> {
     for at in container.get("command").items().chain(container.get("args").items()) {
         let text = at.text();
         if !text.contains(char::is_whitespace) {
-            words.push(Word { at, text: text.to_owned() });
+            words.push(Word { at, text: text.into() });
             continue;
         }
         // A script that cannot be split may set anything, as one that is sourced may.
@@ -210,7 +212,7 @@ fn words(container: Field<'_>) -> Vec<Word<'_>> {
             script
                 .iter()
                 .filter(|word| !word.is_empty())
-                .map(|word| Word { at, text: word.trim_end_matches(';').to_owned() }),
+                .map(|word| Word { at, text: word.trim_end_matches(';').to_owned().into() }),
         );
     }
     words

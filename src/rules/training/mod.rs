@@ -16,24 +16,42 @@ use self::ranks::{MAX_COMPARED_SETS, Ranks};
 use super::{Check, container};
 use crate::api::pod_spec;
 use crate::facts::Facts;
-use crate::workload::{Launch, PodSet, Workload};
+use crate::workload::{JobTemplate, Launch, PodSet, Workload};
 
 pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     let all_sets: Vec<PodSet<'_>> = workload.pod_sets().collect();
+    let has_policies = network_policy::may_apply(check, facts);
+    let mut sound: Option<PodSet<'_>> = None;
     for (position, set) in all_sets.iter().copied().enumerate().filter(|(_, set)| set.pod_count() > 0) {
-        for each in pod_spec::containers(set.pod) {
-            container::command::check(check, each, set);
-        }
-        shared_memory::check(check, set);
         sidecar::check(check, set, facts);
-        if position < MAX_COMPARED_SETS {
-            let launches = set.pod.get("containers").items().map(|container| Launch::read(set, container)).collect();
-            let ranks = Ranks { set, launches, all_sets: &all_sets };
-            address::check(check, &ranks);
-            size::check(check, &ranks);
-            tpu_slice::check(check, &ranks);
-            dns::check(check, &ranks);
-            network_policy::check(check, &ranks, facts);
+        if !has_policies && sound.is_some_and(|sound| repeats(set, sound)) {
+            continue;
         }
+        let is_silent = check.is_silent_on(|| {
+            pod_spec::containers(set.pod).for_each(|each| container::command::check(check, each, set));
+            shared_memory::check(check, set);
+            if position < MAX_COMPARED_SETS {
+                among_the_others(check, set, &all_sets, facts);
+            }
+        });
+        sound = is_silent.then_some(set);
     }
+}
+
+/// Large jobs repeat one template. A lone pod is judged each time, because an address may be its own name.
+fn repeats(set: PodSet<'_>, earlier: PodSet<'_>) -> bool {
+    let counts = |set: PodSet<'_>| {
+        (set.replicas.value, set.replica_size.value, JobTemplate::for_set(set).map(JobTemplate::completions))
+    };
+    set.pod_count() > 1 && counts(set) == counts(earlier) && set.has_pods_like(earlier)
+}
+
+fn among_the_others<'a>(check: Check<'_>, set: PodSet<'a>, all_sets: &[PodSet<'a>], facts: &Facts<'_>) {
+    let launches = set.pod.get("containers").items().map(|container| Launch::read(set, container)).collect();
+    let ranks = Ranks { set, launches, all_sets };
+    address::check(check, &ranks);
+    size::check(check, &ranks);
+    tpu_slice::check(check, &ranks);
+    dns::check(check, &ranks);
+    network_policy::check(check, &ranks, facts);
 }

@@ -30,17 +30,20 @@ struct Policies<'f> {
     namespace: Option<&'f Namespace>,
 }
 
+pub(super) fn may_apply(check: Check<'_>, facts: &Facts<'_>) -> bool {
+    facts.known::<NetworkPolicy>(check.namespace()).next().is_some() || facts.could_not_read(NetworkPolicy::SOURCE.kind)
+}
+
 pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>, facts: &Facts<'_>) {
     let (set, check) = (ranks.set, check.under(&TRAINING_NETWORK_POLICY));
-    let all: Vec<_> = facts.known::<NetworkPolicy>(check.namespace()).collect();
-    if (all.is_empty() && !facts.could_not_read(NetworkPolicy::SOURCE.kind)) || ranks.pod_count() < 2 || check.is_off()
-    {
+    if !may_apply(check, facts) || ranks.pod_count() < 2 || check.is_off() {
         return;
     }
     let check = match facts.completeness::<NetworkPolicy>(check.namespace()) {
         Completeness::Known | Completeness::Presumed => check,
         Completeness::Unknown => check.note("unless another policy allows it"),
     };
+    let all = facts.known::<NetworkPolicy>(check.namespace()).collect();
     let policies = Policies { all, namespace: facts.get::<Namespace>("", check.namespace()).present() };
     let (at, uses_dns) = (set.pod_metadata.get("labels"), ranks.uses_cluster_dns());
     let waits_for_peers = ranks
