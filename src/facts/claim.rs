@@ -47,12 +47,12 @@ impl Fact for Claim {
     const SOURCE: Source = Source::new(KIND, Feed::Watch, "To check that the pods' claims exist and can get a volume");
 
     fn read(claim: Field<'_>) -> Self {
-        let is_bound = claim.get("status").get("phase").text() == "Bound";
-        let class = class_to_provision(claim.get("spec")).filter(|_| !is_bound);
+        let request = VolumeRequest::read(claim);
+        let class = class_to_provision(claim.get("spec")).filter(|_| !request.is_bound);
         Self {
             awaited_class: class.map(|name| name.text().into()),
             is_pending: claim.get("status").get("phase").text() == "Pending",
-            request: VolumeRequest::read(claim),
+            request,
         }
     }
 }

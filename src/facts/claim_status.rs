@@ -2,7 +2,7 @@
 
 use super::claim::Claim;
 use super::declaration::{Fact, Source};
-use crate::api::{Timestamp, timestamp};
+use crate::api::{AccessModes, Timestamp, timestamp};
 use crate::document::Field;
 
 #[derive(PartialEq)]
@@ -18,12 +18,12 @@ impl Fact for ClaimStatus {
     const SOURCE: Source = Source::for_diagnosis(Claim::SOURCE.kind, "To find the Events about a claim");
 
     fn read(claim: Field<'_>) -> Self {
-        let (metadata, modes) = (claim.get("metadata"), claim.get("spec").get("accessModes"));
+        let metadata = claim.get("metadata");
         Self {
             uid: metadata.get("uid").text().to_owned(),
             created: timestamp(metadata.get("creationTimestamp")),
             is_bound: claim.get("status").get("phase").text() == "Bound",
-            is_for_one_node: !modes.is_empty() && modes.items().all(|mode| mode.text() == "ReadWriteOnce"),
+            is_for_one_node: AccessModes::read(claim.get("spec")).is_for_one_node(),
         }
     }
 }

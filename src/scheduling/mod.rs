@@ -31,3 +31,4 @@ pub use gangs::{Gang, resource_bound};
 pub use headroom::with_reason;
 pub use obstacle::Obstacle;
 pub use placement::place;
+pub use pod_terms::affinities;

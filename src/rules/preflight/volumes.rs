@@ -2,12 +2,13 @@
 
 use super::distinct_templates::each_distinct;
 use crate::api::node_selector::HOSTNAME;
+use crate::api::pod_spec;
 use crate::api::storage_drivers::SIDECAR_ANNOTATIONS;
-use crate::api::{node_selector, pod_spec};
 use crate::document::{Edit, Field};
 use crate::facts::Facts;
 use crate::finding::Fix;
 use crate::rules::Check;
+use crate::scheduling::affinities;
 use crate::text::words::{Quoted, pods};
 use crate::workload::{DefaultedPod, PodSet, Sharing, claimed_volumes};
 
@@ -59,7 +60,7 @@ fn sidecar_annotation(check: Check<'_>, set: PodSet<'_>, volume: Field<'_>, at: 
 /// For pods that could share a node. The scheduler does not know that they must.
 pub(super) fn may_be_placed_apart(check: Check<'_>, all: &[DefaultedPod<'_>], facts: &Facts<'_>) {
     let check = check.under(&PREFLIGHT_VOLUMES).note("unless they are all placed on one node");
-    for pod in all.iter().filter(|pod| pod.count > 1 && !is_kept_on_one_node(pod.set.pod)) {
+    for pod in all.iter().filter(|pod| pod.count > 1 && !is_kept_on_one_node(pod.set)) {
         let volumes = claimed_volumes(pod.set, check.namespace(), facts);
         for disk in volumes.iter().filter(|volume| volume.sharing(facts) == Sharing::AttachedToANode) {
             let problem = format_args!(
@@ -72,9 +73,8 @@ pub(super) fn may_be_placed_apart(check: Check<'_>, all: &[DefaultedPod<'_>], fa
     }
 }
 
-fn is_kept_on_one_node(pod: Field<'_>) -> bool {
-    let mut terms = pod.get("affinity").get("podAffinity").get(node_selector::REQUIRED).items();
-    pod.get("nodeName").exists()
-        || pod.get("nodeSelector").get(HOSTNAME).exists()
-        || terms.any(|term| term.get("topologyKey").text() == HOSTNAME)
+fn is_kept_on_one_node(set: PodSet<'_>) -> bool {
+    set.pod.get("nodeName").exists()
+        || set.pod.get("nodeSelector").get(HOSTNAME).exists()
+        || affinities(set).any(|term| term.get("topologyKey").text() == HOSTNAME)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use crate::api::node_selector::{NAME_KEY, NodeLabel, REQUIRED, Requirement};
+use crate::api::node_selector::{NAME_KEY, NodeLabel, Requirement};
 use crate::api::providers::{KARPENTER_POOL, LabelScope, WELL_KNOWN_LABELS};
 use crate::document::{Edit, Field};
 use crate::facts::Answer;
@@ -15,7 +15,7 @@ use crate::scheduling::demand::PodDemand;
 use crate::scheduling::filter::{Filters, NodeFilter, Rejection, Role, all_or_none};
 use crate::scheduling::node_class::{NodeClass, verb};
 use crate::scheduling::obstacle::Obstacle;
-use crate::scheduling::pod_terms::hard_spreads;
+use crate::scheduling::pod_terms::{affinities, hard_spreads};
 use crate::text::spelling::{is_typo, misspelt, one_edit_away, similar_key};
 use crate::text::words::{Plain, Quoted, some_of};
 use crate::workload::Exclusive;
@@ -82,8 +82,7 @@ pub fn add_selectors<'a>(demand: PodDemand<'a>, filters: &mut Filters<'a>) {
 pub fn add_topology_keys<'a>(demand: PodDemand<'a>, filters: &mut Filters<'a>) {
     let mut require = |requirement, origin| filters.push(Box::new(LabelFilter { requirement, origin }));
     if !demand.names_its_node() && !demand.has_another_scheduler {
-        let affinities = demand.spec().get("affinity").get("podAffinity").get(REQUIRED).items();
-        let keys = hard_spreads(demand.spec()).chain(affinities).map(|term| term.get("topologyKey"));
+        let keys = hard_spreads(demand.spec()).chain(affinities(demand.pod.set)).map(|term| term.get("topologyKey"));
         let exclusive_key = if let Exclusive::ByAffinity(key) = demand.pod.exclusive { Some(key) } else { None };
         for key in keys.chain(exclusive_key).filter(|key| !key.is_empty()) {
             require(Requirement::exists(key, key.text()), Origin::TopologyKey);
