@@ -105,6 +105,11 @@ impl Process {
     pub fn peak_memory(&self) -> f64 {
         memory(self.id(), "VmHWM:")
     }
+
+    /// The same without the program's own code, which is several times larger in a test build than in a release.
+    pub fn peak_memory_for_data(&self) -> f64 {
+        self.peak_memory() - memory(self.id(), "RssFile:")
+    }
 }
 
 impl Drop for Process {

@@ -253,5 +253,5 @@ fn reads_every_page_of_three_thousand_pods_in_little_memory() {
         cluster.api().create(&ephemeral_job("last", json!({}))).denied("ephemeraljob/name-clash", NAME),
         &["on shop-02999,"],
     );
-    assert!(server.peak_memory() < 64.0, "{} MiB", server.peak_memory());
+    assert!(server.peak_memory_for_data() < 32.0, "{} MiB", server.peak_memory_for_data());
 }

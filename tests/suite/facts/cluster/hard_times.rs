@@ -34,7 +34,7 @@ fn jobgate_outlasts_an_api_server_in_trouble() {
     let server = cluster.serve(&["--lookup-timeout=28s"]);
 
     cluster.api().create(&ephemeral_job("app", json!({}))).denied("ephemeraljob/name-clash", NAME);
-    assert!(server.peak_memory() < 64.0, "{} MiB", server.peak_memory());
+    assert!(server.peak_memory_for_data() < 32.0, "{} MiB", server.peak_memory_for_data());
     cluster.kubectl("delete pods --all --force", "").ok();
     cluster.api().create(&pod("shop-0")).allowed();
 
