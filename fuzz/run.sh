@@ -5,9 +5,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-seconds=${1:-90}
+seconds=${1:-600}
 targets=("${@:2}")
-[ ${#targets[@]} -gt 0 ] || targets=(review quantity manifest dump snapshot config)
+[ ${#targets[@]} -gt 0 ] || targets=(review quantity manifest dump snapshot config edits selector)
 fixtures=tests/fixtures
 
 # Writes a target's first inputs into the folder $2.
@@ -25,18 +25,21 @@ seed() {
     jq -c .object $fixtures/cases/*.jsonl | split --lines 1 - "$2/case-"
     jq -c '{apiVersion: "batch/v1", kind: "Job", metadata: .object.metadata, spec: .object.spec.replicatedJobs[0].template.spec}' \
       $fixtures/stuck/cases.jsonl | split --lines 1 - "$2/job-"
+    jq -c .object $fixtures/stuck/kinds/cases.jsonl | split --lines 1 - "$2/kind-"
     ;;
   dump)
-    jq -c --slurpfile fleet $fixtures/stuck/fleet.json '.items += $fleet[0].items' $fixtures/stuck/dumps/*.json |
+    jq -c --slurpfile fleet $fixtures/stuck/fleet.json '.items += $fleet[0].items' $fixtures/stuck/{,*/}dumps/*.json |
       split --lines 1 - "$2/dump-"
+    cp $fixtures/verdicts/*.json "$2"
     jq -c --slurpfile pods $fixtures/released/pods.json '{apiVersion: "v1", kind: "List", items: ([.] + $pods[0].items)}' \
       $fixtures/released/{finished,mid-run}.json | split --lines 1 - "$2/ephemeral-"
     ;;
   snapshot)
     jq -c --slurpfile fleet $fixtures/stuck/fleet.json '{apiVersion: "v1", kind: "List", items: ([.object, {
       apiVersion: "jobgate.dev/v1", kind: "Snapshot", kubernetes: "1.34", read: (["Node"] + [.given[].kind] | map(ascii_downcase + "s") |
-      map(., . + ".kueue.x-k8s.io", sub("ys$"; "ies.kueue.x-k8s.io")) | unique)}] + .given + $fleet[0].items)}' \
-      $fixtures/stuck/cases.jsonl | split --lines 1 - "$2/case-"
+      map(., sub("ss$"; "ses")) | map(., . + (".kueue.x-k8s.io", ".resource.k8s.io", ".storage.k8s.io", ".trainer.kubeflow.org"),
+      sub("ys$"; "ies.kueue.x-k8s.io")) | unique)}] + .given + $fleet[0].items)}' \
+      $fixtures/stuck/{,*/}cases.jsonl | split --lines 1 - "$2/case-"
     sed -s '$a---' examples/stuck/*.yaml tests/cluster/demo-{fleet,pods}.yaml >"$2/demo"
     ;;
   config)
@@ -44,6 +47,16 @@ seed() {
     cp $fixtures/released/{config,values}.yaml "$2"
     cp charts/jobgate/values.yaml "$2/chart"
     { echo config: && sed 's/^/  /' examples/config.yaml; } >"$2/example-as-values"
+    ;;
+  edits)
+    cp examples/stuck/* examples/refused/* $fixtures/rich/{training,pipeline}.yaml "$2"
+    sed 's/$/\r/' examples/stuck/too-many-pods.yaml >"$2/crlf"
+    jq -c .object $fixtures/stuck/{,kinds/}cases.jsonl | split --lines 1 - "$2/case-"
+    ;;
+  selector)
+    jq -r '.. | .cel?.expression? // empty' $fixtures/stuck/devices/cases.jsonl | sort -u | split --lines 1 - "$2/case-"
+    grep -oP '^ +\("\K.*(?=", (true|false)\),$)' src/scheduling/devices/selector.rs | sed s/gpu.io/gpu.nvidia.com/g |
+      split --lines 1 - "$2/test-"
     ;;
   esac
 }

@@ -27,6 +27,8 @@ mod work_limits;
 pub use assignment::{Assignment, FlavorChoice, FlavorChoices, Provisioning};
 pub use cluster::{Cluster, may_add_nodes};
 pub use constraints::NodeConstraints;
+#[cfg(fuzzing)]
+pub use devices::{Evaluator, Selector};
 pub use gangs::{Gang, resource_bound};
 pub use headroom::with_reason;
 pub use obstacle::Obstacle;

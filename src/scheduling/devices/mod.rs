@@ -13,5 +13,7 @@ mod supply;
 
 pub use inventory::supply_for;
 pub use needs::DeviceNeeds;
+#[cfg(fuzzing)]
+pub use selector::{Evaluator, Selector};
 pub use shortage::shortage;
 pub use supply::Supply;
