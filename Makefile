@@ -1,8 +1,14 @@
-.PHONY: test demo demo-down differential node-test bench mutants
+.PHONY: test image demo demo-down differential node-test bench mutants
 
 # Every test, through a real API server where the tools for one can be had.
 test:
 	@scripts/test.sh
+
+# A release build as an image archive. It needs no container engine, and pulls no image.
+IMAGE ?= localhost/jobgate:0.1.0
+image:
+	cargo build --locked --release
+	scripts/image.sh $${CARGO_TARGET_DIR:-target}/release/jobgate $(IMAGE) jobgate-image.tar
 
 # A control plane to try examples/ against.
 demo:

@@ -14,10 +14,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Parser;
 use common::rig::cluster::Cluster;
 use common::rig::process::{Process, memory};
-use common::rig::server::{ON_FREE_PORTS, Server, recorded_review};
+use common::rig::server::{ON_FREE_PORTS, Server};
 use common::rig::text;
 use common::rig::tls::{Connection, Pair};
-use common::{REVIEWS, cpu_time, fleet, floor, median, quantile};
+use common::{cpu_time, fleet, floor, median, quantile, reviews};
 use serde_json::{Value, json};
 
 /// The floor runs in a copy of this program, and gets jobgate's allocator.
@@ -25,6 +25,7 @@ use serde_json::{Value, json};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const FLOOR: &str = "floor";
+const DEPLOYED: &str = "deployed";
 
 #[derive(Parser)]
 struct Args {
@@ -37,6 +38,9 @@ struct Args {
     /// Another build of jobgate to compare with, which runs with no cluster
     #[arg(long, value_name = "FILE")]
     against: Option<PathBuf>,
+    /// Measure only this review
+    #[arg(long, value_name = "REVIEW", value_parser = reviews::ALL)]
+    only: Vec<String>,
     /// The size of the cluster
     #[arg(long, default_value_t = 5000)]
     nodes: usize,
@@ -87,7 +91,7 @@ impl Target {
     fn deployed((cluster, server): &(Cluster, Process), review: &str) -> Self {
         let secret = cluster.api().fetch("/api/v1/namespaces/jobgate-system/secrets/jobgate-tls").allowed();
         let authority = String::from_utf8(BASE64_STANDARD.decode(text(&secret["data"]["ca.crt"])).unwrap()).unwrap();
-        Self::jobgate("deployed", server, review, authority, "jobgate.jobgate-system.svc")
+        Self::jobgate(DEPLOYED, server, review, authority, "jobgate.jobgate-system.svc")
     }
 
     fn peer(args: &Args, review: &str) -> Option<Self> {
@@ -116,14 +120,15 @@ impl Target {
             [body, reply.body.as_bytes()].map(|json| serde_json::from_slice::<Value>(json).unwrap());
         let response = &answered["response"];
         assert!(response["allowed"] == true && response["uid"] == asked["request"]["uid"], "{review}: {reply:?}");
-        assert!(response["warnings"].is_null(), "{review}: {reply:?}");
+        let should_warn = review == reviews::WITH_A_WARNING && self.name == DEPLOYED;
+        assert_eq!(response["warnings"].is_array(), should_warn, "{review}: {reply:?}");
         let should_patch = review.ends_with("mutate") && self.name != FLOOR;
         assert_eq!(response["patch"].is_string(), should_patch, "{review}: {reply:?}");
         (connection, reply.body.len())
     }
 
     fn run(&self, review: &str, connections: usize, length: Duration) -> Run {
-        let body = recorded_review(review);
+        let body = reviews::body(review);
         let connections: Vec<_> = (0..connections).map(|_| self.connect(review, &body)).collect();
         let (cpu_before, started) = (cpu_time(self.pid), Instant::now());
         let drive = |(mut connection, expected): (Connection, usize)| {
@@ -171,7 +176,7 @@ fn be_the_floor(certs: &Path) {
 }
 
 /// An EphemeralJob costs look-ups in a cluster, which `benches/cluster.rs` measures.
-fn needs_no_look_up(review: &str) -> bool {
+fn is_measured_deployed(review: &str) -> bool {
     !review.starts_with("ephemeraljob")
 }
 
@@ -179,10 +184,11 @@ fn soak(args: &Args, deployed: &(Cluster, Process), minutes: u32) {
     let is_over = AtomicBool::new(false);
     let load = || {
         for minute in 1..=minutes {
-            let reviews = REVIEWS.iter().filter(|review| needs_no_look_up(review));
-            let length = Duration::from_secs(12);
-            let runs = reviews.map(|review| Target::deployed(deployed, review).run(review, args.connections, length));
-            let requests: f64 = runs.map(|run| run.per_second * 12.0).sum();
+            let reviews: Vec<_> = reviews::ALL.into_iter().filter(|review| is_measured_deployed(review)).collect();
+            let length = Duration::from_secs(60) / reviews.len() as u32;
+            let runs =
+                reviews.iter().map(|review| Target::deployed(deployed, review).run(review, args.connections, length));
+            let requests: f64 = runs.map(|run| run.per_second * length.as_secs_f64()).sum();
             let [now, peak] = ["VmRSS:", "VmHWM:"].map(|line| memory(deployed.1.id(), line));
             println!("minute {minute}: {requests:.0} requests, {now:.1} MiB, at most {peak:.1} MiB");
         }
@@ -207,10 +213,12 @@ fn compare(args: &Args, deployed: &(Cluster, Process)) {
         "\n| Review | Server | CPU, µs | Times the floor | Times ours | Requests/s | p50, ms | p99, ms | Peak MiB |"
     );
     println!("|---|---|---|---|---|---|---|---|---|");
-    for review in REVIEWS {
+    for review in
+        reviews::ALL.into_iter().filter(|review| args.only.is_empty() || args.only.iter().any(|only| only == review))
+    {
         let mut targets = vec![Target::jobgate(FLOOR, &floor, review, alone.authority(), "localhost")];
         // The second is "ours", which the last ratio is to.
-        targets.extend(needs_no_look_up(review).then(|| Target::deployed(deployed, review)));
+        targets.extend(is_measured_deployed(review).then(|| Target::deployed(deployed, review)));
         targets.push(Target::alone("no cluster", &alone, review));
         targets.extend(
             other.iter().map(|other| Target::jobgate("other build", other, review, alone.authority(), "localhost")),

@@ -8,11 +8,9 @@ use jobgate::{Settings, Stage};
 
 fn reviews(criterion: &mut Criterion) {
     let settings = Settings::default();
-    for name in common::REVIEWS {
-        let (body, stage) = (
-            common::rig::server::recorded_review(name),
-            if name.ends_with("mutate") { Stage::Mutate } else { Stage::Validate },
-        );
+    for name in common::reviews::ALL {
+        let body = common::reviews::body(name);
+        let stage = if name.ends_with("mutate") { Stage::Mutate } else { Stage::Validate };
         criterion
             .bench_function(name, |bencher| bencher.iter(|| jobgate::review(stage, &body, &settings, None).unwrap()));
     }

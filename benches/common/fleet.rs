@@ -1,4 +1,4 @@
-//! A large cluster in which the recorded JobSets are healthy.
+//! A large cluster in which the recorded jobs are healthy.
 
 use std::time::Duration;
 
@@ -6,6 +6,8 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::rig::cluster::Cluster;
+use super::rig::operators::training_runtime;
+use super::rig::preflight::kueue;
 use super::rig::process::Process;
 use super::rig::with;
 
@@ -57,6 +59,30 @@ fn local_queue(namespace: &str, name: &str) -> Value {
     with(&queue, json!({"apiVersion": "kueue.x-k8s.io/v1beta2"}))
 }
 
+/// The queue behind every LocalQueue, with a flavor for each kind of GPU.
+fn cluster_queue() -> Vec<Value> {
+    let models = ["a100", "h100"];
+    let quotas = [("cpu", "100k"), ("memory", "1Pi"), ("nvidia.com/gpu", "4k")];
+    let resources = quotas.map(|(name, quota)| json!({"name": name, "nominalQuota": quota}));
+    let flavors = models.map(|model| json!({"name": model, "resources": resources}));
+    let groups = json!([{"coveredResources": quotas.map(|(name, _)| name), "flavors": flavors}]);
+    let flavor = |model| kueue("ResourceFlavor", model, json!({"nodeLabels": {"example.org/accelerator": model}}));
+    let queue = kueue("ClusterQueue", "shared", json!({"namespaceSelector": {}, "resourceGroups": groups}));
+    models.map(flavor).into_iter().chain([queue]).collect()
+}
+
+/// What the recorded TrainJob runs on.
+fn runtime() -> Value {
+    let mounts = json!([{"name": "data", "mountPath": "/data"}, {"name": "shm", "mountPath": "/dev/shm"}]);
+    let pod = json!({
+        "containers": [{"name": "node", "image": "registry.example/ml/torch:2.9", "volumeMounts": mounts}],
+        "nodeSelector": {"example.org/accelerator": "h100"},
+        "tolerations": [{"key": "nvidia.com/gpu", "operator": "Exists"}],
+        "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "clicks"}}, {"name": "shm", "emptyDir": {"medium": "Memory"}}],
+    });
+    with(&training_runtime("torch", pod), json!({"spec": {"mlPolicy": {"torch": {}}}}))
+}
+
 /// Replaces a node and a LocalQueue with ones whose names were never seen, and takes at least 0.2 s.
 pub fn change(cluster: &Cluster, nodes: usize, step: usize) {
     let (api, queue) = (cluster.api(), |step: usize| local_queue(NAMESPACE, &format!("queue-{step}")));
@@ -74,6 +100,7 @@ pub fn start(nodes: usize) -> (Cluster, Process) {
     // A node is otherwise tainted until a controller, which does not run here, has seen it.
     let cluster = Cluster::with_flags(|_| "--disable-admission-plugins=TaintNodesByCondition".to_owned());
     cluster.install_crds(".yaml");
+    cluster.install_operator_crds();
     let api = cluster.api();
     api.create_all(&(0..nodes).map(node).collect::<Vec<_>>());
     let names: Vec<String> =
@@ -96,6 +123,8 @@ pub fn start(nodes: usize) -> (Cluster, Process) {
     let claim = json!({"accessModes": ["ReadWriteMany"], "resources": {"requests": {"storage": "1Ti"}}});
     contents
         .extend(["clicks", "checkpoints"].map(|name| object("PersistentVolumeClaim", NAMESPACE, name, claim.clone())));
+    contents.extend(cluster_queue());
+    contents.push(runtime());
     api.create_all(&contents);
 
     cluster.install_chart(json!({}));

@@ -3,21 +3,12 @@
 
 pub mod fleet;
 pub mod floor;
+pub mod reviews;
 #[path = "../../tests/suite/rig/mod.rs"]
 pub mod rig;
 pub mod worlds;
 
 use std::time::{Duration, Instant};
-
-/// The recorded reviews that are measured.
-pub const REVIEWS: [&str; 6] = [
-    "jobset-create-validate",
-    "jobset-update-validate",
-    "jobset-large-create-validate",
-    "jobset-create-mutate",
-    "pod-create-mutate",
-    "ephemeraljob-create-validate",
-];
 
 pub fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
     let mut values: Vec<f64> = values.into_iter().collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::model::{DedicatedNodes, Exclusive, PodSet, Workload};
+use super::model::{DedicatedNodes, Exclusive, PodSet};
 use crate::api::requests::{self, Resources};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
@@ -77,9 +77,9 @@ pub struct DefaultedPod<'a> {
 }
 
 impl<'a> DefaultedPod<'a> {
-    pub fn for_each_set(workload: Workload<'a>, defaults: &'a Defaults<'a>, facts: &Facts<'a>) -> Vec<Self> {
+    pub fn for_each_set(sets: &[PodSet<'a>], defaults: &'a Defaults<'a>, facts: &Facts<'a>) -> Vec<Self> {
         let mut pods: Vec<Self> = Vec::new();
-        for set in workload.pod_sets() {
+        for &set in sets {
             let pod = match pods.last().filter(|before| set.has_the_pod_of(before.set)) {
                 Some(before) => {
                     let (count, exclusive) = (set.pod_count(), set.exclusive());

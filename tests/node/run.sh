@@ -33,18 +33,12 @@ wait_for() {
   done
 }
 
-# import_image BINARY TAG: the image that the Dockerfile describes, as an archive that containerd imports
+# import_image BINARY TAG
 import_image() {
-  local dir=$STATE_DIR/image-$2
-  scripts/rootfs.sh "$1" "$dir/root"
-  tar -C "$dir/root" -cf "$dir/layer.tar" .
-  jq -n --arg architecture "$(dpkg --print-architecture)" --arg layer "sha256:$(sha256sum <"$dir/layer.tar" | cut -c1-64)" \
-    '{$architecture, os: "linux", config: {User: "65532:65532", Entrypoint: ["/jobgate"]}, rootfs: {type: "layers", diff_ids: [$layer]}}' >"$dir/config.json"
-  jq -n --arg tag "localhost/jobgate:$2" \
-    '[{Config: "config.json", RepoTags: [$tag], Layers: ["layer.tar"]}]' >"$dir/manifest.json"
-  tar -C "$dir" -cf "$dir/image.tar" manifest.json config.json layer.tar
-  "$node" import "$dir/image.tar" >/dev/null
-  step "imported an image of $(du -m "$dir/layer.tar" | cut -f1) MB"
+  local archive=$STATE_DIR/image-$2.tar
+  scripts/image.sh "$1" "localhost/jobgate:$2" "$archive"
+  "$node" import "$archive" >/dev/null
+  step "imported an image of $(du -m "$archive" | cut -f1) MB"
 }
 
 # Each apply is a call to both webhooks. It ends by itself after ten minutes.

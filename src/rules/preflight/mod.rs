@@ -18,17 +18,18 @@ pub mod volumes;
 use super::{Check, kueue, training};
 use crate::facts::Facts;
 use crate::scheduling::Assignment;
-use crate::workload::{DefaultedPod, Defaults, Workload};
+use crate::workload::{DefaultedPod, Defaults, PodSet, Workload};
 
 pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
-    kubelet::check(check, workload);
-    training::check(check, workload, facts);
-    workload.pod_sets().for_each(|set| volumes::inline_drivers(check, set));
+    let sets: Vec<PodSet<'_>> = workload.pod_sets().collect();
+    kubelet::check(check, &sets);
+    training::check(check, &sets, facts);
+    sets.iter().for_each(|set| volumes::inline_drivers(check, *set));
     if facts.knows_nothing() {
         return;
     }
     let defaults = Defaults::in_namespace(check.namespace(), facts);
-    let pods = DefaultedPod::for_each_set(workload, &defaults, facts);
+    let pods = DefaultedPod::for_each_set(&sets, &defaults, facts);
     let assignment = kueue::admission::check(check, workload, &pods, facts);
     if workload.runs_elsewhere() || matches!(assignment, Assignment::AnotherCluster) {
         return;

@@ -20,9 +20,9 @@ rules! {
 
 pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>) {
     let check = check.under(&TRAINING_ADDRESS);
-    for address in ranks.pod_addresses() {
+    for address in &ranks.pod_addresses {
         let check = if address.may_be_another_service { check.note("unless it names another service") } else { check };
-        let PodAddress { literal, right, .. } = &address;
+        let PodAddress { literal, right, .. } = address;
         if !literal.value.eq_ignore_ascii_case(right) {
             let problem = format_args!(
                 "{} names no pod of this job, so the ranks will not find each other",
@@ -32,7 +32,7 @@ pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>) {
             let edit = (!address.may_be_another_service).then(|| literal.with_host(right));
             check.fail_and_offer(literal.at, problem, || fix.with_near_miss(edit, address.is_the_only_reading));
         } else if let Some(switch) = address.names.switched_off.filter(|_| literal.value.contains('.')) {
-            without_names(check, &address, switch);
+            without_names(check, address, switch);
         }
     }
 }

@@ -29,7 +29,7 @@ pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>) {
     }
     // Some clouds answer a node's questions about full cluster names too.
     let has_full_names =
-        ranks.addresses().next().is_some() && ranks.addresses().all(|address| address.value.contains(".svc."));
+        !ranks.addresses.is_empty() && ranks.addresses.iter().all(|address| address.value.contains(".svc."));
     let check = if has_full_names { check.note("unless the nodes' own DNS knows the cluster's names") } else { check };
     let problem = "with hostNetwork the pods use their node's DNS, so they cannot find each other by name";
     check.fail_and_offer(policy, problem, || {
@@ -41,8 +41,8 @@ impl Ranks<'_, '_> {
     pub(super) fn uses_cluster_dns(&self) -> bool {
         let is_named_by_the_operator = self.set.workload.kind.networking().names_peers && self.pod_count() > 1;
         is_named_by_the_operator
-            || self.addresses().any(|address| address.value.ends_with(".svc") || address.value.contains(".svc."))
-            || self.pod_addresses().any(|address| !address.may_be_another_service)
+            || self.addresses.iter().any(|address| address.value.ends_with(".svc") || address.value.contains(".svc."))
+            || self.pod_addresses.iter().any(|address| !address.may_be_another_service)
             || self.launches.iter().any(|launch| mentions_a_peer(launch.container))
     }
 }

@@ -1,13 +1,10 @@
 //! Which of a job's pods a host name is meant to be.
 
-use super::ranks::Ranks;
 use crate::text::spelling::nearest;
-use crate::workload::{HostNames, Literal, PodSet, Setting};
-
-const MAX_ADDRESSES: usize = 8;
+use crate::workload::{HostNames, Literal, PodSet};
 
 /// An address that is shaped like a pod of this job.
-pub(super) struct PodAddress<'a, 'r> {
+pub struct PodAddress<'a, 'r> {
     pub literal: &'r Literal<'a>,
     pub set: PodSet<'a>,
     pub names: HostNames<'a>,
@@ -19,21 +16,14 @@ pub(super) struct PodAddress<'a, 'r> {
     pub is_the_only_reading: bool,
 }
 
-impl<'a> Ranks<'a, '_> {
-    pub(super) fn addresses(&self) -> impl Iterator<Item = &Literal<'a>> {
-        self.launches.iter().flat_map(|launch| launch.literals(Setting::Address)).take(MAX_ADDRESSES)
-    }
-
-    pub(super) fn pod_addresses(&self) -> impl Iterator<Item = PodAddress<'a, '_>> {
-        self.addresses().filter_map(|literal| self.pod_meant(literal))
-    }
-
-    fn pod_meant<'r>(&self, literal: &'r Literal<'a>) -> Option<PodAddress<'a, 'r>> {
-        let workload = self.set.workload;
+impl<'a, 'r> PodAddress<'a, 'r> {
+    /// `caller` is the set whose pods use the address.
+    pub fn read(literal: &'r Literal<'a>, caller: PodSet<'a>, all_sets: &[PodSet<'a>]) -> Option<Self> {
+        let workload = caller.workload;
         let job = workload.metadata.get("name").filled()?.text();
         let host = literal.value.to_ascii_lowercase();
         let (label, domain) = host.split_once('.').unwrap_or((&host, ""));
-        let named = self.all_sets.iter().filter_map(|set| Some((*set, workload.kind.host_names(*set)?)));
+        let named = all_sets.iter().filter_map(|set| Some((*set, workload.kind.host_names(*set)?)));
         let mut candidates: Vec<(PodSet<'a>, HostNames<'a>)> = named.filter(|(set, _)| set.pod_count() > 0).collect();
 
         let (stem, written) = split_indexes(label, candidates.first()?.1.indexes.len(), job);
@@ -60,8 +50,8 @@ impl<'a> Ranks<'a, '_> {
             right += &format!("-{}", written.get(position).filter(|index| *index < count).unwrap_or(&0));
         }
         let searches =
-            !self.set.pod.get("dnsConfig").get("searches").is_empty() || !self.set.pod.get("hostAliases").is_empty();
-        let is_itself = set.origin.anchor() == self.set.origin.anchor() && set.pod_count() == 1;
+            !caller.pod.get("dnsConfig").get("searches").is_empty() || !caller.pod.get("hostAliases").is_empty();
+        let is_itself = set.origin.anchor() == caller.origin.anchor() && set.pod_count() == 1;
         let mut labels: Vec<&str> = domain.split('.').filter(|_| !domain.is_empty()).collect();
         let has_a_subdomain = names.subdomain.is_some() || names.switched_off.is_some();
         match (&names.subdomain, labels.first_mut()) {
@@ -77,8 +67,8 @@ impl<'a> Ranks<'a, '_> {
         }
         let right = [right.as_str()].into_iter().chain(labels).collect::<Vec<_>>().join(".");
         let may_be_another_service = by_name.is_none() && names.infix.is_empty();
-        let is_the_only_reading = self.all_sets.len() == 1 || has_the_shape(&names);
-        Some(PodAddress { literal, set, names, right, may_be_another_service, is_the_only_reading })
+        let is_the_only_reading = all_sets.len() == 1 || has_the_shape(&names);
+        Some(Self { literal, set, names, right, may_be_another_service, is_the_only_reading })
     }
 }
 

@@ -16,10 +16,9 @@ use self::ranks::{MAX_COMPARED_SETS, Ranks};
 use super::{Check, container};
 use crate::api::pod_spec;
 use crate::facts::Facts;
-use crate::workload::{JobTemplate, Launch, PodSet, Workload};
+use crate::workload::{JobTemplate, Launch, PodSet};
 
-pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
-    let all_sets: Vec<PodSet<'_>> = workload.pod_sets().collect();
+pub(super) fn check(check: Check<'_>, all_sets: &[PodSet<'_>], facts: &Facts<'_>) {
     let has_policies = network_policy::may_apply(check, facts);
     let mut sound: Option<PodSet<'_>> = None;
     for (position, set) in all_sets.iter().copied().enumerate().filter(|(_, set)| set.pod_count() > 0) {
@@ -31,7 +30,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
             pod_spec::containers(set.pod).for_each(|each| container::command::check(check, each, set));
             shared_memory::check(check, set);
             if position < MAX_COMPARED_SETS {
-                among_the_others(check, set, &all_sets, facts);
+                among_the_others(check, set, all_sets, facts);
             }
         });
         sound = is_silent.then_some(set);
@@ -47,8 +46,8 @@ fn repeats(set: PodSet<'_>, earlier: PodSet<'_>) -> bool {
 }
 
 fn among_the_others<'a>(check: Check<'_>, set: PodSet<'a>, all_sets: &[PodSet<'a>], facts: &Facts<'_>) {
-    let launches = set.pod.get("containers").items().map(|container| Launch::read(set, container)).collect();
-    let ranks = Ranks { set, launches, all_sets };
+    let launches: Vec<Launch<'a>> = set.pod.get("containers").items().map(|each| Launch::read(set, each)).collect();
+    let ranks = Ranks::new(set, &launches, all_sets);
     address::check(check, &ranks);
     size::check(check, &ranks);
     tpu_slice::check(check, &ranks);

@@ -70,7 +70,7 @@ pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>, facts: &Facts<'_>) 
 impl<'f> Policies<'f> {
     /// A policy that keeps the set from the pod that it names or, if it names none, from every other pod.
     fn cutting_off(&self, ranks: &Ranks<'_, '_>) -> Option<&'f str> {
-        if let Some(address) = ranks.pod_addresses().next() {
+        if let Some(address) = ranks.pod_addresses.first() {
             let is_itself = address.set.origin.anchor() == ranks.set.origin.anchor() && ranks.set.pod_count() == 1;
             return self.between(ranks.set, address.set, address.literal.port).filter(|_| !is_itself);
         }

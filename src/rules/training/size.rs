@@ -22,7 +22,7 @@ rules! {
 pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>) {
     let check = check.under(&TRAINING_SIZE);
     let is_elastic = || ranks.all_sets.iter().any(|set| set.workload.kind.is_elastic(*set));
-    for launch in &ranks.launches {
+    for launch in ranks.launches {
         processes_per_node(check, ranks, launch);
         let nodes = launch.only(Setting::Nodes).filter(|_| !is_elastic());
         // A launcher that counts nodes sets WORLD_SIZE itself.
@@ -33,9 +33,7 @@ pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>) {
             check.is_silent_on(|| nodes.into_iter().for_each(|nodes| node_count(check, ranks, launch, nodes)));
         if let Some(processes) = processes.filter(|_| has_enough_nodes) {
             process_count(check, ranks, launch, processes);
-        } else if let Some(job) =
-            taking_turns(ranks).filter(|_| nodes.is_none() && ranks.pod_addresses().next().is_some())
-        {
+        } else if let Some(job) = taking_turns(ranks).filter(|_| nodes.is_none() && !ranks.pod_addresses.is_empty()) {
             let problem = "is less than completions, so the first ranks wait for pods that have not started";
             let check = check.note("unless they work without the later ones");
             check.fail(job.spec.get("parallelism"), problem, "give parallelism and completions the same value");
@@ -64,7 +62,7 @@ fn node_count(check: Check<'_>, ranks: &Ranks<'_, '_>, launch: &Launch<'_>, node
     }
     let own = ranks.set.replica_size.value;
     let has_one_rendezvous = !launch.has(Setting::RendezvousId) || launch.only(Setting::RendezvousId).is_some();
-    let meets_at_one_pod = launch.only(Setting::Address).is_some() && ranks.pod_addresses().next().is_some();
+    let meets_at_one_pod = launch.only(Setting::Address).is_some() && !ranks.pod_addresses.is_empty();
     if most < own && has_one_rendezvous && meets_at_one_pod {
         let problem = format_args!(
             "{} is {most}, and {} will try to join, so some never get a rank",
@@ -115,7 +113,7 @@ fn too_few_pods(check: Check<'_>, ranks: &Ranks<'_, '_>, setting: &Literal<'_>, 
         });
     }
     // The other ranks of a lone Job or Deployment may be in another object.
-    let is_whole = set.workload.is_custom_resource() || (running > 1 && ranks.pod_addresses().next().is_some());
+    let is_whole = set.workload.is_custom_resource() || (running > 1 && !ranks.pod_addresses.is_empty());
     let check = if is_whole { check } else { check.note("unless other jobs run the rest") };
     let fix = Fix::advice(format_args!("set it to {fitting}, or run {}", pods(needed)));
     check.fail_and_offer(setting.at, problem, || fix.with_edits(setting.replaced_by(&fitting.to_string())));

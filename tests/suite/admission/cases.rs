@@ -66,7 +66,7 @@ fn a_new_jobset_gets_exactly_upstreams_defaults() {
 #[test]
 fn the_recorded_reviews_are_admitted() {
     let files: Vec<_> = std::fs::read_dir(crate::rig::path("tests/fixtures/reviews")).unwrap().flatten().collect();
-    assert_eq!(files.len(), 12);
+    assert_eq!(files.len(), 13);
     for file in files {
         let request = serde_json::from_slice::<Value>(&std::fs::read(file.path()).unwrap()).unwrap()["request"].take();
         let answer = Offline { user: KRUISE, ..Offline::default() }

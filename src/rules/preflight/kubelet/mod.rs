@@ -11,7 +11,7 @@ use crate::rules::repeats::Repeats;
 use crate::text::format::TRIMMED;
 use crate::text::image;
 use crate::text::words::Quoted;
-use crate::workload::Workload;
+use crate::workload::PodSet;
 
 rules! {
     /// The kubelet can create each container: its image name is well formed, it does not run as root with runAsNonRoot, and every
@@ -25,12 +25,12 @@ rules! {
 
 const ANOTHER_USER: &str = "set runAsUser to another user, such as 1000";
 
-pub(super) fn check(check: Check<'_>, workload: Workload<'_>) {
+pub(super) fn check(check: Check<'_>, sets: &[PodSet<'_>]) {
     let check = check.under(&PREFLIGHT_KUBELET);
     let mut repeats = Repeats::default();
     // Most containers of a job share an image.
     let mut sound_image = "";
-    for set in workload.pod_sets().filter(|set| set.pod_count() > 0) {
+    for set in sets.iter().copied().filter(|set| set.pod_count() > 0) {
         repeats.judge(check, set, || {
             for container in pod_spec::containers(set.pod) {
                 let image = container.get("image");
