@@ -1,6 +1,6 @@
 - id: jobgate-check
   name: jobgate check
-  description: Check JobSet and EphemeralJob manifests.
+  description: Check the manifests of ML jobs.
   entry: jobgate check
   language: rust
   types_or: [yaml, json]

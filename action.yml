@@ -1,5 +1,5 @@
 name: jobgate check
-description: Check JobSet, EphemeralJob, Job and CronJob manifests as jobgate's webhook would.
+description: Check the manifests of ML jobs as jobgate's webhook would.
 
 inputs:
   paths:
@@ -14,7 +14,7 @@ inputs:
   kube-version:
     description: The Kubernetes release whose rules apply, such as "1.34".
   batch-jobs:
-    description: Check Jobs and CronJobs too.
+    description: Check every Job and CronJob, even with no accelerator or queue.
     default: "false"
   strict:
     description: Fail on a warning too.

@@ -7,6 +7,7 @@ namespaces:
     rules:
       "*": warn
       ephemeraljob/rights: enforce
+      debug/forged-marker: enforce
   - names: [team-*]
     rules:
       preflight/quota: enforce

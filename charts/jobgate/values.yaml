@@ -19,7 +19,7 @@ config:
   # The webhooks skip these namespaces. The chart adds kube-system and the release's namespace.
   excludedNamespaces: []
   # Copy these from JobSet's controller, such as {RestartJob: true}.
-  # A JobSet that needs a gate that is not listed here gets a warning.
+  # A JobSet that needs a gate that is not listed here is accepted. `jobgate check` shows a note about it.
   jobSetFeatureGates: {}
   # Settings for the checks of whether a job can run in this cluster. See docs/preflight.md.
   preflight:

@@ -5,14 +5,13 @@ use crate::api::marker::{self, Variable};
 use crate::api::{controller, ephemeral_job, pod_spec};
 use crate::document::{Field, JsonType, Patch};
 use crate::rules::debug::{Addition, Origin};
+use crate::workload::COMPLETION_INDEX;
 
 /// A variable's name and its value.
 type Marker<'a> = (&'static str, &'a str);
 
 /// That of a name. Mutation comes before validation, so the pod's labels can be of any length.
 const LONGEST_POD_MARKER: usize = 253;
-
-const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
 
 pub(super) fn new_pod(patch: &mut Patch, pod: Field<'_>) {
     let metadata = pod.get("metadata");

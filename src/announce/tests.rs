@@ -4,10 +4,12 @@ use serde_json::{Value, json};
 
 use super::{EventWrite, PendingAttempts, Tracker, subscriptions};
 use crate::api::{SignedDuration, Timestamp};
+use crate::check::file::File;
+use crate::check::input::Input;
 use crate::ephemeral::targets::tests::{merged, read};
 use crate::facts::{Change, Facts, LookUpMode, Store, rights};
 use crate::policy::Settings;
-use crate::why::Context;
+use crate::why::{Answer, Context};
 
 fn at(second: i64) -> Timestamp {
     "2027-01-01T00:00:00Z".parse::<Timestamp>().unwrap() + SignedDuration::from_secs(second)
@@ -287,4 +289,25 @@ fn the_chart_has_the_rights_that_the_watcher_needs() {
     rights::assert_current("charts/jobgate/templates/_watcher-rules.tpl", |_| {
         format!("{head}\n{rules}{{{{- end -}}}}\n")
     });
+}
+
+#[test]
+fn an_event_names_no_key_of_a_secret() {
+    let dump = include_str!("../../tests/fixtures/verdicts/misspelt-secret-key.json");
+    let input = Input { files: Vec::new(), dumps: vec![File::new("dump".to_owned(), Ok(dump.to_owned()))] };
+    let (mut store, settings) = (input.facts("ml"), Settings::default());
+    for object in serde_json::from_str::<Value>(dump).unwrap()["items"].as_array().unwrap() {
+        let reads = crate::why::reads::lists(None, false);
+        let read_of_it = reads.iter().filter(|it| object["kind"] == it.source.kind.name && object["kind"] != "Secret");
+        read_of_it.for_each(|it| read(object, |object| it.add_to(&mut store, object)));
+    }
+    let advice = |is_for_events: bool| {
+        let mut context = Context::new(&store, &settings, None, at(0));
+        if is_for_events {
+            context.write_for_events();
+        }
+        Answer::new(&context, None, None).unwrap().reports[0].causes[0].fix.clone()
+    };
+    assert!(advice(false).contains("hf-token"));
+    assert_eq!(advice(true), "add the key, or correct its name");
 }

@@ -13,6 +13,12 @@ pub mod annotation {
     pub const BY_NODE_SELECTOR: &str = "alpha.jobset.sigs.k8s.io/node-selector";
 }
 
+/// The marks of a node that an admin has set aside for one Job.
+pub mod dedicated_node {
+    pub const LABEL: &str = "alpha.jobset.sigs.k8s.io/namespaced-job";
+    pub const TAINT: &str = "alpha.jobset.sigs.k8s.io/no-schedule";
+}
+
 /// The labels that JobSet's controller puts on Jobs and pods.
 pub mod label {
     pub const PREFIX: &str = "jobset.sigs.k8s.io/";

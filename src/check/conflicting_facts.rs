@@ -45,8 +45,8 @@ impl<'a> ConflictingFacts<'a> {
         self.objects.contains(&identity(fact, self.home))
     }
 
-    pub fn has_kind(&self, kind: &str) -> bool {
-        self.objects.iter().any(|(its_kind, ..)| *its_kind == kind)
+    pub fn has_kind(&self, kind: &'a str) -> bool {
+        self.objects.range((kind, "", "")..).next().is_some_and(|(its_kind, ..)| *its_kind == kind)
     }
 
     /// Such as `ClusterQueue/research`.

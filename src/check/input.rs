@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 use super::conflicting_facts::ConflictingFacts;
 use super::file::{File, add_fact, namespace};
 use crate::api::intended_kind::intended_kind;
+use crate::api::kinds::Kind;
 use crate::api::review::Subject;
 use crate::api::{KubeVersion, kinds};
 use crate::document::Document;
 use crate::facts::{Store, Trust, expected_objects};
 use crate::manifest::Object;
 use crate::text::format::OBJECT_NAME;
+use crate::text::spelling::one_edit_away;
 use crate::workload;
 
 #[derive(Default)]
@@ -25,11 +27,22 @@ pub fn subject(object: &Object<'_>, batch_jobs: bool) -> Option<Subject> {
     let registered = workload::kinds::find(object.api_version, object.kind).map(|adapter| adapter.api());
     let kind = match registered {
         Some(kind) if kind.api_version() == object.api_version => kind,
-        _ => intended_kind(object.api_version, object.kind)?,
+        _ => kind_meant(object)?,
     };
     let subject = Subject::for_kind(kind);
     let is_asked_for = batch_jobs && kind.group == kinds::JOB.group;
     (subject != Subject::Batch || is_asked_for || is_worth_judging(object)).then_some(subject)
+}
+
+/// For a JobSet, an EphemeralJob, or an operator's kind with a slip in its name.
+pub(super) fn kind_meant(object: &Object<'_>) -> Option<Kind> {
+    let of_an_operator = || {
+        let all = workload::kinds::ALL.iter().map(|adapter| adapter.api());
+        let mut of_its_api = all.filter(|kind| kind.group.contains('.') && kind.api_version() == object.api_version);
+        let name = one_edit_away(object.kind, of_its_api.clone().map(|kind| kind.name))?;
+        of_its_api.find(|kind| kind.name == name)
+    };
+    intended_kind(object.api_version, object.kind).or_else(of_an_operator)
 }
 
 fn is_worth_judging(object: &Object<'_>) -> bool {

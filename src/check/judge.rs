@@ -13,7 +13,6 @@ use super::input::{self, Input};
 use super::rehearsal::Rehearsal;
 use super::unrendered;
 use crate::admission::{self, Stage};
-use crate::api::intended_kind::intended_kind;
 use crate::api::review::{Request, Subject};
 use crate::api::{KubeVersion, Timestamp};
 use crate::document::{Document, Edit};
@@ -241,7 +240,7 @@ pub(super) fn findings(
     facts: &Facts<'_>,
     settings: &Settings,
 ) -> anyhow::Result<Findings> {
-    if let Some(meant) = intended_kind(object.api_version, object.kind)
+    if let Some(meant) = input::kind_meant(object)
         && (meant.name != object.kind || meant.api_version() != object.api_version)
     {
         let json = object.to_json()?;
@@ -279,8 +278,11 @@ pub(super) fn with_defaults(
 
 /// Such as `JobSet/train`.
 pub(super) fn title(object: &Object<'_>) -> String {
-    let name = [object.metadata("name"), object.metadata("generateName")].concat();
-    format!("{}/{}", Plain(object.kind), Plain(&name))
+    let name = match object.metadata("name") {
+        "" => object.metadata("generateName"),
+        name => name,
+    };
+    format!("{}/{}", Plain(object.kind), Plain(name))
 }
 
 /// The edits as a JSON Patch and as changes to the text. `None` if they do not apply to the object as it is written.

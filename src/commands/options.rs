@@ -1,7 +1,7 @@
 //! Flags that several commands share.
 
 use std::net::{AddrParseError, IpAddr, SocketAddr};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -13,7 +13,7 @@ use crate::api::{SignedDuration, Timestamp};
 use crate::cluster::connect;
 use crate::policy::Settings;
 use crate::runtime::config::ConfigFile;
-use crate::runtime::{files, logging};
+use crate::runtime::logging;
 
 #[derive(Args)]
 pub struct Config {
@@ -24,17 +24,13 @@ pub struct Config {
 
 impl Config {
     pub fn load(&self) -> anyhow::Result<Settings> {
-        self.read_with(files::settings)
+        Ok(self.open()?.settings)
     }
 
     /// For a command that keeps running.
     pub fn open(&self) -> anyhow::Result<ConfigFile> {
-        self.read_with(ConfigFile::read)
-    }
-
-    fn read_with<T: Default>(&self, read: fn(&Path) -> anyhow::Result<T>) -> anyhow::Result<T> {
-        let Some(file) = &self.config else { return Ok(T::default()) };
-        read(file).with_context(|| format!("cannot use --config {}", file.display()))
+        let Some(file) = &self.config else { return Ok(ConfigFile::default()) };
+        ConfigFile::read(file).with_context(|| format!("cannot use --config {}", file.display()))
     }
 }
 

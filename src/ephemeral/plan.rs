@@ -264,14 +264,8 @@ fn why_blocked(status: &Status) -> Option<(String, String)> {
     let first = blocked().next()?;
     Some((
         first.reason.clone()?,
-        format!("Waiting on {}: {}", some_of(blocked().map(|run| run.pod.as_str())), describe(first)),
+        format!("Waiting on {}: {}", some_of(blocked().map(|run| run.pod.as_str())), first.describe(", ")),
     ))
-}
-
-fn describe(run: &Run) -> String {
-    let exit = run.exit_code.map(|code| format!("exit code {code}"));
-    let parts: Vec<&str> = [&run.reason, &exit, &run.message].into_iter().flatten().map(String::as_str).collect();
-    parts.join(", ")
 }
 
 /// One event for each condition that has come true, and one for all new failures.
@@ -288,7 +282,7 @@ fn events(before: &Status, after: &Status) -> Vec<Event> {
             "Failed on {}. On {}: {}",
             some_of(failures().map(|run| run.pod.as_str())),
             Plain(&first.pod),
-            describe(first)
+            first.describe(", ")
         );
         events.push(Event { is_warning: true, reason: "TargetFailed".to_owned(), message });
     }

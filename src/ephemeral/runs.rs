@@ -17,7 +17,7 @@ const START_FAILURES: [&str; 4] = ["RunContainerError", "InvalidImageName", "Err
 /// The reason of a container that is on its way, with nothing wrong.
 const STARTING: &str = "ContainerCreating";
 const REFUSED: &str = "Refused";
-const POD_DELETED: &str = "PodDeleted";
+pub const POD_DELETED: &str = "PodDeleted";
 const POD_FINISHED: &str = "PodFinished";
 /// The exit codes of SIGKILL and SIGTERM.
 const KILLED: [i64; 2] = [137, 143];
@@ -33,6 +33,13 @@ pub struct DepartedPod {
 }
 
 impl Run {
+    /// Its reason, exit code and message, as far as it has them.
+    pub fn describe(&self, separator: &str) -> String {
+        let exit = self.exit_code.map(|code| format!("exit code {code}"));
+        let parts: Vec<&str> = [&self.reason, &exit, &self.message].into_iter().flatten().map(String::as_str).collect();
+        parts.join(separator)
+    }
+
     pub fn assigned(pod: &Pod) -> Self {
         Self { pod: pod.name.to_string(), uid: pod.uid.to_string(), node: pod.node.to_string(), ..Self::default() }
     }

@@ -9,6 +9,8 @@ const MAX_MESSAGE: usize = 1024;
 
 /// The reporter of the Events that `jobgate watch` writes.
 pub const WATCHER: &str = "jobgate-watcher";
+/// The reason of the Events in which the webhook repeats its warnings.
+pub const ADMISSION_WARNING: &str = "AdmissionWarning";
 
 #[derive(PartialEq)]
 pub struct Event {
@@ -40,6 +42,7 @@ impl Fact for Event {
             "reason=NotTriggerScaleUp",
             "reason=Nominated",
             "reason=Killing",
+            "reason=SuccessfulAttachVolume",
             "reason=Recovered",
         ]);
 
@@ -87,6 +90,10 @@ impl Fact for Event {
 }
 
 impl Event {
+    pub fn is_from_jobgate(&self) -> bool {
+        self.reporter == WATCHER || self.reason == ADMISSION_WARNING
+    }
+
     pub fn is_about_container(&self, name: &str) -> bool {
         self.field_path.split_once('{').is_none_or(|(_, rest)| rest.strip_suffix('}') == Some(name))
     }

@@ -5,7 +5,8 @@ use std::fmt;
 use super::fix::Fix;
 use super::rule::{Mode, Rule};
 use super::stage::Blocker;
-use crate::document::Path;
+use crate::api::kinds;
+use crate::document::{Path, Step};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -42,6 +43,13 @@ impl Finding {
     pub fn certain(rule: &'static Rule, mode: Mode, path: Path, problem: String, advice: &str) -> Self {
         let (certainty, blocks) = (Certainty::Certain, rule.blocks);
         Self { rule, mode, certainty, blocks, path, object: None, value: None, problem, fix: Fix::advice(advice) }
+    }
+
+    /// Many may read Events who may not read Secrets, and the usual advice can name a key that a Secret has.
+    pub fn advice_for_an_event(&self) -> &str {
+        let is_about_a_secret = self.object.as_ref().is_some_and(|object| object.kind == kinds::SECRET.name);
+        let is_about_a_key = matches!(self.path.0.last(), Some(Step::Key(key)) if key == "key");
+        if is_about_a_secret && is_about_a_key { "add the key, or correct its name" } else { &self.fix.advice }
     }
 }
 

@@ -17,6 +17,9 @@ use crate::scheduling::Obstacle;
 use crate::text::words::{Quoted, amount_of, some_of};
 use crate::workload::{PodSet, Workload, downsizing};
 
+/// For a set of which Kueue counts other pods than those that must run, such as one group of several.
+pub(super) const FEWER_TOGETHER: &str = "lower the number of pods that Kueue must admit together";
+
 fn never_fits<'a>(fewer: Fix, at: Field<'a>, problem: String, reach: &QuotaReach<'_>) -> Obstacle<'a> {
     let fix = fewer.between("", ", request less per pod, use another queue, or ask for more quota");
     Obstacle { caveat: reach.caveat(), ..Obstacle::new(at, problem, fix) }
@@ -24,6 +27,9 @@ fn never_fits<'a>(fewer: Fix, at: Field<'a>, problem: String, reach: &QuotaReach
 
 /// Takes sets, each with what all of its pods need.
 fn saving(workload: Workload<'_>, totals: &[(PodSet<'_>, Quantity)], excess: Quantity) -> Fix {
+    if totals.iter().any(|(set, _)| set.queued_count() != set.fewest_admitted()) {
+        return FEWER_TOGETHER.into();
+    }
     downsizing::saving(workload, totals.iter().map(|(set, total)| (*set, total.share(set.pod_count().max(1)))), excess)
 }
 

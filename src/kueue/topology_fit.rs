@@ -2,6 +2,7 @@
 //!
 //! Kueue goes by resources alone, and does not look at host ports.
 
+use super::quota::FEWER_TOGETHER;
 use super::topology_request::{Slice, TopologyRequest};
 use crate::document::Field;
 use crate::scheduling::{Gang, Obstacle, resource_bound, with_reason};
@@ -15,20 +16,21 @@ pub fn topology_bound<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
 }
 
 fn in_one_domain<'a>(gang: &Gang<'a, '_>, level: Field<'a>) -> Option<Obstacle<'a>> {
-    let (key, wanted) = (level.text(), gang.set.pod_count());
+    let (key, wanted) = (level.text(), gang.set.queued_count());
     let largest = gang.nodes.usable_domains(key, gang.per_node)?.largest();
     if largest >= wanted {
         return None;
     }
     let advised = gang.nodes.usable_domains(key, &gang.per_node_with_headroom())?.largest();
-    let lower = with_reason(gang.lower_to(advised).1, advised < largest);
+    let fewer = if wanted == gang.set.pod_count() { gang.lower_to(advised).1 } else { FEWER_TOGETHER.into() };
+    let lower = with_reason(fewer, advised < largest);
     let problem =
         format!("the job requires {} in one {}, and the largest has room for only {largest}", pods(wanted), Plain(key));
     Some(Obstacle::new(level, problem, lower.between("use a wider topology level, make it preferred, or ", "")))
 }
 
 fn in_slices<'a>(gang: &Gang<'a, '_>, slice: &Slice<'a>) -> Option<Obstacle<'a>> {
-    let needed = gang.set.pod_count().checked_div(slice.size)?;
+    let needed = gang.set.queued_count().checked_div(slice.size)?;
     let domains = gang.nodes.usable_domains(&slice.level, gang.per_node)?;
     let held = domains.sum(|capacity| capacity.checked_div(slice.size).unwrap_or(0));
     if held >= needed {

@@ -193,10 +193,14 @@ impl Rewriter<'_> {
             self.replace(inside, inside, if is_first { flow.to_owned() } else { format!(", {flow}") });
             return Ok(());
         };
+        // Decided without a search for the ends of the line, which may be the whole file.
+        if layout.is_flow(parent) && layout.end_of_line_above(last.start).is_none() {
+            self.replace(last.end, last.end, format!(", {flow}"));
+            return Ok(());
+        }
         let (line_break, before) = (layout.line_break(last.start), layout.line_before(last.start));
         if layout.is_flow(parent) {
-            let space = if before.trim().is_empty() { format!("{line_break}{before}") } else { " ".to_owned() };
-            self.replace(last.end, last.end, format!(",{space}{flow}"));
+            self.replace(last.end, last.end, format!(",{line_break}{before}{flow}"));
         } else {
             let (indent, end) = (" ".repeat(before.chars().count()), layout.line_end(last.end));
             self.replace(end, end, lines.iter().map(|line| format!("{line_break}{indent}{line}")).collect());

@@ -19,11 +19,11 @@ use crate::cluster::Raw;
 use crate::cluster::event::{self, Reporter};
 use crate::cluster::lookup::{self, Error, within};
 use crate::ephemeral::ledger;
+use crate::ephemeral::outcome::KRUISE_FINALIZER;
 use crate::ephemeral::plan::Event;
 
 pub(super) const BUDGET: Duration = Duration::from_secs(20);
 /// Nothing can be cleaned up, so with Kruise gone this would only block deletion.
-const KRUISE_FINALIZER: &str = "apps.kruise.io/ephemeralcontainers-cleanup";
 const REPORTER: Reporter = Reporter {
     controller: "jobgate.dev/reconciler",
     instance: "leader",

@@ -12,7 +12,7 @@ use crate::text::spelling::misspelt;
 use crate::text::words::Quoted;
 
 rules! {
-    /// A JobSet or an EphemeralJob must have the exact kind and apiVersion. Only `check` can see this.
+    /// A job must have the exact kind and apiVersion. Only `check` can see this.
     SCHEMA_KIND: "schema/kind", Enforce, needs Nothing, in JobSet {
         fails: "kind: Jobset",
         at: "kind",
@@ -48,6 +48,8 @@ rules! {
     }
 }
 
+/// To correct one of these gives the pod a right that it did not have.
+const PRIVILEGES: [&str; 4] = ["hostIPC", "hostPID", "hostNetwork", "privileged"];
 /// A suggestion costs a search, and an object can hold a hundred thousand unknown fields.
 const MAX_SUGGESTIONS: usize = 200;
 
@@ -193,7 +195,10 @@ impl<'a> Walk<'a> {
             // It would steer the strategic merge patch that adds the container.
             slip.fail(field, "is a patch directive, not a field", "remove it");
         } else if let Some(meant) = to_search.and_then(|here| spelling_of(key, here)) {
-            let fix = || Fix::from(format!("did you mean {meant}?")).with_safe_edits([Edit::rename(field, meant)]);
+            let fix = || {
+                Fix::from(format!("did you mean {meant}?"))
+                    .with_near_miss([Edit::rename(field, meant)], !PRIVILEGES.contains(&meant))
+            };
             slip.fail_and_offer(field, "is not a known field", fix);
         } else if here.shape.field("limits").is_some() && Quantity::read(field).is_some() {
             slip.fail(field, "is on the wrong level", "did you mean to put it under requests or limits?");

@@ -94,6 +94,12 @@ fn report_gap(check: Check<'_>, object: Field<'_>, gap: &ExpansionFailure) {
             let problem = format_args!("jobgate cannot see the {kind} {}, so the pods were not checked", Quoted(name));
             not_judged::report(check.note(""), object.follow(field), problem, "check its file too, or use --live");
         }
+        ExpansionFailure::Unsupported { field } => {
+            let problem = "jobgate does not know what this field does to the pods, so they were not checked";
+            let fix =
+                "if some pods do not start, run `jobgate why` on the object that the job made, such as its JobSet";
+            not_judged::report(check.note(""), object.follow(field), problem, fix);
+        }
         ExpansionFailure::TooMany { field, what } => {
             let problem = format_args!("the job has too many {what}, so its pods were not checked");
             not_judged::report(check, object.follow(field), problem, "run `jobgate why` if some pods do not start");

@@ -56,8 +56,7 @@ impl Progress {
     /// What holds the job up, if anything does.
     pub fn obstacle(&self) -> Option<String> {
         if let Some(run) = self.status.runs.iter().find(|run| run.is_blocked()) {
-            let words: Vec<&str> = [&run.reason, &run.message].into_iter().flatten().map(String::as_str).collect();
-            return Some(format!("waiting on {}: {}", run.pod, words.join(": ")));
+            return Some(format!("waiting on {}: {}", run.pod, run.describe(": ")));
         }
         let kinds = [condition::CONTAINERS_WAITING, condition::MATCHED_EMPTY];
         kinds.into_iter().find_map(|kind| self.status.holding(kind)).map(|found| found.message.clone())

@@ -11,15 +11,9 @@ use rayon::prelude::*;
 use crate::check::exclude::Exclusions;
 use crate::check::{file, kustomize};
 use crate::manifest::{self, Encoding};
-use crate::policy::Settings;
 
 const MAX_MANIFEST: u64 = 64 << 20;
 const MAX_KUSTOMIZATION: u64 = 1 << 20;
-
-pub fn settings(file: &Path) -> anyhow::Result<Settings> {
-    let text = manifest::decode(fs::read(file)?)?;
-    Ok(Settings::from_yaml(&text)?)
-}
 
 /// A cluster's objects, which may be as large as any snapshot.
 pub fn dumps(arguments: &[PathBuf]) -> Vec<file::File> {

@@ -8,6 +8,8 @@ use crate::ephemeral::request::default_container;
 pub struct MainRun {
     pub container: String,
     pub run: Run,
+    /// How far each container has got, for a user who names one.
+    by_container: Vec<(String, Run)>,
 }
 
 impl MainRun {
@@ -23,7 +25,14 @@ impl MainRun {
             node: pod.get("spec").get("nodeName").text().to_owned(),
             ..chosen.map(progress).unwrap_or_default()
         };
-        Self { container: chosen.map_or(usual, |it| &it.name).to_owned(), run }
+        let by_container = status.containers.iter().map(|it| (it.name.clone(), progress(it))).collect();
+        Self { container: chosen.map_or(usual, |it| &it.name).to_owned(), run, by_container }
+    }
+
+    /// For a name that the pod lacks it is the main container's, so that the API server gets to say so.
+    pub fn of_container(&self, name: &str) -> Run {
+        let own = self.by_container.iter().find(|(known, _)| known == name).map_or(&self.run, |(_, run)| run);
+        Run { pod: self.run.pod.clone(), node: self.run.node.clone(), ..own.clone() }
     }
 }
 

@@ -3,10 +3,12 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::Outcome;
+use super::main_run::MainRun;
 use super::nodes::FleetResults;
 use super::workload::{PodRun, WorkloadOutcome};
 use crate::api::SignedDuration;
 use crate::api::node::NodeHealth;
+use crate::api::pod_status::PodStatus;
 use crate::api::window::Window;
 use crate::ephemeral::outcome::{EphemeralJobOutcome, PodNotEntered, StoredStatus};
 use crate::ephemeral::targets::TargetInputs;
@@ -111,4 +113,16 @@ fn a_job_gives_back_only_the_pods_that_it_will_not_replace() {
     let pods = [pod_in("Succeeded", "False", ""), pod_in("Running", "True", "")];
     assert_eq!(tally(job(2), &pods).0, [(1, 1)]);
     assert_eq!(tally(job(3), &pods).0, [(1, 0)]);
+}
+
+#[test]
+fn a_named_container_has_its_own_progress() {
+    let init = json!([{"name": "fetch", "state": {"terminated": {"exitCode": 0}}}]);
+    let main = json!([{"name": "main", "state": {"waiting": {"reason": "ImagePullBackOff"}}}]);
+    let pod = json!({
+        "spec": {"initContainers": [{"name": "fetch"}], "containers": [{"name": "main"}]},
+        "status": {"initContainerStatuses": init, "containerStatuses": main},
+    });
+    let run = read(&pod, |pod| MainRun::read(pod, &PodStatus::read(pod)));
+    assert_eq!(["fetch", "main"].map(|name| run.of_container(name).exit_code), [Some(0), None]);
 }

@@ -28,10 +28,9 @@ pub fn one_edit_away<'a>(word: &str, candidates: impl IntoIterator<Item = &'a st
     fewest_edits(word, candidates, |_| usize::from(word.len() > 2))
 }
 
-/// Whether `word` is near no candidate but `meant`. Names that differ in a number are siblings, and no slip.
+/// Whether `word` is a typo for `meant`, and near no other candidate. `data-tom` is near `data-bob`, and no typo for it.
 pub fn is_only_near_miss<'a>(word: &str, meant: &str, candidates: impl Iterator<Item = &'a str>) -> bool {
-    let digits = |name: &str| name.chars().filter(char::is_ascii_digit).collect::<String>();
-    digits(word) == digits(meant) && misspelt(word, candidates.filter(|other| *other != meant)).is_none()
+    is_typo(word, meant) && misspelt(word, candidates.filter(|other| *other != meant)).is_none()
 }
 
 /// Whether `word` can only be a slip for `known`. Names that are one edit apart are often siblings, such as `a100` and

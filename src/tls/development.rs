@@ -26,14 +26,21 @@ pub fn prepare(folder: &Path) -> anyhow::Result<Files> {
     let certificate = fs::read(&files.certificate).unwrap_or_default();
     let key = fs::read(&files.key).unwrap_or_default();
     let details = Details::from_pem(&certificate);
-    anyhow::ensure!(
-        details.as_ref().is_none_or(|details| details.issuer.contains("jobgate CA")),
-        "{} was not created by jobgate and will not be replaced; serve it with --tls-cert and \
-             --tls-key, or set --cert-dir",
-        files.certificate.display()
-    );
-    let is_fresh = details.is_some_and(|details| !details.is_due(Timestamp::now(), LIFETIME));
     let authority = fs::read(&files.authority).unwrap_or_default();
+    // A key says nothing of who made it, so it goes with the CA beside it.
+    let is_ours = |pem: &[u8]| Details::from_pem(pem).is_some_and(|details| details.issuer.contains("jobgate CA"));
+    for (file, may_be_replaced) in [
+        (&files.certificate, details.is_none() || is_ours(&certificate)),
+        (&files.authority, Details::from_pem(&authority).is_none() || is_ours(&authority)),
+        (&files.key, key.is_empty() || is_ours(&certificate) || is_ours(&authority)),
+    ] {
+        anyhow::ensure!(
+            may_be_replaced,
+            "{} was not created by jobgate and will not be replaced; serve it with --tls-cert and --tls-key, or set --cert-dir",
+            file.display()
+        );
+    }
+    let is_fresh = details.is_some_and(|details| !details.is_due(Timestamp::now(), LIFETIME));
     let verifies = verify::chain(&certificate, &authority, Timestamp::now()).is_ok();
     if !(is_fresh && verifies && Identity::from_pem(&certificate, &key).is_ok()) {
         write(folder, &files)
@@ -59,4 +66,24 @@ fn write(folder: &Path, files: &Files) -> anyhow::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
     Ok(private.open(&files.key)?.write_all(leaf.key.as_bytes())?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_that_awaits_its_certificate_is_not_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("tls.key"), "mine").unwrap();
+        assert!(prepare(folder.path()).is_err_and(|error| error.to_string().contains("tls.key was not created")));
+        assert_eq!(fs::read(folder.path().join("tls.key")).unwrap(), b"mine");
+    }
+
+    #[test]
+    fn its_own_key_is_replaced_with_a_lost_certificate() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::remove_file(prepare(folder.path()).unwrap().certificate).unwrap();
+        assert!(prepare(folder.path()).unwrap().certificate.exists());
+    }
 }

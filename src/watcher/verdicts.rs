@@ -75,7 +75,7 @@ impl VerdictLoop {
         let (settings, now) = (self.shared.settings.load_full(), Timestamp::now());
         let verdicts = tokio::task::block_in_place(|| {
             let mut context = Context::new(&store, &settings, version, now);
-            context.holders.hides_other_namespaces = true;
+            context.write_for_events();
             self.tracker.note(&changes, &store, now);
             self.tracker.diagnose_due_jobs(&context)
         });

@@ -16,6 +16,7 @@ use super::warned_job::WarnedJob;
 use crate::cluster::event::{Event, Reporter};
 use crate::cluster::lookup::{Error, within};
 use crate::document::Document;
+use crate::facts::event::ADMISSION_WARNING;
 use crate::runtime::Labels;
 
 const MAX_WAITING: usize = 500;
@@ -74,7 +75,7 @@ impl Recorder {
                 name: &job.name,
                 uid: Some(&job.uid),
                 is_warning: true,
-                reason: "AdmissionWarning",
+                reason: ADMISSION_WARNING,
                 note,
                 key: Some(job.key(note)),
             })?;

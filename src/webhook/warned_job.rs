@@ -6,7 +6,7 @@ use crate::admission::{Stage, Verdict};
 use crate::api::kinds::{self, Kind};
 use crate::api::review::{Request, Subject};
 use crate::cluster::event::MAX_NOTE_BYTES;
-use crate::document::{Field, Step};
+use crate::document::Field;
 use crate::finding::{Finding, Findings, Mode};
 use crate::text::format::is_dns_part;
 use crate::text::words::{clipped, counted};
@@ -119,17 +119,9 @@ fn notes(findings: &Findings, subject: Subject) -> Vec<String> {
     notes
 }
 
-/// The fix of such a finding may name a key that the Secret has.
-fn is_about_a_secret_key(finding: &Finding) -> bool {
-    let is_about_a_secret = finding.object.as_ref().is_some_and(|object| object.kind == kinds::SECRET.name);
-    is_about_a_secret && matches!(finding.path.0.last(), Some(Step::Key(key)) if key == "key")
-}
-
 /// As kubectl prints the warning. One that is too long keeps its rule.
 fn note(finding: &Finding) -> String {
-    // Many may read Events who may not read Secrets.
-    let fix = if is_about_a_secret_key(finding) { "add the key, or correct its name" } else { &finding.fix.advice };
-    let text = format!("{}: {}; {fix}", finding.path, finding.problem);
+    let text = format!("{}: {}; {}", finding.path, finding.problem, finding.advice_for_an_event());
     let rule = format!(" [{}]", finding.rule.id);
     format!("{}{rule}", clipped(&text, MAX_NOTE_BYTES - rule.len()))
 }

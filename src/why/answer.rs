@@ -83,4 +83,9 @@ impl Answer {
         let mut causes = self.reports.iter().flat_map(|diagnosis| &diagnosis.causes);
         causes.any(|cause| cause.kind == kind && cause.state == State::Waiting)
     }
+
+    pub fn is_stuck_for_room(&self) -> bool {
+        let mut causes = self.reports.iter().flat_map(|diagnosis| &diagnosis.causes);
+        causes.any(|cause| matches!(cause.kind, CauseKind::Nodes | CauseKind::Deadlock) && cause.state == State::Stuck)
+    }
 }

@@ -16,6 +16,8 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     pub clock: Clock,
     pub holders: Holders,
+    /// Its words go into Events, which many may read who may not read Secrets or other namespaces.
+    pub(super) is_for_events: bool,
     occupancy: OnceCell<Option<Occupancy>>,
     queue_order: OnceCell<QueueOrder>,
 }
@@ -28,14 +30,20 @@ impl<'a> Context<'a> {
             settings,
             clock: Clock::new(now),
             holders: Holders::default(),
+            is_for_events: false,
             occupancy: OnceCell::new(),
             queue_order: OnceCell::new(),
         }
     }
 
+    pub fn write_for_events(&mut self) {
+        self.is_for_events = true;
+        self.holders.hides_other_namespaces = true;
+    }
+
     /// `None` if the nodes are unknown.
     pub(super) fn occupancy(&self) -> Option<&Occupancy> {
-        self.occupancy.get_or_init(|| Occupancy::new(&self.facts)).as_ref()
+        self.occupancy.get_or_init(|| Occupancy::new(self.store, &self.facts)).as_ref()
     }
 
     pub(super) fn queue_order(&self) -> &QueueOrder {

@@ -10,7 +10,7 @@ use super::patience::Patience;
 use crate::api::{Timestamp, kinds, pod_spec};
 use crate::document::Field;
 use crate::facts::Facts;
-use crate::facts::event::{Event, WATCHER};
+use crate::facts::event::Event;
 use crate::facts::job_pod::JobPod;
 use crate::facts::node_readiness::NodeReadiness;
 use crate::workload::{LiveWorkload, PodSet};
@@ -62,7 +62,7 @@ impl<'a> Diagnoser<'a> {
     pub fn events_about(self, uid: &str) -> Vec<&'a Event> {
         let events = self.facts.children::<Event>(self.namespace, uid).filter(|_| !uid.is_empty());
         let mut events: Vec<&Event> = events
-            .filter(|event| !event.field_path.starts_with("spec.ephemeral") && event.reporter != WATCHER)
+            .filter(|event| !event.field_path.starts_with("spec.ephemeral") && !event.is_from_jobgate())
             .collect();
         events.sort_by_key(|event| Reverse(event.last_seen));
         events
@@ -74,6 +74,11 @@ impl<'a> Diagnoser<'a> {
 
     pub fn newest_warning(self, uid: &str) -> Option<&'a Event> {
         self.events_about(uid).into_iter().find(|event| event.is_warning)
+    }
+
+    /// A DaemonSet's pod never ends, and one on a dead node cannot be seen to.
+    pub fn may_end(self, pod: &JobPod) -> bool {
+        !pod.stays_on_its_node() && self.dead_node(pod).is_none()
     }
 
     /// The state of the pod's node, if that is down.

@@ -112,13 +112,22 @@ impl Dump<'_> {
         let facts = Facts::new(&self.store, LookUpMode::Nobody, None, Timestamp::UNIX_EPOCH);
         let lacks_jobs = facts.everywhere::<BatchJob>().next().is_none() && self.has_an_active_set(true);
         let lacks_pods = facts.everywhere::<JobPod>().next().is_none()
-            && (facts.everywhere::<BatchJob>().any(|(_, job)| job.active_pods > 0) || self.has_an_active_set(false));
+            && (facts.everywhere::<BatchJob>().any(|(_, job)| job.active_pods > 0)
+                || self.has_an_active_set(false)
+                || self.has_an_open_run());
         if lacks_jobs {
             self.store.mark_unread(kinds::JOB.plural, "the files have none, although a job counts some");
         }
         if lacks_pods {
-            self.store.mark_unread(kinds::POD.plural, "the files have none, although a Job counts some");
+            self.store.mark_unread(kinds::POD.plural, "the files have none, although a job counts some");
         }
+    }
+
+    fn has_an_open_run(&self) -> bool {
+        self.store.jobs().filter(|(_, job)| job.kind == kinds::EPHEMERAL_JOB).any(|(_, job)| {
+            let Ok(document) = Document::parse(job.json.as_bytes()) else { return false };
+            ["running", "waiting"].iter().any(|count| document.root().get("status").get(count).int() > Some(0))
+        })
     }
 
     fn has_an_active_set(&self, of_jobs: bool) -> bool {

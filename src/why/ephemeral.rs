@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::context::Context;
 use super::diagnosis::{Diagnosis, Evidence, Holdings, LogSource, PodCounts, State};
 use super::observation::Observation;
-use super::patience;
+use super::patience::{self, Patience};
 use super::stages::startup;
 use crate::api::ephemeral_job::{EphemeralJob, KIND};
 use crate::api::ephemeral_job_status::{Run, RunState, condition};
@@ -14,7 +14,9 @@ use crate::api::window::Window;
 use crate::api::{kinds, timestamp};
 use crate::document::Field;
 use crate::ephemeral::outcome::{EphemeralJobOutcome, StoredStatus};
+use crate::ephemeral::runs::POD_DELETED;
 use crate::ephemeral::targets::TargetInputs;
+use crate::facts::node_readiness::NodeReadiness;
 use crate::finding::{CauseKind, Stage};
 use crate::text::words::{Quoted, counted};
 use crate::workload::Origins;
@@ -32,12 +34,18 @@ pub fn diagnose(object: Field<'_>, namespace: &str, context: &Context<'_>) -> Di
     let outcome = EphemeralJobOutcome::new(&job, StoredStatus::read(object), &inputs, &Window::default());
     let created_at = timestamp(object.get("metadata").get("creationTimestamp"));
 
-    let mut causes = run_observations(&outcome, object);
+    let sees_pods = !facts.could_not_read(kinds::POD);
+    let times = outcome.runs.iter().flat_map(|run| [&run.started_at, &run.finished_at]);
+    let last_change = times.filter_map(|time| Some(time.as_ref()?.0)).max().max(created_at);
+    let has_run_out = |patience| context.clock.has_run_out(patience, last_change);
+    // Among pods that could not be read, every open run looks like one whose pod was deleted.
+    let known_runs = outcome.runs.iter().filter(|run| sees_pods || run.reason.as_deref() != Some(POD_DELETED));
+    let mut causes = run_observations(known_runs, object, has_run_out);
     if !outcome.is_final() {
+        causes.extend(on_a_dead_node(&outcome, context));
         let is_untouched = object.get("status").is_empty()
             && outcome.runs.is_empty()
             && context.clock.has_run_out(patience::CONTROLLER, created_at);
-        let sees_pods = !facts.could_not_read(kinds::POD);
         causes.extend(job_observation(&outcome, object, is_untouched, sees_pods));
     }
     causes.sort_by_key(|cause| (cause.state, cause.kind));
@@ -131,10 +139,36 @@ fn fault_of(run: &Run) -> Option<CauseKind> {
     }
 }
 
+/// `None` for a fault that will not pass by itself.
+fn patience_with(run: &Run, fault: CauseKind) -> Option<Patience> {
+    let (reason, message) = (run.reason.as_deref().unwrap_or_default(), run.message.as_deref().unwrap_or_default());
+    match fault {
+        CauseKind::Image => startup::pull_patience(reason, &message.to_lowercase()),
+        CauseKind::Reference => Some(patience::MISSING_OBJECT),
+        _ => None,
+    }
+}
+
+fn on_a_dead_node(outcome: &EphemeralJobOutcome, context: &Context<'_>) -> Option<Observation> {
+    let mut open = outcome.runs.iter().filter(|run| !run.state.is_final());
+    let (run, node) = open.find_map(|run| {
+        Some((run, context.facts.get::<NodeReadiness>("", &run.node).present().filter(|node| node.is_down())?))
+    })?;
+    let has_lasted = context.clock.has_run_out(patience::DEAD_NODE, node.down_since());
+    let message = format!("it waits for the pod {}, whose node {} is down", run.pod, run.node);
+    let state = if has_lasted { State::Stuck } else { State::Starting };
+    let cause = Observation::new(CauseKind::NodeFailure, Stage::Startup, state, message);
+    Some(cause.fix(format!("ask an admin to repair or remove {}", run.node)))
+}
+
 /// One cause for each kind of fault, however many pods have it.
-fn run_observations(outcome: &EphemeralJobOutcome, object: Field<'_>) -> Vec<Observation> {
+fn run_observations<'r>(
+    runs: impl Iterator<Item = &'r Run>,
+    object: Field<'_>,
+    has_run_out: impl Fn(Patience) -> bool,
+) -> Vec<Observation> {
     let mut by_fault: BTreeMap<CauseKind, Vec<&Run>> = BTreeMap::new();
-    for run in &outcome.runs {
+    for run in runs {
         if let Some(kind) = fault_of(run) {
             by_fault.entry(kind).or_default().push(run);
         }
@@ -165,15 +199,14 @@ fn run_observations(outcome: &EphemeralJobOutcome, object: Field<'_>) -> Vec<Obs
             first.pod
         );
         // A pod that failed is done with. One that is blocked keeps the job from ending.
-        let state = if runs.iter().any(|run| !run.state.is_final()) { State::Stuck } else { State::Running };
-        let exit = first.exit_code.map(|code| format!("exit code {code}"));
-        let parts: Vec<&str> =
-            [&first.reason, &exit, &first.message].into_iter().flatten().map(String::as_str).collect();
-        let mut cause = Observation::new(kind, Stage::Startup, state, message).fix(fix).at(at).seen([Evidence::new(
-            "Pod",
-            &first.pod,
-            &parts.join(": "),
-        )]);
+        let state_of = |run: &&Run| match patience_with(run, kind) {
+            _ if run.state.is_final() => State::Running,
+            Some(patience) if !has_run_out(patience) => State::Starting,
+            _ => State::Stuck,
+        };
+        let state = runs.iter().map(state_of).min().unwrap_or(State::Running);
+        let said = Evidence::new("Pod", &first.pod, &first.describe(": "));
+        let mut cause = Observation::new(kind, Stage::Startup, state, message).fix(fix).at(at).seen([said]);
         let has_run = first.container.clone().filter(|_| first.exit_code.is_some());
         cause.log_sources.extend(has_run.map(|container| LogSource {
             pod: first.pod.clone(),

@@ -14,6 +14,8 @@ pub enum Pool {
     /// The nodes that one shape of pod may use, by its position in the occupancy.
     Nodes(usize),
     Namespace(String),
+    /// The gangs in a namespace that its quota keeps from starting in full.
+    HalfStarted(String),
     ClusterQueue(String),
     Cohort(String),
 }
@@ -37,7 +39,7 @@ struct Ranking {
 #[derive(Default)]
 pub struct Holders {
     /// For words that a whole namespace can read, whose members may have no right to know of other teams' jobs.
-    pub hides_other_namespaces: bool,
+    pub(super) hides_other_namespaces: bool,
     /// By pool and resource.
     rankings: RefCell<HashMap<(Pool, String), Ranking>>,
 }

@@ -11,6 +11,7 @@ mod diagnoser;
 mod diagnosis;
 mod dump;
 mod dump_search;
+mod elastic;
 mod ephemeral;
 pub mod error_line;
 mod holders;

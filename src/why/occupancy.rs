@@ -7,15 +7,16 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::elastic;
 use crate::api::pod_status::Phase;
 use crate::api::taints::Taint;
 use crate::api::{Amounts, Quantity, Timestamp, kueue, node_selector};
 use crate::document::Document;
-use crate::facts::Facts;
 use crate::facts::batch_job::BatchJob;
 use crate::facts::job_pod::JobPod;
 use crate::facts::node::Node;
 use crate::facts::node_readiness::NodeReadiness;
+use crate::facts::{Facts, Store};
 use crate::scheduling::NodeConstraints;
 use crate::workload::classes_providing;
 use crate::workload::kinds::membership;
@@ -212,7 +213,7 @@ impl PodShape {
 }
 
 impl Occupancy {
-    pub fn new(facts: &Facts<'_>) -> Option<Self> {
+    pub fn new(store: &Store, facts: &Facts<'_>) -> Option<Self> {
         if !facts.is_complete::<Node>("") {
             return None;
         }
@@ -224,7 +225,7 @@ impl Occupancy {
             shapes: Vec::new(),
             shape_positions: HashMap::new(),
         };
-        let waiting = occupancy.add_pods(facts);
+        let waiting = occupancy.add_pods(store, facts);
         occupancy.add_needs(&waiting, facts);
         occupancy.block_half_placed_gangs();
         while occupancy.release_those_that_fit() {}
@@ -232,9 +233,10 @@ impl Occupancy {
         Some(occupancy)
     }
 
-    /// Returns the pods that have no node, each with its tenant and whether the pods of its set are a gang.
-    fn add_pods<'f>(&mut self, facts: &Facts<'f>) -> Vec<(usize, &'f JobPod, bool)> {
+    /// Returns the pods that have no node, each with its tenant and whether its job needs it to go on.
+    fn add_pods<'f>(&mut self, store: &Store, facts: &Facts<'f>) -> Vec<(usize, &'f JobPod, bool)> {
         let mut sets_that_take_turns: HashSet<(usize, Option<&str>)> = HashSet::new();
+        let mut counted_pods: HashMap<(usize, Option<&str>), i64> = HashMap::new();
         let mut waiting = Vec::new();
         for (namespace, pod) in facts.everywhere::<JobPod>() {
             let node = pod.node.as_deref().filter(|_| pod.holds_a_node());
@@ -255,19 +257,27 @@ impl Occupancy {
             } else if let Some(node) = node.filter(|_| pod.deleted.is_none()) {
                 tenant.placed.entry(node).or_default().add_pod(pod);
                 tenant.claims_devices |= pod.claims_devices;
+                *counted_pods.entry((position, member.set)).or_default() += 1;
             } else if pod.is_unschedulable() {
-                waiting.push((
-                    position,
-                    pod,
-                    member.set,
-                    member.set.is_some() || is_of_a_queued_job(namespace, pod, facts),
-                ));
+                waiting.push((position, pod, member.set));
             }
         }
-        let with_gangs = waiting.into_iter().map(|(position, pod, set, is_of_a_gang)| {
-            (position, pod, is_of_a_gang && !sets_that_take_turns.contains(&(position, set)))
+        let mut minimums: HashMap<usize, HashMap<String, i64>> = HashMap::new();
+        let with_needs = waiting.into_iter().map(|(position, pod, set)| {
+            let PodOwner { namespace, title, .. } = &self.tenants[position];
+            let job = batch_job_of(namespace, pod, facts);
+            // Kueue admits a Job's pods as one.
+            let is_of_a_gang = set.is_some() || job.is_some_and(|job| job.labels.get(kueue::QUEUE_LABEL).is_some());
+            let takes_turns =
+                sets_that_take_turns.contains(&(position, set)) || job.is_some_and(|job| job.succeeded_pods > 0);
+            let minimums = minimums.entry(position).or_insert_with(|| elastic::minimums(store, namespace, title));
+            let counted = counted_pods.entry((position, set)).or_default();
+            *counted += 1;
+            let is_spare =
+                set.and_then(|set| minimums.get(&set.to_lowercase())).is_some_and(|fewest| *counted > *fewest);
+            (position, pod, is_of_a_gang && !takes_turns && !is_spare)
         });
-        with_gangs.collect()
+        with_needs.collect()
     }
 
     fn tenant_position(&mut self, namespace: &str, title: String) -> usize {
@@ -396,6 +406,13 @@ impl Occupancy {
         capacity
     }
 
+    /// Whether the nodes that the shape may use have pods that never end, and no others.
+    pub fn has_only_daemons(&self, position: usize) -> bool {
+        let shape = self.shape(position);
+        let mut taken_nodes = self.tenants.iter().flat_map(|tenant| tenant.placed.keys());
+        shape.taken_by_daemons.is_some() && !taken_nodes.any(|node| shape.may_use(*node))
+    }
+
     /// What each job that can end holds of a resource, on the nodes that the shape may use.
     pub fn shares(&self, position: usize, resource: &str, only_with_devices: bool) -> Vec<((&str, String), Quantity)> {
         let shape = self.shape(position);
@@ -409,9 +426,6 @@ impl Occupancy {
     }
 }
 
-/// Kueue admits a Job's pods as one.
-fn is_of_a_queued_job(namespace: &str, pod: &JobPod, facts: &Facts<'_>) -> bool {
-    let name = pod.owner.as_ref().and_then(|owner| owner.title.strip_prefix("Job/"));
-    let job = name.and_then(|name| facts.get::<BatchJob>(namespace, name).present());
-    job.is_some_and(|job| job.labels.get(kueue::QUEUE_LABEL).is_some() && job.succeeded_pods == 0)
+fn batch_job_of<'f>(namespace: &str, pod: &JobPod, facts: &Facts<'f>) -> Option<&'f BatchJob> {
+    facts.get::<BatchJob>(namespace, pod.owner.as_ref()?.title.strip_prefix("Job/")?).present()
 }

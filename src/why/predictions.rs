@@ -69,7 +69,10 @@ impl Predictions {
         let set_paths: HashMap<Path, usize> = sets.iter().map(|set| set.template.origin.path()).zip(0..).collect();
 
         let mut predictions = Vec::new();
-        for finding in judge(diagnoser) {
+        for mut finding in judge(diagnoser) {
+            if diagnoser.context.is_for_events {
+                finding.fix.advice = finding.advice_for_an_event().to_owned();
+            }
             let Some(blocks) = finding.blocks else { continue };
             let position =
                 (0..=finding.path.0.len()).find_map(|length| set_paths.get(&Path(finding.path.0[..length].to_vec())));

@@ -3,6 +3,7 @@
 use crate::api::kinds::{self, Kind};
 use crate::document::Field;
 use crate::facts::job_pod::JobPod;
+use crate::facts::node_readiness::NodeReadiness;
 use crate::facts::pod::Pod;
 use crate::facts::{FactId, Feed, Reader, Source, Store};
 use crate::workload::{self, JobName, Workload, explainable_kinds};
@@ -26,7 +27,10 @@ pub fn lists(job: Option<&JobName>, has_ephemeral_jobs: bool) -> Vec<Read> {
             Reader::Rules => {
                 declaration.source.is_watched() || (has_ephemeral_jobs && fact == FactId::for_type::<Pod>())
             }
-            Reader::Diagnosis => !is_only_ephemeral || fact == FactId::for_type::<JobPod>(),
+            Reader::Diagnosis => {
+                !is_only_ephemeral
+                    || [FactId::for_type::<JobPod>(), FactId::for_type::<NodeReadiness>()].contains(&fact)
+            }
         };
         if is_wanted {
             read_for(&mut reads, declaration.source).facts.push(fact);
@@ -45,9 +49,9 @@ pub fn lists(job: Option<&JobName>, has_ephemeral_jobs: bool) -> Vec<Read> {
     reads
 }
 
-/// They are listed first, because they decide what is kept of the pods.
-pub fn ephemeral_jobs() -> Read {
-    Read { source: whole_objects(kinds::EPHEMERAL_JOB), facts: Vec::new(), keeps_jobs: true, keeps_links: false }
+/// The jobs of one kind, and nothing else.
+pub fn jobs(kind: Kind) -> Read {
+    Read { source: whole_objects(kind), facts: Vec::new(), keeps_jobs: true, keeps_links: false }
 }
 
 fn whole_objects(kind: Kind) -> Source {

@@ -32,6 +32,8 @@ pub enum ExpansionFailure {
     Unknown { field: Path, kind: &'static str, name: String },
     /// The job has more of these than jobgate expands.
     TooMany { field: Path, what: &'static str },
+    /// The field changes the pods in a way that jobgate does not follow.
+    Unsupported { field: Path },
 }
 
 impl ExpansionDraft {

@@ -94,7 +94,11 @@ impl<'a> Launch<'a> {
         // Only accelerate is known to mean all of a job's ranks by --num_processes.
         let is_accelerate = words.iter().any(|word| word.text == "accelerate");
         let is_the_operators = |name: &str| set.workload.kind.added_variable(name).is_some();
+        // Each entry costs a search of all the words.
         for (position, word) in words.iter().enumerate() {
+            if launch.entries.len() == MAX_ENTRIES {
+                break;
+            }
             let (name, attached) =
                 word.text.split_once('=').map_or((&*word.text, None), |(name, value)| (name, Some(value)));
             if let Some(setting) = flag_setting(name).filter(|setting| *setting != Setting::Processes || is_accelerate)
@@ -111,11 +115,11 @@ impl<'a> Launch<'a> {
                 launch.add(setting, false, literal(setting, word.at, name, value));
             }
         }
-        for entry in container.get("env").items() {
+        let settings =
+            container.get("env").items().filter_map(|entry| Some((entry, variable_setting(entry.get("name").text())?)));
+        for (entry, setting) in settings.take(MAX_ENTRIES) {
             let (name, value) = (entry.get("name").text(), entry.get("value"));
-            if let Some(setting) =
-                variable_setting(name).filter(|_| !is_the_operators(name) && !is_assigned(name, &words))
-            {
+            if !is_the_operators(name) && !is_assigned(name, &words) {
                 launch.add(setting, false, literal(setting, value, name, value.text()));
             }
         }
@@ -123,9 +127,7 @@ impl<'a> Launch<'a> {
     }
 
     fn add(&mut self, setting: Setting, is_a_flag: bool, literal: Option<Literal<'a>>) {
-        if self.entries.len() < MAX_ENTRIES {
-            self.entries.push(Entry { setting, is_a_flag, literal });
-        }
+        self.entries.push(Entry { setting, is_a_flag, literal });
     }
 
     /// A flag comes before a variable.

@@ -3,6 +3,7 @@
 //! Everything here is a view of the user's own manifest, so a finding can point at the field that it is about. What a
 //! controller or the API server would add is assumed where it is absent.
 
+pub mod added_variables;
 mod children;
 mod claimed_devices;
 mod claimed_volumes;
@@ -34,7 +35,7 @@ pub use defaulted::{DefaultedPod, Defaults};
 pub use draft::ExpansionFailure;
 pub use expansion::{Expansion, expand};
 pub use job_name::{JobName, JobQuery, explainable_kinds};
-pub use job_template::JobTemplate;
+pub use job_template::{COMPLETION_INDEX, JobTemplate};
 pub use kinds::jobset::JobSet;
 pub use launch::{Launch, Literal, Setting};
 pub use live::{LiveJob, LiveSet, LiveWorkload};

@@ -77,6 +77,11 @@ pub trait WorkloadKind: Sync {
         ""
     }
 
+    /// Whether a job of this kind can have an elastic set.
+    fn may_be_elastic(&self) -> bool {
+        false
+    }
+
     /// Whether the set may have more pods than its count, which is then the fewest that it can work with.
     fn is_elastic(&self, _set: PodSet<'_>) -> bool {
         false
@@ -512,6 +517,10 @@ impl<'a> PodSet<'a> {
 
     pub fn fewest_admitted(self) -> i64 {
         self.workload.kind.fewest_admitted(self)
+    }
+
+    pub fn queued_count(self) -> i64 {
+        self.workload.kind.queued_count(self)
     }
 
     /// Whether it is certain that all of its pods are wanted at once.

@@ -27,6 +27,8 @@ pub enum SwitchedOff<'a> {
 pub struct OperatorNetworking {
     /// It tells each pod the DNS name of another.
     pub names_peers: bool,
+    /// The variables and labels of its own whose value is a pod's DNS name.
+    pub peer_names: &'static [&'static str],
     /// It sets the `dnsPolicy` of a pod on the host's network.
     pub sets_dns_policy: bool,
     pub mounts_shared_memory: bool,

@@ -23,5 +23,6 @@ mod settings;
 mod snapshot;
 mod status;
 mod structure;
+mod twins;
 mod watch;
 mod why;

@@ -23,7 +23,7 @@ pub fn fixed_files(files: &[File], options: &Options<'_>, allows_unsafe: bool) -
         }
     }
     if let count @ 1.. = all.iter().map(|fixed| fixed.unsafe_left).sum::<usize>() {
-        output::note(&format!("--unsafe-fixes can fix {count} more; add --diff to see how"));
+        output::note(&format!("--unsafe-fixes can fix {count} more; run with --unsafe-fixes --diff to see how"));
     }
     all
 }

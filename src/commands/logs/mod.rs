@@ -101,7 +101,7 @@ async fn show_ranks(client: &Client, args: &Args, job: &JobName, outcome: &Workl
     let mut targets = Vec::new();
     for pod in &outcome.runs {
         let container = args.container.as_ref().unwrap_or(&pod.main_run.container);
-        targets.push(Target { run: pod.main_run.run.clone(), containers: vec![container.clone()] });
+        targets.push(Target { run: pod.main_run.of_container(container), containers: vec![container.clone()] });
     }
     let tail = args.tail.or(view.output_dir.is_none().then_some(DEFAULT_TAIL));
     let mut report = view.read(client, namespace, &job.name, &targets, tail, view.ignore_numbers).await?;

@@ -48,7 +48,7 @@ pub struct Args {
     /// Report again on every change, until the job ends
     #[arg(short, long, env = "JOBGATE_WATCH", value_parser = BoolishValueParser::new())]
     watch: bool,
-    /// Exit with 1 if the job failed
+    /// Exit with 1 if the job failed. With no name, exit as `why` does
     #[arg(long, env = "JOBGATE_EXIT_STATUS", value_parser = BoolishValueParser::new())]
     exit_status: bool,
     /// Show only runs that had not ended by this time: RFC 3339, or an age such as 10m

@@ -20,7 +20,7 @@ use crate::policy::Settings;
 use crate::why::error_line::{self, SEARCHED_LINES};
 use crate::why::reads::{self, Read};
 use crate::why::{self, Answer, LogSource};
-use crate::workload::JobName;
+use crate::workload::{self, JobName};
 
 const BUDGET: Duration = Duration::from_secs(15);
 
@@ -47,7 +47,8 @@ pub async fn answer(
             job.kind == kinds::EPHEMERAL_JOB
         }
         None => {
-            reader.list_here(&reads::ephemeral_jobs()).await;
+            // They come first, because they decide what is kept of the pods.
+            reader.list_here(&reads::jobs(kinds::EPHEMERAL_JOB)).await;
             reader.store.borrow().jobs().next().is_some()
         }
     };
@@ -61,6 +62,10 @@ pub async fn answer(
     };
     let mut verdicts = answer()?;
     if reader.list_other_namespaces(&verdicts, &lists).await {
+        verdicts = answer()?;
+    }
+    if verdicts.is_stuck_for_room() && (job.is_some() || namespace.is_some()) {
+        reader.list_elastic_jobs().await;
         verdicts = answer()?;
     }
     Ok(verdicts)
@@ -151,12 +156,23 @@ impl Reader<'_> {
         }
     }
 
+    /// The job in the way may need none of its waiting pods. Without the right to see that, it counts as a gang.
+    async fn list_elastic_jobs(&self) {
+        for adapter in workload::kinds::ALL.iter().filter(|adapter| adapter.may_be_elastic()) {
+            let read = reads::jobs(adapter.api());
+            if self.list(&read, &Scope::default()).await.is_err() {
+                _ = self.list(&read, &Scope::for_source(&read.source, self.namespace)).await;
+            }
+        }
+    }
+
     /// Reads who holds what the jobs wait for, as far as the caller may see. Returns whether it tried.
     async fn list_other_namespaces(&self, answer: &Answer, lists: &[Read]) -> bool {
         let Some(home) = self.namespace else { return false };
         let mut has_tried = false;
         for (cause, kind, more) in [
-            (CauseKind::Nodes, kinds::POD, ",status.phase!=Succeeded,status.phase!=Failed"),
+            // A pod that has succeeded shows that its set takes turns.
+            (CauseKind::Nodes, kinds::POD, ",status.phase!=Failed"),
             (CauseKind::Kueue, kueue::WORKLOAD, ""),
         ] {
             let Some(read) = lists.iter().find(|read| read.source.kind == kind && answer.wait_for(cause)) else {

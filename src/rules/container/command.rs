@@ -1,10 +1,11 @@
 //! A command is not run by a shell, so nothing splits it into words or fills in `$NAME`.
 
-use crate::api::marker;
+use serde_json::Value;
+
 use crate::document::{Edit, Field};
 use crate::finding::Fix;
 use crate::rules::Check;
-use crate::workload::PodSet;
+use crate::workload::{PodSet, added_variables};
 
 rules! {
     /// A container's command is a list of words, and no shell reads it. So its first entry is only the program, and a
@@ -19,7 +20,7 @@ rules! {
 const SHELLS: [&str; 6] = ["sh", "bash", "ash", "dash", "zsh", "ksh"];
 /// How the names of programs begin that take their arguments as they are.
 const LITERAL_PROGRAMS: [&str; 5] = ["python", "torchrun", "accelerate", "deepspeed", "vllm"];
-const SHELL_SYNTAX: [char; 10] = ['$', '&', '|', ';', '<', '>', '*', '`', '\n', '#'];
+const SHELL_SYNTAX: [char; 14] = ['$', '~', '{', '?', '[', '&', '|', ';', '<', '>', '*', '`', '\n', '#'];
 const SHELL_WORDS: [&str; 8] = ["source", ".", "exec", "cd", "export", "set", "ulimit", "eval"];
 /// The references in one word that are looked up.
 const MAX_REFERENCES: usize = 8;
@@ -71,20 +72,18 @@ fn one_word(check: Check<'_>, command: Field<'_>, program: Field<'_>) {
         let needs_no_shell = |words: &Vec<String>| {
             !program.text().trim().contains(SHELL_SYNTAX) && words.first().is_some_and(is_a_program)
         };
-        let Some(mut words) = shlex::split(program.text()).filter(needs_no_shell) else {
+        let Some(words) = shlex::split(program.text()).filter(needs_no_shell) else {
             return Fix::advice("put \"sh\" and \"-c\" before it in the list");
         };
-        words.extend(command.items().skip(1).map(|word| word.text().to_owned()));
+        let words: Vec<Value> =
+            words.into_iter().map(Value::from).chain(command.items().skip(1).map(Field::to_json)).collect();
         Fix::advice("make each word an entry of the list").with_safe_edits([Edit::set(command, words)])
     };
     check.fail_and_offer(program, "is a whole command line, and Kubernetes looks for a program with that name", fix);
 }
 
 fn is_set(name: &str, container: Field<'_>, set: PodSet<'_>) -> bool {
-    container.get("env").each("name").any(|own| own.text() == name)
-        || (name == "JOB_COMPLETION_INDEX" && set.is_indexed)
-        || marker::FROM_LABELS.iter().any(|(marker, _)| *marker == name)
-        || set.workload.kind.added_variable(name).is_some()
+    container.get("env").each("name").any(|own| own.text() == name) || added_variables::is_added(name, set)
 }
 
 /// Rewrites `$NAME` and `${NAME}` for the variables that are set. `None` if the text has none.

@@ -35,7 +35,13 @@ const POD_FIELDS: [&str; 9] = [
 pub(super) fn check(check: Check<'_>, container: Field<'_>, volumes: Option<&Volumes<'_>>) {
     let check = check.under(&CONTAINER_ENV);
     for variable in container.get("env").items() {
-        check.named(variable.get("name"), &ENV_NAME);
+        let name = variable.get("name");
+        if name.text().contains('=') {
+            // What follows is a value, which is never quoted.
+            check.fail(name, "has an = in it", "write only the name here, and put what follows the = under value");
+        } else {
+            check.named(name, &ENV_NAME);
+        }
         if let Some(source) = variable.get("valueFrom").present() {
             if !variable.get("value").is_empty() {
                 check.fail(source, "cannot be set together with value", "keep only one of them");

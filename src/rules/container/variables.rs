@@ -9,6 +9,7 @@ use crate::document::{Field, SmallMap, SmallSet};
 use crate::rules::Check;
 use crate::text::spelling::misspelt;
 use crate::text::words::Plain;
+use crate::workload::added_variables::{INDEX_VARIABLE, OWNER_MARKERS, may_be_a_service_link};
 use crate::workload::{Label, PodSet, VariablePosition};
 
 rules! {
@@ -21,8 +22,6 @@ rules! {
     }
 }
 
-const COMPLETION_INDEX: &str = "JOB_COMPLETION_INDEX";
-const OWNER: [&str; 3] = [marker::OWNER_KIND, marker::OWNER_NAME, marker::OWNER_UID];
 /// How the variables start that the clouds' and the tracers' own webhooks add to pods.
 const OF_OTHER_WEBHOOKS: [&str; 6] = ["TPU_", "MEGASCALE_", "AWS_", "AZURE_", "OTEL_", "DD_"];
 /// These bound the search for a prefix and for the name that was meant.
@@ -65,11 +64,6 @@ fn is_meant_as_a_variable(name: &str, text: &str) -> bool {
     is_a_name && (!name.contains(char::is_lowercase) || (name.contains('_') && is_one_word()))
 }
 
-/// Whether the kubelet may make a variable of this name for a Service.
-fn is_of_a_service(name: &str) -> bool {
-    name.ends_with("_SERVICE_HOST") || name.ends_with("_PORT") || name.contains("_PORT_")
-}
-
 #[derive(Clone, Copy)]
 enum Fault {
     SetLater,
@@ -108,7 +102,9 @@ impl<'a> Scope<'a> {
         }
         let fault = match (self.positions.get(name), position) {
             (Some(set_at), Some(used_at)) if set_at > used_at => Fault::SetLater,
-            (Some(set_at), Some(used_at)) if set_at == used_at && !self.may_be_a_service_link(name) => Fault::Itself,
+            (Some(set_at), Some(used_at)) if set_at == used_at && !may_be_a_service_link(name, self.set) => {
+                Fault::Itself
+            }
             (Some(_), _) => return None,
             (None, _) => self.fault_without_an_entry(name, position.is_some())?,
         };
@@ -118,13 +114,13 @@ impl<'a> Scope<'a> {
     fn fault_without_an_entry(&self, name: &str, is_in_env: bool) -> Option<Fault> {
         match self.set {
             _ if self.markers().any(|added| added == name) => None,
-            Some(set) if name == COMPLETION_INDEX && set.is_indexed => is_in_env.then_some(Fault::IndexIsAddedLast),
-            Some(_) if name == COMPLETION_INDEX => Some(Fault::NotIndexed),
+            Some(set) if name == INDEX_VARIABLE && set.is_indexed => is_in_env.then_some(Fault::IndexIsAddedLast),
+            Some(_) if name == INDEX_VARIABLE => Some(Fault::NotIndexed),
             Some(set) if name == "JOBSET_COORDINATOR" && set.label(label::NAME) != Label::Absent => {
                 Some(Fault::NoCoordinator)
             }
             _ if self.added_by_the_operator(name).is_some() => is_in_env.then_some(Fault::OperatorAddsItLast),
-            _ if self.may_be_a_service_link(name) => None,
+            _ if may_be_a_service_link(name, self.set) => None,
             _ if OF_OTHER_WEBHOOKS.iter().any(|start| name.starts_with(start)) => None,
             _ => Some(Fault::Unknown),
         }
@@ -138,13 +134,8 @@ impl<'a> Scope<'a> {
     fn markers(&self) -> impl Iterator<Item = &'static str> {
         let has_label = |key: &str| self.set.is_none_or(|set| set.label(key) != Label::Absent);
         let of_labels = marker::FROM_LABELS.into_iter().filter(move |(_, key)| has_label(key)).map(|(name, _)| name);
-        let of_ephemeral = self.set.is_none().then_some([COMPLETION_INDEX, marker::JOB_ID, marker::REQUESTED_BY]);
-        OWNER.into_iter().chain(of_labels).chain(of_ephemeral.into_iter().flatten())
-    }
-
-    fn may_be_a_service_link(&self, name: &str) -> bool {
-        let has_links = self.set.is_none_or(|set| set.pod.get("enableServiceLinks").bool() != Some(false));
-        is_of_a_service(name) && (has_links || name.starts_with("KUBERNETES_"))
+        let of_ephemeral = self.set.is_none().then_some([INDEX_VARIABLE, marker::JOB_ID, marker::REQUESTED_BY]);
+        OWNER_MARKERS.into_iter().chain(of_labels).chain(of_ephemeral.into_iter().flatten())
     }
 
     /// `envFrom` is read before `env`, and can bring in any name that has its prefix.
@@ -183,7 +174,7 @@ impl<'a> Scope<'a> {
             _ => write!(f, "$({name}) will not be replaced, because no variable has that name"),
         });
         let own = self.env.each("name").map(Field::text).take(MAX_CANDIDATES);
-        let added = marker::FROM_LABELS.map(|(name, _)| name).into_iter().chain(OWNER).chain([COMPLETION_INDEX]);
+        let added = marker::FROM_LABELS.map(|(name, _)| name).into_iter().chain(OWNER_MARKERS).chain([INDEX_VARIABLE]);
         let mut known: Vec<&str> = added.filter(|added| *added != name).collect();
         known.extend(own);
         match misspelt(name, known) {

@@ -21,7 +21,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, sets: &[PodSet<'_>
         metadata.get("annotations").fields().for_each(|annotation| entry(check, workload, annotation, of_annotations));
     };
     // A bare pod is its own template.
-    let is_a_pod = workload.spec.get("containers").exists();
+    let is_a_pod = sets.iter().any(|set| set.pod.exists() && set.pod.anchor() == workload.spec.anchor());
     let of_annotations = if is_a_pod { Place::PodAnnotations } else { Place::QueuedAnnotations };
     inspect(workload.queued_metadata(), Place::QueuedLabels, of_annotations);
     let inspect_unless_queued = |metadata: Field<'_>| {

@@ -62,9 +62,9 @@ fn slices(check: Check<'_>, job: PodSet<'_>) {
         }
         _ => {}
     }
-    if size.str().is_some_and(|text| !text.parse().is_ok_and(|size: i64| (1..=job.pod_count()).contains(&size))) {
+    if size.str().is_some_and(|text| !text.parse().is_ok_and(|size: i64| (1..=most_queued(job)).contains(&size))) {
         let problem =
-            format_args!("the slice size {} is not valid for a set of {} pods", Quoted(size.text()), job.pod_count());
+            format_args!("the slice size {} is not valid for a set of {} pods", Quoted(size.text()), most_queued(job));
         check.about(size.text()).fail(size, problem, "use a number from 1 to the pod count");
     }
     let (is_single, layers) = (level.exists() || size.exists(), annotation(job, SLICE_LAYERS));
@@ -74,6 +74,11 @@ fn slices(check: Check<'_>, job: PodSet<'_>) {
     if is_single {
         forbid(check, layers, "slice constraints cannot be used together with a slice level or a slice size");
     }
+}
+
+/// The set's size in Kueue's Workload, before any partial admission.
+fn most_queued(set: PodSet<'_>) -> i64 {
+    if set.fewest_admitted() < set.pod_count() { set.pod_count() } else { set.queued_count() }
 }
 
 fn forbid(check: Check<'_>, annotation: Field<'_>, problem: &str) {
@@ -97,10 +102,10 @@ fn layered_slices(check: Check<'_>, job: PodSet<'_>) {
         if outer.iter().any(|layer| layer.topology == *topology) {
             check.fail(field, format_args!("the slice constraints have two layers for {level}"), "keep one of them");
         }
-        if *size < 1 || (outer.is_empty() && i64::from(*size) > job.pod_count()) {
+        if *size < 1 || (outer.is_empty() && i64::from(*size) > most_queued(job)) {
             let problem = format_args!(
                 "the slice constraints have slices of {size} for {level}, in a set of {} pods",
-                job.pod_count()
+                most_queued(job)
             );
             check.fail(field, problem, "use a size from 1 to the pod count");
         } else if let Some(around) = outer.last().filter(|around| around.size % size != 0) {
@@ -118,14 +123,14 @@ fn group(check: Check<'_>, name: &str, members: &[PodSet<'_>]) {
     let levels = |job| [REQUIRED, PREFERRED].map(|key| annotation(job, key).str());
     let problem = match *members {
         _ if name.parse::<u64>().is_ok() => "is a number".to_owned(),
-        [a, b] if a.pod_count() != 1 && b.pod_count() != 1 => "has no leader of a single pod".to_owned(),
+        [a, b] if most_queued(a) != 1 && most_queued(b) != 1 => "has no leader of a single pod".to_owned(),
         [a, b] if levels(a) != levels(b) || levels(a) == [None, None] => {
             "does not have the same required or preferred level on both sets".to_owned()
         }
         [_, _] => return,
         // Kueue's webhook does not pair a Job's only set.
         [only] if only.workload.queues_a_batch_job() => return,
-        _ => format!("has {}", counted(members.len(), "replicatedJob")),
+        _ => format!("has {}", counted(members.len(), "pod set")),
     };
     for member in members {
         let fix = "use one group name and one topology level for two sets: a leader with one pod, and its workers";

@@ -18,7 +18,7 @@ pub use self::settings::{POD_FEATURE_GATE, POD_SETTINGS};
 use super::Check;
 use super::container::{self, PodContext, VolumeKind, ports, resources};
 use crate::api::pod_spec;
-use crate::document::SmallSet;
+use crate::document::{Field, SmallSet};
 use crate::rules::container::CONTAINER_NAME;
 use crate::workload::PodSet;
 
@@ -62,7 +62,11 @@ fn containers(check: Check<'_>, set: PodSet<'_>, claim_volumes: &SmallSet<&str>)
 
     let own_volumes =
         pod.get("volumes").items().map(|volume| (volume.get("name").text(), VolumeKind::from_volume(volume)));
+    // A StatefulSet adds a volume for each claim template, and JobSet only for those in volumeMounts.
+    let devices = pod_spec::containers(pod).flat_map(|container| container.get("volumeDevices").each("name"));
+    let devices = devices.map(Field::text).filter(|_| set.workload.kind.keeps_pods_running());
     let claim_volumes = pod_spec::mounted_volumes(pod)
+        .chain(devices)
         .filter(|name| claim_volumes.contains(name))
         .map(|name| (name, VolumeKind::Claim));
     let around = PodContext {

@@ -46,6 +46,8 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
         return;
     }
     let own_claims: BTreeSet<String> = workload.claims().into_iter().map(|claim| claim.name).collect();
+    // A StatefulSet drops a volume that has the name of a claim template.
+    let replaced = SmallSet::from_keys(workload.kind.claim_volumes(workload));
     let mut references = References { check, facts, set: None, seen: SmallSet::new() };
     for OwnClaim { name, template, .. } in workload.claims() {
         let made = facts.get::<Claim>(check.namespace(), &name).present();
@@ -62,8 +64,8 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, pods: &[DefaultedP
         references.require::<PriorityClass>(set.pod.get("priorityClassName"));
         references.require::<RuntimeClass>(set.pod.get("runtimeClassName"));
         // The scheduler waits for every claim, mounted or not.
-        for source in set.pod.get("volumes").each("persistentVolumeClaim") {
-            let name = source.get("claimName");
+        for volume in set.pod.get("volumes").items().filter(|volume| !replaced.contains(volume.get("name").text())) {
+            let name = volume.get("persistentVolumeClaim").get("claimName");
             if !own_claims.contains(name.text()) {
                 references.claim(name);
             }

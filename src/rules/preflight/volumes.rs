@@ -14,7 +14,7 @@ use crate::workload::{DefaultedPod, PodSet, Sharing, claimed_volumes};
 
 rules! {
     /// Each claim can get a volume, and every pod can mount it. A ReadWriteOnce disk serves only one node, and some
-    /// drivers need an annotation on the pod.
+    /// drivers need an annotation on the pod. The annotation is checked without a cluster too.
     PREFLIGHT_VOLUMES: "preflight/volumes", Warn, needs Cluster, blocks Startup by Volume, in Job {
         given: "[{kind: Namespace, metadata: {name: default}}]",
         fails: "template: {spec: {volumes: [{name: data, csi: {driver: gcsfuse.csi.storage.gke.io}}], containers: [{name: main, image: busybox, volumeMounts: [{name: data, mountPath: /data}]}]}}",

@@ -15,8 +15,6 @@ rules! {
 }
 
 const POLICY: &str = "ClusterFirstWithHostNet";
-/// Variables and labels whose value is a pod's DNS name.
-const PEER_NAMES: [&str; 3] = ["JOBSET_COORDINATOR", "jobset.sigs.k8s.io/coordinator", "LWS_LEADER_ADDRESS"];
 
 pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>) {
     let (pod, check) = (ranks.set.pod, check.under(&TRAINING_DNS));
@@ -39,19 +37,20 @@ pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>) {
 
 impl Ranks<'_, '_> {
     pub(super) fn uses_cluster_dns(&self) -> bool {
-        let is_named_by_the_operator = self.set.workload.kind.networking().names_peers && self.pod_count() > 1;
+        let networking = self.set.workload.kind.networking();
+        let is_named_by_the_operator = networking.names_peers && self.pod_count() > 1;
         is_named_by_the_operator
             || self.addresses.iter().any(|address| address.value.ends_with(".svc") || address.value.contains(".svc."))
             || self.pod_addresses.iter().any(|address| !address.may_be_another_service)
-            || self.launches.iter().any(|launch| mentions_a_peer(launch.container))
+            || self.launches.iter().any(|launch| mentions_a_peer(launch.container, networking.peer_names))
     }
 }
 
-fn mentions_a_peer(container: Field<'_>) -> bool {
+fn mentions_a_peer(container: Field<'_>, peer_names: &[&str]) -> bool {
     let env = container
         .get("env")
         .items()
         .flat_map(|entry| [entry.get("value"), entry.get("valueFrom").get("fieldRef").get("fieldPath")]);
     let mut texts = env.chain(container.get("command").items()).chain(container.get("args").items()).map(Field::text);
-    texts.any(|text| PEER_NAMES.iter().any(|name| text.contains(name)))
+    texts.any(|text| peer_names.iter().any(|name| text.contains(name)))
 }

@@ -18,13 +18,18 @@ rules! {
 
 pub(super) fn check(check: Check<'_>, set: PodSet<'_>) {
     let check = check.under(&TRAINING_SHARED_MEMORY).note("");
+    let volumes = set.pod.get("volumes").by_name();
     for container in set.pod.get("containers").items() {
         let mounts = container.get("volumeMounts");
         match mounts
             .items()
             .find(|mount| matches!(mount.get("mountPath").text().trim_end_matches('/'), "/dev/shm" | "/dev"))
         {
-            Some(mount) => within_the_limit(check, set, container, mount.get("name").text()),
+            Some(mount) => {
+                if let Some(volume) = volumes.get(mount.get("name").text()) {
+                    within_the_limit(check, container, volume);
+                }
+            }
             None if gpus(container) > 1
                 && !set.pod.get("hostIPC").is_true()
                 && !set.workload.kind.networking().mounts_shared_memory =>
@@ -37,11 +42,8 @@ pub(super) fn check(check: Check<'_>, set: PodSet<'_>) {
     }
 }
 
-fn within_the_limit(check: Check<'_>, set: PodSet<'_>, container: Field<'_>, volume_name: &str) {
+fn within_the_limit(check: Check<'_>, container: Field<'_>, volume: Field<'_>) {
     let Some(limit) = Quantity::read(container.get("resources").get("limits").get("memory")) else { return };
-    let Some(volume) = set.pod.get("volumes").items().find(|volume| volume.get("name").text() == volume_name) else {
-        return;
-    };
     let (medium, field) = (volume.get("emptyDir").get("medium"), volume.get("emptyDir").get("sizeLimit"));
     if let Some(size) = Quantity::read(field).filter(|size| *size > limit && medium.text() == "Memory") {
         let problem =

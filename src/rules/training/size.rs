@@ -1,5 +1,7 @@
 //! The number of ranks that a launcher waits for, against the pods and the GPUs that it gets.
 
+use std::cell::LazyCell;
+
 use super::ranks::Ranks;
 use crate::api::providers::GPUS;
 use crate::api::{Quantity, requests};
@@ -21,18 +23,20 @@ rules! {
 
 pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>) {
     let check = check.under(&TRAINING_SIZE);
-    let is_elastic = || ranks.all_sets.iter().any(|set| set.workload.kind.is_elastic(*set));
+    let is_elastic = LazyCell::new(|| ranks.all_sets.iter().any(|set| set.workload.kind.is_elastic(*set)));
+    let containers = ranks.all_sets.iter().flat_map(|set| set.pod.get("containers").items());
+    let most_gpus = LazyCell::new(|| containers.map(gpus).max().unwrap_or(0));
     for launch in ranks.launches {
         processes_per_node(check, ranks, launch);
-        let nodes = launch.only(Setting::Nodes).filter(|_| !is_elastic());
+        let nodes = launch.only(Setting::Nodes).filter(|_| !*is_elastic);
         // A launcher that counts nodes sets WORLD_SIZE itself.
         let processes = launch
             .only(Setting::Processes)
-            .filter(|it| (it.is_a_flag() || !launch.has(Setting::Nodes)) && !is_elastic());
+            .filter(|it| (it.is_a_flag() || !launch.has(Setting::Nodes)) && !*is_elastic);
         let has_enough_nodes =
             check.is_silent_on(|| nodes.into_iter().for_each(|nodes| node_count(check, ranks, launch, nodes)));
         if let Some(processes) = processes.filter(|_| has_enough_nodes) {
-            process_count(check, ranks, launch, processes);
+            process_count(check, ranks, launch, processes, *most_gpus);
         } else if let Some(job) = taking_turns(ranks).filter(|_| nodes.is_none() && !ranks.pod_addresses.is_empty()) {
             let problem = "is less than completions, so the first ranks wait for pods that have not started";
             let check = check.note("unless they work without the later ones");
@@ -75,12 +79,16 @@ fn node_count(check: Check<'_>, ranks: &Ranks<'_, '_>, launch: &Launch<'_>, node
 }
 
 /// One pod may run one process, or one for each of its GPUs.
-fn process_count(check: Check<'_>, ranks: &Ranks<'_, '_>, launch: &Launch<'_>, processes: &Literal<'_>) {
+fn process_count(
+    check: Check<'_>,
+    ranks: &Ranks<'_, '_>,
+    launch: &Launch<'_>,
+    processes: &Literal<'_>,
+    most_gpus: i64,
+) {
     let Some((wanted, _)) = processes.range() else { return };
     let is_the_rank = |entry: Field<'_>| matches!(entry.get("name").text(), "RANK" | "JAX_PROCESS_ID");
     let has_one_rank = launch.container.get("env").items().any(is_the_rank) && !launch.has(Setting::ProcessesPerNode);
-    let most_gpus =
-        ranks.all_sets.iter().flat_map(|set| set.pod.get("containers").items()).map(gpus).max().unwrap_or(0);
     let has_one_per_completion = taking_turns(ranks).is_some_and(|job| job.completions() == Some(wanted));
     let per_pod = match most_gpus {
         _ if has_one_per_completion => 1,

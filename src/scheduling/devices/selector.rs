@@ -173,6 +173,7 @@ mod tests {
             "device.driver.matches('(a{999}){999}')",
             "device.attributes.all(domain, domain != '')",
             "device.attributes['gpu.io'].?type.orValue('gpu') == 'gpu'",
+            "!?[[[[[[[[[[[[[[[[[[[[[[[[[[[[[n?vidia.co[[[[[[[[[[[[[ce",
             &nested,
             &chained,
         ] {

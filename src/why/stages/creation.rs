@@ -167,6 +167,10 @@ pub fn without_a_template(diagnoser: Diagnoser<'_>, gap: &ExpansionFailure) -> (
                 format!("jobgate cannot see the {kind} {}, and so cannot tell how the job is doing", Quoted(name));
             (field, observe(CauseKind::Unknown, State::Starting, symptom).fix(unseen))
         }
+        ExpansionFailure::Unsupported { field } => {
+            let symptom = "jobgate does not know what this field does, and so cannot tell how the job is doing";
+            (field, observe(CauseKind::Unknown, State::Starting, symptom.to_owned()).fix(unseen))
+        }
         ExpansionFailure::TooMany { field, what } => {
             let symptom = format!("it has too many {what} for jobgate to tell how it is doing");
             (field, observe(CauseKind::Unknown, State::Starting, symptom).fix("read its Events with kubectl describe"))

@@ -42,7 +42,7 @@ pub fn explain<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Vec<Observati
 }
 
 /// The scheduler takes a pod up only once it has its claims, so after that the Event is history.
-fn refusal<'a>(diagnoser: Diagnoser<'a>, pod: &JobPod) -> Option<&'a Event> {
+pub fn refusal<'a>(diagnoser: Diagnoser<'a>, pod: &JobPod) -> Option<&'a Event> {
     let events = diagnoser.events_about(&pod.uid).into_iter();
     events.filter(|_| pod.status.unschedulable.is_none()).find(|event| event.reason == "FailedResourceClaimCreation")
 }
@@ -59,6 +59,7 @@ fn without_a_claim(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, pods: &PodGroup<
         let holds_devices = |pod: &JobPod| {
             pod.claims_devices
                 && pod.holds_a_node()
+                && diagnoser.may_end(pod)
                 && (takes_turns || membership(pod).title != diagnoser.job.title_as_holder())
         };
         let can_end = diagnoser.facts.some::<JobPod>(diagnoser.namespace).any(|(_, pod)| holds_devices(pod));

@@ -1,5 +1,6 @@
 //! Pods that no scheduler has tried yet.
 
+use super::device_claims;
 use crate::finding::{CauseKind, Stage};
 use crate::text::words::Quoted;
 use crate::why::diagnoser::{Diagnoser, PodGroup, group_by};
@@ -16,6 +17,8 @@ const PLACERS: [&str; 5] = [KUEUE_GATES, "gke.io/topology-aware-", "volcano.sh/"
 
 pub fn explain<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Vec<Observation> {
     let untried = set.live_pods().filter(|pod| pod.node.is_none() && !pod.is_unschedulable());
+    // A scheduler takes up no pod that lacks its device claim.
+    let untried = untried.filter(|pod| !pod.claims_devices || device_claims::refusal(diagnoser, pod).is_none());
     let groups = group_by(untried, |pod| pod.gates.first());
     let explain = |pods: PodGroup<'_>| match pods.first.gates.iter().min_by_key(|gate| is_a_placers(gate)) {
         Some(gate) => Some(gated(diagnoser, set, pods, gate)),

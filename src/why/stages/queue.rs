@@ -229,12 +229,20 @@ fn waiting_its_turn(diagnoser: Diagnoser<'_>, entry: &KueueWorkload, verdict: Ve
     }
 
     let is_strict = diagnoser.facts.get::<ClusterQueue>("", queue).present().is_some_and(|queue| queue.is_strict_fifo);
+    let is_first = place.as_ref().is_some_and(|place| place.position == 0);
     let head = place.filter(|place| is_strict && place.position > 0).map(|place| place.head);
     if let Some((namespace, name)) = head
         && let Some(head) = diagnoser.facts.get::<KueueWorkload>(namespace, name).present()
     {
         let title = diagnoser.name_other_job(namespace, &head.job_title());
         return behind_the_head(Diagnoser { namespace, ..diagnoser }, head, &title, waiting);
+    }
+    // In a StrictFIFO queue, a head that jobgate cannot see leaves the rest untouched too.
+    let is_untouched = entry.reservation.is_none() && entry.eviction.is_none() && verdict == Verdict::Undecided;
+    if is_untouched && is_first && !is_strict && diagnoser.has_run_out(patience::SILENCE, entry.created) {
+        return Observation { state: State::Stuck, ..waiting }
+            .because(format!("Kueue has not looked at its Workload{}", diagnoser.for_how_long(entry.created)))
+            .fix("ask an admin whether Kueue is running");
     }
     waiting.is_proven_wait = verdict == Verdict::Busy;
     waiting.because(short_resource(diagnoser, entry, queue).unwrap_or_default())

@@ -1,6 +1,9 @@
 //! Pods that a ResourceQuota keeps from being created.
 
+use std::collections::HashSet;
+
 use crate::api::{Quantity, Timestamp, requests};
+use crate::facts::batch_job::BatchJob;
 use crate::facts::event::Event;
 use crate::facts::job_pod::JobPod;
 use crate::facts::quota_usage::QuotaUsage;
@@ -79,24 +82,21 @@ fn too_little_left<'a>(
         || plain.starts_with("count/")
         || plain.contains("storage")
         || plain.ends_with("claims");
-    let list_shares = || {
-        let pods = diagnoser.facts.some::<JobPod>(diagnoser.namespace).map(|(_, pod)| pod);
-        let can_end = pods.filter(|pod| {
-            !pod.status.phase.is_final() && !pod.stays_on_its_node() && diagnoser.dead_node(pod).is_none()
-        });
-        let shares = can_end.filter_map(|pod| {
-            let amount = pod.requests.get(plain).or(is_a_count.then_some(Quantity::ONE))?;
-            Some(((diagnoser.namespace, membership(pod).title), amount))
-        });
-        shares.collect()
-    };
     let asker = (diagnoser.namespace, diagnoser.job.title_as_holder());
-    let holders = diagnoser.context.holders.describe(
-        Pool::Namespace(asker.0.to_owned()),
-        plain,
-        (asker.0, &asker.1),
-        list_shares,
-    );
+    let describe_holders = |pool: Pool, of_half_started: bool| {
+        let list_shares = || {
+            let pods = diagnoser.facts.some::<JobPod>(diagnoser.namespace).map(|(_, pod)| pod);
+            let half_started = half_started_gangs(diagnoser);
+            let shares = pods.filter(|pod| !pod.status.phase.is_final() && diagnoser.may_end(pod)).filter_map(|pod| {
+                let amount = pod.requests.get(plain).or(is_a_count.then_some(Quantity::ONE))?;
+                let title = membership(pod).title;
+                (half_started.contains(&title) == of_half_started).then_some(((diagnoser.namespace, title), amount))
+            });
+            shares.collect()
+        };
+        diagnoser.context.holders.describe(pool, plain, (asker.0, &asker.1), list_shares)
+    };
+    let holders = describe_holders(Pool::Namespace(asker.0.to_owned()), false);
     let short = format!("the ResourceQuota {} has too little {resource} left", Quoted(quota));
     let observe = |state| Observation::new(CauseKind::Quota, Stage::Creation, state, symptom);
     let frees_it_itself = (set.takes_turns() || !diagnoser.job.workload.is_gang()) && set.live_pods().next().is_some();
@@ -107,8 +107,27 @@ fn too_little_left<'a>(
         None if frees_it_itself => observe(State::Waiting)
             .because(format!("{short}, so its pods take turns"))
             .fix("wait, or ask an admin to raise the quota"),
+        None if let Some(gangs) = describe_holders(Pool::HalfStarted(asker.0.to_owned()), true) => {
+            observe(diagnoser.starting_or_stuck(patience::FULL_QUOTA, since))
+                .because(format!("{short}; it is {gangs}, which the quota also keeps from starting in full"))
+                .fix("suspend or delete one of these jobs, which loses its pods' logs and local files, or ask an admin to raise the quota")
+        }
         None => observe(diagnoser.starting_or_stuck(patience::FULL_QUOTA, since))
             .because(format!("{short}, and no running job holds any"))
             .fix("request less, or ask an admin to raise the quota or to see what uses it"),
     }
+}
+
+/// The titles of the gangs that have some pods, and are refused the rest by a quota. They give nothing back.
+fn half_started_gangs(diagnoser: Diagnoser<'_>) -> HashSet<String> {
+    let mut gangs = HashSet::new();
+    for (_, job) in diagnoser.facts.some::<BatchJob>(diagnoser.namespace) {
+        let is_short = job.succeeded_pods == 0 && job.active_pods < job.wanted_pods && !job.is_suspended;
+        if is_short && diagnoser.newest_warning(&job.uid).is_some_and(|event| event.message.contains("exceeded quota"))
+        {
+            let member = diagnoser.facts.children::<JobPod>(diagnoser.namespace, &job.uid).next().map(membership);
+            gangs.extend(member.filter(|member| member.set.is_some()).map(|member| member.title));
+        }
+    }
+    gangs
 }

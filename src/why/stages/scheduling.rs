@@ -131,6 +131,16 @@ impl Unschedulable<'_> {
                 .fix("change what the scheduler names, or ask an admin for a node that suits the pods");
             return self.unless_nodes_come(refused, &[], decision);
         }
+        let occupancy = self.diagnoser.context.occupancy();
+        if self.reasons.contains("free ports")
+            && occupancy.zip(shape).is_some_and(|(all, own)| all.has_only_daemons(own))
+        {
+            let refused = self
+                .observe(self.diagnoser.starting_or_stuck(patience::UNCHECKED_REFUSAL, self.since))
+                .because("its host port is taken on every node, and only DaemonSets run there")
+                .fix("use another hostPort, or remove it");
+            return self.unless_nodes_come(refused, &[], decision);
+        }
         let short = self.reasons.split("Insufficient ").skip(1).filter_map(|rest| rest.split([',', ' ']).next());
         let resource =
             short.map(|resource| resource.trim_end_matches('.')).min_by_key(|resource| !resource.contains('/'));

@@ -8,7 +8,7 @@ use crate::text::words::Quoted;
 use crate::why::diagnoser::{Diagnoser, PodGroup, container_field, group_by};
 use crate::why::diagnosis::{Evidence, LogSource, State};
 use crate::why::observation::Observation;
-use crate::why::patience;
+use crate::why::patience::{self, Patience};
 use crate::workload::LiveSet;
 
 const SANDBOX_EVENTS: [&str; 2] = ["FailedCreatePodSandBox", "FailedPrepareDynamicResources"];
@@ -55,6 +55,19 @@ pub fn classify(reason: &str, message: &str) -> Option<CauseKind> {
         | "Blocked" => Some(CauseKind::Kubelet),
         _ => None,
     }
+}
+
+/// `None` for a pull that will never work. `said` is the error in lower case.
+pub fn pull_patience(reason: &str, said: &str) -> Option<Patience> {
+    if is_busy(said) {
+        return Some(patience::BUSY_REGISTRY);
+    }
+    let is_final = NO_SUCH_IMAGE.iter().any(|phrase| said.contains(phrase)) || reason == "ErrImageNeverPull";
+    (!is_final).then_some(patience::PULL_ERROR)
+}
+
+fn is_busy(said: &str) -> bool {
+    BUSY_REGISTRY.iter().any(|phrase| said.contains(phrase))
 }
 
 pub fn is_about_a_missing_object(message: &str) -> bool {
@@ -116,16 +129,12 @@ fn no_image(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, pods: PodGroup<'_>, ref
     let said = format!("{} {}", refusal.message, error.map_or("", |event| &event.message)).to_lowercase();
     let since = pod.status.last_change().or(pod.created);
 
-    let correct_it = "correct the image's name or tag, push the image, or add an imagePullSecret";
-    let (state, fix) = if BUSY_REGISTRY.iter().any(|phrase| said.contains(phrase)) {
-        (
-            diagnoser.starting_or_stuck(patience::BUSY_REGISTRY, since),
-            "wait, since the kubelet tries again; or pull from a mirror",
-        )
-    } else if NO_SUCH_IMAGE.iter().any(|phrase| said.contains(phrase)) || refusal.reason == "ErrImageNeverPull" {
-        (State::Stuck, correct_it)
+    let state = pull_patience(refusal.reason, &said)
+        .map_or(State::Stuck, |patience| diagnoser.starting_or_stuck(patience, since));
+    let fix = if is_busy(&said) {
+        "wait, since the kubelet tries again; or pull from a mirror"
     } else {
-        (diagnoser.starting_or_stuck(patience::PULL_ERROR, since), correct_it)
+        "correct the image's name or tag, push the image, or add an imagePullSecret"
     };
     let symptom = match image.str() {
         Some(name) => format!("{} cannot pull the image {}", pods.subject(), Quoted(name)),

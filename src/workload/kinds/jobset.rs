@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::jobset_children;
 use crate::api::Labels;
 use crate::api::condition::Condition;
-use crate::api::jobset::{annotation, group_name, label};
+use crate::api::jobset::{annotation, dedicated_node, group_name, label};
 use crate::api::kinds::{self, Kind};
 use crate::document::Field;
 use crate::workload::job_template::{JobDefaults, JobTemplate};
@@ -13,7 +13,7 @@ use crate::workload::model::{
     Count, DedicatedNodes, Dependency, Exclusive, Label, Lifecycle, Milestone, Outcome, OwnClaim, PodSet,
     ReportedCounts, Workload, WorkloadKind,
 };
-use crate::workload::networking::{HostNames, SwitchedOff};
+use crate::workload::networking::{HostNames, OperatorNetworking, SwitchedOff};
 
 const JOB_DEFAULTS: JobDefaults = JobDefaults { is_indexed: true, restart_policy: "OnFailure" };
 
@@ -123,10 +123,14 @@ impl WorkloadKind for JobSetKind {
 
     fn dedicated_nodes(&self, set: PodSet<'_>, namespace: &str) -> Option<DedicatedNodes> {
         Some(DedicatedNodes {
-            label: "alpha.jobset.sigs.k8s.io/namespaced-job",
+            label: dedicated_node::LABEL,
             value: format!("{namespace}_{}", set.last_replica_name()),
-            taint: "alpha.jobset.sigs.k8s.io/no-schedule",
+            taint: dedicated_node::TAINT,
         })
+    }
+
+    fn networking(&self) -> OperatorNetworking {
+        OperatorNetworking { peer_names: &["JOBSET_COORDINATOR", label::COORDINATOR], ..OperatorNetworking::default() }
     }
 
     fn count_fields(&self) -> &'static str {

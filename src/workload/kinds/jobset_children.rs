@@ -3,7 +3,7 @@
 use json_patch::merge;
 use serde_json::{Map, Value, json};
 
-use crate::api::jobset::{annotation, group_name, label};
+use crate::api::jobset::{annotation, dedicated_node, group_name, label};
 use crate::api::pod_spec;
 use crate::workload::children::{NO_UID, job_from_template, owned_by};
 use crate::workload::job_template::JobTemplate;
@@ -73,9 +73,8 @@ fn pod_spec_in(set: PodSet<'_>, namespaced_job: &str) -> Value {
         merge(&mut pod, &json!({"subdomain": subdomain(set.workload)}));
     }
     if matches!(set.exclusive(), Exclusive::ByNodeSelector) {
-        merge(&mut pod, &json!({"nodeSelector": {"alpha.jobset.sigs.k8s.io/namespaced-job": namespaced_job}}));
-        let toleration =
-            json!({"key": "alpha.jobset.sigs.k8s.io/no-schedule", "operator": "Exists", "effect": "NoSchedule"});
+        merge(&mut pod, &json!({"nodeSelector": {dedicated_node::LABEL: namespaced_job}}));
+        let toleration = json!({"key": dedicated_node::TAINT, "operator": "Exists", "effect": "NoSchedule"});
         append(&mut pod, "tolerations", toleration);
     }
     for claim in set.workload.claims() {

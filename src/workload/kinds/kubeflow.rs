@@ -152,6 +152,10 @@ impl WorkloadKind for KubeflowKind {
         if self.is_mpi() { "kubeflow.org/mpi-operator" } else { "kubeflow.org/training-operator" }
     }
 
+    fn may_be_elastic(&self) -> bool {
+        [PYTORCH_JOB.api, PADDLE_JOB.api].contains(&self.api)
+    }
+
     fn is_elastic(&self, set: PodSet<'_>) -> bool {
         let fewest = fewest_workers(set.workload).int();
         is_type(set, "Worker") && fewest.is_some() && fewest < set.origin.get("replicas").int()

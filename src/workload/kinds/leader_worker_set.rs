@@ -119,7 +119,11 @@ impl WorkloadKind for LeaderWorkerSetKind {
     }
 
     fn networking(&self) -> OperatorNetworking {
-        OperatorNetworking { replicas_work_apart: true, ..OperatorNetworking::default() }
+        OperatorNetworking {
+            replicas_work_apart: true,
+            peer_names: &["LWS_LEADER_ADDRESS"],
+            ..OperatorNetworking::default()
+        }
     }
 
     fn count_fields(&self) -> &'static str {

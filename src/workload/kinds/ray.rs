@@ -160,6 +160,10 @@ impl WorkloadKind for RayKind {
         "ray.io/kuberay-operator"
     }
 
+    fn may_be_elastic(&self) -> bool {
+        true
+    }
+
     fn is_elastic(&self, set: PodSet<'_>) -> bool {
         set.origin.get("groupName").exists() && is_autoscaled(set.origin)
     }

@@ -114,7 +114,7 @@ impl WorkloadKind for TrainJobKind {
     }
 
     fn networking(&self) -> OperatorNetworking {
-        OperatorNetworking { names_peers: true, ..OperatorNetworking::default() }
+        OperatorNetworking { names_peers: true, ..JobSetKind.networking() }
     }
 
     fn processes_per_node<'a>(&self, workload: Workload<'a>) -> Option<Field<'a>> {

@@ -18,6 +18,8 @@ pub const MPI_VOLUMES: [&str; 2] = ["mpi-ssh-auth", "mpi-hostfile"];
 const ROLE_LABEL: &str = "trainer.kubeflow.org/trainjob-ancestor-step";
 const HOW_TO_CHANGE: &str = "do that under spec.trainer or spec.runtimePatches, or ask an admin to change the runtime";
 const TORCH_PORT: u16 = 29500;
+/// What earlier releases of Trainer have in place of `runtimePatches`.
+const OLDER_PATCH_FIELDS: [&str; 2] = ["podTemplateOverrides", "podSpecOverrides"];
 const MAX_PATCHES: usize = 64;
 
 pub fn draft(
@@ -30,6 +32,9 @@ pub fn draft(
         return Err(ExpansionFailure::TooMany { field: patches.path(), what: "patches" });
     }
     let (kind, runtime) = find_runtime(reference, namespace, facts)?;
+    if let Some(overrides) = OLDER_PATCH_FIELDS.into_iter().find_map(|key| written.spec.get(key).filled()) {
+        return Err(ExpansionFailure::Unsupported { field: overrides.path() });
+    }
     let mut draft = ExpansionDraft::new(written.metadata.parent());
     let spec = written.spec.path();
     let mut inherit = |at: Path, from: &str, value: &Value| {

@@ -1,5 +1,6 @@
 //! The command line itself.
 
 mod explain;
+mod image;
 mod plugin;
 mod usage;

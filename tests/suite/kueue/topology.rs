@@ -88,6 +88,6 @@ fn warns_of_a_group_with_slices() {
 #[test]
 fn a_group_of_one_is_a_fault_only_in_a_jobset() {
     let alone = job(1, &[GROUP, IN_A_RACK]);
-    assert_warns(std::slice::from_ref(&alone), GROUP.0, "has 1 replicatedJob");
+    assert_warns(std::slice::from_ref(&alone), GROUP.0, "has 1 pod set");
     Offline::default().create(&queued(&with(&stuck::batch_job("demo", json!({})), alone))).silent();
 }

@@ -85,6 +85,18 @@ pub const SHAPES: &[Shape] = &[
         let volumes = many(size, |name| json!({"name": name}));
         create(jobset_of(json!({"containers": container(json!({"volumeMounts": mounts})), "volumes": volumes})))
     }),
+    validate("launcher flags by words", |size| {
+        let fields = json!({"args": vec!["--nnodes=$(N)"; 3 * size], "env": vec![json!({"name": "NNODES"}); size]});
+        create(jobset_of(json!({"containers": container(fields)})))
+    }),
+    validate("launchers by volumes", |size| {
+        let fields = json!({
+            "image": "i", "env": [{"name": "WORLD_SIZE", "value": "1"}], "resources": {"limits": {"memory": "1Gi"}},
+            "volumeMounts": [{"name": "shm", "mountPath": "/dev/shm"}],
+        });
+        let containers = many(size, |name| with(&fields, json!({"name": name})));
+        create(jobset_of(json!({"containers": containers, "volumes": many(size, |name| json!({"name": name}))})))
+    }),
     validate("unknown fields by mounts", |size| {
         let mount = |name: String| json!({"name": name, "mountPath": name, "mountPropagation": "Bidirectional"});
         let fields = with(&map(size, "securit_", ""), json!({"volumeMounts": many(size, mount)}));

@@ -4,6 +4,7 @@ mod cluster;
 mod crashes;
 mod deletion;
 mod dumps;
+mod ends_of_waits;
 mod files;
 mod over_time;
 mod patience;

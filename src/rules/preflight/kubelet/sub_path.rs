@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::api::jobset::label;
 use crate::api::marker;
 use crate::document::Field;
 use crate::rules::Check;
 use crate::text::spelling::is_typo;
 use crate::text::words::Quoted;
-use crate::workload::{Label, PodSet};
+use crate::workload::PodSet;
+use crate::workload::added_variables::{INDEX_VARIABLE, is_added, may_be_a_service_link};
 
 const MAX_COMPARED: usize = 100;
 
@@ -29,11 +29,14 @@ pub(super) fn check(check: Check<'_>, container: Field<'_>, set: PodSet<'_>) {
                         format_args!("the variable {} is empty, so the container will not start", Quoted(name));
                     check.fail(expression, problem, "give it a value in env");
                 }
-                None if !may_be_imported(name, &prefixes) && !is_added(name, set) => {
+                None if !may_be_imported(name, &prefixes)
+                    && !is_added(name, set)
+                    && !may_be_a_service_link(name, Some(set)) =>
+                {
                     let problem =
                         format_args!("the variable {} is not set, so the container will not start", Quoted(name));
                     // No webhook gives a pod its index, or a variable that is a slip for one of its own.
-                    let is_certain = name == "JOB_COMPLETION_INDEX"
+                    let is_certain = name == INDEX_VARIABLE
                         || container
                             .get("env")
                             .each("name")
@@ -53,16 +56,4 @@ pub(super) fn check(check: Check<'_>, container: Field<'_>, set: PodSet<'_>) {
 fn may_be_imported(name: &str, prefixes: &HashSet<&str>) -> bool {
     let mut starts = (0..name.len()).filter_map(|end| name.get(..end));
     !prefixes.is_empty() && (name.len() > 256 || starts.any(|start| prefixes.contains(start)))
-}
-
-/// Whether a controller, jobgate or the kubelet may give the container this variable.
-fn is_added(name: &str, set: PodSet<'_>) -> bool {
-    let is_of_a_service = name.ends_with("_SERVICE_HOST") || name.ends_with("_PORT") || name.contains("_PORT_");
-    let has_service_links = set.pod.get("enableServiceLinks").bool() != Some(false) || name.starts_with("KUBERNETES_");
-    (name == "JOB_COMPLETION_INDEX" && set.is_indexed)
-        || set.workload.kind.added_variable(name).is_some()
-        || [marker::OWNER_KIND, marker::OWNER_NAME, marker::OWNER_UID].contains(&name)
-        || (set.label(label::NAME) != Label::Absent
-            && marker::FROM_LABELS.iter().any(|(variable, _)| *variable == name))
-        || (is_of_a_service && has_service_links)
 }
