@@ -71,7 +71,7 @@ fn only_an_ephemeral_container_that_ran_has_a_log_to_show() {
         (crashed.kind, &*source.pod, &*source.container, source.is_previous),
         (CauseKind::Crash, "a", "probe", false)
     );
-    let unpulled = cause(json!({"waiting": {"reason": "ErrImagePull"}}));
+    let unpulled = cause(json!({"waiting": {"reason": "ErrImagePull", "message": "not found"}}));
     assert_eq!((unpulled.kind, unpulled.state, unpulled.log_sources.len()), (CauseKind::Image, State::Stuck, 0));
 }
 

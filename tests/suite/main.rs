@@ -23,6 +23,6 @@ mod settings;
 mod snapshot;
 mod status;
 mod structure;
-mod twins;
+mod tables;
 mod watch;
 mod why;

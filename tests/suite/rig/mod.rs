@@ -16,7 +16,6 @@ pub mod shared;
 pub mod source;
 pub mod stuck;
 pub mod tls;
-pub mod twins;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
