@@ -34,6 +34,8 @@ node-test:
 bench:
 	cargo bench --locked --bench load -- $(ARGS)
 
-# Breaks a sample of the decisions in src/ and lists those that no test notices. Pass --seed and the like in ARGS.
+# Injects a sample of small faults into the pure modules, and lists those that no test notices. It needs cargo-mutants.
+MUTANTS ?= 170
+MUTANT_SEED ?= 1
 mutants:
-	scripts/mutants.py $(ARGS)
+	scripts/mutants.sh $(MUTANT_SEED) $(MUTANTS) $(ARGS)
