@@ -34,8 +34,7 @@ node-test:
 bench:
 	cargo bench --locked --bench load -- $(ARGS)
 
-# Injects a sample of small faults into the pure modules, and lists those that no test notices. It needs cargo-mutants.
-MUTANTS ?= 170
-MUTANT_SEED ?= 1
+# Injects every 60th of cargo-mutants' small faults, and lists those that no test notices. SHARD=7/60 is another sample.
+SHARD ?= 0/60
 mutants:
-	scripts/mutants.sh $(MUTANT_SEED) $(MUTANTS) $(ARGS)
+	cargo mutants --output target --sharding round-robin --shard $(SHARD) $(ARGS)
