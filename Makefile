@@ -34,7 +34,7 @@ node-test:
 bench:
 	cargo bench --locked --bench load -- $(ARGS)
 
-# Injects every 60th of cargo-mutants' small faults, and lists those that no test notices. SHARD=7/60 is another sample.
-SHARD ?= 0/60
+# Injects every 58th of cargo-mutants' small faults, and lists those that no test notices. SHARD=7/58 is another sample.
+SHARD ?= 0/58
 mutants:
 	cargo mutants --output target --sharding round-robin --shard $(SHARD) $(ARGS)

@@ -9,7 +9,7 @@ use super::Verdict;
 use crate::api::review::Request;
 use crate::document::{Change, Edit};
 use crate::finding::{Finding, Findings, Mode};
-use crate::text::words::{Plain, clipped};
+use crate::text::words::{Plain, clipped, counted};
 
 /// Past 4,096 characters in all, the API server cuts every warning to 256.
 const WARNING_BUDGET: usize = 3_900;
@@ -121,7 +121,7 @@ fn warnings(findings: &Findings) -> Vec<String> {
     };
     let mut warnings: Vec<String> = findings.in_mode(Mode::Warn).map(line).take_while(within_budget).collect();
     if let more @ 1.. = findings.count(Mode::Warn) - warnings.len() {
-        warnings.push(format!("and {more} more warnings"));
+        warnings.push(format!("and {}", counted(more, "more warning")));
     }
     warnings
 }
@@ -143,3 +143,6 @@ fn audit_annotations(verdict: &Verdict) -> serde_json::Map<String, Value> {
     }
     annotations
 }
+
+#[cfg(test)]
+mod tests;

@@ -33,6 +33,8 @@ pub mod semantic_eq;
 pub mod storage_drivers;
 mod stored_terms;
 pub mod taints;
+#[cfg(test)]
+pub mod tests;
 mod version;
 pub mod window;
 

@@ -126,8 +126,7 @@ fn scaled(whole: &str, fraction: &str, tens: i64, factor: i128) -> i128 {
     let integer = integer.saturating_mul(10i128.saturating_pow(zeros_after)).saturating_mul(factor);
 
     // Long multiplication from the last digit; rounding up at each step equals rounding up once.
-    let zeros_before = point.saturating_neg().clamp(0, 40) as usize;
-    let after_point = digits().rev().take(len - before_point).chain(std::iter::repeat_n(0, zeros_before));
+    let after_point = digits().rev().take(len - before_point);
     integer.saturating_add(after_point.fold(0, |carry, digit| (digit * factor + carry + 9) / 10))
 }
 

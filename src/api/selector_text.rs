@@ -37,7 +37,7 @@ pub fn parse(text: &str) -> Result<Value, String> {
 }
 
 fn is_valid(key: &str, values: &[&str]) -> bool {
-    (QUALIFIED_NAME.accepts)(key) && values.iter().all(|value| value.is_empty() || (LABEL_VALUE.accepts)(value))
+    (QUALIFIED_NAME.accepts)(key) && values.iter().all(|value| (LABEL_VALUE.accepts)(value))
 }
 
 fn requirement(term: &str) -> Option<(&str, &'static str, Vec<&str>)> {

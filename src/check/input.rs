@@ -46,7 +46,7 @@ pub(super) fn kind_meant(object: &Object<'_>) -> Option<Kind> {
 }
 
 fn is_worth_judging(object: &Object<'_>) -> bool {
-    let json = object.to_json().unwrap_or_default();
+    let json = object.to_json_with_its_kind().unwrap_or_default();
     let Ok(document) = Document::parse(json.as_bytes()) else { return false };
     workload::kinds::read(document.root()).is_some_and(|workload| {
         !workload::kinds::is_judged_with_its_owner(workload) && workload::kinds::is_worth_judging(workload)

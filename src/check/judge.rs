@@ -241,7 +241,7 @@ pub(super) fn findings(
     settings: &Settings,
 ) -> anyhow::Result<Findings> {
     if let Some(meant) = input::kind_meant(object)
-        && (meant.name != object.kind || meant.api_version() != object.api_version)
+        && (meant.name != object.kind || meant.api_version() != object.api_version || object.has_a_capitalized_key())
     {
         let json = object.to_json()?;
         let report = Report::with_modes(modes(object, namespace, facts, settings), namespace, None);
@@ -262,7 +262,7 @@ pub(super) fn with_defaults(
     facts: &Facts<'_>,
     settings: &Settings,
 ) -> anyhow::Result<String> {
-    let json = job.to_json()?;
+    let json = job.to_json_with_its_kind()?;
     if matches!(subject, Subject::Batch | Subject::Operator) {
         // The mutating webhook is not called for these.
         return Ok(json);

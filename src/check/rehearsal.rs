@@ -91,3 +91,6 @@ impl<'a> ObjectsInFiles<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

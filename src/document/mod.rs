@@ -6,6 +6,8 @@ mod json_table;
 mod patch;
 mod path;
 mod small_map;
+#[cfg(test)]
+pub mod tests;
 
 pub use edit::{Change, Edit};
 pub use field::{Field, JsonType};

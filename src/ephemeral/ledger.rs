@@ -82,4 +82,17 @@ mod tests {
         unpack(&mut garbled);
         assert_eq!(garbled, Status { waiting: 1, succeeded: 2, ..Status::default() });
     }
+
+    #[test]
+    fn a_status_with_no_records_gets_no_condition() {
+        assert_eq!(packed(&Status::default()).unwrap(), Status::default());
+    }
+
+    #[test]
+    fn records_in_the_status_outrank_those_in_the_condition() {
+        let runs = vec![Run { pod: "b".to_owned(), ..Run::default() }];
+        let mut both = Status { runs: runs.clone(), ..packed(&status()).unwrap() };
+        assert!(unpack(&mut both));
+        assert_eq!(both.runs, runs);
+    }
 }

@@ -134,7 +134,8 @@ mod tests {
 
     use super::*;
     use crate::api::ephemeral_job_status::{Run, RunState};
-    use crate::ephemeral::targets::tests::{at, job};
+    use crate::ephemeral::runs::tests::{run, timed};
+    use crate::ephemeral::targets::tests::{at, job, pod};
 
     /// Of a finished job whose one run began at that second.
     fn report(state: RunState, started: i64) -> Report {
@@ -206,5 +207,59 @@ mod tests {
         let (report, mut ours) = (report(RunState::Succeeded, 1), many(PREFIX));
         ours[0].type_ = "jobgate.dev/gpu".to_owned();
         assert_eq!(written(&report, &ours, 10)[0].status, "True");
+    }
+
+    /// What a job created at second 0 says, with one pod still to enter on the node `node`.
+    fn said(phase: &str, runs: Vec<Run>) -> Vec<String> {
+        let annotations = json!({"jobgate.dev/report-node-condition": "gpu"});
+        let job = job(json!({"metadata": {"creationTimestamp": at(0), "annotations": annotations}}));
+        let status = Status { phase: phase.to_owned(), runs, ..Status::default() };
+        let inputs = TargetInputs { pods: vec![pod("queued", json!({}))], ..TargetInputs::default() };
+        let line = |it: &Report| format!("{} {}={} {}: {}", it.node, it.kind, it.status, it.reason, it.message);
+        reports(&job, &status, &inputs).iter().map(line).collect()
+    }
+
+    #[test]
+    fn a_report_says_how_the_run_ended() {
+        for (state, reason, exit_code, verdict, detail) in [
+            (RunState::Succeeded, "", Some(0), "True Succeeded", "exit code 0"),
+            (RunState::Failed, "Error", Some(3), "False Failed", "exit code 3"),
+            (RunState::Failed, "Error", None, "False Failed", "failed"),
+            (RunState::Failed, "StartError", Some(128), "Unknown CouldNotRun", "StartError"),
+            (RunState::Running, "", None, "Unknown NoResult", "the job ended first"),
+        ] {
+            assert_eq!(
+                said("Failed", vec![Run { exit_code, ..run("a", "n1", state, reason) }]),
+                [format!(
+                    "n1 jobgate.dev/gpu={verdict}: EphemeralJob ns/job in pod a: {detail} (run of {0}, job of {0})",
+                    at(0)
+                )]
+            );
+        }
+    }
+
+    #[test]
+    fn a_node_gets_no_report_while_the_job_has_more_to_do_there() {
+        assert_eq!(said("Running", vec![run("a", "n1", RunState::Succeeded, "")]).len(), 1);
+        assert_eq!(said("Running", vec![run("a", "n1", RunState::Running, "")]).len(), 0);
+        assert_eq!(said("Running", vec![run("a", "node", RunState::Succeeded, "")]).len(), 0);
+        assert_eq!(said("Failed", vec![run("a", "node", RunState::Succeeded, "")]).len(), 1);
+        assert_eq!(said("Failed", vec![run("a", "", RunState::Succeeded, "")]).len(), 0);
+    }
+
+    #[test]
+    fn a_report_is_as_new_as_the_last_start_on_its_node() {
+        let runs = vec![
+            timed(run("a", "n1", RunState::Succeeded, ""), 9, None),
+            timed(run("b", "n1", RunState::Failed, ""), 4, None),
+        ];
+        assert!(said("Failed", runs)[0].ends_with(&format!("pod b: failed (run of {}, job of {})", at(9), at(0))));
+    }
+
+    #[test]
+    fn a_status_that_was_changed_by_hand_is_put_right() {
+        let report = report(RunState::Succeeded, 5);
+        let [own] = written(&report, &[], 10);
+        assert_eq!(written(&report, &[NodeCondition { status: "False".to_owned(), ..own }], 20)[0].status, "True");
     }
 }

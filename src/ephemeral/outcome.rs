@@ -150,7 +150,7 @@ impl EphemeralJobOutcome {
                 results.extend(by_node::results(job, &status.runs, &[]));
             }
             for (node, result) in results {
-                if window.is_unbounded() || window.keeps(result.run.and_then(period)) {
+                if window.keeps(result.run.and_then(period)) {
                     let pod = result.run.map(|run| run.pod.clone());
                     nodes.push(NodeOutcome { node: node.to_owned(), result: result.verdict, pod });
                 }
@@ -192,3 +192,6 @@ impl EphemeralJobOutcome {
         self.phase == "Error" || (self.is_final() && self.phase != "Succeeded")
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -169,6 +169,7 @@ pub fn latest_attempt<'a>(name: &str, uid: &str, pods: impl Iterator<Item = &'a 
 mod tests {
     use super::*;
     use crate::document::Document;
+    use crate::ephemeral::targets::tests::pod;
 
     fn per_node_request() -> Request {
         Request {
@@ -225,5 +226,76 @@ mod tests {
             latest_attempt("train", "new", pods.iter())["matchLabels"],
             json!({label::NAME: "train", label::UID: "new", label::RESTART_ATTEMPT: "10"})
         );
+    }
+
+    #[test]
+    fn a_jobsets_uid_is_selected_unless_its_pods_lack_the_label() {
+        let selected = |labels: &[Value]| {
+            let pods: Vec<_> = labels.iter().map(|labels| pod("a", json!({"metadata": {"labels": labels}}))).collect();
+            latest_attempt("train", "new", pods.iter().map(AsRef::as_ref))["matchLabels"].take()
+        };
+        assert_eq!(selected(&[]), json!({label::NAME: "train", label::UID: "new"}));
+        assert_eq!(selected(&[json!({})]), json!({label::NAME: "train"}));
+    }
+
+    #[test]
+    fn pod_security_refusals_get_the_next_profile_down() {
+        let [restricted, baseline] = [
+            "Pod Security refused the container; try --profile restricted",
+            "Pod Security refused the container; try --profile baseline, which adds no privileges",
+        ]
+        .map(Some);
+        for (profile, refusal, expected) in [
+            (Profile::General, "exceeded quota", None),
+            (Profile::General, "violates PodSecurity \"baseline:latest\"", baseline),
+            (Profile::Sysadmin, "[preflight/pod-security]", baseline),
+            (Profile::General, "violates PodSecurity \"restricted:latest\"", restricted),
+            (Profile::Baseline, "[preflight/pod-security]", restricted),
+            (Profile::Restricted, "violates PodSecurity \"restricted:latest\"", None),
+        ] {
+            assert_eq!(profile.advice_after(refusal), expected, "{refusal}");
+        }
+    }
+
+    #[test]
+    fn each_profile_gives_the_rights_that_kubectl_debug_does() {
+        let context = |profile: Profile| profile.security_context().unwrap_or_default();
+        assert_eq!(context(Profile::General), json!({"capabilities": {"add": ["SYS_PTRACE"]}}));
+        assert_eq!(context(Profile::Netadmin), json!({"capabilities": {"add": ["NET_ADMIN", "NET_RAW"]}}));
+        assert_eq!(context(Profile::Restricted)["capabilities"], json!({"drop": ["ALL"]}));
+        assert_eq!(context(Profile::Baseline), Value::Null);
+    }
+
+    #[test]
+    fn the_manifest_has_only_the_options_that_were_given() {
+        let bare = Request { profile: Profile::Baseline, ..Request::default() }.manifest(&json!({}));
+        assert_eq!(bare["metadata"], json!({"name": "", "namespace": ""}));
+        assert_eq!(bare["spec"]["template"]["ephemeralContainers"], json!([{"name": "", "image": ""}]));
+
+        let full = Request {
+            env: vec![("A".to_owned(), "$(B)".to_owned())],
+            target: Some("app".to_owned()),
+            max_pods: Some(3),
+            node_condition: Some("gpu".to_owned()),
+            ..Request::default()
+        }
+        .manifest(&json!({}));
+        let container = &full["spec"]["template"]["ephemeralContainers"][0];
+        assert_eq!(container["env"], json!([{"name": "A", "value": "$$(B)"}]));
+        assert_eq!((&container["targetContainerName"], &full["spec"]["replicas"]), (&json!("app"), &json!(3)));
+        assert_eq!(full["metadata"]["annotations"], json!({"jobgate.dev/report-node-condition": "gpu"}));
+    }
+
+    #[test]
+    fn each_flag_that_kruise_would_ignore_is_named() {
+        for (per_node, flags) in [(false, "--node-condition"), (true, "--per-node and --node-condition")] {
+            let request = Request { per_node, node_condition: Some("gpu".to_owned()), ..Request::default() };
+            assert!(request.suits_kruise().unwrap_err().to_string().ends_with(&format!("supports {flags}")));
+        }
+    }
+
+    #[test]
+    fn no_pods_have_no_target() {
+        assert_eq!(common_target(std::iter::empty()).unwrap(), None);
     }
 }

@@ -257,3 +257,6 @@ pub fn tally(status: &mut Status) {
 pub fn time_of(time: &Option<Time>) -> Option<Timestamp> {
     time.as_ref().map(|time| time.0)
 }
+
+#[cfg(test)]
+pub(crate) mod tests;

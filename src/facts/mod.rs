@@ -11,6 +11,8 @@ mod question;
 pub mod rights;
 mod store;
 mod subscription;
+#[cfg(test)]
+mod tests;
 mod unread;
 mod view;
 

@@ -106,7 +106,8 @@ impl<'a> Search<'a, '_> {
         if let Some(meant) = disclosure::name_meant::<T>(name, self.namespace, self.facts) {
             let is_the_only_one =
                 is_only_near_miss(name, meant, self.facts.some::<T>(self.namespace).map(|(other, _)| other));
-            let is_the_jobs_own = self.at.text() == name && T::SOURCE.kind != ClusterQueue::SOURCE.kind;
+            let is_the_jobs_own =
+                self.at.text() == name && (T::SOURCE.kind.is_namespaced || !matches!(self.reason, Reason::Queue));
             let fix = Fix::from(format!("create it, or did you mean {}?", Quoted(meant)));
             return fix.with_near_miss(is_the_jobs_own.then(|| Edit::set(self.at, meant)), is_the_only_one);
         }

@@ -27,7 +27,7 @@ fn never_fits<'a>(fewer: Fix, at: Field<'a>, problem: String, reach: &QuotaReach
 
 /// Takes sets, each with what all of its pods need.
 fn saving(workload: Workload<'_>, totals: &[(PodSet<'_>, Quantity)], excess: Quantity) -> Fix {
-    if totals.iter().any(|(set, _)| set.queued_count() != set.fewest_admitted()) {
+    if totals.iter().any(|(set, _)| set.queued_count() != set.pod_count()) {
         return FEWER_TOGETHER.into();
     }
     downsizing::saving(workload, totals.iter().map(|(set, total)| (*set, total.share(set.pod_count().max(1)))), excess)

@@ -20,7 +20,9 @@ impl<'a> Layout<'a> {
 
     /// Whether it is a list or a map in brackets.
     pub fn is_flow(self, tree: Tree<'_>) -> bool {
-        !tree.is_scalar() && self.from(tree.written_start()).starts_with(['{', '['])
+        // An unindented list starts where its first item does, and that item may be in brackets.
+        let starts_with_an_item = tree.items().next().is_some_and(|item| item.written_start() == tree.written_start());
+        !tree.is_scalar() && !starts_with_an_item && self.from(tree.written_start()).starts_with(['{', '['])
     }
 
     pub fn start_of(self, tree: Tree<'_>) -> usize {

@@ -27,6 +27,22 @@ impl<'a> Object<'a> {
         serde_json::to_string(&self.tree)
     }
 
+    /// The same, with the kind that an item takes from its list.
+    pub fn to_json_with_its_kind(&self) -> serde_json::Result<String> {
+        if self.tree.get("kind").is_some() {
+            return self.to_json();
+        }
+        let mut object = serde_json::to_value(self.tree)?;
+        json_patch::merge(&mut object, &serde_json::json!({"apiVersion": self.api_version, "kind": self.kind}));
+        Ok(object.to_string())
+    }
+
+    /// Whether it has `Kind` or `ApiVersion` in place of the real key.
+    pub fn has_a_capitalized_key(&self) -> bool {
+        let has_only = |slip: &str, key: &str| self.tree.get(slip).is_some() && self.tree.get(key).is_none();
+        has_only("Kind", "kind") || has_only("ApiVersion", "apiVersion")
+    }
+
     pub fn span(&self) -> Span {
         self.tree.span()
     }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::layout::Layout;
 use super::tree::Tree;
-use super::{Span, notation, placeholder};
+use super::{Span, notation, placeholder, scalar};
 
 /// Text to put in place of a stretch, which may be empty.
 #[derive(Clone, Debug)]
@@ -99,6 +99,7 @@ impl Rewriter<'_> {
             // These characters are as safe in the new text as they were in the old.
             Some(new)
                 if old.contains([':', '$'])
+                    && scalar::literal(new).is_none()
                     && new.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./=:$()".contains(&byte)) =>
             {
                 new.to_owned()

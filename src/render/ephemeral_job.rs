@@ -8,7 +8,7 @@ use crate::api::ephemeral_job_status::{Run, RunState, condition};
 use crate::ephemeral::by_node::Verdict;
 use crate::ephemeral::outcome::{EphemeralJobOutcome, period};
 use crate::text::sanitize::{sanitize_for_terminal, shell_word};
-use crate::text::words::some_of;
+use crate::text::words::{counted, some_of};
 
 pub fn text(job: &EphemeralJobOutcome, now: Timestamp) -> String {
     let EphemeralJobOutcome { namespace, name, succeeded, failed, running, waiting, targets, .. } = job;
@@ -51,9 +51,8 @@ fn nodes(job: &EphemeralJobOutcome) -> String {
     let with = |verdict: Verdict| job.nodes.iter().filter(move |node| node.result == verdict);
     let [succeeded, failed, not_run] =
         [Verdict::Succeeded, Verdict::Failed, Verdict::CouldNotRun].map(|verdict| with(verdict).count());
-    let (done, all) = (succeeded + failed + not_run, job.nodes.len());
-    let mut text =
-        format!("{done} of {all} nodes done: {succeeded} succeeded, {failed} failed, {not_run} could not run\n");
+    let (done, all) = (succeeded + failed + not_run, counted(job.nodes.len(), "node"));
+    let mut text = format!("{done} of {all} done: {succeeded} succeeded, {failed} failed, {not_run} could not run\n");
     for (verdict, words) in [(Verdict::Failed, "Failed"), (Verdict::CouldNotRun, "Could not run")] {
         if with(verdict).next().is_some() {
             text += &sanitize_for_terminal(&format!(
@@ -96,7 +95,7 @@ fn detail(run: &Run) -> String {
 
 fn log_commands(job: &EphemeralJobOutcome) -> String {
     let mut commands = String::new();
-    for run in job.runs.iter().filter(|run| run.state == RunState::Failed) {
+    for run in job.runs.iter().filter(|run| run.state == RunState::Failed && !run.failed_to_start()) {
         let Some(container) = &run.container else { continue };
         // Quotes would not keep kubectl from taking it for a flag.
         let pod = if run.pod.starts_with('-') { format!("pod/{}", run.pod) } else { run.pod.clone() };

@@ -43,3 +43,6 @@ pub fn json(value: &impl serde::Serialize) -> anyhow::Result<String> {
 fn nested_json(value: &impl serde::Serialize, new_line: &str) -> anyhow::Result<String> {
     Ok(json(value)?.trim_end().replace('\n', new_line))
 }
+
+#[cfg(test)]
+mod tests;

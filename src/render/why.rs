@@ -72,13 +72,10 @@ fn one(diagnosis: &Diagnosis, now: Timestamp) -> String {
     );
     if !is_over {
         let noun = if pods.wanted == 1 { "pod is" } else { "pods are" };
-        _ = write!(
-            text,
-            ": {} of {} {noun} running, {} after it was created",
-            pods.running,
-            pods.wanted,
-            age(diagnosis, now)
-        );
+        _ = write!(text, ": {} of {} {noun} running", pods.running, pods.wanted);
+        if diagnosis.created_at.is_some() {
+            _ = write!(text, ", {} after it was created", age(diagnosis, now));
+        }
     }
     if !holds.accelerators.is_empty() {
         _ = write!(text, ", and it holds {}", amounts(&holds.accelerators));

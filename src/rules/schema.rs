@@ -62,6 +62,11 @@ pub fn kind(report: &Report<'_>, object: Field<'_>, intended: Kind) {
             Some(text) => {
                 report.check(&SCHEMA_KIND).about(text).fail(field, format_args!("{} is not known", Quoted(text)), fix)
             }
+            None if let Some(slip) = object.fields().find(|slip| slip.key().eq_ignore_ascii_case(field.key())) => {
+                let rename = Fix::from(format!("did you mean {}?", field.key()));
+                let rename = || rename.with_safe_edits([Edit::rename(slip, field.key())]);
+                report.check(&SCHEMA_MISSPELT).fail_and_offer(slip, "is not a known field", rename);
+            }
             None => report.check(&SCHEMA_KIND).fail(field, "is required", fix),
         }
     }
@@ -215,8 +220,7 @@ impl<'a> Walk<'a> {
 /// The field on this level that `key` is a slip for, or the only one that ends in it, as `secretName` does in `name`.
 fn spelling_of<'a>(key: &str, here: &Enclosing<'a>) -> Option<&'a str> {
     let names = || here.shape.fields().iter().map(|(name, _)| &**name);
-    let is_its_ending =
-        |name: &&str| key.len() > 3 && name.len() > key.len() && name.to_lowercase().ends_with(&key.to_lowercase());
+    let is_its_ending = |name: &&str| key.len() > 3 && name.to_lowercase().ends_with(&key.to_lowercase());
     let only_one_so_ending = || names().find(is_its_ending).filter(|_| names().filter(is_its_ending).count() == 1);
     misspelt(key, names()).or_else(|| only_one_so_ending().filter(|meant| !here.object.get(meant).exists()))
 }

@@ -117,4 +117,86 @@ mod tests {
         assert_eq!(ending("Error"), Ending::Failed);
         assert_eq!(ending("StartError"), Ending::CouldNotRun);
     }
+
+    fn with_conditions(conditions: &[(&str, &str)], runs: Vec<Run>) -> Progress {
+        let mut status = Status { runs, ..Status::default() };
+        for (kind, message) in conditions {
+            status.set(kind, Some(("Reason", (*message).to_owned())), crate::api::Timestamp::UNIX_EPOCH);
+        }
+        Progress { status, is_taken: true, ..Progress::default() }
+    }
+
+    #[test]
+    fn a_controller_gets_ten_seconds_to_take_the_job_up() {
+        let next = |seconds| Progress::default().next(Duration::from_secs(seconds), Duration::ZERO);
+        assert_eq!([9, 10, 11].map(next), [Step::Wait, Step::Wait, Step::NoController]);
+    }
+
+    #[test]
+    fn a_controller_gets_five_seconds_past_the_timeout() {
+        let next =
+            |seconds| with_conditions(&[], Vec::new()).next(Duration::from_secs(seconds), Duration::from_secs(60));
+        assert_eq!([64, 65, 66].map(next), [Step::Wait, Step::Wait, Step::Halt("--timeout has passed".to_owned())]);
+    }
+
+    #[test]
+    fn a_job_in_error_is_halted_unless_it_has_ended() {
+        let broken = || with_conditions(&[(condition::ERROR, "no selector")], Vec::new());
+        assert_eq!(
+            broken().next(Duration::ZERO, PICKUP),
+            Step::Halt("its controller cannot run it: no selector".to_owned())
+        );
+        assert_eq!(Progress { is_final: true, ..broken() }.next(Duration::ZERO, PICKUP), Step::Finish);
+    }
+
+    #[test]
+    fn a_job_is_widened_only_once() {
+        let wide = Progress { is_wide: true, ..with_conditions(&[], vec![run(RunState::Running, None)]) };
+        assert_eq!(wide.next(Duration::ZERO, PICKUP), Step::Wait);
+    }
+
+    #[test]
+    fn a_blocked_pod_is_named_before_any_condition() {
+        let (empty, waiting) = ((condition::MATCHED_EMPTY, "no pod"), (condition::CONTAINERS_WAITING, "forbidden"));
+        let blocked = Run {
+            pod: "a".to_owned(),
+            message: Some("not found".to_owned()),
+            ..run(RunState::NotStarted, Some("ImagePullBackOff"))
+        };
+        assert_eq!(with_conditions(&[], vec![Run::default()]).obstacle(), None);
+        assert_eq!(with_conditions(&[empty], Vec::new()).obstacle().unwrap(), "no pod");
+        assert_eq!(with_conditions(&[empty, waiting], Vec::new()).obstacle().unwrap(), "forbidden");
+        assert_eq!(
+            with_conditions(&[waiting], vec![blocked]).obstacle().unwrap(),
+            "waiting on a: ImagePullBackOff: not found"
+        );
+    }
+
+    #[test]
+    fn any_sign_that_the_command_ran_counts() {
+        let ending = |runs: Vec<Run>, succeeded| {
+            let mut job = EphemeralJobOutcome { runs, phase: "Failed".to_owned(), ..EphemeralJobOutcome::default() };
+            job.folded.succeeded = succeeded;
+            Ending::from_outcome(&job)
+        };
+        assert_eq!(ending(vec![run(RunState::Failed, Some("Refused"))], 0), Ending::CouldNotRun);
+        assert_eq!(ending(Vec::new(), 1), Ending::Failed);
+        assert_eq!(ending(vec![run(RunState::Running, None)], 0), Ending::Failed);
+        assert_eq!(ending(vec![run(RunState::Succeeded, None)], 0), Ending::Failed);
+    }
+
+    #[test]
+    fn success_needs_the_command_to_have_failed_nowhere() {
+        let ending = |others: Vec<Run>| {
+            let (failed, runs) = (others.len() as i32, [vec![run(RunState::Succeeded, None)], others].concat());
+            Ending::from_outcome(&EphemeralJobOutcome {
+                runs,
+                failed,
+                phase: "Succeeded".to_owned(),
+                ..Default::default()
+            })
+        };
+        assert_eq!(ending(Vec::new()), Ending::Succeeded);
+        assert_eq!(ending(vec![run(RunState::Failed, Some("Error"))]), Ending::Failed);
+    }
 }

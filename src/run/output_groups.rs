@@ -163,6 +163,7 @@ impl Grouping {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ephemeral::runs::tests::{run, timed};
 
     /// Each pod is a name, a node, an exit code and an output, which arrives in pieces of a size of its own.
     fn group(pods: &[(&str, &str, i64, &str)], ignores_numbers: bool) -> Vec<Group> {
@@ -206,5 +207,118 @@ mod tests {
         assert_eq!((groups.len(), groups[0].output.len()), (100, SAMPLE));
         assert!(groups.iter().all(|group| group.truncated));
         assert!(groups.iter().map(|group| group.output.len()).sum::<usize>() < SAMPLES + 2 * SAMPLE);
+    }
+
+    fn add(grouping: &mut Grouping, pod: &str, output: &str, ignores_numbers: bool) {
+        let mut digest = Digest::new(ignores_numbers);
+        digest.feed(output.as_bytes());
+        grouping.add(&run(pod, "n1", RunState::Succeeded, ""), &digest);
+    }
+
+    /// How much of the output is kept for a group of so many pods, and whether that is only part of it.
+    fn kept(spent: usize, pods: usize, length: usize) -> (usize, bool) {
+        let mut grouping = Grouping { sampled: spent, ..Grouping::default() };
+        (0..pods).for_each(|_| add(&mut grouping, "a", &"x".repeat(length), false));
+        let group = grouping.report("ns", "job").groups.remove(0);
+        (group.output.len(), group.truncated)
+    }
+
+    #[test]
+    fn each_number_is_masked_as_one_zero() {
+        for (text, expected) in [
+            ("a 0 b", "a 0 b"),
+            ("190a", "0a"),
+            ("007", "0"),
+            ("0x7fAg", "0g"),
+            ("10x1", "0x0"),
+            ("00xa", "0xa"),
+            ("1.5", "0.0"),
+        ] {
+            let mut digest = Digest::new(true);
+            assert_eq!(
+                text.bytes().filter_map(|byte| digest.mask(byte)).collect::<Vec<u8>>(),
+                expected.as_bytes(),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_a_container_that_began_has_a_log() {
+        let failed = |reason| run("a", "n1", RunState::Failed, reason);
+        assert!(has_log(&run("a", "n1", RunState::Running, "")));
+        assert!(has_log(&timed(failed("PodFinished"), 1, None)));
+        assert!(has_log(&Run { exit_code: Some(1), ..failed("Error") }));
+        assert!(!has_log(&failed("Refused")));
+        assert!(!has_log(&Run { exit_code: Some(128), ..failed("StartError") }));
+    }
+
+    #[test]
+    fn a_reason_is_given_only_where_the_exit_code_does_not_say_it() {
+        for (state, said, expected) in [
+            (RunState::Running, "", Some("still running")),
+            (RunState::NotStarted, "", Some("not started")),
+            (RunState::NotStarted, "ImagePullBackOff", Some("ImagePullBackOff")),
+            (RunState::Succeeded, "Completed", None),
+            (RunState::Failed, "Error", None),
+            (RunState::Failed, "OOMKilled", Some("OOMKilled")),
+        ] {
+            assert_eq!(reason(&run("a", "n1", state, said)).as_deref(), expected);
+        }
+    }
+
+    #[test]
+    fn a_group_has_a_node_only_if_all_of_its_pods_are_there() {
+        assert_eq!(group(&[("a", "n1", 0, ""), ("b", "n1", 0, "")], false)[0].node.as_deref(), Some("n1"));
+        assert_eq!(group(&[("a", "", 0, "")], false)[0].node, None);
+    }
+
+    #[test]
+    fn at_most_64_kibibytes_of_an_output_are_kept() {
+        assert_eq!([0, 65536, 65537].map(|length| kept(0, 1, length)), [(0, false), (65536, false), (65536, true)]);
+    }
+
+    #[test]
+    fn a_lone_pod_gets_a_short_sample_once_two_mebibytes_are_spent() {
+        assert_eq!(kept(2_097_151, 1, 300), (300, false));
+        assert_eq!([256, 257].map(|length| kept(2_097_152, 1, length)), [(256, false), (256, true)]);
+    }
+
+    #[test]
+    fn a_group_of_several_pods_has_as_much_room_again() {
+        assert_eq!(kept(4_194_303, 2, 300), (300, false));
+        assert_eq!([2, 3].map(|pods| kept(4_194_304, pods, 300)), [(256, true), (256, true)]);
+    }
+
+    #[test]
+    fn only_what_a_full_sample_adds_is_counted_as_spent() {
+        let mut grouping = Grouping { sampled: SAMPLES, ..Grouping::default() };
+        let spent = ["a", "b"].map(|pod| {
+            add(&mut grouping, pod, &"x".repeat(1000), false);
+            grouping.sampled - SAMPLES
+        });
+        assert_eq!(spent, [0, 744]);
+    }
+
+    #[test]
+    fn a_whole_sample_is_not_replaced() {
+        let mut grouping = Grouping::default();
+        add(&mut grouping, "a", "pid 7", true);
+        add(&mut grouping, "b", "pid 1024", true);
+        assert_eq!(grouping.report("ns", "job").groups[0].output, "pid 7");
+    }
+
+    #[test]
+    fn a_log_that_cannot_be_read_is_listed_with_its_error() {
+        let mut grouping = Grouping::default();
+        grouping.add_unreadable(
+            &Run { exit_code: Some(1), ..run("a", "n1", RunState::Failed, "") },
+            "forbidden".to_owned(),
+        );
+        let unreadable = serde_json::json!([{"pod": "a", "exitCode": 1, "error": "forbidden"}]);
+        assert_eq!(
+            serde_json::json!(grouping.report("ns", "job")),
+            serde_json::json!({"namespace": "ns", "name": "job", "groups": [], "unreadable": unreadable})
+        );
     }
 }

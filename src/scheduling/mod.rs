@@ -32,5 +32,5 @@ pub use devices::{Evaluator, Selector};
 pub use gangs::{Gang, resource_bound};
 pub use headroom::with_reason;
 pub use obstacle::Obstacle;
-pub use placement::place;
+pub use placement::{NO_NODE_FITS, place};
 pub use pod_terms::affinities;

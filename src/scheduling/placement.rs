@@ -14,6 +14,9 @@ use super::{autoscaling, first_fit, work_limits};
 use crate::api::providers::CONSUMES_PROVISIONING_REQUEST;
 use crate::workload::{DefaultedPod, Workload, phases};
 
+/// How a problem begins if not even one pod fits. `why` has its own words for this.
+pub const NO_NODE_FITS: &str = "the pods cannot be scheduled: ";
+
 /// What stands between a job's pods and the nodes.
 #[derive(Default)]
 pub struct Placement<'a> {
@@ -50,7 +53,7 @@ pub fn place<'a>(
         found,
     };
     let per_node: Vec<Vec<i64>> = sets.iter().map(|sets| placer.place_each_alone(sets)).collect();
-    if placer.found.scheduler.is_empty() && placer.found.queue.is_empty() && pods.len() > 1 {
+    if placer.found.scheduler.is_empty() && placer.found.queue.is_empty() {
         placer.place_together(&sets, &per_node);
     }
     placer.found
@@ -122,7 +125,7 @@ impl<'a> Placer<'a, '_> {
         let queue_picks_nodes = chain.demand.choice.is_some_and(|choice| choice.topology.is_some());
         if takes_none(per_node) {
             let mut obstacle = chain.explain(&self.nodes.classes)?;
-            obstacle.problem = format!("the pods cannot be scheduled: {}", obstacle.problem);
+            obstacle.problem = format!("{NO_NODE_FITS}{}", obstacle.problem);
             return Some((if queue_picks_nodes { Stopped::Queue } else { Stopped::Scheduler }, obstacle));
         }
         if !pod.set.runs_as_one() || chain.demand.has_another_scheduler {

@@ -4,7 +4,7 @@ use super::assignment::Assignment;
 use super::cluster::Cluster;
 use super::demand::PodDemand;
 use super::filter_chain::FilterChain;
-use crate::workload::DefaultedPod;
+use crate::workload::{DefaultedPod, Exclusive};
 
 /// Sets that follow one another and ask the same of a node.
 pub struct IdenticalSets<'a> {
@@ -32,7 +32,9 @@ pub fn like_sets<'a>(
     };
     let mut all = Vec::new();
     let mut next_start = 0;
-    for pods in pods.chunk_by(|one, next| next.repeats && can_share(one) && can_share(next)) {
+    for pods in pods.chunk_by(|one, next| {
+        next.repeats && can_share(one) && can_share(next) && exclusive_key(one) == exclusive_key(next)
+    }) {
         let start = next_start;
         next_start += pods.len();
         let Some(pod) = pods.first().filter(|pod| pod.count > 0) else { continue };
@@ -55,4 +57,8 @@ pub fn like_sets<'a>(
         });
     }
     all
+}
+
+fn exclusive_key<'a>(pod: &DefaultedPod<'a>) -> Option<&'a str> {
+    if let Exclusive::ByAffinity(key) = pod.exclusive { Some(key.text()) } else { None }
 }

@@ -208,6 +208,88 @@ fn keeps_only_the_limit_on_pod_sets_of_a_crd() {
     assert_eq!(redacted(&whole), crd(json!({"maxItems": 8})));
 }
 
+#[test]
+fn a_pattern_has_one_star_for_any_text() {
+    for (pattern, expected) in [
+        ("ab", [true, false, false, false]),
+        ("ab*", [true, true, false, false]),
+        ("*ab", [true, false, true, false]),
+        ("a*b", [true, false, false, true]),
+        ("ab*b", [false; 4]),
+    ] {
+        assert_eq!(
+            ["ab", "abx", "xab", "axb"].map(|name| super::pattern::matches(pattern, name)),
+            expected,
+            "{pattern}"
+        );
+    }
+}
+
+fn rules(written: Value) -> super::fields::Fields {
+    serde_json::from_value(written).unwrap()
+}
+
+#[test]
+fn a_name_outranks_a_pattern_as_a_longer_pattern_does_a_shorter() {
+    let rules = rules(json!({"*": "empty", "a*": "mask", "ab c": "keep"}));
+    let object = json!({"ab": "x", "c": "x", "ax": "x", "z": "x"});
+    let kept = super::kept_fields(object.as_object().unwrap(), |name| rules.rule_for(name));
+    assert_eq!(json!(kept), json!({"ab": "x", "c": "x", "ax": "redacted", "z": ""}));
+}
+
+#[test]
+fn each_rule_keeps_only_what_it_describes() {
+    for (rule, value, expected) in [
+        (json!("keep"), Value::Null, None),
+        (json!("keep"), json!(["x", null, ["y"]]), Some(json!(["x"]))),
+        (json!("keep"), json!({"a": "x", "b": 1}), Some(json!({"a": "x", "b": 1}))),
+        (json!("keep"), json!({"a": "x", "b": ["y"]}), None),
+        (json!("keep"), json!({"a": "x", "b": {}}), None),
+        (
+            json!({"a": "keep"}),
+            json!({"a": "x", "b": "y", "c": 1, "d": false}),
+            Some(json!({"a": "x", "c": 1, "d": false})),
+        ),
+        (json!({"a": "keep"}), json!("x"), None),
+        (json!("mask"), json!(["false", "", 1]), Some(json!(["redacted", "", "redacted"]))),
+        (json!("mask"), json!({"a": "x"}), None),
+        (json!("empty"), json!("x"), Some(json!(""))),
+        (json!("probe"), json!(["/bin/false", "true", ""]), Some(json!(["/bin/false", "redacted", ""]))),
+        (json!("message"), json!(1), None),
+    ] {
+        let (rules, object) = (rules(json!({"field": rule})), json!({"field": value}));
+        let kept = super::kept_fields(object.as_object().unwrap(), |name| rules.rule_for(name));
+        assert_eq!(kept.get("field"), expected.as_ref(), "{rule} of {value}");
+    }
+}
+
+#[test]
+fn a_message_is_kept_as_far_as_its_reason_allows() {
+    for (reason, message, expected) in [
+        ("SomethingNew", "", ""),
+        ("OutOfmemory", "any words", "any words"),
+        ("Failed", "Error: ErrImagePull", "Error: ErrImagePull"),
+        ("Unhealthy", "Readiness probe failed", "Readiness probe failed"),
+        ("Unhealthy", "Readiness probe failed!", "Readiness probe failed: redacted"),
+        ("Unhealthy", "other words", "redacted"),
+        ("AttemptFailed", "exit code 1. Log: x", "exit code 1. Log: redacted"),
+        ("AttemptFailed", "exit code 1", "exit code 1"),
+    ] {
+        assert_eq!(messages::redacted(message, &["", reason]), expected, "{reason}");
+    }
+}
+
+#[test]
+fn a_url_loses_its_secrets_wherever_it_ends() {
+    for (message, expected) in [
+        ("at https://me:x@host", "at https://host"),
+        ("https://host/a@b#x and oci://me@other?x then?", "https://host/a@b and oci://other then?"),
+        (r#""https://host?x"!"#, r#""https://host"!"#),
+    ] {
+        assert_eq!(messages::redacted(message, &["ErrImagePull"]), expected);
+    }
+}
+
 /// All but the wording of the evidence.
 fn verdicts(objects: Vec<Value>) -> Value {
     let list = json!({"kind": "List", "items": objects}).to_string();

@@ -43,6 +43,7 @@ impl<'a> Image<'a> {
 /// The name with Docker Hub's defaults written out.
 pub fn with_registry(image: &str) -> String {
     match image.split_once('/') {
+        Some(("index.docker.io", rest)) => with_registry(&format!("{DOCKER_HUB}/{rest}")),
         None => format!("{DOCKER_HUB}/{OFFICIAL}{image}"),
         Some((DOCKER_HUB, rest)) if !rest.contains('/') => format!("{DOCKER_HUB}/{OFFICIAL}{rest}"),
         Some((first, _)) if names_a_registry(first) => image.to_owned(),

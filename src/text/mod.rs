@@ -4,4 +4,6 @@ pub mod format;
 pub mod image;
 pub mod sanitize;
 pub mod spelling;
+#[cfg(test)]
+mod tests;
 pub mod words;

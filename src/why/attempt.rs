@@ -168,3 +168,6 @@ pub fn shared_node(attempts: &[Attempt]) -> Option<(&str, usize)> {
     let counts = nodes().map(|node| (node, nodes().filter(|other| *other == node).count()));
     counts.max_by_key(|(_, count)| *count).filter(|(_, count)| *count > 1 && 2 * count > attempts.len())
 }
+
+#[cfg(test)]
+mod tests;

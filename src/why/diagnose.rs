@@ -56,6 +56,11 @@ fn diagnose_expanded(
 
 fn unfinished(diagnoser: Diagnoser<'_>, pods: PodCounts) -> (State, Vec<Observation>) {
     let workload = diagnoser.job.workload;
+    if diagnoser.job.sets.is_empty() && !workload.is_suspended() {
+        let symptom = "it has no pods of its own, so jobgate cannot tell how it is doing";
+        let unseen = Observation::new(CauseKind::Unknown, Stage::Creation, State::Starting, symptom);
+        return (State::Starting, vec![unseen.fix("read its status with kubectl describe")]);
+    }
     if diagnoser.job.sets.iter().all(|set| set.template.pod_count() == 0 && set.live_pods().next().is_none())
         && !workload.is_suspended()
     {
@@ -173,9 +178,10 @@ fn silence(diagnoser: Diagnoser<'_>) -> Option<Observation> {
     }
     // A large image may take long to pull, so pods that have a node get more time.
     let has_nodes = job.due_sets().all(|set| set.stage() >= Stage::Startup) && job.pods().any(|pod| pod.is_live());
+    let awaits_a_placer = job.pods().any(|pod| pod.is_live() && gates::awaits_a_placer(pod));
     let state = if !diagnoser.sees_pods() || job.workload.runs_elsewhere() {
         State::Starting
-    } else if has_nodes {
+    } else if has_nodes || awaits_a_placer {
         diagnoser.starting_or_stuck(patience::SLOW_START, last_move)
     } else {
         State::Stuck

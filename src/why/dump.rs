@@ -17,7 +17,7 @@ use crate::facts::snapshot_record::SnapshotRecord;
 use crate::facts::{FactId, Facts, LookUpMode, Reader, Store, facts_from};
 use crate::manifest::{Object, Unreadable};
 use crate::policy::Settings;
-use crate::workload::{self, JobName, JobQuery, Workload, explainable_kinds, progress};
+use crate::workload::{self, JobName, JobQuery, explainable_kinds, progress};
 
 /// "Now" is the newest time in the files.
 pub fn answer_from_dumps(
@@ -131,11 +131,14 @@ impl Dump<'_> {
     }
 
     fn has_an_active_set(&self, of_jobs: bool) -> bool {
-        self.store.jobs().any(|(_, job)| {
+        let facts = Facts::new(&self.store, LookUpMode::Nobody, None, Timestamp::UNIX_EPOCH);
+        self.store.jobs().any(|(namespace, job)| {
             let Some(kind) = workload::kinds::find("", job.kind.name) else { return false };
             let Ok(document) = Document::parse(job.json.as_bytes()) else { return false };
-            let sets = progress::by_set(Workload::new(kind, document.root()));
-            sets.iter().any(|set| set.set.job_spec.is_some() == of_jobs && set.replicas.active > 0)
+            workload::expand(kind, document.root(), namespace, &facts).with_workload(|workload| {
+                let sets = progress::by_set(workload);
+                sets.iter().any(|set| set.set.job_spec.is_some() == of_jobs && set.replicas.active > 0)
+            })
         })
     }
 }

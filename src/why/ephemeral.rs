@@ -129,12 +129,12 @@ fn job_observation(
 fn fault_of(run: &Run) -> Option<CauseKind> {
     let (reason, message) = (run.reason.as_deref().unwrap_or_default(), run.message.as_deref().unwrap_or_default());
     match run.state {
-        RunState::Running | RunState::Succeeded => None,
+        RunState::Succeeded => None,
         _ if message.contains("violates PodSecurity") => Some(CauseKind::PodSecurity),
         _ if message.contains("denied") && message.contains("request") || message.contains("is forbidden") => {
             Some(CauseKind::Policy)
         }
-        RunState::NotStarted => startup::classify(reason, message),
+        RunState::NotStarted | RunState::Running => startup::classify(reason, message),
         RunState::Failed => startup::classify(reason, message).or(Some(CauseKind::Crash)),
     }
 }
@@ -186,6 +186,9 @@ fn run_observations<'r>(
                 container.get("image"),
                 "create a new job with an image that can be pulled, and new container names",
             ),
+            CauseKind::Crash if first.exit_code.is_none() => {
+                ("did not finish", container, "create a new job to try again")
+            }
             CauseKind::Crash => ("failed", container, "read the log with jobgate logs"),
             CauseKind::PodSecurity | CauseKind::Policy => {
                 ("was refused", container, "create a new job that meets what the refusal says")

@@ -98,3 +98,55 @@ fn rank(shares: Vec<(Holder<'_>, Quantity)>) -> Ranking {
     ranking.shares.sort_by_key(|share| Reverse(share.amount));
     ranking
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// As the job `me` in `lab` is told.
+    fn told(holders: &Holders, shares: &[(&'static str, &str, &str)]) -> Option<String> {
+        let list = || {
+            shares
+                .iter()
+                .map(|&(namespace, job, amount)| ((namespace, job.to_owned()), Quantity::parse(amount).unwrap()))
+                .collect()
+        };
+        holders.describe(Pool::Nodes(0), "cpu", ("lab", "me"), list)
+    }
+
+    #[test]
+    fn a_job_in_another_namespace_is_named_only_where_that_is_allowed() {
+        let shares = [("lab", "a", "2"), ("other", "me", "1")];
+        assert_eq!(told(&Holders::default(), &shares).unwrap(), "held by a (2), me in other (1)");
+        let discreet = Holders { hides_other_namespaces: true, ..Holders::default() };
+        assert_eq!(told(&discreet, &shares).unwrap(), "held by a (2), a job in another namespace (1)");
+    }
+
+    #[test]
+    fn the_shares_of_one_job_add_up() {
+        let shares = [("lab", "a", "4"), ("lab", "b", "2"), ("lab", "b", "3")];
+        assert_eq!(told(&Holders::default(), &shares).unwrap(), "held by b (5), a (4)");
+    }
+
+    #[test]
+    fn neither_the_asker_nor_a_job_with_nothing_is_a_holder() {
+        assert_eq!(told(&Holders::default(), &[("lab", "me", "4"), ("lab", "a", "0")]), None);
+    }
+
+    #[test]
+    fn holders_past_the_third_are_counted() {
+        let all = ["me", "a", "b", "c", "d", "e", "f", "g"].map(|job| ("lab", job, "1"));
+        for (range, more) in
+            [(0..4, ""), (1..4, ""), (0..5, " and 1 more"), (1..5, " and 1 more"), (0..8, " and 4 more")]
+        {
+            assert_eq!(told(&Holders::default(), &all[range]).unwrap(), format!("held by a (1), b (1), c (1){more}"));
+        }
+    }
+
+    #[test]
+    fn a_ranking_is_made_once() {
+        let holders = Holders::default();
+        let first = told(&holders, &[("lab", "a", "1")]);
+        assert_eq!(told(&holders, &[]), first);
+    }
+}

@@ -24,7 +24,7 @@ mod queue_order;
 pub mod reads;
 mod stages;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 pub use answer::{Answer, diagnose_stored};
 pub use context::Context;

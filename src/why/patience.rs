@@ -95,3 +95,33 @@ impl Clock {
         self.now.duration_since(since)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ephemeral::targets::tests::at;
+
+    #[test]
+    fn patience_runs_out_in_its_last_second() {
+        let has_run_out = |now| Clock::new(at(now)).has_run_out(POD_SETUP, Some(at(0)));
+        assert_eq!([299, 300, 301].map(has_run_out), [false, true, true]);
+    }
+
+    #[test]
+    fn a_condition_that_leaves_no_trace_has_run_out_unless_it_can_be_timed() {
+        for (is_exact, since, expected) in [(true, Some(at(0)), false), (false, Some(at(0)), true), (true, None, true)]
+        {
+            let clock = Clock { is_exact, ..Clock::new(at(1)) };
+            assert_eq!([CONTROLLER, CRASH_LOOP].map(|patience| clock.has_run_out(patience, since)), [expected, false]);
+        }
+    }
+
+    #[test]
+    fn the_next_deadline_is_the_first_that_is_still_ahead() {
+        let clock = Clock::new(at(20));
+        for patience in [KUEUE, CRASH_LOOP, DEADLOCK, SILENCE] {
+            clock.has_run_out(patience, Some(at(5)));
+        }
+        assert_eq!([clock.take_next_deadline(), clock.take_next_deadline()], [Some(at(35)), None]);
+    }
+}

@@ -12,6 +12,7 @@ use crate::api::requests;
 use crate::document::{Document, Field, Path};
 use crate::finding::{Blocker, CauseKind, Certainty, Finding, Stage};
 use crate::rules::{self, Report};
+use crate::scheduling::NO_NODE_FITS;
 use crate::text::words::last_field;
 use crate::workload::{LiveSet, Workload};
 
@@ -50,7 +51,9 @@ impl Prediction {
 
     fn apply_to(&mut self, observation: &mut Observation) {
         self.is_used = true;
-        observation.reason = self.sentence();
+        let sentence = self.sentence();
+        let repeated = if observation.evidence.is_empty() { "" } else { NO_NODE_FITS };
+        observation.reason = sentence.strip_prefix(repeated).unwrap_or(&sentence).to_owned();
         observation.field = Some(self.finding.path.clone());
         observation.fix = self.finding.fix.advice.clone();
         observation.edits = self.finding.fix.edits.clone();

@@ -63,3 +63,6 @@ pub fn first_pod(job: &Value) -> Value {
     }
     pod
 }
+
+#[cfg(test)]
+mod tests;

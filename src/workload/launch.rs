@@ -179,11 +179,14 @@ impl Literal<'_> {
     pub fn replaced_by(&self, new: &str) -> Option<Edit> {
         let Some(text) = self.at.str() else { return Some(Edit::set(self.at, new.parse::<i64>().ok()?)) };
         let is_before_the_value = |rest: &str| rest.trim_start_matches(['=', ' ', '"', '\'']).starts_with(&self.value);
-        let mut after_names = text.match_indices(&self.name).map(|(start, name)| start + name.len());
-        let start = after_names.find(|end| text.get(*end..).is_some_and(is_before_the_value)).unwrap_or(0);
-        let (before, rest) = text.split_at_checked(start)?;
-        rest.contains(&self.value)
-            .then(|| Edit::set(self.at, format!("{before}{}", rest.replacen(&self.value, new, 1))))
+        let mut after_each_name: Vec<String> = text.split(&self.name).map(str::to_owned).collect();
+        for rest in after_each_name.iter_mut().skip(1).filter(|rest| is_before_the_value(rest)) {
+            *rest = rest.replacen(&self.value, new, 1);
+        }
+        let changed = after_each_name.join(&self.name);
+        // The name may be in another field, as a variable's is.
+        let changed = if changed == text { text.replacen(&self.value, new, 1) } else { changed };
+        text.contains(&self.value).then(|| Edit::set(self.at, changed))
     }
 }
 

@@ -145,3 +145,47 @@ fn passes_over_a_pod_whose_target_waits_for_init_containers() {
     assert_eq!(aimed_at("app"), ["a: still running its init containers"]);
     assert_eq!(aimed_at("fetch"), ["a"]);
 }
+
+#[test]
+fn a_pod_in_another_namespace_is_never_held() {
+    let in_namespace =
+        |name: &str| holds(&job(json!({})), &pod("a", merged(held(), json!({"metadata": {"namespace": name}}))));
+    assert_eq!(["ns", "other"].map(in_namespace), [true, false]);
+}
+
+#[test]
+fn counts_the_pods_left_out_for_each_reason() {
+    let mirror = json!({"metadata": {"annotations": {"kubernetes.io/config.mirror": "x"}}});
+    let unscheduled = json!({"spec": {"nodeName": null}});
+    let inputs = inputs(vec![pod("a", unscheduled.clone()), pod("b", mirror), pod("c", unscheduled)]);
+    assert_eq!(
+        select(&job(json!({})), &inputs).why_left_out(),
+        "2 not scheduled, 1 static (no debug container can be added)"
+    );
+}
+
+#[test]
+fn a_job_for_each_node_takes_one_pod_there() {
+    let job = job(json!({"metadata": {"annotations": {"jobgate.dev/per": "node"}}}));
+    let on = |node: &str| json!({"spec": {"nodeName": node}});
+    let finished = json!({"status": {"phase": "Failed"}});
+    let pods = vec![pod("a", json!({})), pod("b", held()), pod("c", on("n2")), pod("d", on("n2")), pod("e", finished)];
+    assert_eq!(
+        outcome(&job, &inputs(pods)),
+        ["b", "c", "a: another pod on its node is used", "d: another pod on its node is used", "e: finished"]
+    );
+}
+
+#[test]
+fn a_pods_own_obstacle_is_named_before_its_node_or_its_revision() {
+    let of_attempt = |attempt: &str, phase: &str| {
+        let labels = json!({"jobset.sigs.k8s.io/jobset-uid": "u", "jobset.sigs.k8s.io/restart-attempt": attempt});
+        json!({"metadata": {"labels": labels, "ownerReferences": [{"uid": "j", "controller": true}]}, "status": {"phase": phase}})
+    };
+    let pods = vec![pod("a", of_attempt("0", "Failed")), pod("b", of_attempt("1", "Running"))];
+    let job = job(json!({"metadata": {"annotations": {"jobgate.dev/revision": "current"}}}));
+    assert_eq!(
+        outcome(&job, &TargetInputs { nodes: Some(Vec::new()), ..inputs(pods) }),
+        ["a: finished", "b: node not Ready"]
+    );
+}

@@ -51,7 +51,11 @@ fn restart(check: Check<'_>, container: Field<'_>, role: Role) {
                 "use Restart",
             );
         }
-        check.required_one_of(exit_codes.get("operator"), &["In", "NotIn"]);
+        if exit_codes.exists() {
+            check.required_one_of(exit_codes.get("operator"), &["In", "NotIn"]);
+        } else {
+            check.fail(exit_codes, "is required", "set it to something like {operator: In, values: [42]}");
+        }
         check.at_most(exit_codes.get("values"), 255);
     }
 }

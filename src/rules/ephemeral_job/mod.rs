@@ -280,3 +280,6 @@ fn has_valid_selector(job: Field<'_>) -> bool {
     selector(report.check(&EJOB_SELECTOR), job.get("spec").get("selector"));
     !report.has_denials()
 }
+
+#[cfg(test)]
+mod tests;

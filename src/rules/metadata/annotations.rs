@@ -56,9 +56,7 @@ pub fn check_ephemeral_job(check: Check<'_>, metadata: Field<'_>) {
     for annotation in metadata.get("annotations").fields() {
         let key = annotation.key();
         // ephemeraljob/targeting denies these, since the job would enter pods that it was meant to leave alone.
-        let is_denied = key.starts_with("jobgate.dev/")
-            && !OF_AN_EPHEMERAL_JOB.contains(&key)
-            && misspelt(key, TARGETING).is_some();
+        let is_denied = key.starts_with("jobgate.dev/") && misspelt(key, TARGETING).is_some();
         if !is_denied {
             inspect(check, annotation, &OF_AN_EPHEMERAL_JOB);
         }

@@ -6,6 +6,7 @@ use super::Check;
 use crate::document::Field;
 use crate::text::format::{ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, NAME_PREFIX, OBJECT_NAME, QUALIFIED_NAME};
 use crate::text::words::Quoted;
+use crate::text::words::counted;
 
 rules! {
     /// An object must have a name. Its name and namespace must be valid DNS names.
@@ -101,6 +102,10 @@ pub fn requirement(check: Check<'_>, expression: Field<'_>, operators: &[&str]) 
         _ => return,
     };
     if !fits {
-        check.fail(values, format_args!("has {} values for the operator {}", values.len(), operator.text()), fix);
+        check.fail(
+            values,
+            format_args!("has {} for the operator {}", counted(values.len(), "value"), operator.text()),
+            fix,
+        );
     }
 }

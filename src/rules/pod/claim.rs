@@ -66,8 +66,9 @@ pub(super) fn data_sources(check: Check<'_>, spec: Field<'_>) {
         check.required(origin.get("name"));
         check.optional(group, &OBJECT_NAME);
         check.optional(origin.get("namespace"), &DNS_LABEL);
-        if check.required(kind) && group.is_empty() {
-            check.exactly_one_of(kind, &["PersistentVolumeClaim"]);
+        if check.required(kind) && group.is_empty() && kind.str().is_some_and(|kind| kind != "PersistentVolumeClaim") {
+            let fix = "set apiGroup, such as snapshot.storage.k8s.io for a VolumeSnapshot";
+            check.about(kind.text()).fail(kind, "must be PersistentVolumeClaim when there is no apiGroup", fix);
         }
     }
     let differs = |key: &'static str| source.get(key).str() != reference.get(key).str();

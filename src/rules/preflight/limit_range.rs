@@ -101,7 +101,7 @@ impl Bounds<'_> {
         if let Some(min) = self.item.min.get(self.resource) {
             let below = [request, limit].into_iter().find(|side| side.certain().is_some_and(|amount| amount < min));
             if let Some(side) = below.or(request.is_unset().then_some(request)) {
-                let are_both = [request, limit].iter().all(|side| side.amount.is_some_and(|amount| amount < min));
+                let are_both = [request, limit].iter().all(|side| side.certain().is_some_and(|amount| amount < min));
                 let outside = [request, limit]
                     .into_iter()
                     .filter(|it| it.noun == side.noun || it.amount.is_some_and(|amount| amount < min));
@@ -113,7 +113,7 @@ impl Bounds<'_> {
         if let Some(max) = self.item.max.get(self.resource) {
             let above = [limit, request].into_iter().find(|side| side.certain().is_some_and(|amount| amount > max));
             if let Some(side) = above.or(limit.is_unset().then_some(limit)) {
-                let are_both = [request, limit].iter().all(|side| side.amount.is_some_and(|amount| amount > max));
+                let are_both = [request, limit].iter().all(|side| side.certain().is_some_and(|amount| amount > max));
                 let outside = [request, limit]
                     .into_iter()
                     .filter(|it| it.noun == side.noun || it.amount.is_some_and(|amount| amount > max));
@@ -195,7 +195,7 @@ fn valid_with_defaults(check: Check<'_>, resource: &str, request: Side<'_>, limi
     let Some(asked) = request.certain().filter(|_| !limit.at.exists()) else { return };
     let must_be_equal = pod_spec::is_extended(resource) || pod_spec::is_hugepages(resource);
     let fix =
-        || Fix::from(format!("set a {} limit of {asked}", Plain(resource))).with_edits(limit.set_to(resource, asked));
+        || Fix::from(format!("set its {} limit to {asked}", Plain(resource))).with_edits(limit.set_to(resource, asked));
     if let Some(default) = limit.certain().filter(|default| asked > *default || (must_be_equal && asked != *default)) {
         let problem = format_args!(
             "the container requests {}, but a LimitRange sets its limit to {default}, so no pod can be created",

@@ -1,6 +1,9 @@
 //! Why no node's devices can serve even one pod.
 
+use std::collections::BTreeSet;
+
 use super::needs::{DeviceNeeds, Request};
+use super::supply::MAX_VALUES;
 use super::supply::{ChoiceSupply, Supply};
 use crate::facts::device_claim::DeviceChoice;
 use crate::text::words::{Plain, Quoted, counted, some_of};
@@ -49,8 +52,12 @@ fn unmet_choice(claim: usize, asked: &DeviceChoice, supply: &ChoiceSupply) -> Op
 
 fn other_selector(supply: &ChoiceSupply) -> String {
     let read = supply.properties.iter().filter(|(_, values)| !values.is_empty()).take(2);
-    let read: Vec<String> =
-        read.map(|(name, values)| format!("{}: {}", Plain(name), some_of(values.iter().map(String::as_str)))).collect();
+    // Only the first values are kept, so the rest cannot be counted.
+    let describe = |(name, values): (&String, &BTreeSet<String>)| {
+        let others = if values.len() < MAX_VALUES { "" } else { " and others" };
+        format!("{}: {}{others}", Plain(name), some_of(values.iter().take(MAX_VALUES - 1).map(String::as_str)))
+    };
+    let read: Vec<String> = read.map(describe).collect();
     if read.is_empty() {
         return format!(
             "select by something that the devices have ({})",

@@ -11,7 +11,7 @@ use crate::facts::node_counts::NodeCounts;
 
 /// How many names and values of properties are kept to explain a selector that matches nothing.
 const MAX_NAMES: usize = 32;
-const MAX_VALUES: usize = 6;
+pub const MAX_VALUES: usize = 6;
 
 pub struct Supply {
     /// How many pods each node can serve.

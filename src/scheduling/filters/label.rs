@@ -190,7 +190,8 @@ impl LabelFilter<'_> {
     fn correction(&self, rejection: &Rejection<'_, '_>, is_on_other_nodes: bool) -> Fix {
         let (key, fleet) = (self.requirement.key, rejection.demand.cluster.fleet);
         let values = label_values(key, if is_on_other_nodes { &rejection.left } else { rejection.all });
-        let may_be_on_new_nodes = rejection.demand.cluster.has_unread_autoscaler()
+        let may_be_on_new_nodes = !matches!(self.requirement.operator, "NotIn" | "DoesNotExist")
+            && rejection.demand.cluster.has_unread_autoscaler()
             && !is_on_other_nodes
             && !self.is_on_no_new_node(rejection);
         if may_be_on_new_nodes {

@@ -5,6 +5,7 @@ use super::phase::{Member, Phase};
 use crate::api::Quantity;
 use crate::document::Field;
 use crate::scheduling::candidate_nodes::CandidateNodes;
+use crate::scheduling::headroom::with_reason;
 use crate::scheduling::obstacle::Obstacle;
 use crate::scheduling::pod_terms::{PodRelation, affinities, selects};
 use crate::scheduling::ties::{self, Reason, Tie};
@@ -36,7 +37,7 @@ pub(super) fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
         } else {
             downsizing::lower_job_size(gang.set, advised)
         };
-        Some(tie.obstacle(wanted, &format!("has room for only {most}"), fewer))
+        Some(tie.obstacle(wanted, &format!("has room for only {most}"), with_reason(fewer, advised < most)))
     })
 }
 

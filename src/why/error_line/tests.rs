@@ -98,3 +98,69 @@ fn knows_the_common_errors() {
         assert!(said.contains(meaning), "{line}: {said}");
     }
 }
+
+#[test]
+fn keeps_a_known_error_for_sixty_lines() {
+    let after =
+        |steps| format!("start\nload\nwarm up\nCUDA out of memory\n{}IndexError: late\n", "step\n".repeat(steps));
+    assert_eq!([found(&after(59)), found(&after(60))], [Some("CUDA out of memory"), Some("IndexError: late")]);
+}
+
+#[test]
+fn takes_the_last_of_a_ranks_unknown_errors() {
+    assert_eq!(found("KeyError: first\nValueError: second\nbye\n"), Some("ValueError: second"));
+}
+
+#[test]
+fn a_traceback_ends_with_its_exception() {
+    assert_eq!(
+        found("Traceback (most recent call last):\n  File \"a.py\"\nnote\nAbort: now\nEpoch: 2\n"),
+        Some("Abort: now")
+    );
+}
+
+#[test]
+fn an_indented_line_is_source_code_only_in_a_traceback() {
+    assert_eq!(found("  what(): std::bad_alloc\n"), Some("  what(): std::bad_alloc"));
+    assert_eq!(found("Traceback (most recent call last):\n  log(\"CUDA out of memory\")\n"), None);
+}
+
+#[test]
+fn a_launchers_exception_is_no_error_of_its_own() {
+    assert_eq!(found(SUMMARY), None);
+}
+
+#[test]
+fn a_progress_bar_counts_as_its_last_state() {
+    assert_eq!(lines("10%\r50%\r100%\r\r\ndone  \n").collect::<Vec<_>>(), ["100%", "done"]);
+}
+
+#[test]
+fn a_rank_is_a_number_in_brackets_at_the_start() {
+    for (line, expected) in [
+        ("[rank12]:  x", (Some(12), " x")),
+        ("[default3]:x", (Some(3), "x")),
+        ("[INFO]: x", (None, "[INFO]: x")),
+        ("x", (None, "x")),
+    ] {
+        assert_eq!(split_rank(line), expected);
+    }
+}
+
+#[test]
+fn an_exception_is_a_dotted_name_that_ends_in_a_class() {
+    for (line, expected) in [
+        ("my_lib.v2.Boom: x", Some("my_lib.v2.Boom")),
+        ("KeyboardInterrupt", Some("KeyboardInterrupt")),
+        ("Lib.boom: x", None),
+        ("An Error: x", None),
+    ] {
+        assert_eq!(exception_name(line), expected);
+    }
+}
+
+#[test]
+fn only_errors_between_ranks_may_come_from_a_peer() {
+    let lines = ["NCCL timeout", "Barrier timed out", "ncclRemoteError", "ncclSystemError", "GPU is lost", "KeyError"];
+    assert_eq!(lines.map(|line| find(line).unwrap().may_come_from_a_peer()), [true, true, true, true, false, false]);
+}

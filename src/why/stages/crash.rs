@@ -308,8 +308,12 @@ fn without_pods(diagnoser: Diagnoser<'_>, state: State) -> Option<Observation> {
                 .fix("follow the pods' logs while they run, because each restart deletes them")
         }
         Some((name, _)) if state == State::Failed => {
-            observe(state, format!("the Job {name} failed, and its pods are gone"))
-                .fix("run it again with restartPolicy: Never, which keeps failed pods and their logs")
+            let fix = if job.sets.iter().all(|set| set.template.restart_policy == "Never") {
+                "run it again, and read the logs before something deletes the pods"
+            } else {
+                "run it again with restartPolicy: Never, which keeps failed pods and their logs"
+            };
+            observe(state, format!("the Job {name} failed, and its pods are gone")).fix(fix)
         }
         Some((name, _)) => {
             observe(state, format!("the Job {name} failed")).fix("wait for its controller to restart or end the job")

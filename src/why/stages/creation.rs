@@ -79,7 +79,7 @@ const REFUSALS: [Refusal; 10] = [
         fix: "change the pod template as the refusal says",
     },
     Refusal {
-        phrases: &[""],
+        phrases: &[],
         kind: CauseKind::Unknown,
         patience: Some(patience::API_ERROR),
         fix: "show the error to an admin",

@@ -1,6 +1,7 @@
 //! Pods that no scheduler has tried yet.
 
 use super::device_claims;
+use crate::facts::job_pod::JobPod;
 use crate::finding::{CauseKind, Stage};
 use crate::text::words::Quoted;
 use crate::why::diagnoser::{Diagnoser, PodGroup, group_by};
@@ -25,6 +26,11 @@ pub fn explain<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Vec<Observati
         None => not_looked_at(diagnoser, set, pods),
     };
     groups.into_iter().filter_map(explain).collect()
+}
+
+/// Whether a gate or another scheduler holds the pod. Those have a patience of their own.
+pub fn awaits_a_placer(pod: &JobPod) -> bool {
+    pod.node.is_none() && (!pod.gates.is_empty() || pod.scheduler != DEFAULT_SCHEDULER)
 }
 
 fn is_a_placers(gate: &str) -> bool {
@@ -66,6 +72,9 @@ fn not_looked_at(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, pods: PodGroup<'_>
     let symptom =
         format!("{} for the scheduler {}, which has not answered", pods.with_verb("waits", "wait"), Quoted(scheduler));
     let held = Observation::new(CauseKind::Held, Stage::Scheduling, State::Stuck, symptom);
+    if scheduler == DEFAULT_SCHEDULER {
+        return Some(held.fix("ask an admin whether the scheduler is running"));
+    }
     Some(held.at(field).fix(
         "ask an admin whether that scheduler is installed and running, or remove schedulerName to use the default one",
     ))

@@ -226,7 +226,10 @@ impl Unschedulable<'_> {
         } else {
             (
                 others.first().copied(),
-                format!("the room that it needs is held by {names}, which is half started and cannot finish"),
+                format!(
+                    "the room that it needs is held by {names}, which {} half started and cannot finish",
+                    if others.len() == 1 { "is" } else { "are" }
+                ),
             )
         };
         let victim = newest.map(name).unwrap_or_default();

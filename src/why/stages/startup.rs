@@ -5,7 +5,7 @@ use crate::document::Field;
 use crate::facts::job_pod::JobPod;
 use crate::finding::{CauseKind, Stage};
 use crate::text::words::Quoted;
-use crate::why::diagnoser::{Diagnoser, PodGroup, container_field, group_by};
+use crate::why::diagnoser::{Diagnoser, PodGroup, container_field, group_by, template_container};
 use crate::why::diagnosis::{Evidence, LogSource, State};
 use crate::why::observation::Observation;
 use crate::why::patience::{self, Patience};
@@ -119,7 +119,9 @@ fn quote(pod: &JobPod, refusal: &Refusal<'_>) -> Evidence {
 }
 
 fn no_image(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>, pods: PodGroup<'_>, refusal: &Refusal<'_>) -> Observation {
-    let (pod, image) = (pods.first, container_field(set.template, refusal.container).get("image"));
+    let pod = pods.first;
+    let own = template_container(set.template, refusal.container);
+    let image = own.map_or(set.template.pod.get("containers"), |container| container.get("image"));
     // While it backs off, some kubelets leave the error itself to an Event.
     let events = diagnoser.events_about(&pod.uid);
     let error = events

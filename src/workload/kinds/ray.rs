@@ -202,6 +202,12 @@ impl WorkloadKind for RayKind {
         OperatorNetworking { names_peers: true, mounts_shared_memory: true, ..OperatorNetworking::default() }
     }
 
+    fn fields_naming_lost_pods(&self, set: PodSet<'_>, replicas: i64, _replica_size: i64) -> Vec<&'static str> {
+        let is_below_its_minimum =
+            set.replicas.field.key() == "replicas" && set.origin.get("minReplicas").int() > Some(replicas);
+        if is_below_its_minimum { vec!["minReplicas"] } else { Vec::new() }
+    }
+
     fn count_fields(&self) -> &'static str {
         "replicas"
     }

@@ -46,6 +46,8 @@ pub fn draft(
             .insert(at, Origin::Inherited { field: reference.path(), object, path, how_to_change: HOW_TO_CHANGE });
     };
     inherit(spec.join(JOBSET_METADATA), "metadata", &runtime["template"]["metadata"]);
+    // Its defaults come from the runtime too, and a TrainJob cannot set it.
+    inherit(spec.join("network"), "spec.network", &json!({}));
     for (key, value) in runtime["template"]["spec"].as_object().into_iter().flatten() {
         if !matches!(key.as_str(), "suspend" | "managedBy") {
             inherit(spec.join(key), &format!("spec.{key}"), value);

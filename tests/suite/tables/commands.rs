@@ -47,7 +47,7 @@ impl Claim {
                 std::fs::create_dir_all(file.parent().unwrap()).and_then(|()| std::fs::write(file, content)).unwrap();
             }
             let ran = run(jobgate().current_dir(&folder).args(shlex::split(&one.run).unwrap()), &one.stdin);
-            let mut output = ran.stdout + &ran.stderr;
+            let mut output = (ran.stdout + &ran.stderr).replace(env!("CARGO_PKG_VERSION"), "VERSION");
             for (name, before) in files {
                 let after = std::fs::read_to_string(folder.path().join(name)).unwrap();
                 if after != *before {

@@ -87,10 +87,12 @@ fn words(report: &Value, unread: &Value) -> String {
         format!("{state}, {} of {} pods, {} restarts\n", pods["running"], pods["wanted"], report["restarts"]);
     for cause in items(&report["causes"]) {
         let [kind, message, field, fix] = ["cause", "message", "field", "fix"].map(|key| text(&cause[key]));
-        let seen: Vec<&str> = items(&cause["evidence"]).iter().map(|evidence| text(&evidence["object"])).collect();
-        writeln!(words, "  {kind}: {message} | {field} | {fix} | {}", seen.join(" ")).unwrap();
+        let seen: Vec<&str> = items(&cause["evidence"]).iter().map(|evidence| text(&evidence["message"])).collect();
+        writeln!(words, "  {kind}: {message} | {field} | {fix} | {}", seen.join(" | ")).unwrap();
     }
-    for (name, value) in [("attempts", &report["attempts"]), ("unread", unread)] {
+    let held = [&report["holds"]["accelerators"], &report["holds"]["kueueQuota"], &report["claimsDeletedWithIt"]];
+    let names = ["accelerators", "quota", "claims", "attempts", "unread"];
+    for (name, value) in names.into_iter().zip(held.into_iter().chain([&report["attempts"], unread])) {
         if ![Value::Null, json!([]), json!({})].contains(value) {
             writeln!(words, "  {name}: {value}").unwrap();
         }

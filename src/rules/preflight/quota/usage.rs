@@ -18,8 +18,8 @@ pub const UNLESS_DEFAULTS: &str = "unless a LimitRange fills it in";
 pub struct Usage<'a> {
     requests: Resources<'a>,
     limits: Resources<'a>,
-    /// Whether it has any cpu or memory, which a BestEffort pod has not.
-    has_compute: bool,
+    /// Whether it has any cpu or memory, which a BestEffort pod has not. `None` if that depends on the release.
+    has_compute: Option<bool>,
     looks_across_namespaces: bool,
 }
 
@@ -29,7 +29,7 @@ impl<'a> Usage<'a> {
         let spec = pod.set.pod;
         if !counts_limits && pod.defaults.completeness != Completeness::Unknown && !spec.get("resources").exists() {
             let requests = (*pod.requests).clone();
-            return Self { requests, limits: Resources::new(), has_compute: false, looks_across_namespaces: false };
+            return Self { requests, limits: Resources::new(), has_compute: None, looks_across_namespaces: false };
         }
         // A range that is not known may give lower defaults than one that is.
         let (mut requests, mut limits) = if pod.defaults.completeness == Completeness::Unknown {
@@ -38,10 +38,11 @@ impl<'a> Usage<'a> {
             (requests::peak(spec, |each| pod.requests_of(each)), requests::peak(spec, |each| pod.limits_of(each)))
         };
         let (own_requests, own_limits) = (pod.pod_level_requests(), pod.pod_level_limits());
-        let has_compute = if own_requests.is_empty() {
-            has_compute(&requests) || has_compute(&limits)
-        } else {
-            has_compute(&own_requests) || has_compute(&own_limits)
+        let has_compute = match (own_requests.is_empty(), has_compute(&requests) || has_compute(&limits)) {
+            (false, _) => Some(has_compute(&own_requests) || has_compute(&own_limits)),
+            // Kubernetes 1.34 goes by the pod's own resources even if they are empty.
+            (true, true) if pod.pod_level_resources().exists() => None,
+            (true, of_containers) => Some(of_containers),
         };
         requests.extend(own_requests);
         limits.extend(own_limits);
@@ -125,11 +126,11 @@ pub fn covered<'r>(
         let is_in = match scope.name.as_str() {
             "Terminating" => has_deadline,
             "NotTerminating" => !has_deadline,
-            "NotBestEffort" => usage.has_compute,
+            "NotBestEffort" => usage.has_compute?,
             "BestEffort" => {
                 covered.check =
                     covered.check.given_all(pod.defaults.completeness, "unless a LimitRange adds requests")?;
-                !usage.has_compute && pod.defaults.settles("cpu") && pod.defaults.settles("memory")
+                !usage.has_compute? && pod.defaults.settles("cpu") && pod.defaults.settles("memory")
             }
             "PriorityClass" => match pod.set.pod.get("priorityClassName").filled() {
                 Some(class) => scope.selects(class.text()),
