@@ -58,3 +58,21 @@ fn forget_programs(value: &mut Value) {
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::document::tests::read;
+
+    #[test]
+    fn a_runtime_is_kept_without_its_commands_or_env_values() {
+        let runtime = |word: &str, variable: Value| {
+            let container = json!({"image": "i:1", "command": [word], "args": [word], "env": [variable]});
+            json!({"template": {"spec": {"replicatedJobs": [{"containers": [container]}]}}})
+        };
+        let written = json!({"spec": runtime("hush", json!({"name": "A", "value": "hush"}))});
+        assert_eq!(read(&written, read_spec), runtime("redacted", json!({"name": "A"})));
+    }
+}
