@@ -113,7 +113,7 @@ fn an_ephemeral_job_is_explained_from_its_pods_alone() {
     let status = |state: Value| json!({"phase": "Running", "ephemeralContainerStatuses": [{"name": "probe", "image": "i", "imageID": "", "ready": false, "restartCount": 0, "state": state}]});
     api.set_status(
         &pod,
-        status(json!({"waiting": {"reason": "ImagePullBackOff", "message": "Back-off pulling image"}})),
+        status(json!({"waiting": {"reason": "ErrImagePull", "message": "localhost/absent:v1: not found"}})),
     )
     .allowed();
     let ran = ask();
