@@ -4,7 +4,7 @@ use super::{Report, job_and_cron_job, jobset, kueue, preflight, templates};
 use crate::api::kinds;
 use crate::api::review::Request;
 use crate::facts::Facts;
-use crate::workload::{self, Workload};
+use crate::workload::{self, PodSet, Workload};
 
 /// Judges a workload that is being created or updated.
 pub fn validate_workload(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
@@ -24,10 +24,11 @@ pub fn predict_blockers(report: &Report<'_>, workload: Workload<'_>, facts: &Fac
         kinds::JOBSET => jobset::check(report, workload.metadata.parent(), None, facts),
         kinds::JOB => {
             let check = report.check(&preflight::kubelet::PREFLIGHT_KUBELET);
+            let sets: Vec<PodSet<'_>> = workload.pod_sets().collect();
             if !workload.queue_label().is_empty() && !workload.is_queued_by_its_owner() {
-                kueue::check(check, workload, facts);
+                kueue::check(check, workload, &sets, facts);
             }
-            preflight::check(check, workload, facts);
+            preflight::check(check, workload, &sets, facts);
         }
         _ => templates::check_expanded(report, workload, facts),
     }

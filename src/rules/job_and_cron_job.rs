@@ -8,7 +8,7 @@ use crate::api::review::Request;
 use crate::api::schema::{CRON_JOB, JOB};
 use crate::document::{Field, SmallSet};
 use crate::facts::Facts;
-use crate::workload::{self, JobTemplate, Workload};
+use crate::workload::{self, JobTemplate, PodSet, Workload};
 
 pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
     let Some(workload) = workload::kinds::read(request.object) else { return };
@@ -25,9 +25,10 @@ pub fn check(report: &Report<'_>, request: &Request<'_>, facts: &Facts<'_>) {
         metadata::finalizers(check, workload.metadata.get("finalizers"));
         metadata::annotations::check_workload(check, workload.metadata);
         if has_new_jobs {
-            workload.pod_sets().filter_map(JobTemplate::for_set).for_each(|job| template(check, job, facts));
-            kueue::check(check, workload, facts);
-            preflight::check(check, workload, facts);
+            let sets: Vec<PodSet<'_>> = workload.pod_sets().collect();
+            sets.iter().copied().filter_map(JobTemplate::for_set).for_each(|job| template(check, job, facts));
+            kueue::check(check, workload, &sets, facts);
+            preflight::check(check, workload, &sets, facts);
         }
     });
 }

@@ -34,8 +34,9 @@ pub fn check_expanded(report: &Report<'_>, workload: Workload<'_>, facts: &Facts
     }
     name_length(check, workload);
     jobset::names::check_child(check, workload);
-    kueue::check(check, workload, facts);
-    preflight::check(check, workload, facts);
+    let sets: Vec<PodSet<'_>> = workload.pod_sets().collect();
+    kueue::check(check, workload, &sets, facts);
+    preflight::check(check, workload, &sets, facts);
 }
 
 fn templates(report: &Report<'_>, workload: Workload<'_>, facts: &Facts<'_>) {

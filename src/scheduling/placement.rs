@@ -131,7 +131,7 @@ impl<'a> Placer<'a, '_> {
         if !pod.set.runs_as_one() || chain.demand.has_another_scheduler {
             return None;
         }
-        let gang = Gang::new(pod.set, self.pods, chain, self.nodes, per_node);
+        let gang = Gang::new(pod, self.pods, chain, self.nodes, per_node);
         if queue_picks_nodes && let Some(obstacle) = (self.topology_bound)(&gang) {
             return Some((Stopped::Queue, obstacle));
         }

@@ -9,7 +9,7 @@ use crate::api::node_selector::HOSTNAME;
 use crate::document::Field;
 use crate::finding::{Blocker, CauseKind, Fix, Stage};
 use crate::text::words::{Plain, Quoted, pods};
-use crate::workload::{PodSet, Sharing, claimed_devices, claimed_volumes};
+use crate::workload::{DefaultedPod, Sharing, claimed_devices};
 
 pub struct Tie<'a> {
     pub at: Field<'a>,
@@ -27,18 +27,18 @@ pub enum Reason {
     Affinity,
 }
 
-pub fn through_claims<'a>(set: PodSet<'a>, cluster: &Cluster<'a>) -> Vec<Tie<'a>> {
+pub fn through_claims<'a>(pod: &DefaultedPod<'a>, cluster: &Cluster<'a>) -> Vec<Tie<'a>> {
     let (facts, mut ties) = (cluster.facts, Vec::new());
-    for volume in claimed_volumes(set, cluster.namespace, facts) {
+    for volume in &pod.volumes {
         let reason = match volume.sharing(facts) {
             Sharing::OnePod => Reason::VolumeForOnePod,
             Sharing::LocalToANode => Reason::LocalVolume,
             Sharing::AttachedToANode => Reason::AttachedVolume,
             Sharing::Anyone => continue,
         };
-        ties.push(Tie { at: volume.at, reason, name: volume.name.into_owned() });
+        ties.push(Tie { at: volume.at, reason, name: volume.name.to_string() });
     }
-    if let Some(claim) = claimed_devices(set, cluster.namespace, facts).into_iter().find(|claim| claim.is_shared) {
+    if let Some(claim) = claimed_devices(pod.set, cluster.namespace, facts).into_iter().find(|claim| claim.is_shared) {
         let supply = DeviceNeeds::from_claims(&[claim], facts).and_then(|needs| supply_for(&Arc::new(needs), facts));
         if supply.is_some_and(|supply| !supply.has_unknown_devices) {
             ties.push(Tie { at: claim.at, reason: Reason::SharedDevices, name: claim.at.text().to_owned() });

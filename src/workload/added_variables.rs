@@ -1,6 +1,7 @@
 //! The variables that a container gets without asking for them.
 
-use super::model::{Label, PodSet};
+use super::model::PodSet;
+use super::properties::Label;
 use crate::api::marker;
 
 pub const INDEX_VARIABLE: &str = "JOB_COMPLETION_INDEX";

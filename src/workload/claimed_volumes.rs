@@ -43,7 +43,7 @@ pub enum Sharing {
 }
 
 /// Those whose claim is known, or is made from the job itself.
-pub fn claimed_volumes<'a>(set: PodSet<'a>, namespace: &str, facts: &Facts<'a>) -> Vec<ClaimedVolume<'a>> {
+pub(super) fn claimed_volumes<'a>(set: PodSet<'a>, namespace: &str, facts: &Facts<'a>) -> Vec<ClaimedVolume<'a>> {
     let existing =
         |name: &str| facts.get::<Claim>(namespace, name).present().map(|claim| Cow::Borrowed(&claim.request));
     let mut all = Vec::new();

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::model::{DedicatedNodes, Exclusive, PodSet};
+use super::claimed_volumes::{ClaimedVolume, claimed_volumes};
+use super::model::PodSet;
+use super::properties::{DedicatedNodes, Exclusive};
 use crate::api::requests::{self, Resources};
 use crate::api::{Quantity, pod_spec};
 use crate::document::Field;
@@ -56,13 +58,13 @@ impl<'a> Defaults<'a> {
     }
 }
 
-#[derive(Clone)]
 pub struct DefaultedPod<'a> {
     pub set: PodSet<'a>,
     /// The set's own answers, which every stage asks for.
     pub count: i64,
     pub exclusive: Exclusive<'a>,
     pub dedicated_nodes: Option<DedicatedNodes>,
+    pub volumes: Vec<ClaimedVolume<'a>>,
     pub defaults: &'a Defaults<'a>,
     /// Absent if the pod names none.
     pub runtime_class: Answer<'a, &'a RuntimeClass>,
@@ -84,7 +86,9 @@ impl<'a> DefaultedPod<'a> {
                 Some(before) => {
                     let (count, exclusive) = (set.pod_count(), set.exclusive());
                     let dedicated_nodes = dedicated_nodes(set, exclusive, defaults.namespace);
-                    Self { set, count, exclusive, dedicated_nodes, repeats: true, ..before.clone() }
+                    let volumes = claimed_volumes(set, defaults.namespace, facts);
+                    let requests = Rc::clone(&before.requests);
+                    Self { set, count, exclusive, dedicated_nodes, volumes, requests, repeats: true, ..*before }
                 }
                 None => Self::new(set, defaults, facts),
             };
@@ -101,6 +105,7 @@ impl<'a> DefaultedPod<'a> {
             count: set.pod_count(),
             exclusive,
             dedicated_nodes: dedicated_nodes(set, exclusive, defaults.namespace),
+            volumes: claimed_volumes(set, defaults.namespace, facts),
             defaults,
             runtime_class: class.map_or(Answer::Absent, |name| facts.get("", name.text())),
             requests: Rc::default(),

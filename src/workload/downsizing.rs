@@ -1,7 +1,8 @@
 //! Advice to make a job smaller. It names everything that must change together, or the smaller job would hang too.
 
 use super::job_template::JobTemplate;
-use super::model::{Count, PodSet, Workload};
+use super::model::{PodSet, Workload};
+use super::properties::Count;
 use crate::api::Quantity;
 use crate::document::{Edit, Field};
 use crate::finding::Fix;

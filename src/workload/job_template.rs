@@ -1,7 +1,8 @@
 //! A set of pods that batch Jobs run.
 
-use super::model::{Count, Label, PodSet, Workload};
+use super::model::{PodSet, Workload};
 use super::networking::SwitchedOff;
+use super::properties::{Count, Label};
 use crate::api::jobset::label;
 use crate::document::Field;
 

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::descendants::Descendants;
 use super::kinds::membership;
-use super::model::{Milestone, PodSet, Workload};
+use super::model::{PodSet, Workload};
+use super::properties::Milestone;
 use super::start_order::{Prerequisite, prerequisites};
 use crate::api::pod_status::Phase;
 use crate::api::{Labels, Timestamp, controller, timestamp};

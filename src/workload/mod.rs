@@ -24,13 +24,14 @@ mod model;
 mod networking;
 mod origins;
 pub mod progress;
+mod properties;
 mod start_order;
 #[cfg(test)]
 mod tests;
 
 pub use children::first_pod;
 pub use claimed_devices::{ClaimedDevices, claimed_devices, classes_providing};
-pub use claimed_volumes::{Binding, ClaimedVolume, Sharing, claimed_volumes};
+pub use claimed_volumes::{Binding, ClaimedVolume, Sharing};
 pub use defaulted::{DefaultedPod, Defaults};
 pub use draft::ExpansionFailure;
 pub use expansion::{Expansion, expand};
@@ -39,9 +40,8 @@ pub use job_template::{COMPLETION_INDEX, JobTemplate};
 pub use kinds::jobset::JobSet;
 pub use launch::{Launch, Literal, Setting};
 pub use live::{LiveJob, LiveSet, LiveWorkload};
-pub use model::{
-    Exclusive, Label, Milestone, NameLimit, Outcome, OwnClaim, PodSet, VariablePosition, Workload, WorkloadKind,
-};
+pub use model::{PodSet, Workload, WorkloadKind};
 pub use networking::{HostNames, SwitchedOff};
 pub use origins::Origins;
+pub use properties::{Exclusive, Label, Milestone, NameLimit, Outcome, OwnClaim, VariablePosition};
 pub use start_order::phases;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::model::{Milestone, PodSet};
+use super::model::PodSet;
+use super::properties::Milestone;
 use crate::document::Field;
 
 /// A set that must reach a milestone before another starts.

@@ -17,7 +17,7 @@ use crate::api::schema::JOBSET;
 use crate::document::{Field, SmallSet};
 use crate::facts::Facts;
 use crate::text::format::{CONTROLLER_NAME, SERVICE_NAME};
-use crate::workload::{JobSet, JobTemplate};
+use crate::workload::{JobSet, JobTemplate, PodSet};
 
 rules! {
     /// There must be at least one replicatedJob. Each needs a unique name, a template and a valid groupName.
@@ -68,11 +68,12 @@ pub fn check(report: &Report<'_>, object: Field<'_>, old: Option<Field<'_>>, fac
     if old.is_none() {
         let (check, workload) = (report.check(&JOBSET_REPLICATED_JOBS), jobset.workload());
         start_order::at_creation(check, jobset);
-        kueue::check(check, workload, facts);
+        let sets: Vec<PodSet<'_>> = workload.pod_sets().collect();
+        kueue::check(check, workload, &sets, facts);
         if !workload.runs_elsewhere() {
             existing_claims::check(check, workload, facts);
         }
-        preflight::check(check, workload, facts);
+        preflight::check(check, workload, &sets, facts);
     }
 }
 
@@ -87,14 +88,15 @@ fn spec(report: &Report<'_>, jobset: JobSet<'_>) {
     check.under(&JOBSET_MANAGED_BY).format(jobset.spec.get("managedBy"), &CONTROLLER_NAME);
     check.under(&JOBSET_COUNTS).range(jobset.spec.get("ttlSecondsAfterFinished"), NOT_NEGATIVE);
 
-    let jobs = list.by_name();
-    names::check(check, jobset, &name);
-    policies::check(check, jobset, &jobs, report.settings.job_set_feature_gates);
+    let jobs: Vec<JobTemplate<'_>> = jobset.replicated_jobs().collect();
+    let by_name = list.by_name();
+    names::check(check, jobset, &name, &jobs);
+    policies::check(check, jobset, &by_name, report.settings.job_set_feature_gates);
     start_order::check(check, jobset);
-    coordinator::check(check, jobset, &name, &jobs);
+    coordinator::check(check, jobset, &name, &by_name);
     let claim_volumes = claims::check(check, jobset);
     let mut repeats = Repeats::default();
-    for job in jobset.replicated_jobs() {
+    for job in jobs {
         replicated_job(check, job);
         exclusive::check(check, job);
         children(check, job, &claim_volumes, &mut repeats);

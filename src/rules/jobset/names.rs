@@ -21,11 +21,13 @@ const POD_SUFFIX: &str = "-xxxxx";
 /// For a job that makes a JobSet of its own name. Its expansion has that JobSet's fields.
 pub(in crate::rules) fn check_child(child: Check<'_>, owner: Workload<'_>) {
     if owner.kind.child_kinds().contains(&kinds::JOBSET) {
-        check(child, JobSet::new(owner.metadata.parent()), &owner.name());
+        let jobset = JobSet::new(owner.metadata.parent());
+        let jobs: Vec<JobTemplate<'_>> = jobset.replicated_jobs().collect();
+        check(child, jobset, &owner.name(), &jobs);
     }
 }
 
-pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
+pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str, jobs: &[JobTemplate<'_>]) {
     let check = check.under(&JOBSET_GENERATED_NAME);
     check.optional(jobset.spec.get("network").get("subdomain"), &SERVICE_NAME);
     let is_usable_stem = format::is_dns_part(name) && name.starts_with(|c: char| c.is_ascii_lowercase());
@@ -39,7 +41,7 @@ pub(super) fn check(check: Check<'_>, jobset: JobSet<'_>, name: &str) {
             "use lowercase letters, digits and '-', and start with a letter",
         );
     }
-    for job in jobset.replicated_jobs() {
+    for &job in jobs {
         // It is also a label's value, so it cannot start or end with a dash.
         if !job.set.name.is_empty() && !format::is_dns_part(job.set.name) {
             let fix = "use lowercase letters, digits and '-', and start and end with a letter or digit";

@@ -55,7 +55,7 @@ rules! {
     }
 }
 
-pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
+pub(super) fn check(check: Check<'_>, workload: Workload<'_>, sets: &[PodSet<'_>], facts: &Facts<'_>) {
     let queue = workload.queue_label();
     let time_limit = workload.queued_label("kueue.x-k8s.io/max-exec-time-seconds");
     let check = check.under(&KUEUE_LABELS);
@@ -67,12 +67,11 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
             "use a whole number of seconds",
         );
     }
-    let sets: Vec<PodSet<'_>> = workload.pod_sets().collect();
     if workload.queues_a_batch_job() {
         sets.iter().copied().filter_map(JobTemplate::for_set).for_each(|job| partial::check(check, job));
     }
-    misplaced::check(check.under(&KUEUE_MISPLACED), workload, &sets);
-    topology::check(check, &sets);
+    misplaced::check(check.under(&KUEUE_MISPLACED), workload, sets);
+    topology::check(check, sets);
 
     if workload.is_queued_by_its_owner() {
         return;
@@ -82,7 +81,7 @@ pub(super) fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>)
     }
     if !workload.queues_a_batch_job() {
         depends_on(check.under(&KUEUE_DEPENDS_ON), workload);
-        pod_sets(check.under(&KUEUE_POD_SETS), workload, facts);
+        pod_sets(check.under(&KUEUE_POD_SETS), workload, sets.len(), facts);
     }
 }
 
@@ -108,10 +107,9 @@ fn queue_required(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
     }
 }
 
-fn pod_sets(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
+fn pod_sets(check: Check<'_>, workload: Workload<'_>, count: usize, facts: &Facts<'_>) {
     let limit = facts.get::<WorkloadCrd>("", workload_crd::NAME).present().and_then(|crd| crd.max_pod_sets);
-    let Some((most, count)) = limit.map(|most| (most, workload.pod_sets().len())).filter(|(most, count)| count > most)
-    else {
+    let Some(most) = limit.filter(|most| count > *most) else {
         return;
     };
     // Kueue's webhook has suspended every JobSet that it manages by the time that this one is asked.

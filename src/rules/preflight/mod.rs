@@ -20,16 +20,15 @@ use crate::facts::Facts;
 use crate::scheduling::Assignment;
 use crate::workload::{DefaultedPod, Defaults, PodSet, Workload};
 
-pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
-    let sets: Vec<PodSet<'_>> = workload.pod_sets().collect();
-    kubelet::check(check, &sets);
-    training::check(check, &sets, facts);
+pub fn check(check: Check<'_>, workload: Workload<'_>, sets: &[PodSet<'_>], facts: &Facts<'_>) {
+    kubelet::check(check, sets);
+    training::check(check, sets, facts);
     sets.iter().for_each(|set| volumes::inline_drivers(check, *set));
     if facts.knows_nothing() {
         return;
     }
     let defaults = Defaults::in_namespace(check.namespace(), facts);
-    let pods = DefaultedPod::for_each_set(&sets, &defaults, facts);
+    let pods = DefaultedPod::for_each_set(sets, &defaults, facts);
     let assignment = kueue::admission::check(check, workload, &pods, facts);
     if workload.runs_elsewhere() || matches!(assignment, Assignment::AnotherCluster) {
         return;
@@ -43,5 +42,5 @@ pub fn check(check: Check<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
 
     nodes::check(check, workload, &pods, &assignment, facts);
 
-    volumes::claimed_drivers(check, &pods, facts);
+    volumes::claimed_drivers(check, &pods);
 }

@@ -10,7 +10,7 @@ use crate::finding::Fix;
 use crate::rules::Check;
 use crate::scheduling::affinities;
 use crate::text::words::{Quoted, pods};
-use crate::workload::{DefaultedPod, PodSet, Sharing, claimed_volumes};
+use crate::workload::{DefaultedPod, PodSet, Sharing};
 
 rules! {
     /// Each claim can get a volume, and every pod can mount it. A ReadWriteOnce disk serves only one node, and some
@@ -32,9 +32,9 @@ pub(super) fn inline_drivers(check: Check<'_>, set: PodSet<'_>) {
     }
 }
 
-pub(super) fn claimed_drivers(check: Check<'_>, pods: &[DefaultedPod<'_>], facts: &Facts<'_>) {
+pub(super) fn claimed_drivers(check: Check<'_>, pods: &[DefaultedPod<'_>]) {
     each_distinct(check, pods, |pod| {
-        for claimed in claimed_volumes(pod.set, check.namespace(), facts) {
+        for claimed in &pod.volumes {
             if let Some(driver) = claimed.driver() {
                 sidecar_annotation(check, pod.set, claimed.at.parent().parent(), claimed.at, driver);
             }
@@ -61,8 +61,7 @@ fn sidecar_annotation(check: Check<'_>, set: PodSet<'_>, volume: Field<'_>, at: 
 pub(super) fn may_be_placed_apart(check: Check<'_>, all: &[DefaultedPod<'_>], facts: &Facts<'_>) {
     let check = check.under(&PREFLIGHT_VOLUMES).note("unless they are all placed on one node");
     for pod in all.iter().filter(|pod| pod.count > 1 && !is_kept_on_one_node(pod.set)) {
-        let volumes = claimed_volumes(pod.set, check.namespace(), facts);
-        for disk in volumes.iter().filter(|volume| volume.sharing(facts) == Sharing::AttachedToANode) {
+        for disk in pod.volumes.iter().filter(|volume| volume.sharing(facts) == Sharing::AttachedToANode) {
             let problem = format_args!(
                 "the claim {} is a ReadWriteOnce disk, so only some of the {} can mount it",
                 Quoted(&disk.name),

@@ -17,7 +17,7 @@ use crate::scheduling::filter::{Filters, NodeFilter, Rejection, all_or_none};
 use crate::scheduling::node_class::NodeClass;
 use crate::scheduling::obstacle::Obstacle;
 use crate::text::words::{Plain, Quoted, some_of};
-use crate::workload::{Binding, ClaimedVolume, claimed_volumes};
+use crate::workload::{Binding, ClaimedVolume};
 
 /// A claim that more volumes would suit is taken to find one for any node.
 const MAX_CANDIDATES: usize = 64;
@@ -63,9 +63,7 @@ pub fn add<'a>(demand: PodDemand<'a>, filters: &mut Filters<'a>) {
     if demand.has_another_scheduler {
         return;
     }
-    for claimed in
-        claimed_volumes(demand.pod.set, demand.cluster.namespace, demand.cluster.facts).iter().take(MAX_CLAIMS)
-    {
+    for claimed in demand.pod.volumes.iter().take(MAX_CLAIMS) {
         if let Some((terms, source)) = usable_from(claimed, demand) {
             filters.push(Box::new(VolumeFilter { at: claimed.at, claim: claimed.name.to_string(), terms, source }));
         }

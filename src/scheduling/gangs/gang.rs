@@ -12,6 +12,8 @@ use crate::workload::{DefaultedPod, Exclusive, PodSet, downsizing};
 
 pub struct Gang<'a, 'n> {
     pub set: PodSet<'a>,
+    /// The set's own. The chain may be that of an identical set.
+    pub(super) pod: &'n DefaultedPod<'a>,
     pub nodes: &'n CandidateNodes<'n>,
     /// How many pods one node of each class takes, by the filters alone.
     pub per_node: &'n [i64],
@@ -25,14 +27,15 @@ pub struct Gang<'a, 'n> {
 
 impl<'a, 'n> Gang<'a, 'n> {
     pub(in crate::scheduling) fn new(
-        set: PodSet<'a>,
+        pod: &'n DefaultedPod<'a>,
         all_pods: &'a [DefaultedPod<'a>],
         chain: &'n FilterChain<'a>,
         nodes: &'n CandidateNodes<'n>,
         per_node: &'n [i64],
     ) -> Self {
+        let set = pod.set;
         let has_a_host_port = pod_spec::host_ports(set.pod).next().is_some();
-        let mut gang = Self { set, nodes, per_node, chain, all_pods, has_a_host_port, repelling_keys: Vec::new() };
+        let mut gang = Self { set, pod, nodes, per_node, chain, all_pods, has_a_host_port, repelling_keys: Vec::new() };
         for term in anti_affinities(set) {
             let has_one_replica_a_node = set.replicas.value == 1 || matches!(set.exclusive(), Exclusive::ByAffinity(_));
             let repels_other_replicas = has_one_replica_a_node || gang.repels(term, PodRelation::SameSet);

@@ -20,7 +20,7 @@ pub(super) fn alone<'a>(gang: &Gang<'a, '_>) -> Option<Obstacle<'a>> {
         return None;
     }
     let by_claims =
-        ties::through_claims(gang.set, gang.chain.demand.cluster).into_iter().map(|tie| (tie, gang.wanted()));
+        ties::through_claims(gang.pod, gang.chain.demand.cluster).into_iter().map(|tie| (tie, gang.wanted()));
     let by_affinity =
         affinities(gang.set).take(MAX_TERMS).filter_map(|term| Some((Tie::from_affinity(term), tied_by(gang, term)?)));
     by_claims.chain(by_affinity).find_map(|(tie, wanted)| {
@@ -84,12 +84,12 @@ pub fn together<'a>(phase: &Phase<'a, '_>) -> Option<Obstacle<'a>> {
         return None;
     }
     let ties_of = |member: &Member<'_>| {
-        let Some(set) = phase.pods.get(member.position).map(|pod| pod.set) else { return Vec::new() };
-        let mut ties = ties::through_claims(set, phase.cluster);
+        let Some(pod) = phase.pods.get(member.position) else { return Vec::new() };
+        let mut ties = ties::through_claims(pod, phase.cluster);
         ties.extend(
-            affinities(set)
+            affinities(pod.set)
                 .take(MAX_TERMS)
-                .filter(|term| ties_only_its_holders(phase, set, *term))
+                .filter(|term| ties_only_its_holders(phase, pod.set, *term))
                 .map(Tie::from_affinity),
         );
         ties

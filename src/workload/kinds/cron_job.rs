@@ -7,7 +7,8 @@ use crate::api::kinds::{self, Kind};
 use crate::document::Field;
 use crate::workload::children::{lone_job, owned_by};
 use crate::workload::job_template::JobTemplate;
-use crate::workload::model::{Label, PodSet, ReportedCounts, Workload, WorkloadKind};
+use crate::workload::model::{PodSet, ReportedCounts, Workload, WorkloadKind};
+use crate::workload::properties::Label;
 
 pub struct CronJobKind;
 

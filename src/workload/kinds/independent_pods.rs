@@ -4,8 +4,9 @@ use crate::api::kinds::{self, Kind};
 use crate::api::kueue;
 use crate::api::pod_status::Phase;
 use crate::document::Field;
-use crate::workload::model::{Count, Lifecycle, NameLimit, Outcome, PodSet, ReportedCounts, Workload, WorkloadKind};
+use crate::workload::model::{PodSet, ReportedCounts, Workload, WorkloadKind};
 use crate::workload::networking::HostNames;
+use crate::workload::properties::{Count, Lifecycle, NameLimit, Outcome};
 
 #[derive(PartialEq)]
 pub enum IndependentPodsKind {

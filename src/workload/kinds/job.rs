@@ -8,8 +8,9 @@ use crate::api::kueue;
 use crate::document::Field;
 use crate::workload::children::lone_job;
 use crate::workload::job_template::{BUILT_IN_DEFAULTS, JobTemplate};
-use crate::workload::model::{Label, Lifecycle, Outcome, PodSet, ReportedCounts, Workload, WorkloadKind};
+use crate::workload::model::{PodSet, ReportedCounts, Workload, WorkloadKind};
 use crate::workload::networking::{HostNames, SwitchedOff};
+use crate::workload::properties::{Label, Lifecycle, Outcome};
 
 pub struct JobKind;
 

@@ -9,11 +9,11 @@ use crate::api::jobset::{annotation, dedicated_node, group_name, label};
 use crate::api::kinds::{self, Kind};
 use crate::document::Field;
 use crate::workload::job_template::{JobDefaults, JobTemplate};
-use crate::workload::model::{
-    Count, DedicatedNodes, Dependency, Exclusive, Label, Lifecycle, Milestone, Outcome, OwnClaim, PodSet,
-    ReportedCounts, Workload, WorkloadKind,
-};
+use crate::workload::model::{PodSet, ReportedCounts, Workload, WorkloadKind};
 use crate::workload::networking::{HostNames, OperatorNetworking, SwitchedOff};
+use crate::workload::properties::{
+    Count, DedicatedNodes, Dependency, Exclusive, Label, Lifecycle, Milestone, Outcome, OwnClaim,
+};
 
 const JOB_DEFAULTS: JobDefaults = JobDefaults { is_indexed: true, restart_policy: "OnFailure" };
 

@@ -7,7 +7,8 @@ use crate::api::jobset::{annotation, dedicated_node, group_name, label};
 use crate::api::pod_spec;
 use crate::workload::children::{NO_UID, job_from_template, owned_by};
 use crate::workload::job_template::JobTemplate;
-use crate::workload::model::{Exclusive, PodSet, Workload};
+use crate::workload::model::{PodSet, Workload};
+use crate::workload::properties::Exclusive;
 
 /// Of the length of the hash that the controller writes.
 const JOB_KEY: &str = "0000000000000000000000000000000000000000";

@@ -8,11 +8,11 @@ use crate::document::Field;
 use crate::facts::Facts;
 use crate::text::format::MAX_LABEL;
 use crate::workload::draft::{ExpansionDraft, ExpansionFailure};
-use crate::workload::model::{
-    Count, Dependency, Label, Lifecycle, Milestone, NameLimit, Outcome, PodSet, ReportedCounts, VariablePosition,
-    Workload, WorkloadKind,
-};
+use crate::workload::model::{PodSet, ReportedCounts, Workload, WorkloadKind};
 use crate::workload::networking::{HostNames, OperatorNetworking};
+use crate::workload::properties::{
+    Count, Dependency, Label, Lifecycle, Milestone, NameLimit, Outcome, VariablePosition,
+};
 
 const LABEL_PREFIX: &str = "training.kubeflow.org/";
 /// No kind has more replica types than this.

@@ -3,11 +3,9 @@
 use crate::api::kinds::{self, Kind};
 use crate::api::{Labels, kueue};
 use crate::document::Field;
-use crate::workload::model::{
-    Count, Dependency, Exclusive, Label, Milestone, NameLimit, PodSet, ReportedCounts, VariablePosition, Workload,
-    WorkloadKind,
-};
+use crate::workload::model::{PodSet, ReportedCounts, Workload, WorkloadKind};
 use crate::workload::networking::OperatorNetworking;
+use crate::workload::properties::{Count, Dependency, Exclusive, Label, Milestone, NameLimit, VariablePosition};
 
 const PREFIX: &str = "leaderworkerset.sigs.k8s.io/";
 

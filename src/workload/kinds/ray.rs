@@ -8,11 +8,11 @@ use crate::api::kinds::Kind;
 use crate::document::Field;
 use crate::facts::Facts;
 use crate::workload::draft::{ExpansionDraft, ExpansionFailure};
-use crate::workload::model::{
-    Count, Dependency, Label, Lifecycle, Milestone, NameLimit, Outcome, PodSet, ReportedCounts, VariablePosition,
-    Workload, WorkloadKind,
-};
+use crate::workload::model::{PodSet, ReportedCounts, Workload, WorkloadKind};
 use crate::workload::networking::OperatorNetworking;
+use crate::workload::properties::{
+    Count, Dependency, Label, Lifecycle, Milestone, NameLimit, Outcome, VariablePosition,
+};
 
 const CLUSTER_LABEL: &str = "ray.io/cluster";
 const CLUSTER_API: Kind = Kind::namespaced("ray.io", "v1", "RayCluster", "rayclusters");

@@ -10,11 +10,9 @@ use crate::api::kinds::{self, Kind};
 use crate::document::Field;
 use crate::facts::Facts;
 use crate::workload::draft::{ExpansionDraft, ExpansionFailure};
-use crate::workload::model::{
-    Dependency, Exclusive, Label, Lifecycle, Outcome, OwnClaim, PodSet, ReportedCounts, VariablePosition, Workload,
-    WorkloadKind,
-};
+use crate::workload::model::{PodSet, ReportedCounts, Workload, WorkloadKind};
 use crate::workload::networking::{HostNames, OperatorNetworking};
+use crate::workload::properties::{Dependency, Exclusive, Label, Lifecycle, Outcome, OwnClaim, VariablePosition};
 
 pub struct TrainJobKind;
 

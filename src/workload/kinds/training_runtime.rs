@@ -6,7 +6,8 @@ use crate::api::kinds::Kind;
 use crate::document::Field;
 use crate::facts::Facts;
 use crate::workload::draft::{ExpansionDraft, ExpansionFailure};
-use crate::workload::model::{PodSet, ReportedCounts, VariablePosition, Workload, WorkloadKind};
+use crate::workload::model::{PodSet, ReportedCounts, Workload, WorkloadKind};
+use crate::workload::properties::VariablePosition;
 
 pub struct RuntimeKind(pub Kind);
 
