@@ -20,17 +20,23 @@ use crate::workload::{PodSet, Workload, downsizing};
 /// For a set of which Kueue counts other pods than those that must run, such as one group of several.
 pub(super) const FEWER_TOGETHER: &str = "lower the number of pods that Kueue must admit together";
 
-fn never_fits<'a>(fewer: Fix, at: Field<'a>, problem: String, reach: &QuotaReach<'_>) -> Obstacle<'a> {
-    let fix = fewer.between("", ", request less per pod, use another queue, or ask for more quota");
+fn never_fits<'a>(fewer: Option<Fix>, at: Field<'a>, problem: String, reach: &QuotaReach<'_>) -> Obstacle<'a> {
+    let otherwise = "request less per pod, use another queue, or ask for more quota";
+    let fix = fewer.map_or(otherwise.into(), |fewer| fewer.between("", &format!(", {otherwise}")));
     Obstacle { caveat: reach.caveat(), ..Obstacle::new(at, problem, fix) }
 }
 
-/// Takes sets, each with what all of its pods need.
-fn saving(workload: Workload<'_>, totals: &[(PodSet<'_>, Quantity)], excess: Quantity) -> Fix {
-    if totals.iter().any(|(set, _)| set.queued_count() != set.pod_count()) {
-        return FEWER_TOGETHER.into();
+/// Takes sets, each with what all of its pods need. `None` if one pod of each set is already too much.
+fn saving(workload: Workload<'_>, totals: &[(PodSet<'_>, Quantity)], excess: Quantity) -> Option<Fix> {
+    let per_pod = totals.iter().map(|(set, total)| (*set, total.share(set.queued_count())));
+    let of_all_pods: Quantity = totals.iter().map(|(_, total)| *total).sum();
+    if of_all_pods.less(per_pod.clone().map(|(_, each)| each).sum()) < excess {
+        return None;
     }
-    downsizing::saving(workload, totals.iter().map(|(set, total)| (*set, total.share(set.pod_count().max(1)))), excess)
+    if totals.iter().any(|(set, _)| set.queued_count() != set.pod_count()) {
+        return Some(FEWER_TOGETHER.into());
+    }
+    Some(downsizing::saving(workload, per_pod, excess))
 }
 
 /// Goes by quota alone, so it needs no flavor to be known.
@@ -136,12 +142,9 @@ pub(super) fn over_shared_flavors<'a>(
                 let problem = format!(
                     "the job can never be admitted: its pod sets need {total}, and do not fit together in the flavors of the ClusterQueue {queue} that match them ({flavors})"
                 );
-                return Some(never_fits(
-                    downsizing::fewer_pods(workload).into(),
-                    workload.sets_field(),
-                    problem,
-                    reach,
-                ));
+                let can_shrink = sets.iter().any(|needs| needs.set.queued_count() > 1);
+                let fewer = can_shrink.then(|| downsizing::fewer_pods(workload).into());
+                return Some(never_fits(fewer, workload.sets_field(), problem, reach));
             }
         }
     }
