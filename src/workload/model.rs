@@ -119,6 +119,11 @@ pub trait WorkloadKind: Sync {
         None
     }
 
+    /// Whether its operator joins the container's command and arguments into one line, and gives that to a shell.
+    fn joins_command(&self, _set: PodSet<'_>, _container: Field<'_>) -> bool {
+        false
+    }
+
     /// What messages call one replica of a set.
     fn replica_noun(&self) -> &'static str {
         "Job"

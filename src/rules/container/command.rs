@@ -26,6 +26,9 @@ const SHELL_WORDS: [&str; 8] = ["source", ".", "exec", "cd", "export", "set", "u
 const MAX_REFERENCES: usize = 8;
 
 pub fn check(check: Check<'_>, container: Field<'_>, set: PodSet<'_>) {
+    if set.workload.kind.joins_command(set, container) {
+        return;
+    }
     let (check, command) = (check.under(&CONTAINER_COMMAND), container.get("command"));
     let program = command.items().next();
     if let Some(program) = program.filter(|program| is_a_command_line(program.text())) {

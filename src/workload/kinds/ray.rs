@@ -184,6 +184,10 @@ impl WorkloadKind for RayKind {
         ray_additions::VARIABLES.contains(&name).then_some(VariablePosition::Last)
     }
 
+    fn joins_command(&self, set: PodSet<'_>, container: Field<'_>) -> bool {
+        ray_additions::wraps_command(set, container)
+    }
+
     fn container_unseen_by_kueue(&self) -> Option<&'static str> {
         Some(INIT_CONTAINER)
     }

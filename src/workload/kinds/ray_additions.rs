@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::document::{Field, Path, Step};
 use crate::workload::draft::ExpansionDraft;
-use crate::workload::model::Workload;
+use crate::workload::model::{PodSet, Workload};
 use crate::workload::origins::Origin;
 
 pub const INIT_CONTAINER: &str = "wait-gcs-ready";
@@ -55,6 +55,20 @@ pub fn draft(written: Workload<'_>, submission_mode: &str) -> ExpansionDraft {
         draft.origins.insert(added, Origin::Added { field, what, how_to_change });
     }
     draft
+}
+
+/// KubeRay runs the Ray container's command in a shell before `ray start`, unless the user starts Ray.
+pub fn wraps_command(set: PodSet<'_>, container: Field<'_>) -> bool {
+    let first = set.pod.get("containers").items().next();
+    let is_ray = set.job_spec.is_none() && first.is_some_and(|first| first.anchor() == container.anchor());
+    let keeps_it = |metadata: Field<'_>| {
+        metadata.get("annotations").get("ray.io/overwrite-container-cmd").text().eq_ignore_ascii_case("true")
+    };
+    let mut words = container.get("command").items().chain(container.get("args").items());
+    is_ray
+        && !keeps_it(set.workload.metadata)
+        && !keeps_it(set.pod_metadata)
+        && !words.any(|word| word.text().contains("ray start"))
 }
 
 fn provide_for_ray(draft: &mut ExpansionDraft, pod: &Path) {

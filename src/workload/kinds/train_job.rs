@@ -3,7 +3,7 @@
 //! Its expansion has the JobSet's fields in its spec, beside its own, so most answers are those of a JobSet.
 
 use super::jobset::{self, JobSet, JobSetKind};
-use super::train_job_merge::{self, IS_SIZED_BY_NUM_NODES, JOBSET_METADATA};
+use super::train_job_merge::{self, FLUX_CONTAINER, IS_SIZED_BY_NUM_NODES, JOBSET_METADATA};
 use crate::api::Labels;
 use crate::api::condition::Condition;
 use crate::api::kinds::{self, Kind};
@@ -85,6 +85,11 @@ impl WorkloadKind for TrainJobKind {
     fn added_variable(&self, name: &str) -> Option<VariablePosition> {
         let starts = ["PET_", "JAX_", "DMLC_", "OMPI_MCA_", "STORAGE_URI"];
         starts.iter().any(|start| name.starts_with(start)).then_some(VariablePosition::Last)
+    }
+
+    fn joins_command(&self, set: PodSet<'_>, container: Field<'_>) -> bool {
+        let runs_under_flux = set.pod.get("initContainers").each("name").any(|name| name.text() == FLUX_CONTAINER);
+        runs_under_flux && container.get("name").text() == "node"
     }
 
     fn count_fields(&self) -> &'static str {

@@ -15,6 +15,7 @@ pub const IS_SIZED_BY_NUM_NODES: &str = "isSizedByNumNodes";
 /// Holds the annotations that the JobSet gets, in the expansion only. They are not the TrainJob's own.
 pub const JOBSET_METADATA: &str = "jobSetMetadata";
 pub const MPI_VOLUMES: [&str; 2] = ["mpi-ssh-auth", "mpi-hostfile"];
+pub const FLUX_CONTAINER: &str = "flux-installer";
 const ROLE_LABEL: &str = "trainer.kubeflow.org/trainjob-ancestor-step";
 const HOW_TO_CHANGE: &str = "do that under spec.trainer or spec.runtimePatches, or ask an admin to change the runtime";
 const TORCH_PORT: u16 = 29500;
@@ -126,7 +127,7 @@ fn complete(draft: &mut ExpansionDraft, entry: &Path, written: Workload<'_>, pol
         draft.provide_port(&pod, TORCH_PORT, written.spec.get("runtimeRef").path());
     }
     if is_node && !policy["flux"].is_null() {
-        let added = draft.push(&pod.join("initContainers"), json!({"name": "flux-installer", "image": "flux"}));
+        let added = draft.push(&pod.join("initContainers"), json!({"name": FLUX_CONTAINER, "image": "flux"}));
         let (field, what) = (written.spec.get("runtimeRef").path(), "the init container flux-installer");
         draft.origins.insert(added, Origin::Added { field, what, how_to_change: "that container cannot be changed" });
     }

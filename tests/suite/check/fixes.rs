@@ -63,6 +63,7 @@ fn most_stuck_cases_are_fixed_while_no_other_is_changed() {
             fixed += usize::from(after != case["object"] && ran.code == 0);
         }
     }
+    println!("fixed {fixed} of {foreseeable}");
     assert!(fixed * 100 >= foreseeable * 60, "{fixed} of {foreseeable}");
 }
 
