@@ -18,6 +18,15 @@ const LOG_MARK: &str = ". Log: ";
 /// Ranks give up on a lost peer within half an hour.
 const LONGEST_AFTERMATH: SignedDuration = SignedDuration::from_mins(45);
 
+/// The reasons of a pod's DisruptionTarget condition.
+const DISRUPTIONS: [&str; 5] = [
+    "PreemptionByScheduler",
+    "EvictionByEvictionAPI",
+    "DeletionByTaintManager",
+    "DeletionByPodGC",
+    "TerminationByKubelet",
+];
+
 mod key {
     pub const NUMBER: &str = "jobgate.dev/attempt";
     pub const POD: &str = "jobgate.dev/pod";
@@ -53,6 +62,11 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// Its pod was preempted or evicted, which says nothing of the job.
+    pub fn was_disrupted(&self) -> bool {
+        DISRUPTIONS.contains(&self.reason.as_str())
+    }
+
     /// The pod's latest failure, with no number yet.
     pub fn from_pod(pod: &JobPod) -> Option<Self> {
         let status = &pod.status;

@@ -77,7 +77,7 @@ fn state(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>]) -> Option<State
         has_failed_lately && has_no_steady_pod && has_no_success && pod_failures::tries(failures) >= REPEATED;
 
     // The kubelet's own back-off makes three restarts of a container take at least as long.
-    let is_looping = (keeps_failing || restarts_again_and_again(diagnoser, attempt))
+    let is_looping = (keeps_failing || restarts_again_and_again(diagnoser, failures, attempt))
         && diagnoser.has_run_out(patience::CRASH_LOOP, job.created);
     // A launcher or a rank often fails until its peers are there.
     let has_not_begun = |pod: &JobPod| {
@@ -96,19 +96,34 @@ fn state(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>]) -> Option<State
 }
 
 /// Whether its attempts have all been short, and the one that began at `attempt` has not clearly outlasted them.
-fn restarts_again_and_again(diagnoser: Diagnoser<'_>, attempt: Option<Timestamp>) -> bool {
+fn restarts_again_and_again(
+    diagnoser: Diagnoser<'_>,
+    failures: &[Failure<'_, '_>],
+    attempt: Option<Timestamp>,
+) -> bool {
     let (restarts, now) = (diagnoser.job.restarts(), diagnoser.context.clock.now);
-    let Some(created) = diagnoser.job.created.filter(|_| restarts >= REPEATED) else { return false };
+    let is_repeated = restarts >= REPEATED && restarts - disrupted_attempts(diagnoser, failures) >= REPEATED;
+    let Some(created) = diagnoser.job.created.filter(|_| is_repeated) else { return false };
     let attempt = attempt.unwrap_or(now);
     let usual = attempt.duration_since(created).as_secs() / restarts;
     usual < STEADY.as_secs() && now.duration_since(attempt).as_secs() < 2 * usual + BRIEF.as_secs()
+}
+
+/// How many attempts were ended by a preemption or an eviction. The latest may not be recorded yet.
+fn disrupted_attempts(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>]) -> i64 {
+    let attempts = diagnoser.attempts();
+    let recorded = attempts.iter().filter(|attempt| attempt.was_disrupted()).count() as i64;
+    let lacks_a_record = (attempts.len() as i64) < diagnoser.job.restarts();
+    recorded + i64::from(lacks_a_record && failures.iter().any(Failure::is_disruption))
 }
 
 fn is_in_a_crash_loop(diagnoser: Diagnoser<'_>, failure: &Failure<'_, '_>) -> bool {
     let Some((container, run)) = failure.container.filter(|_| failure.pod.is_live()) else { return false };
     let ran_for = run.ended.zip(run.started).map_or(SignedDuration::ZERO, |(end, start)| end.duration_since(start));
     if container.is_running() {
-        let has_outlasted_it = run.ended.is_some_and(|end| diagnoser.context.clock.elapsed(end) >= BRIEF + ran_for);
+        // From its own start, because the kubelet may have waited minutes before this try.
+        let started = container.state.started();
+        let has_outlasted_it = started.is_some_and(|start| diagnoser.context.clock.elapsed(start) >= BRIEF + ran_for);
         return container.restarts >= REPEATED && ran_for < STEADY && !has_outlasted_it;
     }
     // The kubelet never waits this long between two tries.

@@ -186,6 +186,14 @@ fn refused<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>, symptom: String, eve
     if says(&"exceeded quota") && !is_from_a_policy {
         return quota::exceeded(diagnoser, set, symptom, event);
     }
+    // A webhook reads from a cache, which may not have the job itself yet.
+    if says(&"denied the request") && event.message.ends_with("\" not found") {
+        let state = diagnoser.starting_or_stuck(patience::API_ERROR, event.first_seen);
+        return Observation::new(CauseKind::Policy, Stage::Creation, state, symptom)
+            .because("a webhook cannot find an object that it needs")
+            .fix("wait a minute; then create the object if it is missing, or show the error to an admin")
+            .seen([Evidence::from_event(event)]);
+    }
     let state =
         refusal.patience.map_or(State::Stuck, |patience| diagnoser.starting_or_stuck(patience, event.first_seen));
     let reason =

@@ -21,8 +21,7 @@ fn crash(ended: &str) -> Value {
 #[test]
 fn a_running_container_is_in_a_loop_just_after_its_third_restart() {
     for (restarts, ended, state) in [(3, "29:01", "Stuck"), (2, "29:01", "Running"), (3, "29:00", "Running")] {
-        let status =
-            json!({"name": "main", "state": {"running": {}}, "lastState": crash(ended), "restartCount": restarts});
+        let status = json!({"name": "main", "state": {"running": {"startedAt": at(ended)}}, "lastState": crash(ended), "restartCount": restarts});
         let report = report(&changed(&gang(), "Pod", json!({"status": {"containerStatuses": [status]}})));
         assert_eq!(verdict(&report), (state, "crash"), "{restarts} restarts, the last at {ended}");
     }

@@ -124,7 +124,9 @@ static OTHERS: [Breakage; 19] = [
     }),
     breakage("over-queue-quota", "kueue", 0, Sign::NotAdmitted, |job| {
         job.put_in_queue(QUEUE);
-        job.main()["resources"]["requests"]["memory"] = "4Gi".into();
+        // Kueue gives no verdict on a Workload that has the same shape as one that it has turned down.
+        let number: u32 = job.name.rsplit('-').next().unwrap().parse().unwrap();
+        job.main()["resources"]["requests"]["memory"] = format!("{}Mi", 4096 + number).into();
     }),
     breakage("missing-queue", "kueue", 30, Sign::NotAdmitted, |job| job.put_in_queue("missing")),
     breakage("suspended", "held", 30, Sign::Applied, |job| job.patch = json!({"spec": {"suspend": true}})),
