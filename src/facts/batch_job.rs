@@ -22,6 +22,8 @@ pub struct BatchJob {
     pub is_complete: bool,
     /// The last time that one of its conditions changed.
     pub changed: Option<Timestamp>,
+    /// When its last suspension ended.
+    pub resumed: Option<Timestamp>,
     pub failure: Option<Condition>,
 }
 
@@ -47,6 +49,11 @@ impl Fact for BatchJob {
             is_deleted: metadata.get("deletionTimestamp").exists(),
             is_complete,
             changed: status.get("conditions").each("lastTransitionTime").filter_map(timestamp).max(),
+            resumed: status
+                .get("conditions")
+                .items()
+                .find(is_resumed)
+                .and_then(|it| timestamp(it.get("lastTransitionTime"))),
             failure,
         }
     }
@@ -81,4 +88,8 @@ fn count_indexes(list: &str) -> i64 {
         Some(i64::from(last.parse::<u32>().ok()?) - i64::from(first.parse::<u32>().ok()?) + 1)
     };
     list.split(',').filter_map(size).sum()
+}
+
+fn is_resumed(condition: &Field<'_>) -> bool {
+    condition.get("type").text() == "Suspended" && condition.get("status").text() == "False"
 }

@@ -74,7 +74,7 @@ fn state(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>]) -> Option<State
     let has_no_success =
         !job.sets.iter().any(|set| set.takes_turns() && set.missing_pods() + set.live_pods().count() as i64 > 0);
     let keeps_failing =
-        has_failed_lately && has_no_steady_pod && has_no_success && pod_failures::tries(failures) >= REPEATED;
+        has_failed_lately && has_no_steady_pod && has_no_success && pod_failures::tries(job, failures) >= REPEATED;
 
     // The kubelet's own back-off makes three restarts of a container take at least as long.
     let is_looping = (keeps_failing || restarts_again_and_again(diagnoser, failures, attempt))

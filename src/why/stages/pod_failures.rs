@@ -95,9 +95,15 @@ pub fn root<'f, 'a, 's>(job: &LiveWorkload<'a>, failures: &'f [Failure<'a, 's>])
 }
 
 /// The most times in a row that one piece of the work was tried and failed. Each index of each Job is a piece.
-pub fn tries(failures: &[Failure<'_, '_>]) -> i64 {
+pub fn tries(job: &LiveWorkload<'_>, failures: &[Failure<'_, '_>]) -> i64 {
+    // A suspension ends a series, because it deletes pods that might have succeeded.
+    let resumed: BTreeMap<_, _> = job.jobs().map(|live| (&live.job.uid, live.job.resumed)).collect();
+    let is_in_this_series = |pod: &JobPod| {
+        let since = pod.owner.as_ref().and_then(|owner| resumed.get(&owner.uid));
+        since.is_none_or(|since| pod.created >= *since)
+    };
     let mut by_piece: BTreeMap<_, Vec<&Failure<'_, '_>>> = BTreeMap::new();
-    for failure in failures.iter().filter(|it| !it.pod.is_live() && !it.is_disruption()) {
+    for failure in failures.iter().filter(|it| !it.pod.is_live() && !it.is_disruption() && is_in_this_series(it.pod)) {
         let owner = failure.pod.owner.as_ref().map(|owner| &owner.title);
         by_piece.entry((owner, failure.pod.labels.get(INDEX_LABEL))).or_default().push(failure);
     }
