@@ -49,11 +49,7 @@ impl Fact for BatchJob {
             is_deleted: metadata.get("deletionTimestamp").exists(),
             is_complete,
             changed: status.get("conditions").each("lastTransitionTime").filter_map(timestamp).max(),
-            resumed: status
-                .get("conditions")
-                .items()
-                .find(is_resumed)
-                .and_then(|it| timestamp(it.get("lastTransitionTime"))),
+            resumed: Condition::find(status, "Suspended").filter(|it| !it.is_true).and_then(|it| it.since),
             failure,
         }
     }
@@ -88,8 +84,4 @@ fn count_indexes(list: &str) -> i64 {
         Some(i64::from(last.parse::<u32>().ok()?) - i64::from(first.parse::<u32>().ok()?) + 1)
     };
     list.split(',').filter_map(size).sum()
-}
-
-fn is_resumed(condition: &Field<'_>) -> bool {
-    condition.get("type").text() == "Suspended" && condition.get("status").text() == "False"
 }
