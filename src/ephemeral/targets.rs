@@ -51,8 +51,8 @@ impl fmt::Display for Reason {
             Self::NoTargetContainer(name) => write!(f, "no container {}", Quoted(name)),
             Self::Initializing => f.write_str("still running its init containers"),
             Self::NoVolume(name) => write!(f, "no volume {}", Quoted(name)),
-            Self::NodeNotReady => f.write_str("node not Ready"),
-            Self::NodeCondition { kind, status } => write!(f, "node has {}={}", Plain(kind), Plain(status)),
+            Self::NodeNotReady => f.write_str("on a node that is not Ready"),
+            Self::NodeCondition { kind, status } => write!(f, "on a node with {}={}", Plain(kind), Plain(status)),
             Self::OldRevision => f.write_str("not the current revision"),
             Self::SameNode => f.write_str("another pod on its node is used"),
             Self::OverReplicas => f.write_str("over the replicas limit"),
@@ -68,7 +68,7 @@ pub struct Selection<'a> {
 }
 
 impl Selection<'_> {
-    /// Such as "2 not scheduled, 1 node not Ready".
+    /// Such as "2 not scheduled, 1 finished".
     pub fn why_left_out(&self) -> String {
         let mut reasons: Vec<&Reason> = self.left_out.iter().map(|(_, reason)| reason).collect();
         reasons.sort();

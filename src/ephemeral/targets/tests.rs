@@ -113,8 +113,8 @@ fn a_quiet_condition_is_unknown_but_a_quiet_ready_is_not() {
             },
         )
     };
-    assert_eq!(with_heartbeat(400), ["a", "b: node not Ready"]);
-    assert_eq!(with_heartbeat(399), ["a: node has Deadlock=Unknown", "b: node not Ready"]);
+    assert_eq!(with_heartbeat(400), ["a", "b: on a node that is not Ready"]);
+    assert_eq!(with_heartbeat(399), ["a: on a node with Deadlock=Unknown", "b: on a node that is not Ready"]);
 }
 
 #[test]
@@ -186,6 +186,6 @@ fn a_pods_own_obstacle_is_named_before_its_node_or_its_revision() {
     let job = job(json!({"metadata": {"annotations": {"jobgate.dev/revision": "current"}}}));
     assert_eq!(
         outcome(&job, &TargetInputs { nodes: Some(Vec::new()), ..inputs(pods) }),
-        ["a: finished", "b: node not Ready"]
+        ["a: finished", "b: on a node that is not Ready"]
     );
 }

@@ -319,11 +319,11 @@ fn without_a_dry_run_only_a_pod_that_its_node_keeps_out_is_worth_saying() {
     assert_eq!(with_node("True", json!({"spec": {"replicas": 1}})), [""; 0]);
     assert_eq!(
         with_node("False", json!({})),
-        ["Warn spec.selector: the job will run in 1 pod; left out: 1 node not Ready"]
+        ["Warn spec.selector: the job will run in 1 pod; left out: 1 on a node that is not Ready"]
     );
     assert_eq!(
         with_node("True", annotated("node-conditions", "Deadlock=False")),
-        ["Warn spec.selector: the job will run in 1 pod; left out: 1 node has Deadlock=Unknown"]
+        ["Warn spec.selector: the job will run in 1 pod; left out: 1 on a node with Deadlock=Unknown"]
     );
 }
 
