@@ -51,8 +51,8 @@ pub fn results<'a>(job: &EphemeralJob, runs: &'a [Run], queue: &[&'a Pod]) -> BT
 }
 
 /// How many failed runs had their place taken by another pod on the same node.
-pub fn replaced(job: &EphemeralJob, runs: &[Run]) -> usize {
-    runs.len() - standing(job, runs).len()
+pub fn replaced(job: &EphemeralJob, runs: &[Run]) -> i32 {
+    i32::try_from(runs.len() - standing(job, runs).len()).unwrap_or(i32::MAX)
 }
 
 /// The runs that count, newest first.

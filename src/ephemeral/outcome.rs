@@ -70,6 +70,9 @@ pub struct EphemeralJobOutcome {
     pub nodes: Vec<NodeOutcome>,
     #[serde(skip)]
     pub is_over: bool,
+    /// How many of the failed pods had their place taken by another pod on the same node.
+    #[serde(skip)]
+    pub replaced: i32,
     /// How many pods it has entered or will.
     #[serde(skip)]
     pub targets: i64,
@@ -157,6 +160,7 @@ impl EphemeralJobOutcome {
             }
         }
 
+        let replaced = by_node::replaced(job, &status.runs);
         let Status { phase, succeeded, failed, running, waiting, folded, conditions, mut runs, .. } = status;
         runs.retain(|run| window.keeps(period(run)));
         let has_work_left = running > 0 || waiting > 0 || !queue.is_empty();
@@ -179,6 +183,7 @@ impl EphemeralJobOutcome {
             left_out,
             nodes,
             is_over: job.is_over,
+            replaced,
             targets: entered + queue.len() as i64,
         }
     }

@@ -158,7 +158,7 @@ fn progress(status: &mut Status, input: &Input<'_>) -> usize {
 
     if has_begun && in_flight(status) == 0 && (queue.is_empty() || halt.is_some()) {
         let outcome = format!("{} succeeded and {} failed", status.succeeded, status.failed);
-        let replaced = i32::try_from(by_node::replaced(job, &status.runs)).unwrap_or(i32::MAX);
+        let replaced = by_node::replaced(job, &status.runs);
         match halt {
             Some((reason, why)) if !queue.is_empty() => {
                 let message = format!("Stopped with {} left: {why}", counted(queue.len(), "pod"));

@@ -77,7 +77,7 @@ impl Ending {
         let has_exited = |run: &Run| run.exit_code.is_some() && !run.failed_to_start();
         if job.folded.is_none() && !job.runs.iter().any(|run| has_run(run) || has_exited(run)) {
             Self::CouldNotRun
-        } else if job.failed > 0 || job.phase != "Succeeded" {
+        } else if job.failed > job.replaced || job.phase != "Succeeded" {
             Self::Failed
         } else {
             Self::Succeeded
@@ -116,6 +116,16 @@ mod tests {
         };
         assert_eq!(ending("Error"), Ending::Failed);
         assert_eq!(ending("StartError"), Ending::CouldNotRun);
+    }
+
+    #[test]
+    fn a_pod_that_another_on_its_node_made_good_is_no_failure() {
+        let ending = |replaced| {
+            let runs = vec![run(RunState::Failed, Some("PodDeleted")), run(RunState::Succeeded, None)];
+            let phase = "Succeeded".to_owned();
+            Ending::from_outcome(&EphemeralJobOutcome { runs, phase, failed: 1, replaced, ..Default::default() })
+        };
+        assert_eq!([0, 1].map(ending), [Ending::Failed, Ending::Succeeded]);
     }
 
     fn with_conditions(conditions: &[(&str, &str)], runs: Vec<Run>) -> Progress {
