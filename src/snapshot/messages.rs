@@ -21,6 +21,8 @@ pub struct Entry {
     through: Vec<String>,
     #[serde(default)]
     with: Vec<String>,
+    #[serde(default)]
+    ending: String,
 }
 
 pub fn parse() -> Result<Vec<Entry>, serde_saphyr::Error> {
@@ -45,10 +47,13 @@ impl Entry {
 /// What may be kept of a message, given the reason, type and state beside it.
 pub fn redacted(message: &str, reasons: &[&str]) -> String {
     let mut entries = ENTRIES.iter().filter(|entry| reasons.iter().any(|reason| entry.is_for(reason)));
-    match entries.find_map(|entry| entry.kept_part(message)) {
+    match entries.find_map(|entry| Some((entry, entry.kept_part(message)?))) {
         _ if message.is_empty() => String::new(),
-        Some(part) if part.len() == message.len() => without_url_secrets(part),
-        Some(part) => format!("{}: {MASK}", without_url_secrets(part)),
+        Some((_, part)) if part.len() == message.len() => without_url_secrets(part),
+        Some((entry, part)) => {
+            let ending = if message.ends_with(&entry.ending) { entry.ending.as_str() } else { "" };
+            format!("{}: {MASK}{ending}", without_url_secrets(part))
+        }
         None => MASK.to_owned(),
     }
 }

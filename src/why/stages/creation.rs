@@ -1,6 +1,7 @@
 //! Why Jobs or pods were never created.
 
 use super::quota;
+use super::refusals::Refusal;
 use crate::facts::event::Event;
 use crate::finding::{CauseKind, Stage};
 use crate::text::words::{Quoted, pods};
@@ -12,79 +13,6 @@ use crate::workload::{ExpansionFailure, LiveSet};
 
 /// Under exclusive placement, JobSet's webhook holds a Job's other pods back until its first has a node.
 const HELD_BACK: [&str; 3] = ["leader pod", "follower pod", "does not have topology label"];
-
-/// One way in which the API server refuses. Only its words tell the admission plugins apart.
-struct Refusal {
-    phrases: &'static [&'static str],
-    kind: CauseKind,
-    /// `None` if it will say the same next time.
-    patience: Option<patience::Patience>,
-    fix: &'static str,
-}
-
-/// The first that fits decides. A policy chooses its own words, so it comes first.
-const REFUSALS: [Refusal; 10] = [
-    Refusal {
-        phrases: &["denied the request", "denied request"],
-        kind: CauseKind::Policy,
-        patience: None,
-        fix: "change the pod template to meet the policy, or ask an admin about it",
-    },
-    Refusal {
-        phrases: &["failed calling webhook"],
-        kind: CauseKind::Policy,
-        patience: Some(patience::API_ERROR),
-        fix: "ask an admin to repair that webhook; the job needs no change, and then goes on by itself",
-    },
-    Refusal {
-        phrases: &["violates PodSecurity"],
-        kind: CauseKind::PodSecurity,
-        patience: None,
-        fix: "change the pod template as the refusal says",
-    },
-    Refusal {
-        phrases: &["failed quota", "insufficient quota to"],
-        kind: CauseKind::Quota,
-        patience: None,
-        fix: "set the requests and limits that the refusal asks for",
-    },
-    Refusal {
-        phrases: &[" per Container ", " per Pod ", " per PersistentVolumeClaim "],
-        kind: CauseKind::LimitRange,
-        patience: None,
-        fix: "keep the requests and limits within the namespace's LimitRange",
-    },
-    Refusal {
-        phrases: &[" is invalid"],
-        kind: CauseKind::Invalid,
-        patience: None,
-        fix: "correct the template as the refusal says",
-    },
-    Refusal {
-        phrases: &["not found", "no PriorityClass"],
-        kind: CauseKind::Reference,
-        patience: Some(patience::MISSING_OBJECT),
-        fix: "create what is missing, or correct its name",
-    },
-    Refusal {
-        phrases: &["status unknown for quota", "Operation cannot be fulfilled"],
-        kind: CauseKind::Unknown,
-        patience: Some(patience::API_ERROR),
-        fix: "wait, or show the error to an admin",
-    },
-    Refusal {
-        phrases: &["forbidden"],
-        kind: CauseKind::Policy,
-        patience: None,
-        fix: "change the pod template as the refusal says",
-    },
-    Refusal {
-        phrases: &[],
-        kind: CauseKind::Unknown,
-        patience: Some(patience::API_ERROR),
-        fix: "show the error to an admin",
-    },
-];
 
 pub fn explain<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Vec<Observation> {
     let mut observations = Vec::new();
@@ -180,27 +108,16 @@ pub fn without_a_template(diagnoser: Diagnoser<'_>, gap: &ExpansionFailure) -> (
 }
 
 fn refused<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>, symptom: String, event: &Event) -> Observation {
-    let says = |phrase: &&str| event.message.contains(phrase);
-    let refusal = REFUSALS.iter().find(|refusal| refusal.phrases.iter().any(says)).unwrap_or(&REFUSALS[9]);
-    let is_from_a_policy = REFUSALS[..2].iter().any(|refusal| refusal.phrases.iter().any(says));
-    if says(&"exceeded quota") && !is_from_a_policy {
+    let refusal = Refusal::from_message(&event.message);
+    if refusal.kind == CauseKind::Quota && event.message.contains("exceeded quota") {
         return quota::exceeded(diagnoser, set, symptom, event);
-    }
-    // A webhook reads from a cache, which may not have the job itself yet.
-    if says(&"denied the request") && event.message.ends_with("\" not found") {
-        let state = diagnoser.starting_or_stuck(patience::API_ERROR, event.first_seen);
-        return Observation::new(CauseKind::Policy, Stage::Creation, state, symptom)
-            .because("a webhook cannot find an object that it needs")
-            .fix("wait a minute; then create the object if it is missing, or show the error to an admin")
-            .seen([Evidence::from_event(event)]);
     }
     let state =
         refusal.patience.map_or(State::Stuck, |patience| diagnoser.starting_or_stuck(patience, event.first_seen));
     let reason =
         match event.message.split_once("failed calling webhook \"").and_then(|(_, rest)| rest.split('"').next()) {
             Some(webhook) => format!("the webhook {} does not answer", Quoted(webhook)),
-            None if refusal.kind == CauseKind::Policy => "an admission policy refuses the pod template".to_owned(),
-            None => String::new(),
+            None => refusal.reason.to_owned(),
         };
     Observation::new(refusal.kind, Stage::Creation, state, symptom)
         .because(reason)
