@@ -11,6 +11,8 @@ const MAX_MESSAGE: usize = 1024;
 pub const WATCHER: &str = "jobgate-watcher";
 /// The reason of the Events in which the webhook repeats its warnings.
 pub const ADMISSION_WARNING: &str = "AdmissionWarning";
+/// The reason of the scheduler's Event about a pod that it preempts.
+pub const PREEMPTED: &str = "Preempted";
 
 #[derive(PartialEq)]
 pub struct Event {
@@ -41,6 +43,7 @@ impl Fact for Event {
             "reason=TriggeredScaleUp",
             "reason=NotTriggerScaleUp",
             "reason=Nominated",
+            "reason=Preempted",
             "reason=Killing",
             "reason=SuccessfulAttachVolume",
             "reason=Recovered",

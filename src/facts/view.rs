@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 use std::sync::Arc;
 
 use super::{Coverage, Fact, FactId, Feed, Names, Question, Replies, Reply, Right, Store, Table, Unread};
@@ -124,6 +125,14 @@ impl<'a> Facts<'a> {
             .into_iter()
             .flat_map(|objects| &objects.by_name);
         objects.filter_map(|(name, object)| Some((&**name, object.downcast_ref()?)))
+    }
+
+    /// Like [`Self::known`], for the objects whose names begin with `prefix`.
+    pub fn known_with_prefix<T: Fact>(&self, namespace: &str, prefix: &str) -> Vec<&'a T> {
+        let objects = self.table::<T>().and_then(|table| table.objects(home_of::<T>(namespace)));
+        let from_there = (Bound::Included(prefix), Bound::Unbounded);
+        let named = objects.into_iter().flat_map(|objects| objects.by_name.range::<str, _>(from_there));
+        named.take_while(|(name, _)| name.starts_with(prefix)).filter_map(|(_, object)| object.downcast_ref()).collect()
     }
 
     /// Like [`Self::known`], for one object.

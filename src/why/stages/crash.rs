@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::disruptions;
 use super::pod_failures::{self, Failure};
 use crate::api::pod_status::{ContainerStatus, Termination};
 use crate::api::{SignedDuration, Timestamp};
@@ -102,19 +103,11 @@ fn restarts_again_and_again(
     attempt: Option<Timestamp>,
 ) -> bool {
     let (restarts, now) = (diagnoser.job.restarts(), diagnoser.context.clock.now);
-    let is_repeated = restarts >= REPEATED && restarts - disrupted_attempts(diagnoser, failures) >= REPEATED;
+    let is_repeated = restarts >= REPEATED && restarts - disruptions::attempts_ended(diagnoser, failures) >= REPEATED;
     let Some(created) = diagnoser.job.created.filter(|_| is_repeated) else { return false };
     let attempt = attempt.unwrap_or(now);
     let usual = attempt.duration_since(created).as_secs() / restarts;
     usual < STEADY.as_secs() && now.duration_since(attempt).as_secs() < 2 * usual + BRIEF.as_secs()
-}
-
-/// How many attempts were ended by a preemption or an eviction. The latest may not be recorded yet.
-fn disrupted_attempts(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>]) -> i64 {
-    let attempts = diagnoser.attempts();
-    let recorded = attempts.iter().filter(|attempt| attempt.was_disrupted()).count() as i64;
-    let lacks_a_record = (attempts.len() as i64) < diagnoser.job.restarts();
-    recorded + i64::from(lacks_a_record && failures.iter().any(Failure::is_disruption))
 }
 
 fn is_in_a_crash_loop(diagnoser: Diagnoser<'_>, failure: &Failure<'_, '_>) -> bool {

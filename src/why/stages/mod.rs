@@ -4,6 +4,8 @@ pub mod queue;
 
 pub mod creation;
 
+mod refusals;
+
 pub mod quota;
 
 pub mod gates;
@@ -23,6 +25,8 @@ pub mod node_failure;
 pub mod crash;
 
 mod pod_failures;
+
+mod disruptions;
 
 pub mod lingering;
 
