@@ -35,17 +35,20 @@ struct Unschedulable<'a> {
     /// Whether evicting pods could help, in the scheduler's words.
     preemption: &'a str,
     since: Option<Timestamp>,
+    /// Other pods of their set have a node.
+    has_placed_siblings: bool,
 }
 
 pub fn explain<'a>(diagnoser: Diagnoser<'a>, set: &LiveSet<'a>) -> Vec<Observation> {
     let unschedulable =
         set.live_pods().filter(|pod| pod.is_unschedulable() && !waits_for_a_claim(pod) && !lacks_a_device_class(pod));
+    let has_placed_siblings = set.live_pods().any(|pod| pod.node.is_some());
     let mut observations: Vec<Observation> = Vec::new();
     for pods in group_by(unschedulable, |pod| (pod.placement.as_deref(), pod.status.is_nominated)) {
         let Some(condition) = &pods.first.status.unschedulable else { continue };
         let (reasons, preemption) = condition.message.split_once("preemption:").unwrap_or((&condition.message, ""));
         let since = condition.since.max(pods.first.created);
-        let observation = Unschedulable { diagnoser, pods, reasons, preemption, since }.explain();
+        let observation = Unschedulable { diagnoser, pods, reasons, preemption, since, has_placed_siblings }.explain();
         // Replicas that were sent to different racks are held up alike.
         if !observations.iter().any(|known| known.state == observation.state && known.reason == observation.reason) {
             observations.push(observation.seen([Evidence::new(
@@ -178,9 +181,12 @@ impl Unschedulable<'_> {
                 "{needed} more must run at once, and its nodes would hold only {fitting} more, even if every other job ended"
             ),
         };
-        let fix = match shape.selects_nothing() {
-            true => "correct the nodeSelector or the node affinity, or ask an admin for such a node",
-            false => "request less, run fewer pods, or ask an admin for more nodes",
+        let fix = if shape.selects_nothing() {
+            "correct the nodeSelector or the node affinity, or ask an admin for such a node"
+        } else if fitting > 0 || self.has_placed_siblings {
+            "request less, run fewer pods, or ask an admin for more nodes"
+        } else {
+            "request less for each pod, or ask an admin for a node that can hold one"
         };
         let mut observation = self.observe(State::Stuck).because(reason).fix(fix);
         // A node that was taken away says more than one that was never meant for these pods.
@@ -273,6 +279,8 @@ impl Unschedulable<'_> {
             _ => stuck.fix.clone(),
         };
         let remark = if stuck.remark.is_empty() { remark.to_owned() } else { format!("{}; {remark}", stuck.remark) };
-        Observation { state, remark, fix, ..stuck }
+        // An autoscaler tries only a node that would suit the pods, whatever the nodes of today predict.
+        let is_proven_wait = decision == Some(Decision::Failed) && state == State::Starting;
+        Observation { state, remark, fix, is_proven_wait, ..stuck }
     }
 }
