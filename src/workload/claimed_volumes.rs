@@ -109,7 +109,7 @@ impl<'a> ClaimedVolume<'a> {
             }
             // The attach controller goes by the volume's modes, and attaches a CSI volume unless it is told not to.
             Binding::Volume(volume) => {
-                let by_default = || facts.completeness::<CsiDriver>("") != Completeness::Unknown;
+                let by_default = || facts.completeness::<CsiDriver>("") == Completeness::Known;
                 let by_driver = |driver: &str| attaches(driver, facts).unwrap_or_else(by_default);
                 volume.modes.is_for_one_node()
                     && (volume.is_built_in_disk || volume.csi_driver.as_deref().is_some_and(by_driver))
