@@ -77,6 +77,8 @@ pub struct Launch<'a> {
     pub container: Field<'a>,
     /// Its processes may share a GPU, or use none.
     pub uses_gloo: bool,
+    /// It takes the settings that the command leaves out from the PET_ variables.
+    pub is_torchrun: bool,
     entries: Vec<Entry<'a>>,
 }
 
@@ -90,7 +92,9 @@ impl<'a> Launch<'a> {
     pub fn read(set: PodSet<'a>, container: Field<'a>) -> Self {
         let words = words(container);
         let uses_gloo = words.iter().any(|word| word.text.ends_with("gloo"));
-        let mut launch = Self { container, uses_gloo, entries: Vec::new() };
+        let is_torchrun =
+            words.iter().any(|word| word.text.ends_with("torchrun") || word.text == "torch.distributed.run");
+        let mut launch = Self { container, uses_gloo, is_torchrun, entries: Vec::new() };
         // Only accelerate is known to mean all of a job's ranks by --num_processes.
         let is_accelerate = words.iter().any(|word| word.text == "accelerate");
         let is_the_operators = |name: &str| set.workload.kind.added_variable(name).is_some();
@@ -153,7 +157,13 @@ impl<'a> Launch<'a> {
     }
 }
 
-impl Literal<'_> {
+impl<'a> Literal<'a> {
+    /// A field of the job, which its operator passes on.
+    pub fn from_field(at: Field<'a>) -> Self {
+        let value = at.int().map_or_else(|| at.text().to_owned(), |count| count.to_string());
+        Self { at, name: at.key().to_owned(), value, port: None }
+    }
+
     /// The least and the most. An elastic launcher takes `2:4`.
     pub fn range(&self) -> Option<(i64, i64)> {
         let (least, most) = self.value.split_once(':').unwrap_or((&self.value, &self.value));

@@ -207,6 +207,11 @@ pub trait WorkloadKind: Sync {
         OperatorNetworking::default()
     }
 
+    /// The field that its operator passes to torchrun as the fewest nodes to wait for.
+    fn awaited_nodes<'a>(&self, _workload: Workload<'a>) -> Option<Field<'a>> {
+        None
+    }
+
     /// The field that says how many processes its operator has each pod start.
     fn processes_per_node<'a>(&self, _workload: Workload<'a>) -> Option<Field<'a>> {
         None

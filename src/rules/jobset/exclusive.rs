@@ -24,7 +24,7 @@ pub(super) fn is_unchanged(new: JobSet<'_>, old: JobSet<'_>) -> bool {
     is_same(annotation::EXCLUSIVE_TOPOLOGY) && is_same(annotation::BY_NODE_SELECTOR)
 }
 
-pub(super) fn check(check: Check<'_>, job: JobTemplate<'_>) {
+pub fn check(check: Check<'_>, job: JobTemplate<'_>) {
     let check = if job.set.replicas.value == 0 { check.warning("no Job is made while replicas is 0") } else { check };
     match job.set.exclusive() {
         Exclusive::No => {}

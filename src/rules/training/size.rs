@@ -28,6 +28,7 @@ pub(super) fn check(check: Check<'_>, ranks: &Ranks<'_, '_>) {
     let most_gpus = LazyCell::new(|| containers.map(gpus).max().unwrap_or(0));
     for launch in ranks.launches {
         processes_per_node(check, ranks, launch);
+        nodes_from_the_operator(check, ranks, launch);
         let nodes = launch.only(Setting::Nodes).filter(|_| !*is_elastic);
         // A launcher that counts nodes sets WORLD_SIZE itself.
         let processes = launch
@@ -75,6 +76,19 @@ fn node_count(check: Check<'_>, ranks: &Ranks<'_, '_>, launch: &Launch<'_>, node
         );
         let fix = Fix::advice(format_args!("set it to {running}, or run fewer pods"));
         check.fail_and_offer(nodes.at, problem, || fix.with_edits(nodes.replaced_by(&running.to_string())));
+    }
+}
+
+fn nodes_from_the_operator(check: Check<'_>, ranks: &Ranks<'_, '_>, launch: &Launch<'_>) {
+    if !launch.is_torchrun || launch.has(Setting::Nodes) {
+        return;
+    }
+    let Some(nodes) = ranks.set.workload.kind.awaited_nodes(ranks.set.workload).map(Literal::from_field) else {
+        return;
+    };
+    let running = ranks.pod_count();
+    if let Some((least, _)) = nodes.range().filter(|(least, _)| *least > running) {
+        too_few_pods(check, ranks, &nodes, least, running);
     }
 }
 
@@ -128,11 +142,7 @@ fn too_few_pods(check: Check<'_>, ranks: &Ranks<'_, '_>, setting: &Literal<'_>, 
 }
 
 fn processes_per_node(check: Check<'_>, ranks: &Ranks<'_, '_>, launch: &Launch<'_>) {
-    let of_the_job = || {
-        let at = ranks.set.workload.kind.processes_per_node(ranks.set.workload)?;
-        let value = at.int().map_or_else(|| at.text().to_owned(), |count| count.to_string());
-        Some(Literal { at, name: at.key().to_owned(), value, port: None })
-    };
+    let of_the_job = || ranks.set.workload.kind.processes_per_node(ranks.set.workload).map(Literal::from_field);
     let Some(setting) = launch.only(Setting::ProcessesPerNode).cloned().or_else(of_the_job) else { return };
     let Some((processes, _)) = setting.range() else { return };
     let gpus = gpus(launch.container);

@@ -208,6 +208,12 @@ impl WorkloadKind for KubeflowKind {
         OperatorNetworking { names_peers: true, sets_dns_policy: self.is_mpi(), ..OperatorNetworking::default() }
     }
 
+    /// With metrics, an autoscaler raises the workers to that number.
+    fn awaited_nodes<'a>(&self, workload: Workload<'a>) -> Option<Field<'a>> {
+        let is_autoscaled = workload.spec.get("elasticPolicy").get("metrics").exists();
+        fewest_workers(workload).present().filter(|_| self.api == PYTORCH_JOB.api && !is_autoscaled)
+    }
+
     fn processes_per_node<'a>(&self, workload: Workload<'a>) -> Option<Field<'a>> {
         workload.spec.get("nprocPerNode").present()
     }
