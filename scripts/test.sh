@@ -3,8 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# The cluster tests mostly wait, so even a small machine runs several at once.
+# The cluster tests often wait, so even a small machine runs several at once.
 export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(($(getconf _NPROCESSORS_ONLN) + 3))}
+# Their control planes then use least CPU on one thread each, and their data is thrown away.
+export GOMAXPROCS=${GOMAXPROCS:-1} ETCD_FLAGS=${ETCD_FLAGS:---unsafe-no-fsync}
 
 if scripts/tools.sh >/dev/null; then
   exec cargo test --locked

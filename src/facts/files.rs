@@ -23,7 +23,8 @@ pub fn facts_from(
     name: &str,
 ) -> impl Iterator<Item = (FactId, &'static Declaration)> {
     let group = group_of(api_version);
-    FactId::all().filter(move |(_, Declaration { source, .. })| {
+    let of_its_kind = FactId::all().filter(move |(_, Declaration { source, .. })| source.kind.name == kind);
+    of_its_kind.filter(move |(_, Declaration { source, .. })| {
         // A file that is written for a test may leave out the apiVersion of a kind.
         let is_its_group = api_version.is_empty() || group == source.kind.group || Some(group) == source.other_group;
         let is_its_name = match source.names {
@@ -31,10 +32,7 @@ pub fn facts_from(
             Names::Only(only) => only == name,
             Names::KruiseLease => false,
         };
-        source.kind.name == kind
-            && (source.reader == reader || source.is_read_from_files)
-            && is_its_group
-            && is_its_name
+        (source.reader == reader || source.is_read_from_files) && is_its_group && is_its_name
     })
 }
 

@@ -4,7 +4,7 @@
 #   control-plane.sh up | restart | down
 #
 # STATE_DIR        keys, logs, etcd data and the kubeconfig        (required)
-# BIN_DIR          holds kube-apiserver; kubectl may be on PATH    (required for up)
+# BIN_DIR          holds kube-apiserver                            (required for up)
 # ETCD             etcd binary                                     (default BIN_DIR/etcd)
 # BASE_PORT        API server; +1 is etcd, +2 is etcd's peer port  (default 22000)
 # APISERVER_FLAGS  extra kube-apiserver flags, split on spaces
@@ -93,17 +93,19 @@ YAML
     --service-account-key-file "$pki/sa.key" --service-account-signing-key-file "$pki/sa.key" \
     --service-cluster-ip-range 10.96.0.0/24 ${APISERVER_FLAGS:-}
 
-  local kubectl=("$(PATH=$bin:$PATH command -v kubectl)" --kubeconfig "$state/kubeconfig" --cache-dir "$state/cache" --request-timeout 5s)
-  local deadline=$((SECONDS + 90))
+  # curl, because kubectl would take a core from the server that it waits for.
+  local ask=(curl --silent --fail --output /dev/null --noproxy '*' --max-time 5
+    --cacert "$pki/ca.crt" --cert "$pki/admin.crt" --key "$pki/admin.key")
+  local account=(--header 'Content-Type: application/json' --data '{"metadata": {"name": "default"}}')
+  local server=https://127.0.0.1:$port deadline=$((SECONDS + 90))
   # No controller manager runs here, so nothing else makes the default service account.
-  until "${kubectl[@]}" get --raw /readyz >/dev/null 2>&1 &&
-    "${kubectl[@]}" create serviceaccount default >/dev/null 2>&1; do
+  until "${ask[@]}" "$server/readyz" && "${ask[@]}" "${account[@]}" "$server/api/v1/namespaces/default/serviceaccounts"; do
     if ! alive etcd || ! alive apiserver || ((SECONDS > deadline)); then
       tail -n 5 "$state/etcd.log" "$state/apiserver.log" >&2
       down
       exit 1
     fi
-    sleep 0.2
+    sleep 0.4
   done
   echo "$state/kubeconfig"
 }

@@ -19,7 +19,8 @@ const STATUS_WRITES: &str = "jobgate_reconciler_writes_total{target=\"status\"}"
 
 /// A cluster with a Ready node and that many pods, `shop-0` and on.
 fn start(pods: usize, own_crd: bool) -> (Cluster, Process) {
-    let (cluster, server) = Cluster::start(json!({"reconciler": {"enabled": true, "installCRD": own_crd}}));
+    let (cluster, server) =
+        Cluster::start_without_jobsets(json!({"reconciler": {"enabled": true, "installCRD": own_crd}}));
     cluster.api().create(&ready_node()).allowed();
     (0..pods).for_each(|index| _ = cluster.api().create(&shop(index)).allowed());
     (cluster, server)
@@ -206,7 +207,7 @@ fn it_waits_for_a_target(cluster: &Cluster, job: &Value) {
     let on_node2 = |index| with(&shop(index), json!({"spec": {"nodeName": "node2"}}));
     (0..=3).for_each(|index| _ = api.create(&on_node2(index)).allowed());
     forbid_entry(cluster, &shop(0));
-    until("the reason", || condition(cluster, job, "MatchedEmpty").contains("4 node not Ready"));
+    until("the reason", || condition(cluster, job, "MatchedEmpty").contains("4 on a node that is not Ready"));
     api.set_status(&down, ready_node()["status"].take()).allowed();
     entered(cluster, "probe", &["shop-1", "shop-2", "shop-3"]);
 }

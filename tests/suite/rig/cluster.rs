@@ -43,6 +43,17 @@ fn free_ports() -> u16 {
         .unwrap()
 }
 
+const STAND_INS: &str = "tests/cluster/crds";
+
+fn crd_folder() -> PathBuf {
+    std::env::var_os("JOBGATE_TEST_CRDS").map_or_else(|| path(STAND_INS), PathBuf::from)
+}
+
+fn crd_files(folder: &std::path::Path, part: &str) -> Vec<PathBuf> {
+    let files = std::fs::read_dir(folder).unwrap().flatten();
+    files.filter(|file| file.file_name().to_string_lossy().contains(part)).map(|file| file.path()).collect()
+}
+
 pub struct Cluster {
     client: kube::Client,
     runtime: Runtime,
@@ -103,9 +114,21 @@ impl Cluster {
 
     /// With the CRDs of JobSet and Kruise, the chart, and jobgate serving under the chart's ServiceAccount.
     pub fn start(values: Value) -> (Self, Process) {
+        Self::start_with(values, crd_files(&crd_folder(), "jobsets"))
+    }
+
+    /// The same, but JobSet's CRD is always the stand-in. The real one costs an API server as much as its own start.
+    pub fn start_without_jobsets(values: Value) -> (Self, Process) {
+        Self::start_with(values, crd_files(&path(STAND_INS), "jobsets"))
+    }
+
+    fn start_with(values: Value, mut crds: Vec<PathBuf>) -> (Self, Process) {
         let cluster = Self::bare();
         let chart_has_a_crd = values["reconciler"]["enabled"] == true && values["reconciler"]["installCRD"] != false;
-        cluster.install_crds(if chart_has_a_crd { "jobsets" } else { "jobs" });
+        if !chart_has_a_crd {
+            crds.extend(crd_files(&crd_folder(), "ephemeraljobs"));
+        }
+        cluster.create_crds(&crds);
         cluster.install_chart(values);
         let server = cluster.serve(&[]);
         (cluster, server)
@@ -113,18 +136,23 @@ impl Cluster {
 
     /// Installs the CRD files whose names contain `part`: upstream's if `JOBGATE_TEST_CRDS` is set, or stand-ins.
     pub fn install_crds(&self, part: &str) {
-        let folder = std::env::var_os("JOBGATE_TEST_CRDS").map_or_else(|| path("tests/cluster/crds"), PathBuf::from);
-        let files = std::fs::read_dir(folder).unwrap().flatten();
-        let wanted = files.filter(|file| file.file_name().to_string_lossy().contains(part));
-        let flags: Vec<String> = wanted.map(|file| format!("-f {}", file.path().display())).collect();
-        self.kubectl(&format!("create {}", flags.join(" ")), "").ok();
+        self.create_crds(&crd_files(&crd_folder(), part));
+    }
+
+    /// Kruise's CRD, and the stand-in for JobSet's that [`Self::serve`] needs.
+    pub fn install_crds_without_jobsets(&self) {
+        self.create_crds(&[crd_files(&path(STAND_INS), "jobsets"), crd_files(&crd_folder(), "ephemeraljobs")].concat());
+    }
+
+    fn create_crds(&self, files: &[PathBuf]) {
+        let flags: Vec<String> = files.iter().map(|file| format!("-f {}", file.display())).collect();
+        self.kubectl(&format!("create --validate=false {}", flags.join(" ")), "").ok();
         self.await_crds();
     }
 
     /// Stand-ins for some of the operators' kinds.
     pub fn install_operator_crds(&self) {
-        self.kubectl("create -f tests/cluster/operator-crds.yaml", "").ok();
-        self.await_crds();
+        self.create_crds(&[path("tests/cluster/operator-crds.yaml")]);
     }
 
     fn await_crds(&self) {

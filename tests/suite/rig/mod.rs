@@ -113,7 +113,8 @@ pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
             return found;
         }
         assert!(started.elapsed() < Duration::from_secs(90), "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(50));
+        // A long wait must not take the CPU from what it waits for.
+        std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_millis(50), Duration::from_millis(250)));
     }
 }
 

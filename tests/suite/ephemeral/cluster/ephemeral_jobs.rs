@@ -50,7 +50,7 @@ fn denies_a_name_that_a_pod_has_or_another_job_claims() {
 
 #[test]
 fn a_job_is_judged_against_its_targets() {
-    let (cluster, _server) = Cluster::start(json!({}));
+    let (cluster, _server) = Cluster::start_without_jobsets(json!({}));
     let api = cluster.api();
     let now = Timestamp::now().to_string();
     let healthy = |heartbeat: &str| json!([{"type": "Ready", "status": "True"}, {"type": "KernelDeadlock", "status": "False", "lastHeartbeatTime": heartbeat}]);
@@ -97,7 +97,9 @@ fn a_dry_run_says_who_is_left_out(cluster: &Cluster) {
     let picky = annotated(&job, "jobgate.dev/node-conditions", "KernelDeadlock=False");
     assert_says(
         api.dry_run().create(&picky).warned("ephemeraljob/preview", "spec.selector"),
-        &["will run in 1 pod; left out: 1 not scheduled, 1 node not Ready, 1 node has KernelDeadlock=Unknown"],
+        &[
+            "will run in 1 pod; left out: 1 not scheduled, 1 on a node that is not Ready, 1 on a node with KernelDeadlock=Unknown",
+        ],
     );
 }
 
@@ -242,7 +244,7 @@ fn a_failed_look_up_is_a_warning(cluster: &Cluster) {
 #[test]
 fn reads_every_page_of_three_thousand_pods_in_little_memory() {
     let cluster = Cluster::bare();
-    cluster.install_crds("jobs");
+    cluster.install_crds_without_jobsets();
     let mut pods = crate::rig::objects::realistic_pods(3000);
     pods[2999]["spec"]["containers"][0]["name"] = json!("last");
     cluster.api().create_all(&pods);

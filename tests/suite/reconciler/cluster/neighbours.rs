@@ -78,13 +78,16 @@ fn targets_exactly_the_pods_that_can_be_entered() {
         items(&api.get(job).allowed()["status"]["runs"]).iter().map(|run| run["pod"].clone()).collect()
     };
     assert_eq!(json!([targets(&network), targets(&deadlock), targets(&any)]), json!([["shop-0"], [], ["shop-0"]]));
-    assert_says(&condition(&cluster, &deadlock, "MatchedEmpty"), &["1 static", "1 node has KernelDeadlock=Unknown"]);
+    assert_says(
+        &condition(&cluster, &deadlock, "MatchedEmpty"),
+        &["1 static", "1 on a node with KernelDeadlock=Unknown"],
+    );
 }
 
 #[test]
 fn stands_by_through_a_handover_of_the_lease_that_the_config_names() {
     let values = json!({"reconciler": {"enabled": true}, "config": {"kruiseLease": "addons/kruise-leader"}});
-    let (cluster, _server) = Cluster::start(values);
+    let (cluster, _server) = Cluster::start_without_jobsets(values);
     let api = cluster.api();
     cluster.add_namespace("addons", json!({}));
     let lease = with(&kruise_lease(), json!({"metadata": {"namespace": "addons", "name": "kruise-leader"}}));
