@@ -103,7 +103,8 @@ fn restarts_again_and_again(
     attempt: Option<Timestamp>,
 ) -> bool {
     let (restarts, now) = (diagnoser.job.restarts(), diagnoser.context.clock.now);
-    let is_repeated = restarts >= REPEATED && restarts - disruptions::attempts_ended(diagnoser, failures) >= REPEATED;
+    let is_repeated =
+        restarts >= REPEATED && restarts - disruptions::disrupted_attempts(diagnoser, failures) >= REPEATED;
     let Some(created) = diagnoser.job.created.filter(|_| is_repeated) else { return false };
     let attempt = attempt.unwrap_or(now);
     let usual = attempt.duration_since(created).as_secs() / restarts;
@@ -311,10 +312,7 @@ fn without_pods(diagnoser: Diagnoser<'_>, state: State) -> Option<Observation> {
     };
     let evidence = failed_job.map(|(name, failure)| Evidence::from_condition("Job", name, failure)).or_else(of_event);
     let observation = match failed_job {
-        _ if job.restarts() > 0 => {
-            observe(state, format!("a pod failed, and the job has restarted {}", times(job.restarts())))
-                .fix("follow the pods' logs while they run, because each restart deletes them")
-        }
+        _ if job.restarts() > 0 => unrecorded_restarts(diagnoser, state),
         Some((name, _)) if state == State::Failed => {
             let fix = if job.sets.iter().all(|set| set.template.restart_policy == "Never") {
                 "run it again, and read the logs before something deletes the pods"
@@ -329,6 +327,18 @@ fn without_pods(diagnoser: Diagnoser<'_>, state: State) -> Option<Observation> {
         None => return None,
     };
     Some(observation.seen(evidence))
+}
+
+fn unrecorded_restarts(diagnoser: Diagnoser<'_>, state: State) -> Observation {
+    let (restarts, preempted) = (diagnoser.job.restarts(), disruptions::preempted_attempts(diagnoser));
+    if preempted == restarts {
+        return observe(state, format!("a pod was preempted, and the job has restarted {}", times(restarts)))
+            .fix("let it retry, or ask an admin for a higher priority");
+    }
+    let failed = observe(state, format!("a pod failed, and the job has restarted {}", times(restarts)))
+        .fix("follow the pods' logs while they run, because each restart deletes them");
+    let remark = if preempted > 0 { format!("a preemption caused {preempted} of the restarts") } else { String::new() };
+    Observation { remark, ..failed }
 }
 
 /// The node of every failure, if there are several, and the job also has pods elsewhere.

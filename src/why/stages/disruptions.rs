@@ -7,31 +7,49 @@ use crate::why::diagnoser::Diagnoser;
 
 /// Pods that are preempted this close together were lost by one attempt.
 const SAME_ATTEMPT: SignedDuration = SignedDuration::from_secs(5);
+const DEFAULT_BACKOFF_LIMIT: i64 = 6;
 
-/// The watcher and the scheduler may both have recorded the same attempt, so their counts are not added.
-pub fn attempts_ended(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>]) -> i64 {
-    by_the_watcher(diagnoser, failures).max(by_the_scheduler(diagnoser))
+struct Preemption {
+    time: Timestamp,
+    /// How many pods its Job can lose without failing.
+    backoff_limit: i64,
 }
 
 /// The latest may not be recorded yet.
-fn by_the_watcher(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>]) -> i64 {
+pub fn disrupted_attempts(diagnoser: Diagnoser<'_>, failures: &[Failure<'_, '_>]) -> i64 {
     let attempts = diagnoser.attempts();
     let recorded = attempts.iter().filter(|attempt| attempt.was_disrupted()).count() as i64;
     let lacks_a_record = (attempts.len() as i64) < diagnoser.job.restarts();
-    recorded + i64::from(lacks_a_record && failures.iter().any(Failure::is_disruption))
+    // The watcher and the scheduler may both have recorded the same attempt.
+    recorded.max(preempted_attempts(diagnoser))
+        + i64::from(lacks_a_record && failures.iter().any(Failure::is_disruption))
 }
 
-/// Its Events outlive the pods. Only their names, which begin with the pod's, still lead to the job.
-fn by_the_scheduler(diagnoser: Diagnoser<'_>) -> i64 {
-    let Diagnoser { facts, namespace, job, .. } = diagnoser;
-    let mut times: Vec<Timestamp> = Vec::new();
+/// How many earlier attempts a preemption ended, by the scheduler's Events. Those outlive the pods.
+pub fn preempted_attempts(diagnoser: Diagnoser<'_>) -> i64 {
+    let Diagnoser { context, facts, namespace, job } = diagnoser;
+    let this_attempt = job.jobs().filter_map(|live| live.job.created).max().unwrap_or(context.clock.now);
+    let mut preemptions: Vec<Preemption> = Vec::new();
     for set in &job.sets {
+        let Some(job_spec) = set.template.job_spec else { continue };
+        let backoff_limit = job_spec.get("backoffLimit").int().unwrap_or(DEFAULT_BACKOFF_LIMIT);
+        // An Event's name begins with its pod's, and only that name still leads to the job.
         let prefix = format!("{}-{}-", job.workload.name(), set.template.name);
-        let events = facts.known_with_prefix::<Event>(namespace, &prefix);
-        times.extend(events.iter().filter(|event| event.reason == PREEMPTED).filter_map(|event| event.first_seen));
+        let events = facts.known_with_prefix::<Event>(namespace, &prefix).into_iter();
+        let own = events.filter(|event| event.reason == PREEMPTED && is_about_a_pod_of(&prefix, event));
+        preemptions.extend(own.filter_map(|event| Some(Preemption { time: event.first_seen?, backoff_limit })));
     }
     // An earlier job may have had the same name.
-    times.retain(|time| Some(*time) >= job.created);
-    times.sort();
-    times.chunk_by(|earlier, later| later.duration_since(*earlier) <= SAME_ATTEMPT).count() as i64
+    preemptions.retain(|preemption| Some(preemption.time) >= job.created && preemption.time <= this_attempt);
+    preemptions.sort_by_key(|preemption| preemption.time);
+    let by_attempt = preemptions.chunk_by(|earlier, later| later.time.duration_since(earlier.time) <= SAME_ATTEMPT);
+    let fatal = by_attempt.filter(|lost| lost.iter().any(|one| lost.len() as i64 > one.backoff_limit));
+    (fatal.count() as i64).min(job.restarts())
+}
+
+/// After the prefix, such a pod's name has only indexes and a random ending.
+fn is_about_a_pod_of(prefix: &str, event: &Event) -> bool {
+    let rest = event.regarding_title.strip_prefix("Pod/").and_then(|name| name.strip_prefix(prefix));
+    let indexes = rest.and_then(|rest| rest.rsplit_once('-')).map(|(indexes, _)| indexes);
+    indexes.is_some_and(|indexes| indexes.split('-').all(|index| index.parse::<u32>().is_ok()))
 }
