@@ -8,6 +8,7 @@ use super::diagnoser::Diagnoser;
 use super::diagnosis::State;
 use super::observation::Observation;
 use super::patience;
+use super::stages::autoscaler;
 use crate::api::requests;
 use crate::document::{Document, Field, Path};
 use crate::finding::{Blocker, CauseKind, Certainty, Finding, Stage};
@@ -82,6 +83,10 @@ impl Predictions {
             let about = position.map_or(sets.as_slice(), |position| &sets[*position..=*position]);
             let reached = position.map_or(furthest_behind, |position| stages[*position]);
             if blocks.stage < reached || about.iter().any(|set| speaks_against(set, blocks)) {
+                continue;
+            }
+            let rules_out_all_nodes = blocks.cause == CauseKind::Nodes && finding.certainty == Certainty::Certain;
+            if rules_out_all_nodes && about.iter().any(|set| suits_a_node_to_be_added(diagnoser, set)) {
                 continue;
             }
             let is_its_turn =
@@ -166,6 +171,12 @@ fn speaks_against(set: &LiveSet<'_>, blocks: Blocker) -> bool {
     });
     let is_over = set.stage() == Stage::Running && set.live_pods().next().is_none();
     is_about_room && !is_over && (set.takes_turns() || asks_for_less)
+}
+
+/// A prediction knows only the nodes of today.
+fn suits_a_node_to_be_added(diagnoser: Diagnoser<'_>, set: &LiveSet<'_>) -> bool {
+    let waiting = set.live_pods().find(|pod| pod.is_unschedulable());
+    waiting.is_some_and(|pod| autoscaler::has_failed_to_add_a_node(diagnoser, pod))
 }
 
 /// The rules judge the stored job, with the tolerations that admission gave its stored pods.

@@ -44,3 +44,11 @@ pub fn latest<'a>(diagnoser: Diagnoser<'a>, pod: &JobPod) -> Option<(Decision, V
         earlier.iter().find(|event| event.is_warning && decision != Decision::AddsANode && !newest.is_warning);
     Some((decision, failure.into_iter().chain([newest]).copied().collect()))
 }
+
+/// Whether it found a kind of node that suits the pod, and could not get one. A group's back-off does not show that,
+/// because the autoscaler reports it before it tries the pod on that group.
+pub fn has_failed_to_add_a_node(diagnoser: Diagnoser<'_>, pod: &JobPod) -> bool {
+    let is_a_failure = |event: &&Event| REASONS.contains(&(event.reason.as_str(), Decision::Failed));
+    latest(diagnoser, pod)
+        .is_some_and(|(decision, events)| decision == Decision::Failed && events.iter().any(is_a_failure))
+}

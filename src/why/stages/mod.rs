@@ -16,7 +16,7 @@ pub mod device_claims;
 
 pub mod scheduling;
 
-mod autoscaler;
+pub mod autoscaler;
 
 pub mod startup;
 

@@ -58,6 +58,7 @@ static REFUSALS: [Refusal; 10] = [
         ..UNKNOWN
     },
     lasting(&["violates PodSecurity"], CauseKind::PodSecurity, "change the pod template as the refusal says"),
+    // For a quota that is exceeded, the quota stage works out the state and the fix.
     lasting(
         &["exceeded quota", "failed quota", "insufficient quota to"],
         CauseKind::Quota,

@@ -279,8 +279,6 @@ impl Unschedulable<'_> {
             _ => stuck.fix.clone(),
         };
         let remark = if stuck.remark.is_empty() { remark.to_owned() } else { format!("{}; {remark}", stuck.remark) };
-        // An autoscaler tries only a node that would suit the pods, whatever the nodes of today predict.
-        let is_proven_wait = decision == Some(Decision::Failed) && state == State::Starting;
-        Observation { state, remark, fix, is_proven_wait, ..stuck }
+        Observation { state, remark, fix, ..stuck }
     }
 }
