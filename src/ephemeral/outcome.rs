@@ -192,6 +192,11 @@ impl EphemeralJobOutcome {
         self.is_over || self.left_unfinished
     }
 
+    /// Whether a pod failed, and no other pod on its node took its place.
+    pub fn has_a_failed_pod(&self) -> bool {
+        self.failed > self.replaced
+    }
+
     /// That includes a job that cannot run, and one that was deleted before it ended.
     pub fn has_failed(&self) -> bool {
         self.phase == "Error" || (self.is_final() && self.phase != "Succeeded")

@@ -77,7 +77,7 @@ impl Ending {
         let has_exited = |run: &Run| run.exit_code.is_some() && !run.failed_to_start();
         if job.folded.is_none() && !job.runs.iter().any(|run| has_run(run) || has_exited(run)) {
             Self::CouldNotRun
-        } else if job.failed > job.replaced || job.phase != "Succeeded" {
+        } else if job.has_a_failed_pod() || job.phase != "Succeeded" {
             Self::Failed
         } else {
             Self::Succeeded
@@ -119,7 +119,7 @@ mod tests {
     }
 
     #[test]
-    fn a_pod_that_another_on_its_node_made_good_is_no_failure() {
+    fn a_pod_that_another_on_its_node_replaced_is_no_failure() {
         let ending = |replaced| {
             let runs = vec![run(RunState::Failed, Some("PodDeleted")), run(RunState::Succeeded, None)];
             let phase = "Succeeded".to_owned();

@@ -88,7 +88,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             if !outcome.is_final() {
                 output::note(&format!("the job has not ended; its phase is {}", outcome.phase));
             }
-            outcome.failed > 0 || outcome.has_failed()
+            outcome.has_a_failed_pod() || outcome.has_failed()
         }
     };
     Ok(if has_failures { ExitCode::FAILURE } else { ExitCode::SUCCESS })

@@ -158,3 +158,10 @@ fn a_window_shows_only_what_ran_in_it() {
     assert_eq!((found.runs.as_slice(), found.succeeded), (&runs[1..], 2));
     assert!(found.queued.is_empty() && found.left_out.is_empty());
 }
+
+#[test]
+fn a_lost_pod_is_no_failure_if_the_job_wanted_only_its_node() {
+    let status = json!({"runs": [run("a", "n1", Failed, "PodDeleted"), run("b", "n1", Succeeded, "")]});
+    assert!(outcome(json!({"status": status}), &[]).has_a_failed_pod());
+    assert!(!outcome(per_node(status), &[]).has_a_failed_pod());
+}
