@@ -52,7 +52,7 @@ fn templates(report: &Report<'_>, workload: Workload<'_>, facts: &Facts<'_>) {
         container::variables::in_pods(check, set);
         pod::check(check, set, &claim_volumes);
         restart_policy(check, set);
-        JobTemplate::for_set(set).into_iter().for_each(|job| jobset::exclusive::check(check, job));
+        jobset::exclusive::check(check, set);
     }
 }
 

@@ -77,8 +77,8 @@ pub struct Launch<'a> {
     pub container: Field<'a>,
     /// Its processes may share a GPU, or use none.
     pub uses_gloo: bool,
-    /// It takes the settings that the command leaves out from the PET_ variables.
-    pub is_torchrun: bool,
+    /// It runs torchrun, which takes its number of nodes from the operator's PET_NNODES.
+    pub takes_the_operators_nodes: bool,
     entries: Vec<Entry<'a>>,
 }
 
@@ -92,9 +92,8 @@ impl<'a> Launch<'a> {
     pub fn read(set: PodSet<'a>, container: Field<'a>) -> Self {
         let words = words(container);
         let uses_gloo = words.iter().any(|word| word.text.ends_with("gloo"));
-        let is_torchrun =
-            words.iter().any(|word| word.text.ends_with("torchrun") || word.text == "torch.distributed.run");
-        let mut launch = Self { container, uses_gloo, is_torchrun, entries: Vec::new() };
+        let takes_the_operators_nodes = takes_the_operators_nodes(&words);
+        let mut launch = Self { container, uses_gloo, takes_the_operators_nodes, entries: Vec::new() };
         // Only accelerate is known to mean all of a job's ranks by --num_processes.
         let is_accelerate = words.iter().any(|word| word.text == "accelerate");
         let is_the_operators = |name: &str| set.workload.kind.added_variable(name).is_some();
@@ -157,13 +156,7 @@ impl<'a> Launch<'a> {
     }
 }
 
-impl<'a> Literal<'a> {
-    /// A field of the job, which its operator passes on.
-    pub fn from_field(at: Field<'a>) -> Self {
-        let value = at.int().map_or_else(|| at.text().to_owned(), |count| count.to_string());
-        Self { at, name: at.key().to_owned(), value, port: None }
-    }
-
+impl Literal<'_> {
     /// The least and the most. An elastic launcher takes `2:4`.
     pub fn range(&self) -> Option<(i64, i64)> {
         let (least, most) = self.value.split_once(':').unwrap_or((&self.value, &self.value));
@@ -198,6 +191,14 @@ impl<'a> Literal<'a> {
         let changed = if changed == text { text.replacen(&self.value, new, 1) } else { changed };
         text.contains(&self.value).then(|| Edit::set(self.at, changed))
     }
+}
+
+/// A variable among torchrun's arguments may hold --nnodes.
+fn takes_the_operators_nodes(words: &[Word<'_>]) -> bool {
+    let is_torchrun = |word: &Word<'_>| word.text.ends_with("torchrun") || word.text == "torch.distributed.run";
+    let may_set_nodes = |word: &Word<'_>| word.text.starts_with('$') || word.text.starts_with("--nnodes");
+    let Some(start) = words.iter().position(is_torchrun) else { return false };
+    !words.iter().skip(start).any(may_set_nodes) && !is_assigned("PET_NNODES", words)
 }
 
 fn flag_setting(word: &str) -> Option<Setting> {

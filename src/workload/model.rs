@@ -207,8 +207,8 @@ pub trait WorkloadKind: Sync {
         OperatorNetworking::default()
     }
 
-    /// The field that its operator passes to torchrun as the fewest nodes to wait for.
-    fn awaited_nodes<'a>(&self, _workload: Workload<'a>) -> Option<Field<'a>> {
+    /// The fewest nodes that its operator tells torchrun to wait for.
+    fn awaited_nodes<'a>(&self, _workload: Workload<'a>) -> Option<Count<'a>> {
         None
     }
 

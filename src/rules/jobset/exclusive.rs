@@ -6,7 +6,7 @@ use crate::rules::Check;
 use crate::rules::jobset::names::JOBSET_GENERATED_NAME;
 use crate::text::format::{MAX_LABEL, QUALIFIED_NAME};
 use crate::text::words::{Quoted, clipped, counted};
-use crate::workload::{Exclusive, JobSet, JobTemplate};
+use crate::workload::{Exclusive, JobSet, PodSet};
 
 rules! {
     /// Exclusive placement needs an Indexed Job or the node-selector strategy. The other pods follow the pod with index
@@ -24,35 +24,38 @@ pub(super) fn is_unchanged(new: JobSet<'_>, old: JobSet<'_>) -> bool {
     is_same(annotation::EXCLUSIVE_TOPOLOGY) && is_same(annotation::BY_NODE_SELECTOR)
 }
 
-pub fn check(check: Check<'_>, job: JobTemplate<'_>) {
-    let check = if job.set.replicas.value == 0 { check.warning("no Job is made while replicas is 0") } else { check };
-    match job.set.exclusive() {
+pub fn check(check: Check<'_>, set: PodSet<'_>) {
+    let check = if set.replicas.value == 0 { check.warning("no Job is made while replicas is 0") } else { check };
+    match set.exclusive() {
         Exclusive::No => {}
-        Exclusive::ByAffinity(topology) => by_affinity(check.under(&JOBSET_EXCLUSIVE), job, topology),
-        Exclusive::ByNodeSelector => selector_fits(check.under(&JOBSET_GENERATED_NAME), job),
+        Exclusive::ByAffinity(topology) => by_affinity(check.under(&JOBSET_EXCLUSIVE), set, topology),
+        Exclusive::ByNodeSelector => selector_fits(check.under(&JOBSET_GENERATED_NAME), set),
     }
 }
 
-fn by_affinity(check: Check<'_>, job: JobTemplate<'_>, topology: Field<'_>) {
+fn by_affinity(check: Check<'_>, set: PodSet<'_>, topology: Field<'_>) {
     check.format(topology, &QUALIFIED_NAME);
-    let mode = job.spec.get("completionMode");
+    let Some(mode) = set.job_spec.map(|spec| spec.get("completionMode")) else { return };
     if mode.text() == "NonIndexed" {
         check.fail(mode, "is NonIndexed, but exclusive placement needs a pod with index 0", "use Indexed");
     }
 }
 
-fn selector_fits(check: Check<'_>, job: JobTemplate<'_>) {
-    let value = format!("{}_{}", clipped(check.namespace(), MAX_LABEL), job.set.last_replica_name());
+fn selector_fits(check: Check<'_>, set: PodSet<'_>) {
+    let value = format!("{}_{}", clipped(check.namespace(), MAX_LABEL), set.last_replica_name());
     if value.len() > MAX_LABEL {
         let excess = counted(value.len() - MAX_LABEL, "character");
+        let kind = set.workload.kind.api().name;
         check.about(&value).fail(
-            job.set.origin.get("name"),
+            set.origin.get("name"),
             format_args!(
                 "gives the node selector value {}, which has {} characters, but the limit is {MAX_LABEL}",
                 Quoted(&value),
                 value.len()
             ),
-            format_args!("remove {excess} from it or from the JobSet's name, or use a namespace with a shorter name"),
+            format_args!(
+                "remove {excess} from the {kind}'s name or the replicatedJob's, or use a namespace with a shorter name"
+            ),
         );
     }
 }

@@ -98,7 +98,7 @@ fn spec(report: &Report<'_>, jobset: JobSet<'_>) {
     let mut repeats = Repeats::default();
     for job in jobs {
         replicated_job(check, job);
-        exclusive::check(check, job);
+        exclusive::check(check, job.set);
         children(check, job, &claim_volumes, &mut repeats);
     }
 }

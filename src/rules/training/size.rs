@@ -80,15 +80,16 @@ fn node_count(check: Check<'_>, ranks: &Ranks<'_, '_>, launch: &Launch<'_>, node
 }
 
 fn nodes_from_the_operator(check: Check<'_>, ranks: &Ranks<'_, '_>, launch: &Launch<'_>) {
-    if !launch.is_torchrun || launch.has(Setting::Nodes) {
-        return;
-    }
-    let Some(nodes) = ranks.set.workload.kind.awaited_nodes(ranks.set.workload).map(Literal::from_field) else {
+    let workload = ranks.set.workload;
+    let Some(nodes) = workload.kind.awaited_nodes(workload).filter(|_| launch.takes_the_operators_nodes) else {
         return;
     };
     let running = ranks.pod_count();
-    if let Some((least, _)) = nodes.range().filter(|(least, _)| *least > running) {
-        too_few_pods(check, ranks, &nodes, least, running);
+    if nodes.value > running {
+        let wanted = pods(nodes.value);
+        let problem = format_args!("torchrun waits for {wanted}, and the job runs only {running} at a time");
+        let fix = Fix::advice(format_args!("set {} to {running}, or run {wanted}", nodes.field.key()));
+        check.fail_and_offer(nodes.field, problem, || fix.with_edits([Edit::set(nodes.field, running)]));
     }
 }
 
@@ -142,7 +143,11 @@ fn too_few_pods(check: Check<'_>, ranks: &Ranks<'_, '_>, setting: &Literal<'_>, 
 }
 
 fn processes_per_node(check: Check<'_>, ranks: &Ranks<'_, '_>, launch: &Launch<'_>) {
-    let of_the_job = || ranks.set.workload.kind.processes_per_node(ranks.set.workload).map(Literal::from_field);
+    let of_the_job = || {
+        let at = ranks.set.workload.kind.processes_per_node(ranks.set.workload)?;
+        let value = at.int().map_or_else(|| at.text().to_owned(), |count| count.to_string());
+        Some(Literal { at, name: at.key().to_owned(), value, port: None })
+    };
     let Some(setting) = launch.only(Setting::ProcessesPerNode).cloned().or_else(of_the_job) else { return };
     let Some((processes, _)) = setting.range() else { return };
     let gpus = gpus(launch.container);

@@ -209,9 +209,10 @@ impl WorkloadKind for KubeflowKind {
     }
 
     /// With metrics, an autoscaler raises the workers to that number.
-    fn awaited_nodes<'a>(&self, workload: Workload<'a>) -> Option<Field<'a>> {
-        let is_autoscaled = workload.spec.get("elasticPolicy").get("metrics").exists();
-        fewest_workers(workload).present().filter(|_| self.api == PYTORCH_JOB.api && !is_autoscaled)
+    fn awaited_nodes<'a>(&self, workload: Workload<'a>) -> Option<Count<'a>> {
+        let policy = workload.spec.get("elasticPolicy");
+        let count = Count { value: fewest_workers(workload).int()?, field: policy.get("minReplicas") };
+        (self.api == PYTORCH_JOB.api && !policy.get("metrics").exists()).then_some(count)
     }
 
     fn processes_per_node<'a>(&self, workload: Workload<'a>) -> Option<Field<'a>> {
