@@ -22,7 +22,7 @@ pub struct Entry {
     #[serde(default)]
     with: Vec<String>,
     #[serde(default)]
-    ending: String,
+    after_a_quote: Option<String>,
 }
 
 pub fn parse() -> Result<Vec<Entry>, serde_saphyr::Error> {
@@ -32,6 +32,11 @@ pub fn parse() -> Result<Vec<Entry>, serde_saphyr::Error> {
 impl Entry {
     fn is_for(&self, reason: &str) -> bool {
         self.reasons.split_whitespace().any(|pattern| pattern::matches(pattern, reason))
+    }
+
+    fn mask_for(&self, message: &str) -> String {
+        let ending = self.after_a_quote.as_ref().filter(|ending| message.ends_with(&format!("\" {ending}")));
+        ending.map_or(MASK.to_owned(), |ending| format!("\"{MASK}\" {ending}"))
     }
 
     fn kept_part<'a>(&self, message: &'a str) -> Option<&'a str> {
@@ -50,10 +55,7 @@ pub fn redacted(message: &str, reasons: &[&str]) -> String {
     match entries.find_map(|entry| Some((entry, entry.kept_part(message)?))) {
         _ if message.is_empty() => String::new(),
         Some((_, part)) if part.len() == message.len() => without_url_secrets(part),
-        Some((entry, part)) => {
-            let ending = if message.ends_with(&entry.ending) { entry.ending.as_str() } else { "" };
-            format!("{}: {MASK}{ending}", without_url_secrets(part))
-        }
+        Some((entry, part)) => format!("{}: {}", without_url_secrets(part), entry.mask_for(message)),
         None => MASK.to_owned(),
     }
 }

@@ -2,10 +2,10 @@
 #
 #   for      The `reason`, `type` or `state` beside the message. `*` stands for any text
 #   through  The message is kept up to the end of the first of these phrases
-#   ending   A message that is cut keeps this ending, if it has it
 #   with     The message is kept if it has one of these phrases
 #
 # With neither, it is always kept. The first entry that keeps something decides. URLs lose their user and their query.
+# A message that is cut keeps the words of `after_a_quote`, if it ends in a quoted name and those words.
 
 # The scheduler and the autoscalers.
 - for: PodScheduled FailedScheduling Scheduled Preempted DisruptionTarget Nominated *ScaleUp ScaleUpTimedOut
@@ -58,7 +58,7 @@
   with: [leader pod, follower pod, does not have topology label]
 - for: *refusals
   through: [denied the request, denied request, Invalid value]
-  ending: '" not found'
+  after_a_quote: not found
 - for: *refusals
   with:
     - violates PodSecurity

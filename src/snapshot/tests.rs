@@ -191,7 +191,7 @@ fn a_message_loses_what_it_quotes() {
         (
             "FailedCreate",
             r#"webhook "a" denied the request: JobSet "x" not found"#,
-            r#"webhook "a" denied the request: redacted" not found"#,
+            r#"webhook "a" denied the request: "redacted" not found"#,
         ),
         ("FailedToCreateHeadPod", "pods x is forbidden: exceeded quota: a", "pods x is forbidden: exceeded quota: a"),
         ("FailedCreatePod", r#"env: Invalid value: "x""#, "env: Invalid value: redacted"),

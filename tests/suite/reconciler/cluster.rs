@@ -20,7 +20,7 @@ const STATUS_WRITES: &str = "jobgate_reconciler_writes_total{target=\"status\"}"
 /// A cluster with a Ready node and that many pods, `shop-0` and on.
 fn start(pods: usize, own_crd: bool) -> (Cluster, Process) {
     let (cluster, server) =
-        Cluster::start_without_jobsets(json!({"reconciler": {"enabled": true, "installCRD": own_crd}}));
+        Cluster::start_with_stand_in_jobsets(json!({"reconciler": {"enabled": true, "installCRD": own_crd}}));
     cluster.api().create(&ready_node()).allowed();
     (0..pods).for_each(|index| _ = cluster.api().create(&shop(index)).allowed());
     (cluster, server)

@@ -118,7 +118,7 @@ impl Cluster {
     }
 
     /// The same, but JobSet's CRD is always the stand-in. The real one costs an API server as much as its own start.
-    pub fn start_without_jobsets(values: Value) -> (Self, Process) {
+    pub fn start_with_stand_in_jobsets(values: Value) -> (Self, Process) {
         Self::start_with(values, crd_files(&path(STAND_INS), "jobsets"))
     }
 
@@ -140,7 +140,7 @@ impl Cluster {
     }
 
     /// Kruise's CRD, and the stand-in for JobSet's that [`Self::serve`] needs.
-    pub fn install_crds_without_jobsets(&self) {
+    pub fn install_crds_with_stand_in_jobsets(&self) {
         self.create_crds(&[crd_files(&path(STAND_INS), "jobsets"), crd_files(&crd_folder(), "ephemeraljobs")].concat());
     }
 

@@ -78,7 +78,7 @@ fn exits(ran: &Ran, code: i32, said: &[&str]) {
 #[test]
 fn a_run_goes_from_preview_to_report() {
     let (cluster, _server) =
-        Cluster::start_without_jobsets(json!({"reconciler": {"enabled": true, "installCRD": true}}));
+        Cluster::start_with_stand_in_jobsets(json!({"reconciler": {"enabled": true, "installCRD": true}}));
     cluster.api().create(&ready_node()).allowed();
     (0..3).for_each(|index| _ = cluster.api().create(&pod(&format!("shop-{index}"))).allowed());
 

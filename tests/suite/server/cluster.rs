@@ -64,7 +64,7 @@ fn all_serve_the_secret(cluster: &Cluster, replicas: &[Process]) {
 #[test]
 fn certificates_look_after_themselves() {
     let cluster = Cluster::bare();
-    cluster.install_crds_without_jobsets();
+    cluster.install_crds_with_stand_in_jobsets();
     cluster.install_chart(json!({"tls": {"selfManaged": {"lifetime": "24s"}}}));
     let second = cluster.run_deployment("jobgate", &["--listen=127.0.0.1:0"]);
     let replicas = [cluster.serve(&[]), second];
@@ -230,7 +230,7 @@ fn the_api_server_gets_in_with_its_client_certificate() {
         }
         format!("--admission-control-config-file={}/admission.json", state.display())
     });
-    cluster.install_crds_without_jobsets();
+    cluster.install_crds_with_stand_in_jobsets();
     cluster.install_chart(json!({"tls": {"clientCA": authority.certificate}}));
     let [client_ca, _] = authority.write(&cluster.file("client-ca"));
     let server = cluster.serve(&[&format!("--client-ca={client_ca}")]);

@@ -44,7 +44,7 @@ fn ignore_lifts_no_denial() {
 
 #[test]
 fn new_settings_take_effect_with_no_restart() {
-    let (cluster, server) = Cluster::start_without_jobsets(json!({"reconciler": {"enabled": true}}));
+    let (cluster, server) = Cluster::start_with_stand_in_jobsets(json!({"reconciler": {"enabled": true}}));
     let rendered = std::fs::read_to_string(cluster.file("config.yaml")).unwrap();
     let relaxed = with(&yaml(&rendered), yaml(SANDBOXES)).to_string();
     cluster.add_namespace("team-a", json!({}));

@@ -51,7 +51,7 @@ fn the_dashboard_is_labelled_for_grafana() {
 
 #[test]
 fn every_metric_that_the_chart_queries_is_served() {
-    let (cluster, server) = Cluster::start_without_jobsets(json!({"reconciler": {"enabled": true}}));
+    let (cluster, server) = Cluster::start_with_stand_in_jobsets(json!({"reconciler": {"enabled": true}}));
     let (api, reconciler) = (cluster.api(), cluster.run_deployment("jobgate-reconciler", &[]));
     let watcher = cluster.run_deployment("jobgate-watcher", &[]);
     server.await_watches();

@@ -84,7 +84,7 @@ fn a_job_that_no_watch_has_seen_already_owns_its_container() {
         std::fs::write(state.join("audit.yaml"), policy).unwrap();
         format!("--audit-policy-file={0}/audit.yaml --audit-log-path={0}/audit.log", state.display())
     });
-    cluster.install_crds_without_jobsets();
+    cluster.install_crds_with_stand_in_jobsets();
     cluster.install_chart(json!({}));
     // Without the watch, only a live look-up can find a job.
     cluster.revoke("jobgate", "ephemeraljobs", "watch");
@@ -121,7 +121,7 @@ fn a_job_that_no_watch_has_seen_already_owns_its_container() {
 #[test]
 fn the_debug_policy_binds_every_way_into_a_pod() {
     let policy = json!({"allowedImages": ["registry.example/ops"], "denyPrivileged": true, "maxPerPod": 2, "exemptGroups": ["system:masters"]});
-    let (cluster, _server) = Cluster::start_without_jobsets(json!({"config": {"debugPolicy": policy}}));
+    let (cluster, _server) = Cluster::start_with_stand_in_jobsets(json!({"config": {"debugPolicy": policy}}));
     for user in ["bob", KRUISE] {
         cluster.grant(user, "create,patch", "pods/ephemeralcontainers,ephemeraljobs");
     }

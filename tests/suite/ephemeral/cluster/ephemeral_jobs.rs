@@ -50,7 +50,7 @@ fn denies_a_name_that_a_pod_has_or_another_job_claims() {
 
 #[test]
 fn a_job_is_judged_against_its_targets() {
-    let (cluster, _server) = Cluster::start_without_jobsets(json!({}));
+    let (cluster, _server) = Cluster::start_with_stand_in_jobsets(json!({}));
     let api = cluster.api();
     let now = Timestamp::now().to_string();
     let healthy = |heartbeat: &str| json!([{"type": "Ready", "status": "True"}, {"type": "KernelDeadlock", "status": "False", "lastHeartbeatTime": heartbeat}]);
@@ -244,7 +244,7 @@ fn a_failed_look_up_is_a_warning(cluster: &Cluster) {
 #[test]
 fn reads_every_page_of_three_thousand_pods_in_little_memory() {
     let cluster = Cluster::bare();
-    cluster.install_crds_without_jobsets();
+    cluster.install_crds_with_stand_in_jobsets();
     let mut pods = crate::rig::objects::realistic_pods(3000);
     pods[2999]["spec"]["containers"][0]["name"] = json!("last");
     cluster.api().create_all(&pods);

@@ -15,7 +15,7 @@ const NAME: &str = "spec.template.ephemeralContainers[0].name";
 #[test]
 fn jobgate_outlasts_an_api_server_in_trouble() {
     let cluster = Cluster::bare();
-    cluster.install_crds_without_jobsets();
+    cluster.install_crds_with_stand_in_jobsets();
     let bulk = json!(["x".repeat(1_000_000)]);
     let large_job = |index| {
         with(

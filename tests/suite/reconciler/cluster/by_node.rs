@@ -57,7 +57,7 @@ fn stop(mut leader: Process) {
 #[test]
 fn a_probe_of_each_node_is_published_on_that_node() {
     let (cluster, _server) =
-        Cluster::start_without_jobsets(json!({"reconciler": {"enabled": true, "nodeConditions": true}}));
+        Cluster::start_with_stand_in_jobsets(json!({"reconciler": {"enabled": true, "nodeConditions": true}}));
     for name in ["a", "b", "c"] {
         cluster.api().create(&node(name, json!([{"type": "Ready", "status": "True"}]))).allowed();
     }

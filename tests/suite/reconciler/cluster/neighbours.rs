@@ -87,7 +87,7 @@ fn targets_exactly_the_pods_that_can_be_entered() {
 #[test]
 fn stands_by_through_a_handover_of_the_lease_that_the_config_names() {
     let values = json!({"reconciler": {"enabled": true}, "config": {"kruiseLease": "addons/kruise-leader"}});
-    let (cluster, _server) = Cluster::start_without_jobsets(values);
+    let (cluster, _server) = Cluster::start_with_stand_in_jobsets(values);
     let api = cluster.api();
     cluster.add_namespace("addons", json!({}));
     let lease = with(&kruise_lease(), json!({"metadata": {"namespace": "addons", "name": "kruise-leader"}}));
