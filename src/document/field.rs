@@ -116,6 +116,11 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// The number of values in it at any depth, itself included.
+    pub fn value_count(self) -> usize {
+        if self.missing.is_some() { 0 } else { (self.document.entry(self.index).end - self.index) as usize }
+    }
+
     pub fn str(self) -> Option<&'a str> {
         match self.value() {
             Value::Text(span) => Some(self.document.text(span)),

@@ -19,6 +19,9 @@ const MERGE_KEYS: [(&str, &str); 8] = [
     ("schedulingGates", "name"),
 ];
 
+/// A copy can take ten times the memory of the parsed job, so a larger job is not copied.
+const MAX_VALUES: usize = 65_536;
+
 pub struct ExpansionDraft {
     pub object: Value,
     pub origins: Origins,
@@ -37,8 +40,11 @@ pub enum ExpansionFailure {
 }
 
 impl ExpansionDraft {
-    pub fn new(object: Field<'_>) -> Self {
-        Self { object: object.to_json(), origins: Origins::default() }
+    pub fn new(object: Field<'_>) -> Result<Self, ExpansionFailure> {
+        if object.value_count() > MAX_VALUES {
+            return Err(ExpansionFailure::TooMany { field: object.get("spec").path(), what: "fields" });
+        }
+        Ok(Self { object: object.to_json(), origins: Origins::default() })
     }
 
     pub fn get(&self, at: &Path) -> &Value {

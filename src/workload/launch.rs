@@ -9,6 +9,8 @@ use crate::document::{Edit, Field};
 
 /// A longer script is not read.
 const MAX_SCRIPT: usize = 64 << 10;
+/// A command with more words is not read either. The longest script that is read can have this many.
+const MAX_WORDS: usize = MAX_SCRIPT / 2;
 /// A container that sets more is not one launcher's.
 const MAX_ENTRIES: usize = 32;
 
@@ -215,6 +217,9 @@ fn variable_setting(name: &str) -> Option<Setting> {
 fn words(container: Field<'_>) -> Vec<Word<'_>> {
     let mut words = Vec::new();
     for at in container.get("command").items().chain(container.get("args").items()) {
+        if words.len() >= MAX_WORDS {
+            return vec![Word { at, text: "source".into() }];
+        }
         let text = at.text();
         if !text.contains(char::is_whitespace) {
             words.push(Word { at, text: text.into() });

@@ -49,8 +49,16 @@ rules! {
     }
 }
 
+/// More than this, each with a container, do not fit in a request to the API server.
+const MAX_REPLICATED_JOBS: usize = 25_000;
+
 pub fn check(report: &Report<'_>, object: Field<'_>, old: Option<Field<'_>>, facts: &Facts<'_>) {
     let jobset = JobSet::new(object);
+    let list = jobset.spec.get("replicatedJobs");
+    if list.len() > MAX_REPLICATED_JOBS {
+        let problem = format_args!("has more than {MAX_REPLICATED_JOBS} entries, which Kubernetes cannot store");
+        return report.check(&JOBSET_REPLICATED_JOBS).fail(list, problem, "use replicas, or several JobSets");
+    }
     // Apart from the rest, because an update that only annotates is judged no further.
     report.judge_changes(object, old, |object| {
         metadata::annotations::check_workload(report.check(&JOBSET_REPLICATED_JOBS), object.get("metadata"));

@@ -12,7 +12,7 @@ pub mod sidecar;
 pub mod size;
 mod tpu_slice;
 
-use self::ranks::{MAX_COMPARED_SETS, Ranks};
+use self::ranks::{MAX_COMPARED_SETS, MAX_LAUNCHES, Ranks};
 use super::{Check, container};
 use crate::api::pod_spec;
 use crate::facts::Facts;
@@ -46,7 +46,8 @@ fn repeats(set: PodSet<'_>, earlier: PodSet<'_>) -> bool {
 }
 
 fn among_the_others<'a>(check: Check<'_>, set: PodSet<'a>, all_sets: &[PodSet<'a>], facts: &Facts<'_>) {
-    let launches: Vec<Launch<'a>> = set.pod.get("containers").items().map(|each| Launch::read(set, each)).collect();
+    let containers = set.pod.get("containers").items().take(MAX_LAUNCHES);
+    let launches: Vec<Launch<'a>> = containers.map(|each| Launch::read(set, each)).collect();
     let ranks = Ranks::new(set, &launches, all_sets);
     address::check(check, &ranks);
     size::check(check, &ranks);

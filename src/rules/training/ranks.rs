@@ -5,6 +5,8 @@ use crate::workload::{Launch, Literal, PodSet, Setting};
 
 /// Addresses and policies are compared with every set. A larger job has that done for its first sets.
 pub const MAX_COMPARED_SETS: usize = 64;
+/// The same for the containers of one pod.
+pub const MAX_LAUNCHES: usize = 64;
 const MAX_ADDRESSES: usize = 8;
 
 /// One set of pods, in its job.

@@ -111,7 +111,7 @@ impl WorkloadKind for KubeflowKind {
         if written.sets_field().len() > MAX_TYPES {
             return Err(ExpansionFailure::TooMany { field: written.sets_field().path(), what: "replica types" });
         }
-        let mut draft = ExpansionDraft::new(written.metadata.parent());
+        let mut draft = ExpansionDraft::new(written.metadata.parent())?;
         let has_a_master = self.api == PYTORCH_JOB.api && written.pod_sets().any(|set| is_type(set, "Master"));
         for set in written.pod_sets().filter(|set| set.pod.exists()) {
             self.additions.write(&mut draft, set);

@@ -118,7 +118,7 @@ impl WorkloadKind for RayKind {
         if groups.len() > MAX_GROUPS {
             return Err(ExpansionFailure::TooMany { field: groups.path(), what: "worker groups" });
         }
-        Ok(Some(ray_additions::draft(written, self.submission_mode(written))))
+        ray_additions::draft(written, self.submission_mode(written)).map(Some)
     }
 
     fn lifecycle(&self, workload: Workload<'_>) -> Lifecycle {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::document::{Field, Path, Step};
-use crate::workload::draft::ExpansionDraft;
+use crate::workload::draft::{ExpansionDraft, ExpansionFailure};
 use crate::workload::model::{PodSet, Workload};
 use crate::workload::origins::Origin;
 
@@ -26,15 +26,15 @@ const METRICS_PORT: u16 = 8080;
 const SAME_IMAGE: &str = "ray";
 
 /// `submission_mode` is empty for a kind other than RayJob.
-pub fn draft(written: Workload<'_>, submission_mode: &str) -> ExpansionDraft {
-    let mut draft = ExpansionDraft::new(written.metadata.parent());
+pub fn draft(written: Workload<'_>, submission_mode: &str) -> Result<ExpansionDraft, ExpansionFailure> {
+    let mut draft = ExpansionDraft::new(written.metadata.parent())?;
     let cluster = written.sets_field();
     let head = cluster.get("headGroupSpec").get("template").get("spec");
     for pod in cluster.get("workerGroupSpecs").each("template").map(|template| template.get("spec")) {
         add_init_container(&mut draft, pod);
     }
     if head.get("containers").is_empty() {
-        return draft;
+        return Ok(draft);
     }
     provide_for_ray(&mut draft, &head.path());
     add_redis_login(&mut draft, cluster, &head.path());
@@ -54,7 +54,7 @@ pub fn draft(written: Workload<'_>, submission_mode: &str) -> ExpansionDraft {
         let how_to_change = "to do that, use K8sJobMode with a submitterPodTemplate";
         draft.origins.insert(added, Origin::Added { field, what, how_to_change });
     }
-    draft
+    Ok(draft)
 }
 
 /// KubeRay runs the Ray container's command in a shell before `ray start`, unless the user starts Ray.

@@ -36,7 +36,7 @@ pub fn draft(
     if let Some(overrides) = OLDER_PATCH_FIELDS.into_iter().find_map(|key| written.spec.get(key).filled()) {
         return Err(ExpansionFailure::Unsupported { field: overrides.path() });
     }
-    let mut draft = ExpansionDraft::new(written.metadata.parent());
+    let mut draft = ExpansionDraft::new(written.metadata.parent())?;
     let spec = written.spec.path();
     let mut inherit = |at: Path, from: &str, value: &Value| {
         draft.set(&at, value.clone());

@@ -34,7 +34,7 @@ impl WorkloadKind for RuntimeKind {
         _namespace: &str,
         _facts: &Facts<'_>,
     ) -> Result<Option<ExpansionDraft>, ExpansionFailure> {
-        let mut draft = ExpansionDraft::new(written.metadata.parent());
+        let mut draft = ExpansionDraft::new(written.metadata.parent())?;
         for set in written.pod_sets().filter(|set| set.pod.exists()) {
             // Each TrainJob may bring its own image.
             let trainer = set.pod.get("containers").items().find(|container| container.get("name").text() == "node");
