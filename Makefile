@@ -21,7 +21,7 @@ demo-down:
 # JOBSET_WEBHOOK and JOBSET_WEBHOOK_CA add JobSet's own webhook as a judge; see docs/accuracy.md.
 CASES ?= 20000
 GANGS ?= 500
-SEED ?= 12340000
+SEED ?= 12400000
 differential:
 	DIFFERENTIAL_CASES=$(CASES) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite differential::cluster -- --nocapture --skip ::scheduler::
 	DIFFERENTIAL_CASES=$(GANGS) DIFFERENTIAL_SEED=$(SEED) cargo test --locked --test suite differential::cluster::scheduler -- --nocapture
