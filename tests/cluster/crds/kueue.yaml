@@ -63,11 +63,13 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
+          x-kubernetes-preserve-unknown-fields: true
           properties:
             spec:
               type: object
+              x-kubernetes-preserve-unknown-fields: true
               properties:
-                podSets: {type: array, maxItems: 18, items: {type: object}}
+                podSets: {type: array, maxItems: 18, items: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
